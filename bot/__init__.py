@@ -1,0 +1,7 @@
+"""paretobot: a per-action Pareto verdict for agents that triage pull requests."""
+
+from bot.scoring.binary import Case, compare_backtest_scores, score_backtest
+from bot.scoring.multiclass import compare_benchmark_scores, score_benchmark_proposals
+
+__version__ = "0.1.0"
+__all__ = ["Case", "compare_backtest_scores", "compare_benchmark_scores", "score_backtest", "score_benchmark_proposals"]

@@ -1,0 +1,39 @@
+"""The failures that users see. Each message gives the cause and the fix."""
+
+
+class ParetobotError(Exception):
+    """A failure that is shown as a message and an exit code, never as a traceback."""
+
+    exit_code = 2
+
+
+class InputError(ParetobotError, ValueError):
+    """Bad input or usage."""
+
+
+class MissingAnswersError(InputError):
+    """There are no proposals, or no key to get them with. A run that has no secrets expects this."""
+
+
+class AgentError(ParetobotError):
+    """The agent failed too often for its answers to be scored."""
+
+    exit_code = 3
+
+
+class GitHubError(ParetobotError):
+    """GitHub refused a request or could not be reached."""
+
+    exit_code = 3
+
+
+class ForbiddenError(GitHubError):
+    """The token lacks a permission."""
+
+
+class NotFoundError(GitHubError):
+    """The thing does not exist, has expired, or is hidden from the token."""
+
+
+class OutageError(GitHubError):
+    """A 5xx or a lost connection. A write may have been applied all the same."""

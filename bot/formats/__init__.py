@@ -1,0 +1,1 @@
+"""Everything that paretobot reads or writes, declared once as msgspec structs."""

@@ -1,0 +1,27 @@
+"""The vocabulary and the struct options that every format shares."""
+
+from typing import Annotated, Final, Literal, get_args
+
+from msgspec import Meta, Struct
+
+Action = Literal["merge", "close", "request_changes", "label", "hold"]
+ACTIONS: Final[tuple[Action, ...]] = get_args(Action)
+
+# Besides the actions: the agent declined, said nothing, or its call failed.
+Answer = Literal[Action, "abstain", "silent", "failed"]
+Reversal = Literal["reversal_reopened", "reversal_reverted"]
+
+Id = Annotated[str, Meta(min_length=1, max_length=256)]
+# The length bound rejects a trailing newline, which `$` alone lets through.
+Sha256 = Annotated[str, Meta(pattern="^[0-9a-f]{64}$", max_length=64)]
+
+DEFAULT_AGENT_ID: Final = "agent"
+MAX_FAILED_SHARE: Final = 0.02
+
+
+class Format(Struct, rename="camel", omit_defaults=True, gc=False):
+    """Keys are camelCase and defaults are not written. No format holds a cycle, so the collector skips them."""
+
+
+def work_unit_id(repo: str, number: int) -> str:
+    return f"{repo}#{number}"

@@ -1,0 +1,123 @@
+"""An agent's answers: the short form, the full form, and the one shape that both become."""
+
+import re
+from functools import lru_cache
+from typing import Annotated, ClassVar, Literal, cast
+
+from msgspec import Meta, field
+
+from bot.formats.base import ACTIONS, Answer, Format, Id, Sha256
+
+
+class Call(Format):
+    """What `paretobot run` records beside an answer."""
+
+    key: str = ""
+    votes: tuple[Answer, ...] = ()
+    seconds: Annotated[float, Meta(ge=0)] | None = None
+    tokens: Annotated[int, Meta(ge=0, le=10**12)] | None = None
+    cost: Annotated[float, Meta(ge=0)] | None = None
+
+
+class Proposal(Format):
+    """One answer, in whichever form it was written. For a failed call, `reason` is the error."""
+
+    work_unit_id: str
+    answer: Answer
+    reason: str = ""
+    call: Call | None = None
+
+
+class Origin(Format):
+    """The run that wrote a short entry, so that a stale file or a missing shard is caught."""
+
+    snapshot_ref: str = ""
+    shard: tuple[Annotated[int, Meta(ge=1)], Annotated[int, Meta(ge=1, le=1024)]] = (1, 1)
+    call: Call | None = None
+
+
+class ShortEntry(Format):
+    """The form for people. Unknown keys are ignored."""
+
+    pr: Annotated[int, Meta(ge=1)] | str
+    action: str | None = None
+    reason: str | None = None
+    error: str | None = None
+    origin: Origin | None = field(default=None, name="paretobot")
+
+
+@lru_cache(maxsize=256)
+def parse_action(text: str | None) -> Answer:
+    """Read an action or `abstain` in any letter case, with spaces or hyphens for underscores."""
+    name = re.sub(r"[\s_-]+", "_", (text or "").strip().lower())
+    if name != "abstain" and name not in ACTIONS:
+        found = "missing" if text is None else f"{text[:40]!r} is unknown"
+        raise ValueError(f"`action`: {found}; use {', '.join(ACTIONS)} or abstain")
+    return cast(Answer, name)
+
+
+class _Strict(Format, forbid_unknown_fields=True):
+    pass
+
+
+class _Kind(_Strict, tag_field="kind"):
+    answer: ClassVar[Answer]
+
+
+class Merge(_Kind, tag="merge"):
+    answer = "merge"
+    reason = ""
+
+
+class Hold(_Kind, tag="hold"):
+    answer = "hold"
+    reason = ""
+
+
+class Close(_Kind, tag="close"):
+    answer = "close"
+    reason: Literal["defective", "duplicate", "spam", "stale", "out_of_scope"] = field(name="reasonClass")
+
+
+class RequestChanges(_Kind, tag="request_changes"):
+    answer = "request_changes"
+    reason: Annotated[str, Meta(pattern=r"\S", max_length=500)] = field(name="blockingConcern")
+
+
+class Label(_Kind, tag="label"):
+    answer = "label"
+    labels: Annotated[list[Annotated[str, Meta(pattern=r"\S", max_length=100)]], Meta(min_length=1, max_length=20)]
+
+    def __post_init__(self) -> None:
+        if len(set(self.labels)) < len(self.labels):
+            index = next(index for index, name in enumerate(self.labels) if name in self.labels[:index])
+            raise ValueError(f"`labels[{index}]` repeats an earlier label")
+
+    @property
+    def reason(self) -> str:
+        return ", ".join(self.labels)
+
+
+class Act(_Kind, tag="act"):
+    action: Merge | Close | RequestChanges | Label | Hold
+
+
+class Abstain(_Kind, tag="abstain"):
+    answer = "abstain"
+    reason = ""
+
+
+class Subject(_Strict):
+    kind: Literal["agent"]
+    id: Id
+
+
+class FullEntry(_Strict):
+    """The form for programs. Unknown keys are errors."""
+
+    schema_version: Literal[1]
+    benchmark_id: Annotated[str, Meta(min_length=1, max_length=128)]
+    snapshot_ref: Sha256
+    work_unit_id: Id
+    subject: Subject
+    prediction: Act | Abstain

@@ -1,0 +1,50 @@
+"""`snapshot.json`: the questions, each as it stood when its PR was frozen."""
+
+from datetime import datetime
+from hashlib import sha256
+from typing import Literal
+
+import msgspec
+
+from bot.formats.base import Format, Id, Sha256
+
+
+class Change(Format):
+    """A PR's code at its instant. The diff is stored beside the snapshot and filled in for the agent."""
+
+    base: str
+    head: str
+    paths: list[str]
+    truncated: bool
+    diff_checksum: Sha256
+    diff: str | None = None
+
+
+class Task(Format):
+    work_unit_id: Id
+    number: int
+    frozen_at: datetime
+    title: str
+    body: str | None
+    author_login: str
+    labels: list[str]
+    author_merged_count: int
+    author_closed_count: int
+    change: Change | None = None
+
+
+class Snapshot(Format):
+    schema_version: Literal[1]
+    repo_full_name: str
+    horizon_days: int
+    snapshot_checksum: str
+    tasks: list[Task]
+
+    def checksum(self) -> str:
+        """SHA-256 of the canonical JSON (sorted keys, no spaces, UTF-8) without the checksum itself."""
+        content = {
+            key: getattr(self, name)
+            for name, key in zip(self.__struct_fields__, self.__struct_encode_fields__, strict=True)
+            if name != "snapshot_checksum"
+        }
+        return sha256(msgspec.json.encode(content, order="sorted")).hexdigest()

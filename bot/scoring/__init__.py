@@ -1,0 +1,1 @@
+"""The scorer, the comparator and the verdict. No network, disk, clock or environment."""

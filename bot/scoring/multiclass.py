@@ -1,0 +1,135 @@
+"""Five actions, scored one against the rest: an adapter over the binary scorer and comparator."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from math import floor
+from operator import add, attrgetter
+
+from bot.errors import InputError
+from bot.formats.base import ACTIONS, DEFAULT_AGENT_ID, Action, Answer
+from bot.formats.comparison import Axis, ReportComparison
+from bot.formats.proposals import Proposal
+from bot.formats.result import Coverage, Macro, Micro, Report, Result, Score, Unit
+from bot.formats.truth import Settled, Truth
+from bot.scoring.binary import Case, compare_backtest_scores, pareto_floor, rate, score_backtest
+
+# How many PRs had each (truth, answer). Every figure follows from this, whatever the benchmark's size.
+Tally = Mapping[tuple[Action, Answer], int]
+
+
+def tally_units(units: Iterable[Unit]) -> Tally:
+    return Counter(map(attrgetter("truth", "answer"), units))
+
+
+def support(tally: Tally, action: Action) -> int:
+    """How many PRs have this truth, answered or not."""
+    return sum(count for (truth, _), count in tally.items() if truth == action)
+
+
+def score_actions(tally: Tally) -> dict[Action, Score]:
+    """Score each action over the decided PRs."""
+    decided = [(truth, answer, count) for (truth, answer), count in tally.items() if answer in ACTIONS]
+    return {
+        action: score_backtest(
+            action,
+            (Case(action, truth == action, answer, count) for truth, answer, count in decided),
+            lambda case: case.payload == case.rule_id,
+        )
+        for action in ACTIONS
+    }
+
+
+def realized(scores: Mapping[Action, Score]) -> list[Score]:
+    """The actions that occur among the decided PRs. Only these enter a macro mean."""
+    return [score for score in scores.values() if score.recall is not None]
+
+
+def round_rate(value: float | None) -> float | None:
+    return None if value is None else floor(value * 1000 + 0.5) / 1000
+
+
+def _mean(values: list[float]) -> float | None:
+    # From Python 3.12 `sum` compensates for rounding, which can move the third decimal.
+    return round_rate(rate(reduce(add, values, 0.0), len(values)))
+
+
+def report_tally(tally: Tally, snapshot_ref: str, subject_id: str, unresolved: int = 0, unscorable: int = 0) -> Report:
+    scores = score_actions(tally)
+    precisions = [score.precision for score in realized(scores) if score.precision is not None]
+    recalls = [score.recall for score in scores.values() if score.recall is not None]
+    total, decided = sum(tally.values()), scores["merge"].case_count
+    accuracy = round_rate(rate(sum(score.true_positive for score in scores.values()), decided))
+    return Report(
+        schema_version=1,
+        snapshot_ref=snapshot_ref,
+        subject_id=subject_id,
+        per_action=scores,
+        macro=Macro(_mean(precisions), _mean(recalls), len(precisions)),
+        micro=Micro(accuracy, accuracy, accuracy),
+        coverage=Coverage(decided, total - decided, round_rate(rate(decided, total)), unresolved, unscorable),
+    )
+
+
+def rescore(report: Report, tally: Tally) -> Report:
+    """The same agent and benchmark, on other answers or fewer PRs."""
+    left_out = report.coverage
+    return report_tally(
+        tally, report.snapshot_ref, report.subject_id, left_out.unresolved_excluded, left_out.unscorable_proposals
+    )
+
+
+def always_merge(tally: Tally) -> Tally:
+    """The floor that any agent should beat on these PRs."""
+    return {(action, "merge"): support(tally, action) for action in ACTIONS}
+
+
+def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
+    """Match each settled PR with its last proposal, and score them."""
+    units = {
+        entry.work_unit_id: Unit(entry.work_unit_id, entry.action, "silent", entry.reversal)
+        for entry in truth.truths
+        if type(entry) is Settled
+    }
+    unscorable = 0
+    for proposal in proposals:
+        unit = units.get(proposal.work_unit_id)
+        if unit is None:
+            unscorable += 1
+        else:
+            unit.answer, unit.reason, unit.call = proposal.answer, proposal.reason, proposal.call
+    unresolved = len(truth.truths) - len(units)
+    report = report_tally(tally_units(units.values()), truth.snapshot_ref, subject_id, unresolved, unscorable)
+    return Result(1, report, list(units.values()))
+
+
+def score_benchmark_proposals(
+    truth: Truth, proposals: Iterable[Proposal], subject_id: str = DEFAULT_AGENT_ID
+) -> Report:
+    """Score one agent's proposals against what maintainers did."""
+    return score_units(truth, proposals, subject_id).report
+
+
+def compare_benchmark_scores(
+    baseline: Report,
+    candidate: Report,
+    *,
+    across_agents: bool = False,
+    more_shifts: Mapping[Action, Mapping[Axis, float]] | None = None,
+) -> ReportComparison:
+    """Compare action by action. Any regressed action makes the whole `regressed`."""
+    if baseline.subject_id != candidate.subject_id and not across_agents:
+        raise InputError(
+            f"The baseline is of agent {baseline.subject_id!r} and the candidate of {candidate.subject_id!r}. "
+            "Score both under one --agent-id, or pass --across-agents to compare two agents."
+        )
+    per_action = {
+        action: compare_backtest_scores(
+            baseline.per_action[action], candidate.per_action[action], (more_shifts or {}).get(action)
+        )
+        for action in ACTIONS
+    }
+    regressed = [action for action in ACTIONS if per_action[action].verdict == "regressed"]
+    improved = [action for action in ACTIONS if per_action[action].verdict == "improved"]
+    verdict = pareto_floor(bool(regressed), bool(improved))
+    return ReportComparison(candidate.subject_id, per_action, regressed, improved, verdict)
