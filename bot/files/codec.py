@@ -1,0 +1,57 @@
+"""JSON to structs and back, with errors that say where and why."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Final, TypeVar
+
+import msgspec
+
+from bot.errors import InputError
+
+T = TypeVar("T")
+
+# msgspec raises RecursionError for nesting past the interpreter's limit, and UnicodeDecodeError inside strings.
+DECODE_ERRORS: Final = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
+
+def explain(error: Exception, data: bytes) -> str:
+    """A decoding error in a user's words."""
+    if isinstance(error, RecursionError):
+        return "nested too deeply"
+    if isinstance(error, UnicodeDecodeError) or "Invalid UTF-8" in str(error) or b"\0" in data[:8]:
+        return "not UTF-8 text; save it as UTF-8"
+    message = str(error)[:300].replace("`$.", "`").replace("`$", "`").replace("Invalid enum value", "Unknown value")
+    if message.endswith("`schemaVersion`"):
+        return f"{message}; this release reads version 1"
+    return message.replace("Input data was truncated", "the JSON is empty or cut short")
+
+
+def line_at(data: bytes, offset: int) -> int:
+    return data.count(b"\n", 0, offset) + 1
+
+
+def decode(data: bytes, kind: type[T], source: object, fix: str) -> T:
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except DECODE_ERRORS as error:
+        offset = re.search(r"\(byte (\d+)\)$", str(error))
+        line = f":{line_at(data, int(offset[1]))}" if offset else ""
+        raise InputError(f"{source}{line}: {explain(error, data)}. {fix}") from None
+
+
+def encode_rows(document: msgspec.Struct, field: str) -> Iterator[bytes]:
+    """Encode a document whose last field is a long list, one row a line, so that it diffs well and streams."""
+    encoder = msgspec.json.Encoder()
+    rows: Sequence[object] = getattr(document, field)
+    yield encoder.encode(msgspec.structs.replace(document, **{field: []})).removesuffix(b"]}")
+    for start in range(0, len(rows), 4096):
+        yield b",\n" if start else b"\n"
+        yield encoder.encode_lines(rows[start : start + 4096])[:-1].replace(b"\n", b",\n")
+    yield b"\n]}\n"
+
+
+def check_distinct(ids: list[str], source: object, fix: str) -> None:
+    if len(set(ids)) < len(ids):
+        twice = next(first for first, second in pairwise(sorted(ids)) if first == second)
+        raise InputError(f"{source}: {twice!r} is listed twice. {fix}")

@@ -1,0 +1,1 @@
+"""Timelines in, tasks and truth out, whichever source the timelines came from."""

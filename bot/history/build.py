@@ -1,0 +1,82 @@
+"""Selected PRs become the two files: questions in the snapshot, answers in the truth."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+from typing import Final
+
+from bot.formats.base import work_unit_id
+from bot.formats.snapshot import Change, Snapshot, Task
+from bot.formats.truth import Settled, Truth, TruthCoverage, Unresolved
+from bot.history.conventions import Conventions
+from bot.history.records import TrackRecords
+from bot.history.rewind import body_at, labels_at, title_at
+from bot.history.select import Frozen
+from bot.history.timeline import History
+
+_MAX_WITHHELD_SHARE: Final = 0.05
+
+
+def rewind_bodies(asked: list[Frozen]) -> tuple[list[str | None], int]:
+    """Each task's body, and how many could not be rewound.
+
+    Such a body was edited later, which hints at the outcome. So it reads like one that its author left empty, and
+    when there are enough of them for emptiness to be a hint, no task gets a body.
+    """
+    bodies = [body_at(item.pull, item.at) for item in asked]
+    withheld = bodies.count(None)
+    if withheld > _MAX_WITHHELD_SHARE * len(bodies):
+        return [None] * len(bodies), withheld
+    return [body or "" for body in bodies], withheld
+
+
+def build_snapshot(
+    history: History,
+    asked: list[Frozen],
+    bodies: list[str | None],
+    changes: Mapping[int, Change],
+    horizon_days: int,
+    conventions: Conventions,
+) -> Snapshot:
+    records = TrackRecords(history.pulls, conventions)
+    tasks = [
+        Task(
+            work_unit_id=work_unit_id(history.repo, item.pull.number),
+            number=item.pull.number,
+            frozen_at=item.at,
+            title=title_at(item.pull, item.at),
+            body=body,
+            author_login=item.author,
+            labels=labels_at(item.pull, item.at),
+            author_merged_count=records.count(item.author, "merged", item.at),
+            author_closed_count=records.count(item.author, "closed", item.at),
+            change=changes.get(item.pull.number),
+        )
+        for item, body in zip(asked, bodies, strict=True)
+    ]
+    snapshot = Snapshot(1, history.repo, horizon_days, "", tasks)
+    snapshot.snapshot_checksum = snapshot.checksum()
+    return snapshot
+
+
+def _stamp(at: datetime) -> str:
+    return at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def build_truth(snapshot: Snapshot, frozen: list[Frozen]) -> Truth:
+    truths: list[Settled | Unresolved] = []
+    for item in frozen:
+        unit, outcome = work_unit_id(snapshot.repo_full_name, item.pull.number), item.outcome
+        if isinstance(outcome, str):
+            truths.append(Unresolved(unit, outcome))
+        else:
+            truths.append(Settled(unit, outcome.action, _stamp(outcome.at), outcome.reversal))
+    unresolved = sum(isinstance(entry, Unresolved) for entry in truths)
+    return Truth(
+        schema_version=1,
+        snapshot_ref=snapshot.snapshot_checksum,
+        horizon_days=snapshot.horizon_days,
+        frozen_at=_stamp(min(item.at for item in frozen)),
+        horizon_end=_stamp(max(item.at for item in frozen) + timedelta(days=snapshot.horizon_days)),
+        coverage=TruthCoverage(len(truths), len(truths) - unresolved, unresolved, round(unresolved / len(truths), 3)),
+        truths=truths,
+    )

@@ -1,0 +1,81 @@
+"""A repository's pull requests over time. Both the archive and the live reader produce these types."""
+
+from datetime import datetime
+from operator import attrgetter
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal[
+    "closed", "reopened", "labeled", "unlabeled", "renamed", "ready", "drafted", "changes_requested", "queued"
+]
+_BOT_SUFFIX = "[bot]"
+
+
+class Event(Struct, gc=False, omit_defaults=True):
+    """`detail` is the label, the previous title, the reviewer's association or the commit that closed the PR."""
+
+    kind: Kind
+    at: datetime
+    actor: str | None = None
+    detail: str = ""
+
+
+class Edit(Struct, gc=False):
+    """The whole body after an edit, or None where that revision was erased."""
+
+    at: datetime
+    text: str | None
+
+
+class ForcePush(Struct, gc=False):
+    at: datetime
+    before: str | None
+
+
+class Pull(Struct, gc=False, omit_defaults=True):
+    """`title`, `body`, `labels`, `draft` and `head` are today's values. `edits` is None where they are not known."""
+
+    number: int
+    created_at: datetime
+    author: str | None
+    title: str
+    body: str = ""
+    labels: list[str] = []
+    draft: bool = False
+    closed_at: datetime | None = None
+    merged_at: datetime | None = None
+    merged_by: str | None = None
+    events: list[Event] = []
+    edits: list[Edit] | None = None
+    base: str = ""
+    head: str = ""
+    force_pushes: list[ForcePush] = []
+    commits: list[str] = []
+    reverts: list[str] = []
+
+    def __post_init__(self) -> None:
+        self.events.sort(key=attrgetter("at"))
+        if self.closed_at and not self.merged_at:
+            states = [event.kind for event in self.events if event.kind in ("closed", "reopened")]
+            if states[-1:] != ["closed"]:  # Old timelines can lack the event.
+                self.events.append(Event("closed", self.closed_at))
+                self.events.sort(key=attrgetter("at"))
+
+
+class History(Struct):
+    repo: str
+    captured_at: datetime
+    pulls: list[Pull]
+
+
+def account(login: str | None, kind: str | None) -> str | None:
+    """One spelling for both APIs: None for a deleted account, and a `[bot]` suffix on every App."""
+    if not login or login == "ghost":
+        return None
+    return login + _BOT_SUFFIX if kind == "Bot" and not login.endswith(_BOT_SUFFIX) else login
+
+
+def account_key(login: str) -> str:
+    """For matching the accounts that users type."""
+    return login.lower().removeprefix("@").removesuffix(_BOT_SUFFIX)

@@ -1,0 +1,1 @@
+"""The steps that the CLI, the Action and the bot share."""
