@@ -1,0 +1,1 @@
+"""Comments, terminal output and pages."""

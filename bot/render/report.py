@@ -1,0 +1,37 @@
+"""The full report of one comparison, as a page."""
+
+from typing import Final
+
+from bot.formats.result import Unit
+from bot.render import plots
+from bot.render.flips import describe_truth, pull_url
+from bot.render.pages import render_page
+from bot.render.view import View
+from bot.scoring.slices import slices_of, weakest_slices
+from bot.scoring.verdict import Judgement
+
+_SLICES_SHOWN: Final = 8
+
+
+def _row(unit: Unit, old: Unit | None, server_url: str) -> list[object]:
+    """In the order that report.js reads."""
+    url = pull_url(server_url, unit.work_unit_id) if server_url.startswith(("https://", "http://")) else ""
+    before = old.answer if old else ""
+    fields = unit.work_unit_id, url, unit.title, unit.truth, describe_truth(unit), before, unit.answer, unit.reason
+    return [*fields, slices_of(unit)]
+
+
+def render_report(view: View, judgement: Judgement, server_url: str) -> str:
+    comparison, candidate, pairing = judgement.comparison, judgement.candidate, judgement.pairing
+    before = {unit.work_unit_id: unit for unit in pairing.old} if pairing else {}
+    units = pairing.new if pairing else candidate.units if candidate else []
+    reports = list(filter(None, (comparison.baseline, comparison.candidate)))
+    return render_page(
+        "report.html.j2",
+        "report.js",
+        view=view,
+        is_compared=pairing is not None,
+        plot=plots.precision_recall(reports) if view.rows else "",
+        slices=weakest_slices(candidate)[:_SLICES_SHOWN] if candidate else [],
+        pulls=[_row(unit, before.get(unit.work_unit_id), server_url) for unit in reversed(units)],
+    )

@@ -1,0 +1,92 @@
+"""The verdict in plain words, and what to do about it."""
+
+from typing import Final
+
+from bot.formats.base import Action
+from bot.formats.comparison import Comparison
+from bot.formats.result import Report
+from bot.render.text import Words, counted, listed
+from bot.render.view import Setting
+from bot.scoring.noise import Axes
+
+MARKS: Final = {
+    "improved": "✅",
+    "regressed": "❌",
+    "unchanged": "➖",
+    "not_comparable": "🚧",
+    "no_baseline": "🆕",
+    "error": "💥",
+    "not_evaluated": "⏸️",
+    "pending": "⏳",
+}
+_NEAR_PERFECT: Final = 0.98
+_NEAR_PERFECT_FROM: Final = 30
+
+
+def mark(comparison: Comparison) -> Words:
+    return Words("⚠️" if comparison.verdict == "regressed" and not comparison.confirmed else MARKS[comparison.verdict])
+
+
+def _axes(found: Axes) -> str:
+    return listed([f"{action} {listed(list(axes))}" for action, axes in found.items()])
+
+
+def _within_noise(noun: str, actions: list[Action]) -> str:
+    return f"the {noun} in {listed(list(actions))} is within noise" if actions else ""
+
+
+def _movements(comparison: Comparison) -> str:
+    losses, gains = comparison.confirmed_loss_axes, comparison.confirmed_gain_axes
+    clauses = [
+        f"{_axes(losses)} fell beyond noise" if losses else "",
+        f"{_axes(gains)} rose beyond noise" if gains else "",
+        "" if losses else _within_noise("dip", comparison.regressed_actions),
+        "" if losses or gains else _within_noise("rise", comparison.improved_actions),
+    ]
+    return "; ".join(filter(None, clauses)) or "no action moved"
+
+
+def headline(comparison: Comparison) -> Words:
+    if comparison.verdict == "no_baseline":
+        return Words("there is no earlier result to compare with.")
+    if comparison.verdict != "not_comparable":
+        return Words(f"{_movements(comparison)}.")
+    if (change := comparison.benchmark_change) is None:
+        return Words("the baseline cannot be read.")
+    if not change.common:
+        return Words("the benchmark changed, and no PR is left in common.")
+    return Words(f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_movements(comparison)}.")
+
+
+def _is_near_perfect(report: Report | None) -> bool:
+    if report is None or report.coverage.decided < _NEAR_PERFECT_FROM or report.macro.actions_scored < 2:
+        return False
+    return (report.micro.accuracy or 0) >= _NEAR_PERFECT
+
+
+def notes(comparison: Comparison, setting: Setting) -> list[Words]:
+    """What the reader must know before the numbers."""
+    found: list[str] = []
+    if change := comparison.benchmark_change:
+        edits = f"{change.added:,} PRs added, {change.removed:,} removed, {change.relabelled:,} relabelled"
+        if setting.is_refresh:
+            found.append(f"This PR refreshes the benchmark ({edits}) and changes nothing else, so the gate passes.")
+        else:
+            found.append(
+                f"This change edits the benchmark ({edits}), which could hide a regression. "
+                "Refresh the benchmark in a PR that changes nothing else, and change the agent in another."
+            )
+    elif comparison.verdict in ("no_baseline", "not_comparable") and setting.advice:
+        found.append(setting.advice)
+    if setting.is_stale:
+        found.append("The base has no result, so the baseline is an older ancestor's: other commits may play a part.")
+    if setting.self_reported:
+        found.append(
+            "These answers are self-reported by a fork, which could have written anything. "
+            "They count only as rescored against the baseline's truth."
+        )
+    if _is_near_perfect(comparison.candidate):
+        found.append("This score is near perfect. Check that the agent's tools cannot reach truth.json or the live PR.")
+    if comparison.failed_calls:
+        found.append(f"Left out of both sides, because a call failed: {counted(comparison.failed_calls, 'PR')}.")
+    return list(map(Words, found))

@@ -1,0 +1,43 @@
+"""Keeping outside text as text: titles, reasons, labels, ids and error messages."""
+
+import re
+
+_ZERO_WIDTH_SPACE = "\u200b"
+# Control characters, line separators, and the marks that reverse the direction of text.
+_INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Words(str):
+    """paretobot's own wording, which a template writes as it is. Any string derived from it is plain again."""
+
+    __slots__ = ()
+
+
+def printable(text: str) -> str:
+    """Text that neither a terminal nor the Actions runner will take for a command."""
+    text = _INVISIBLE.sub(" ", text).replace("##[", f"##{_ZERO_WIDTH_SPACE}[")
+    return re.sub(r"(?m)^([^\S\n]*:):", rf"\1{_ZERO_WIDTH_SPACE}:", text)
+
+
+def one_line(text: str, width: int = 200) -> str:
+    line = " ".join(printable(text[: 4 * width]).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def code_span(text: str) -> str:
+    """Markdown that shows the text and does nothing else: no markup, mention or backlink, in a table or outside one."""
+    line = one_line(text, 1000).replace("@", f"@{_ZERO_WIDTH_SPACE}").replace("|", "∣")
+    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`" if line else ""
+
+
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(value: float | None, digits: int = 1) -> str:
+    return "n/a" if value is None else f"{value:.{digits}%}"
