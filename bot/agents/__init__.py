@@ -1,0 +1,1 @@
+"""Ways to call a user's agent. Nothing here can import truth."""

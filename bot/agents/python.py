@@ -1,0 +1,82 @@
+"""An agent that is a Python function. Each job has a lasting worker process, which a timeout can end."""
+
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
+from pathlib import Path
+from subprocess import PIPE
+from typing import Any, Final
+
+import msgspec
+
+from bot.agents.base import MAX_REPLY_BYTES, Agent, CallFailed, Reply, parse_reply
+from bot.agents.processes import Child, Children
+from bot.errors import InputError
+
+_GRACE_SECONDS: Final = 2
+
+
+def find_module(name: str) -> list[Path]:
+    """Where a module's top-level package is, found without importing it."""
+    top = name.partition(".")[0]
+    spec = (PathFinder.find_spec(top, [str(Path.cwd())]) or find_spec(top)) if top.isidentifier() else None
+    if spec is None:
+        return []
+    places = spec.submodule_search_locations or [spec.origin or ""]
+    return [Path(place) for place in places if Path(place).is_absolute()]
+
+
+class PythonAgent(Agent):
+    def __init__(self, target: str, env: dict[str, str], timeout: float) -> None:
+        self._module, _, self._function = target.partition(":")
+        if not self._function.isidentifier():
+            raise InputError(f"Cannot read python:{target}. Write python:module:function, as in python:agent:triage.")
+        if not self.local_files():
+            raise InputError(
+                f"There is no module {self._module!r} in the working directory or paretobot's environment."
+            )
+        self._children, self._timeout = Children(env), timeout
+        self._idle: list[Child] = []
+
+    def _worker(self) -> Child:
+        with suppress(IndexError):
+            return self._idle.pop()
+        script = str(Path(__file__).with_name("worker.py"))
+        return self._children.start([sys.executable, "-P", script, self._module, self._function], PIPE, PIPE)
+
+    def ask(self, task: Mapping[str, Any]) -> Reply:
+        worker = self._worker()
+        stdin, stdout, line = worker.process.stdin, worker.process.stdout, b""
+        assert stdin is not None and stdout is not None
+        try:
+            with worker.time_limit(self._timeout), suppress(OSError):
+                stdin.write(msgspec.json.encode(task) + b"\n")
+                stdin.flush()
+                line = stdout.readline(MAX_REPLY_BYTES)
+            if not line.endswith(b"\n"):
+                raise worker.failure("its answer is over 1 MiB" if line else "crashed")
+        except BaseException:
+            self._children.end(worker)
+            raise
+        self._idle.append(worker)
+        return parse_reply(line, task["number"])
+
+    def definition(self) -> object:
+        return [self._module, self._function]
+
+    def local_files(self) -> list[Path]:
+        return find_module(self._module)
+
+    def close(self) -> None:
+        idle, self._idle = self._idle, []
+        for worker in idle:  # The end of its input lets a worker flush its files and exit by itself.
+            with suppress(OSError):
+                assert worker.process.stdin is not None
+                worker.process.stdin.close()
+        for worker in idle:
+            with suppress(CallFailed), worker.time_limit(_GRACE_SECONDS):
+                worker.process.wait()
+            self._children.end(worker)
+        self._children.kill_all()

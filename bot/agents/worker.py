@@ -1,0 +1,37 @@
+"""The process that hosts a user's Python function: a task in on each line, an answer out on each line.
+
+It runs as a script and imports nothing of paretobot, so the user's own package may be called `bot`.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Coroutine
+from importlib import import_module
+
+
+def serve(module: str, name: str) -> None:
+    tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="ascii")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # What the agent prints is its log, not its answer.
+    sys.path.insert(0, os.getcwd())  # noqa: PTH109 - pathlib would slow every worker's start
+    function = getattr(import_module(module), name)
+    runner = None
+    for line in tasks:
+        try:
+            answer = function(json.loads(line))
+            if isinstance(answer, Coroutine):
+                import asyncio
+
+                runner = runner or asyncio.Runner()  # One loop for all tasks: async clients are bound to theirs.
+                answer = runner.run(answer)
+            text = json.dumps({"action": answer} if isinstance(answer, str) else answer)
+        except Exception:
+            import traceback
+
+            text = json.dumps({"error": traceback.format_exc()[-1500:]})
+        print(text, file=answers, flush=True)
+
+
+if __name__ == "__main__":
+    serve(*sys.argv[1:])
