@@ -1,0 +1,69 @@
+name: paretobot
+description: Scores a PR-triage agent on your repository's own history, and comments with a per-action Pareto verdict.
+branding:
+  icon: git-pull-request
+  color: blue
+
+inputs:
+  proposals:
+    description: The agent's proposals files, one path or glob a line. Give this or `agent`.
+  agent:
+    description: An agent for the Action to run, `openai:MODEL` or `builtin:NAME`.
+  prompt:
+    description: For an `openai:` agent, a Jinja template over the task.
+  settings:
+    description: For an `openai:` agent, request fields, one `NAME=VALUE` a line.
+  jobs:
+    description: How many calls `agent` makes at once.
+    default: "4"
+  repeats:
+    description: How many times `agent` answers each task. The majority is scored.
+    default: "1"
+  benchmark:
+    description: The benchmark folder.
+    default: .paretobot
+  agent-id:
+    description: The agent's name. Each name has its own baseline and comment. Without it, the proposals' subject, else `agent`.
+  baseline:
+    description: A result file to compare with, instead of the base branch's artifact.
+  fail-on:
+    description: What fails the step, `confirmed`, `any` or `never`.
+    default: confirmed
+  comment:
+    description: When to comment, `always`, `changes` or `never`. With `changes`, an `unchanged` verdict only updates an existing comment.
+    default: always
+  template:
+    description: A Jinja template for the comment.
+  pr-number:
+    description: On a manual run, compare this PR's stored result again.
+  github-token:
+    description: The token for GitHub's REST API.
+    default: ${{ github.token }}
+
+outputs:
+  verdict:
+    description: "`improved`, `regressed`, `unchanged`, `not_comparable` or `no_baseline`; without a result, `error` or `not_evaluated`."
+  confirmed:
+    description: "`true` when the verdict is beyond noise, else `false`."
+  regressed-actions:
+    description: The actions that regressed, separated by commas.
+  improved-actions:
+    description: The actions that improved, separated by commas.
+  macro-precision:
+    description: From 0 to 1, or empty.
+  macro-recall:
+    description: From 0 to 1, or empty.
+  coverage:
+    description: From 0 to 1, or empty.
+  result-path:
+    description: This run's `result.json`, from the workspace.
+  comment-url:
+    description: The comment, if one was posted.
+  artifact-name:
+    description: The name that this run's artifact must have.
+  artifact-path:
+    description: The folder that this run's artifact holds.
+
+runs:
+  using: docker
+  image: Dockerfile

@@ -1,0 +1,1 @@
+"""The GitHub Action: runner settings in, pipeline called, outputs written."""

@@ -1,0 +1,78 @@
+"""From an event to what the Action does about it."""
+
+import re
+
+from msgspec import Struct
+
+from bot.action.settings import Settings
+from bot.errors import InputError
+from bot.github.repository import Repository
+from bot.github.types import PullRequest, Repo, Run
+from bot.pipeline.review import Target, parse_queue_ref
+from bot.pipeline.stored import pulls_of
+
+
+class MakeBaseline(Struct):
+    pass
+
+
+class Check(Struct):
+    """Score this commit, compare it and apply the gate."""
+
+    target: Target
+    comments: bool = True
+    has_secrets: bool = True
+
+
+class Relay(Struct):
+    """Comment from results that other runs stored: those of `run`, else all of the PR's."""
+
+    pulls: list[PullRequest]
+    run: Run | None = None
+
+
+def _pull_request(settings: Settings, repo: Repository) -> Check:
+    pull = settings.payload.pull_request
+    if pull is None:
+        number = re.fullmatch(r"refs/pull/(\d+)/merge", settings.ref)
+        if number is None:
+            raise InputError("Neither the event's payload nor GITHUB_REF names a pull request.")
+        pull = repo.pull(int(number[1]))
+    # The payload's base can be older than the one in the test merge.
+    parents = [] if settings.sha == pull.head.sha else repo.parents(settings.sha)
+    target = Target.of(pull, parents[0] if len(parents) == 2 else "")
+    if settings.payload.pull_request is None and len(parents) == 2:
+        target.head_sha = parents[1]
+    return Check(target, has_secrets=not pull.is_fork and settings.actor != "dependabot[bot]")
+
+
+def _manual(settings: Settings, repo: Repository) -> MakeBaseline | Check:
+    known = settings.payload.repository
+    if settings.branch == (known.default_branch if known and known.default_branch else repo.default_branch()):
+        return MakeBaseline()
+    here = Repo(0, settings.repo)
+    pulls = pulls_of(repo, Run(0, settings.event, settings.sha, settings.branch, repository=here, head_repository=here))
+    if not pulls:
+        return MakeBaseline()  # For PRs into this branch.
+    return Check(Target.of(pulls[0], repo.merge_base(pulls[0].base.ref, settings.sha)))
+
+
+def plan(settings: Settings, repo: Repository) -> MakeBaseline | Check | Relay:
+    event, payload = settings.event, settings.payload
+    if event in ("push", "schedule"):
+        return MakeBaseline()
+    if event == "pull_request":
+        return _pull_request(settings, repo)
+    if event == "workflow_dispatch":
+        number = settings.inputs.pr_number
+        return Relay([repo.pull(number)]) if number else _manual(settings, repo)
+    if event == "merge_group" and (group := payload.merge_group):
+        queued = parse_queue_ref(group.head_ref)
+        branch = group.base_ref.removeprefix("refs/heads/")
+        return Check(Target(queued[1] if queued else None, group.head_sha, branch, group.base_sha), comments=False)
+    if event == "workflow_run" and (run := payload.workflow_run):
+        return Relay(pulls_of(repo, run) if run.event == "pull_request" else [], run)
+    raise InputError(
+        f"paretobot does not run on this {event} event. Use push, schedule, pull_request, merge_group or "
+        "workflow_dispatch; for forks, use the workflow_run workflow that `paretobot init` writes."
+    )

@@ -1,0 +1,80 @@
+"""What a run leaves behind: its files, its artifact and its outputs."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+from typing import Final
+from urllib.parse import urlsplit
+
+import msgspec
+
+from bot.action.runner import annotate, command, set_outputs
+from bot.action.settings import Settings
+from bot.errors import GitHubError
+from bot.files.bundle import RECORD_FILE, RESULT_FILE, pack
+from bot.files.disk import write_files
+from bot.files.results import encode_result
+from bot.github.artifacts import ArtifactService
+from bot.pipeline.stored import Submission
+from bot.scoring.verdict import Judgement
+
+OUT_FOLDER: Final = Path("paretobot-out")
+
+
+def _hand_over(paths: list[Path], workspace: Path) -> None:
+    """The container runs as root, and the runner's user must be able to delete what it wrote."""
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        owner = workspace.stat()
+        for path in paths:
+            os.chown(path, owner.st_uid, owner.st_gid, follow_symlinks=False)
+
+
+def _upload(settings: Settings, name: str, files: Mapping[str, bytes]) -> bool:
+    if not settings.results_url or not settings.runtime_token:
+        return False
+    try:
+        service = ArtifactService(settings.results_url, settings.runtime_token)
+        service.upload(name, pack(files), partial(command, "add-mask"))
+    except GitHubError:
+        host = urlsplit(settings.server_url).hostname or ""
+        if host in ("github.com", "127.0.0.1", "localhost") or host.endswith((".ghe.com", ".localhost")):
+            raise
+        return False  # Enterprise Server does not have this service.
+    return True
+
+
+def store(settings: Settings, prefix: str, submission: Submission, pages: Mapping[str, str]) -> None:
+    """Write the run's files to the workspace, and upload them where the runner allows it."""
+    files = {
+        RECORD_FILE: msgspec.json.encode(submission.record),
+        **{name: page.encode() for name, page in pages.items()},
+    }
+    if submission.result:
+        files[RESULT_FILE] = b"".join(encode_result(submission.result))
+    folder, name = OUT_FOLDER / submission.slug, prefix + submission.slug
+    write_files({folder / file: [data] for file, data in files.items()})
+    for old in folder.iterdir():
+        if old.name in (RESULT_FILE, "report.html") and old.name not in files:
+            old.unlink()
+    _hand_over([OUT_FOLDER, folder, *(folder / file for file in files)], settings.workspace)
+    result_path = (folder / RESULT_FILE).as_posix() if submission.result else ""
+    set_outputs({"result-path": result_path, "artifact-name": name, "artifact-path": folder.as_posix()})
+    if not _upload(settings, name, files):
+        annotate("notice", f"No artifact service here: upload {folder.as_posix()} as {name}, as docs/action.md shows.")
+
+
+def set_verdict_outputs(verdict: str, judgement: Judgement | None) -> None:
+    comparison = judgement.comparison if judgement else None
+    report = judgement.candidate.report if judgement and judgement.candidate else None
+    rates = (report.macro.precision, report.macro.recall, report.coverage.coverage) if report else (None,) * 3
+    names = "macro-precision", "macro-recall", "coverage"
+    set_outputs(
+        {
+            "verdict": verdict,
+            "confirmed": "true" if comparison and comparison.confirmed else "false",
+            "regressed-actions": ",".join(comparison.regressed_actions if comparison else ()),
+            "improved-actions": ",".join(comparison.improved_actions if comparison else ()),
+            **{name: "" if rate is None else f"{rate:g}" for name, rate in zip(names, rates, strict=True)},
+        }
+    )

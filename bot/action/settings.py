@@ -1,0 +1,113 @@
+"""The Action's inputs and the runner's variables, read once."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from posixpath import basename
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from bot.errors import InputError
+from bot.files.codec import decode, explain
+from bot.files.disk import read_bytes
+from bot.formats.base import Id
+from bot.formats.comparison import FailOn
+from bot.github.client import DEFAULT_API_URL
+from bot.github.types import PullRequest, Repo, Run
+
+
+class Inputs(Struct, rename="kebab"):
+    """As in `action.yml`. An empty input is one that was not given."""
+
+    proposals: str = ""
+    agent: str = ""
+    prompt: str = ""
+    settings: str = ""
+    jobs: Annotated[int, Meta(ge=1, le=512)] = 4
+    repeats: Annotated[int, Meta(ge=1, le=99)] = 1
+    benchmark: str = ".paretobot"
+    agent_id: Id | None = None
+    baseline: str = ""
+    fail_on: FailOn = "confirmed"
+    comment: Literal["always", "changes", "never"] = "always"
+    template: str = ""
+    pr_number: Annotated[int, Meta(ge=1)] | None = None
+    github_token: str = ""
+
+
+class MergeGroup(Struct):
+    head_sha: str
+    head_ref: str
+    base_sha: str
+    base_ref: str
+
+
+class Payload(Struct):
+    repository: Repo | None = None
+    pull_request: PullRequest | None = None
+    merge_group: MergeGroup | None = None
+    workflow_run: Run | None = None
+
+
+class Settings(Struct):
+    inputs: Inputs
+    event: str
+    payload: Payload
+    repo: str
+    sha: str
+    ref: str
+    actor: str
+    run_id: int
+    workflow_file: str
+    api_url: str
+    server_url: str
+    workspace: Path
+    results_url: str
+    runtime_token: str
+
+    @property
+    def branch(self) -> str:
+        return self.ref.removeprefix("refs/heads/")
+
+
+def _read_inputs(env: Mapping[str, str]) -> Inputs:
+    given = {}
+    for name in Inputs.__struct_encode_fields__:
+        variable = f"INPUT_{name.upper()}"  # The runner keeps hyphens; a shell can only write underscores.
+        if value := (env.get(variable) or env.get(variable.replace("-", "_"), "")).strip():
+            given[name] = value.lower() if name in ("fail-on", "comment") else value
+    if "pr-number" in given:
+        given["pr-number"] = given["pr-number"].removeprefix("#")
+    given.setdefault("github-token", env.get("GITHUB_TOKEN", ""))
+    try:
+        return msgspec.convert(given, Inputs, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"Bad input: {explain(error, b'')}. docs/action.md lists the values.") from None
+
+
+def read_settings(env: Mapping[str, str]) -> Settings:
+    if missing := [name for name in ("GITHUB_EVENT_NAME", "GITHUB_REPOSITORY", "GITHUB_SHA") if not env.get(name)]:
+        raise InputError(
+            f"{', '.join(missing)}: not set. `paretobot action` runs in a workflow; try `paretobot score`."
+        )
+    payload = Payload()
+    if path := env.get("GITHUB_EVENT_PATH"):
+        payload = decode(read_bytes(Path(path)), Payload, path, "It must be the event's payload.")
+    run_id = env.get("GITHUB_RUN_ID", "")
+    return Settings(
+        inputs=_read_inputs(env),
+        event=env["GITHUB_EVENT_NAME"],
+        payload=payload,
+        repo=env["GITHUB_REPOSITORY"],
+        sha=env["GITHUB_SHA"],
+        ref=env.get("GITHUB_REF", ""),
+        actor=env.get("GITHUB_ACTOR", ""),
+        run_id=int(run_id) if run_id.isdecimal() else 0,
+        workflow_file=basename(env.get("GITHUB_WORKFLOW_REF", "").partition("@")[0]),
+        api_url=env.get("GITHUB_API_URL") or DEFAULT_API_URL,
+        server_url=env.get("GITHUB_SERVER_URL") or "https://github.com",
+        workspace=Path(env.get("GITHUB_WORKSPACE") or ".").resolve(),
+        results_url=env.get("ACTIONS_RESULTS_URL", ""),
+        runtime_token=env.get("ACTIONS_RUNTIME_TOKEN", ""),
+    )

@@ -1,0 +1,1 @@
+"""All traffic with GitHub. Returns paretobot's own types."""

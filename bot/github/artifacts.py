@@ -1,0 +1,111 @@
+"""Downloading an artifact, and uploading one through the runner's artifact service."""
+
+from base64 import b64encode
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any, Final
+from urllib.parse import urljoin
+
+import jwt
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from bot.errors import GitHubError, InputError, NotFoundError, OutageError
+from bot.files.bundle import MAX_PACKED_BYTES
+from bot.files.disk import check_size
+from bot.github.repository import Repository
+from bot.github.types import Artifact
+
+_SERVICE: Final = "/twirp/github.actions.results.api.v1.ArtifactService/"
+_TIMEOUT_SECONDS: Final = 60
+
+
+def _session() -> requests.Session:
+    """For signed URLs and the artifact service, neither of which may be sent the GitHub token."""
+    statuses = (429, 500, 502, 503, 504)
+    retry = Retry(4, backoff_factor=0.5, status_forcelist=statuses, allowed_methods=None, retry_after_max=30)
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session
+
+
+def _outage(doing: str, error: requests.RequestException) -> OutageError:
+    # The error's own text holds the signed URL.
+    cause = type(error).__name__ if error.response is None else error.response.status_code
+    return OutageError(f"{doing} failed ({cause}). Try again when GitHub has recovered.")
+
+
+def download(repo: Repository, artifact: Artifact) -> bytes | None:
+    """The artifact's bytes, or None if it has expired. Raises InputError if it is too large or damaged."""
+    source = f"artifact {artifact.id}"
+    if artifact.expired:
+        return None
+    check_size(artifact.size_in_bytes, MAX_PACKED_BYTES, source)
+    try:
+        location = repo.client.send("GET", f"{repo.path}/actions/artifacts/{artifact.id}/zip").headers.get("location")
+    except NotFoundError:
+        return None
+    data = bytearray()
+    try:
+        with _session() as session, session.get(location or "", stream=True, timeout=_TIMEOUT_SECONDS) as response:
+            response.raise_for_status()
+            for chunk in response.iter_content(1 << 20):
+                data += chunk
+                check_size(len(data), MAX_PACKED_BYTES, source)
+    except requests.RequestException as error:
+        raise _outage(f"Downloading {source}", error) from None
+    if artifact.digest and artifact.digest.lower() != f"sha256:{sha256(data).hexdigest()}":
+        raise InputError(f"{source}: its content does not match its digest. Run its workflow again.")
+    return bytes(data)
+
+
+class ArtifactService:
+    """The runner gives container actions a URL and a token for it; `run:` steps get neither."""
+
+    def __init__(self, url: str, token: str) -> None:
+        self._url, self._token = url, token
+
+    def _job(self) -> dict[str, str]:
+        try:
+            scopes = jwt.decode(self._token, options={"verify_signature": False})["scp"].split()
+            _, run, job = next(scope for scope in scopes if scope.startswith("Actions.Results:")).split(":")
+        except (jwt.PyJWTError, KeyError, StopIteration, ValueError):
+            raise GitHubError("The runner's token does not allow artifact uploads. Update the runner.") from None
+        return {"workflow_run_backend_id": run, "workflow_job_run_backend_id": job}
+
+    def _call(self, session: requests.Session, method: str, **fields: object) -> Any:
+        response = session.post(
+            urljoin(self._url, _SERVICE + method),
+            json={**self._job(), **fields},
+            headers={"Authorization": f"Bearer {self._token}"},
+            timeout=_TIMEOUT_SECONDS,
+        )
+        if response.status_code == 409:
+            raise InputError(f"This run already has an artifact {fields['name']}. Give each step its own agent-id.")
+        response.raise_for_status()
+        if not response.json().get("ok"):
+            raise OutageError(f"The artifact service refused {method}. Check the storage quota, and re-run the job.")
+        return response.json()
+
+    def upload(self, name: str, data: bytes, mask: Callable[[str], None]) -> None:
+        block = b64encode(b"0" * 48).decode()
+        try:
+            with _session() as session:
+                # Version 4 is what actions/upload-artifact@v4 sends, and the only one that `act` takes.
+                created = self._call(session, "CreateArtifact", name=name, version=4)
+                url = created.get("signed_upload_url") or created.get("signedUploadUrl", "")
+                mask(url)
+                for params, body, headers in (
+                    ({"comp": "block", "blockid": block}, data, {}),
+                    (
+                        {"comp": "blocklist"},
+                        f"<BlockList><Latest>{block}</Latest></BlockList>".encode(),
+                        {"x-ms-blob-content-type": "application/zip"},
+                    ),
+                ):
+                    session.put(url, body, params=params, headers=headers, timeout=_TIMEOUT_SECONDS).raise_for_status()
+                digest = f"sha256:{sha256(data).hexdigest()}"
+                self._call(session, "FinalizeArtifact", name=name, size=str(len(data)), hash=digest)
+        except requests.RequestException as error:
+            raise _outage(f"Uploading {name}", error) from None

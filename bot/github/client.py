@@ -1,0 +1,165 @@
+"""One connection to GitHub through PyGithub, with retries that are bounded and never repeat a create.
+
+PyGithub's own sleeps and retries are off: they pause between requests, and resend POSTs that may have landed.
+A client is not thread-safe; give each thread its own.
+"""
+
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any, Final, TypeVar
+from urllib.parse import parse_qsl, urlsplit
+
+import msgspec
+import requests
+from github import Auth, Github, GithubException
+from msgspec import Struct
+
+from bot import __version__
+from bot.errors import ForbiddenError, GitHubError, InputError, NotFoundError, OutageError
+
+T = TypeVar("T")
+
+DEFAULT_API_URL: Final = "https://api.github.com"
+MAX_WAIT_SECONDS: Final = 120
+BACKOFF_SECONDS: Final = (1, 2, 4)
+_TIMEOUT_SECONDS: Final = 30
+
+
+class Reply(Struct):
+    status: int
+    headers: dict[str, str]
+    text: str
+
+    def parse(self, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(self.text, type=kind)
+        except msgspec.DecodeError as error:
+            raise OutageError(f"GitHub's reply cannot be read: {error}. Check the API's URL, or try again.") from None
+
+    def date(self) -> datetime:
+        """Now, by GitHub's clock."""
+        return parsedate_to_datetime(self.headers["date"]) if "date" in self.headers else datetime.now(UTC)
+
+
+def _permission(verb: str, path: str) -> str:
+    level = "read" if verb == "GET" else "write"
+    for part, scope in (("/actions/", "actions"), ("/check-runs", "checks"), ("/(issues|pulls)", "pull-requests")):
+        if re.search(f"^/repos/[^/]+/[^/]+.*{part}", path):
+            return f"{scope}: {level}"
+    return "contents: read"
+
+
+def _failure(verb: str, path: str, reply: Reply) -> GitHubError:
+    message = re.search(r'"message"\s*:\s*"([^"]{1,200})', reply.text)
+    said = f"GitHub answered {verb} {path} with {reply.status}" + (f" ({message[1]})" if message else "")
+    if reply.status == 401:
+        return GitHubError(f"{said}. The token is wrong or has expired; give a valid one.")
+    if reply.status == 403 and path.startswith("/repos/"):
+        needed = _permission(verb, path)
+        return ForbiddenError(f"{said}. The token needs `{needed}`. In a workflow, add:\npermissions:\n  {needed}")
+    if reply.status == 403:
+        return ForbiddenError(f"{said}. Give the token access to the repository.")
+    if reply.status in (404, 410):
+        return NotFoundError(f"{said}. Check the name, and that the token can see it.")
+    if reply.status >= 500:
+        return OutageError(f"{said}. Try again when GitHub has recovered.")
+    return GitHubError(f"{said}.")
+
+
+def _is_rate_limited(reply: Reply) -> bool:
+    if reply.status == 200:  # GraphQL reports its limit inside a success.
+        return '"errors"' in reply.text and bool(re.search(r'"type"\s*:\s*"RATE_LIMIT(ED)?"', reply.text))
+    is_named = "retry-after" in reply.headers or "rate limit" in reply.text.lower()
+    is_spent = reply.headers.get("x-ratelimit-remaining") == "0"
+    return reply.status == 429 or (reply.status == 403 and (is_named or is_spent))
+
+
+def _asked_wait(reply: Reply, earlier_waits: int) -> float:
+    if reply.headers.get("retry-after", "").isdigit():
+        return max(1, int(reply.headers["retry-after"]))
+    if reply.headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in reply.headers:
+        return max(0, float(reply.headers["x-ratelimit-reset"]) - reply.date().timestamp()) + 1
+    return 60.0 * 2.0**earlier_waits
+
+
+class Client:
+    def __init__(
+        self,
+        auth: Auth.Auth | str,
+        api_url: str = DEFAULT_API_URL,
+        max_wait: float = MAX_WAIT_SECONDS,
+        on_wait: Callable[[str], None] | None = None,
+    ) -> None:
+        if not re.fullmatch(r"https?://[\w.\[\]:-]+(/[\w./-]*)?", api_url):
+            raise InputError(f"{api_url!r} is not an API's URL. Write it like https://HOST/api/v3.")
+        self._requester = Github(
+            auth=Auth.Token(auth) if isinstance(auth, str) else auth,
+            base_url=api_url.rstrip("/"),
+            timeout=_TIMEOUT_SECONDS,
+            user_agent=f"paretobot/{__version__}",
+            retry=None,
+            seconds_between_requests=None,
+            seconds_between_writes=None,
+        ).requester
+        self._max_wait, self._on_wait = max_wait, on_wait
+        self.graphql_url = self._requester.graphql_url
+
+    def _exchange(self, verb: str, path: str, params: Mapping[str, object] | None, body: object) -> Reply:
+        try:
+            return Reply(*self._requester.requestJson(verb, path, dict(params or {}), input=body))
+        except GithubException as error:  # From fetching an App's token.
+            return Reply(error.status, error.headers or {}, msgspec.json.encode(error.data).decode())
+        except (requests.RequestException, RuntimeError) as error:
+            raise OutageError(f"GitHub did not answer {verb} {path} ({type(error).__name__}). Try again.") from None
+
+    def _send_once(self, verb: str, path: str, params: Mapping[str, object] | None, body: object) -> Reply:
+        """A request that hit a rate limit was not carried out, so even a create may be sent again."""
+        waits: list[float] = []
+        while _is_rate_limited(reply := self._exchange(verb, path, params, body)):
+            waits.append(_asked_wait(reply, len(waits)))
+            if sum(waits) > self._max_wait or len(waits) > 5:
+                raise GitHubError(
+                    f"GitHub's rate limit asks for a wait of {waits[-1]:,.0f} s, and paretobot waits at most "
+                    f"{self._max_wait:,.0f} s for a request. Try again after that."
+                )
+            if self._on_wait:
+                self._on_wait(f"Waiting {waits[-1]:,.0f} s for GitHub's rate limit.")
+            time.sleep(waits[-1])
+        if reply.status >= 400:
+            raise _failure(verb, path, reply)
+        return reply
+
+    def send(
+        self,
+        verb: str,
+        path: str,
+        params: Mapping[str, object] | None = None,
+        body: object = None,
+        *,
+        retry: bool = True,
+    ) -> Reply:
+        """Pass `retry=False` for a request that must not happen twice."""
+        for pause in BACKOFF_SECONDS if retry else ():
+            try:
+                return self._send_once(verb, path, params, body)
+            except OutageError:
+                time.sleep(pause)
+        return self._send_once(verb, path, params, body)
+
+    def get(self, path: str, kind: type[T], **params: object) -> T:
+        return self.send("GET", path, params).parse(kind)
+
+    def pages(self, path: str, kind: type[T], key: str | None = None, **params: object) -> Iterator[T]:
+        """Every item of a list, fetched as it is needed. `key` names the list where the reply is an object."""
+        query: dict[str, object] | None = {"per_page": 100, **params}
+        items: Any = list[kind]  # type: ignore[valid-type]
+        page: Any = msgspec.defstruct("Page", [(key, items)]) if key else items
+        while query is not None:
+            reply = self.send("GET", path, query)
+            yield from getattr(reply.parse(page), key) if key else reply.parse(page)
+            links = requests.utils.parse_header_links(reply.headers.get("link", ""))
+            following = [link["url"] for link in links if link.get("rel") == "next"]
+            query = query | dict(parse_qsl(urlsplit(following[0]).query)) if following else None

@@ -1,0 +1,93 @@
+"""paretobot's comments on a pull request: one for each key, always about the newest head."""
+
+import re
+import time
+from contextlib import suppress
+from functools import cached_property
+from typing import Final
+
+from msgspec import Struct
+
+from bot.errors import ForbiddenError, NotFoundError, OutageError
+from bot.github.client import BACKOFF_SECONDS
+from bot.github.repository import Repository
+from bot.github.types import Comment, User
+
+_MARKER: Final = re.compile(r"<!-- paretobot (?P<key>[a-z0-9_:-]+) (?P<head>[0-9a-f]{40}|-) -->")
+
+
+class Marked(Struct):
+    """`head` is `-` for a comment that is about no commit."""
+
+    key: str
+    head: str
+    comment: Comment
+
+
+class Thread:
+    def __init__(self, repo: Repository, number: int) -> None:
+        self._repo, self._client, self._number = repo, repo.client, number
+        self._path = f"{repo.path}/issues/{number}/comments"
+
+    @cached_property
+    def _own_login(self) -> str | None:
+        try:
+            return self._client.get("/user", User).login
+        except (ForbiddenError, NotFoundError):  # A workflow's or an App's token is no user.
+            return None
+
+    def ours(self) -> list[Marked]:
+        """Comments that begin with the marker and were written by a bot or by this token's user, oldest first."""
+        found = []
+        for comment in self._client.pages(self._path, Comment):
+            marker, user = _MARKER.match(comment.body or ""), comment.user
+            if marker and user and (user.type == "Bot" or user.login == self._own_login):
+                found.append(Marked(marker["key"], marker["head"], comment))
+        return sorted(found, key=lambda marked: marked.comment.id)
+
+    def _one(self, key: str) -> Comment | None:
+        """The comment for this key. Runs that raced may have left several; every run picks the same survivor."""
+        found = [marked for marked in self.ours() if marked.key == key]
+        if len(found) > 1:
+            newest = self._repo.pull(self._number).head.sha
+            found.sort(key=lambda marked: marked.head != newest)
+            for extra in found[1:]:
+                with suppress(NotFoundError):
+                    self._client.send("DELETE", f"{self._repo.path}/issues/comments/{extra.comment.id}")
+        return found[0].comment if found else None
+
+    def _keep_once(self, key: str, head: str, body: str, create: bool) -> str | None:
+        existing = self._one(key)
+        if (existing is None and not create) or (head != "-" and self._repo.pull(self._number).head.sha != head):
+            return None
+        if existing is not None:
+            with suppress(NotFoundError):  # Someone has just deleted it.
+                if existing.body != body:
+                    self._client.send("PATCH", f"{self._repo.path}/issues/comments/{existing.id}", body={"body": body})
+                return existing.html_url
+        try:
+            created = self._client.send("POST", self._path, body={"body": body}, retry=False).parse(Comment)
+        except OutageError as error:
+            raise _MaybeCreatedError(str(error)) from None
+        self._own_login = created.user.login if created.user else None
+        return (self._one(key) or created).html_url
+
+    def keep(self, key: str, head: str, text: str, *, create: bool = True) -> str | None:
+        """Make this the key's one comment and return its URL, unless the PR has moved on from `head`."""
+        body = f"<!-- paretobot {key} {head} -->\n{text}".rstrip()
+        for pause in BACKOFF_SECONDS:
+            try:
+                return self._keep_once(key, head, body, create)
+            except _MaybeCreatedError:
+                time.sleep(pause)
+        return self._keep_once(key, head, body, create)
+
+    def react(self, comment_id: int, content: str) -> None:
+        """GitHub keeps one reaction of a kind for each account, so a repeat is harmless."""
+        with suppress(NotFoundError):
+            path = f"{self._repo.path}/issues/comments/{comment_id}/reactions"
+            self._client.send("POST", path, body={"content": content})
+
+
+class _MaybeCreatedError(OutageError):
+    """The create failed, but may have been stored: look before trying again."""

@@ -1,0 +1,74 @@
+"""GraphQL requests that either give all that was asked for, or fail."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, Final, TypeVar
+
+from msgspec import Struct
+
+from bot.errors import GitHubError, OutageError
+from bot.github.client import BACKOFF_SECONDS, Client
+
+T = TypeVar("T")
+
+# Errors that a smaller query may avoid. A timeout has no type.
+_TOO_HEAVY: Final = (None, "RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED", "SERVICE_UNAVAILABLE", "INTERNAL")
+_SUCCESSES_BEFORE_GROWING: Final = 5
+
+
+class _Error(Struct):
+    message: str = ""
+    type: str | None = None
+    path: list[str | int] = []
+
+
+class _Body(Struct):
+    data: dict[str, Any] | None = None
+    errors: list[_Error] = []
+
+
+class GraphQL:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.first_reply_at: datetime | None = None
+        self.points_left: str | None = None
+
+    def query(self, text: str, **variables: object) -> dict[str, Any]:
+        """A repository or node that does not exist is null in the data. Any other error is raised."""
+        body = {"query": text, "variables": variables}
+        reply = self._client.send("POST", self._client.graphql_url, body=body, retry=False)
+        self.first_reply_at = self.first_reply_at or reply.date()
+        self.points_left = reply.headers.get("x-ratelimit-remaining")
+        parsed = reply.parse(_Body)
+        errors = [error for error in parsed.errors if error.type != "NOT_FOUND" or len(error.path) > 2]
+        if errors or parsed.data is None:
+            first = (errors or parsed.errors or [_Error("no data")])[0]
+            kind = OutageError if first.type in _TOO_HEAVY else GitHubError
+            raise kind(f"GitHub's GraphQL API failed: {first.message[:300]} What was read is kept for the next run.")
+        return parsed.data
+
+
+class PageSize:
+    """Halves when a query is too heavy, and grows back when GitHub copes."""
+
+    def __init__(self, most: int) -> None:
+        self._most = self._size = most
+        self._successes = 0
+
+    def run(self, request: Callable[[int], T]) -> T:
+        pauses = iter(BACKOFF_SECONDS)
+        while True:
+            try:
+                found = request(self._size)
+            except OutageError:
+                pause = 0.5 if self._size > 1 else next(pauses, None)
+                if pause is None:
+                    raise
+                self._size, self._successes = max(1, self._size // 2), 0
+                time.sleep(pause)
+            else:
+                self._successes += 1
+                if self._successes % _SUCCESSES_BEFORE_GROWING == 0:
+                    self._size = min(self._most, self._size * 2)
+                return found

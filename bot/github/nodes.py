@@ -1,0 +1,169 @@
+"""GraphQL's pull request nodes as timelines."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, Final, TypeVar
+
+import msgspec
+from msgspec import Struct, field
+
+from bot.errors import GitHubError
+from bot.history.reverts import revert_targets
+from bot.history.timeline import Edit, Event, ForcePush, Kind, Pull, account
+
+T = TypeVar("T")
+
+_KINDS: Final[dict[str, Kind]] = {
+    "ClosedEvent": "closed",
+    "ReopenedEvent": "reopened",
+    "LabeledEvent": "labeled",
+    "UnlabeledEvent": "unlabeled",
+    "RenamedTitleEvent": "renamed",
+    "ReadyForReviewEvent": "ready",
+    "ConvertToDraftEvent": "drafted",
+    "AddedToMergeQueueEvent": "queued",
+    "AutoMergeEnabledEvent": "queued",
+    "AutoSquashEnabledEvent": "queued",
+    "AutoRebaseEnabledEvent": "queued",
+}
+# The original revision's stamp can trail the PR's own.
+_CREATION_LAG: Final = timedelta(seconds=2)
+
+
+class _Node(Struct, rename="camel", gc=False):
+    pass
+
+
+class _Actor(_Node):
+    kind: str = field(name="__typename")
+    login: str
+
+
+class _Label(_Node):
+    name: str
+
+
+class _Commit(_Node):
+    oid: str = ""
+    message: str = ""
+
+
+class _Review(_Node):
+    submitted_at: datetime | None
+    author_association: str
+    author: _Actor | None
+
+
+class _Item(_Node):
+    kind: str = field(default="", name="__typename")
+    created_at: datetime | None = None
+    actor: _Actor | None = None
+    label: _Label | None = None
+    closer: _Commit | None = None
+    previous_title: str = ""
+    previous_review_state: str = ""
+    review: _Review | None = None
+    commit: _Commit | None = None
+    before_commit: _Commit | None = None
+
+
+class _Revision(_Node):
+    edited_at: datetime
+    deleted_at: datetime | None
+    diff: str | None
+
+
+class _Pull(_Node):
+    id: str
+    number: int
+    created_at: datetime
+    updated_at: datetime
+    closed_at: datetime | None
+    merged_at: datetime | None
+    last_edited_at: datetime | None
+    title: str
+    body: str
+    is_draft: bool
+    base_ref_oid: str
+    head_ref_oid: str
+    author: _Actor | None
+    merged_by: _Actor | None
+    merge_commit: _Commit | None
+    labels: list[_Label]
+    reviews: list[_Review]
+    events: list[_Item]
+
+
+class _Details(_Node):
+    edits: list[_Revision]
+    pushes: list[_Item]
+
+
+class Fetched(Struct):
+    """A PR as it is cached. Its commits, force-pushes and earlier bodies are there once it `has_details`."""
+
+    node_id: str
+    updated_at: datetime
+    pull: Pull
+    has_details: bool = False
+
+
+def _convert(node: dict[str, Any], kind: type[T]) -> T:
+    try:
+        return msgspec.convert(node, kind)
+    except msgspec.ValidationError as error:
+        raise GitHubError(f"GitHub's reply is incomplete: {error}. Try again.") from None
+
+
+def _login(actor: _Actor | None) -> str | None:
+    return account(actor.login, actor.kind) if actor else None
+
+
+def _events(raw: _Pull) -> Iterator[Event]:
+    dismissed = [item.review for item in raw.events if item.previous_review_state == "CHANGES_REQUESTED"]
+    for review in (*raw.reviews, *dismissed):
+        if review and review.submitted_at:
+            yield Event("changes_requested", review.submitted_at, _login(review.author), review.author_association)
+    for item in raw.events:
+        if item.kind in _KINDS and item.created_at:
+            detail = item.label.name if item.label else item.closer.oid if item.closer else item.previous_title
+            yield Event(_KINDS[item.kind], item.created_at, _login(item.actor), detail)
+
+
+def to_fetched(node: dict[str, Any]) -> Fetched:
+    raw = _convert(node, _Pull)
+    merged_by = raw.merged_by or next((item.actor for item in raw.events if item.kind == "MergedEvent"), None)
+    pull = Pull(
+        number=raw.number,
+        created_at=raw.created_at,
+        author=_login(raw.author),
+        title=raw.title,
+        body=raw.body,
+        labels=[label.name for label in raw.labels],
+        draft=raw.is_draft,
+        closed_at=raw.closed_at,
+        merged_at=raw.merged_at,
+        merged_by=_login(merged_by),
+        events=list(_events(raw)),
+        edits=[Edit(raw.last_edited_at, raw.body)] if raw.last_edited_at else [],
+        base=raw.base_ref_oid,
+        head=raw.head_ref_oid,
+        commits=[raw.merge_commit.oid] if raw.merge_commit else [],
+    )
+    return Fetched(raw.id, raw.updated_at, pull)
+
+
+def add_details(fetched: Fetched, node: dict[str, Any]) -> None:
+    raw, pull = _convert(node, _Details), fetched.pull
+    edits = [Edit(item.edited_at, None if item.deleted_at else item.diff) for item in raw.edits]
+    edits.sort(key=lambda edit: edit.at)
+    if len(edits) > 1 and edits[0].at - pull.created_at <= _CREATION_LAG:
+        edits[0].at = pull.created_at
+    pull.edits = [*edits, *(pull.edits or ())]
+    for item in raw.pushes:
+        if item.commit:
+            pull.commits.append(item.commit.oid)
+            pull.reverts += revert_targets(item.commit.message)
+        elif item.created_at:
+            pull.force_pushes.append(ForcePush(item.created_at, item.before_commit.oid if item.before_commit else None))
+    fetched.has_details = True

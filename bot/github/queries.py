@@ -1,0 +1,76 @@
+"""The GraphQL that reads a history. A page of 100 PRs costs 3 points, and the details of 50 cost 1."""
+
+from typing import Final
+
+_WHO: Final = "{ __typename login }"
+_EVENT: Final = f"createdAt actor {_WHO}"
+_REVIEW: Final = f"submittedAt authorAssociation author {_WHO}"
+
+# Each inner connection, by its alias: its field, its arguments and what is read of its nodes.
+_CONNECTIONS: Final = {
+    "labels": ("labels", "", "name"),
+    "reviews": ("reviews", "states: [CHANGES_REQUESTED]", _REVIEW),
+    "events": (
+        "timelineItems",
+        """itemTypes: [CLOSED_EVENT, REOPENED_EVENT, MERGED_EVENT, LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT,
+            READY_FOR_REVIEW_EVENT, CONVERT_TO_DRAFT_EVENT, REVIEW_DISMISSED_EVENT, ADDED_TO_MERGE_QUEUE_EVENT,
+            AUTO_MERGE_ENABLED_EVENT, AUTO_SQUASH_ENABLED_EVENT, AUTO_REBASE_ENABLED_EVENT]""",
+        f"""__typename
+        ... on ClosedEvent {{ {_EVENT} closer {{ ... on Commit {{ oid }} }} }}
+        ... on ReopenedEvent {{ {_EVENT} }}
+        ... on MergedEvent {{ {_EVENT} }}
+        ... on LabeledEvent {{ {_EVENT} label {{ name }} }}
+        ... on UnlabeledEvent {{ {_EVENT} label {{ name }} }}
+        ... on RenamedTitleEvent {{ {_EVENT} previousTitle }}
+        ... on ReadyForReviewEvent {{ {_EVENT} }}
+        ... on ConvertToDraftEvent {{ {_EVENT} }}
+        ... on ReviewDismissedEvent {{ previousReviewState review {{ {_REVIEW} }} }}
+        ... on AddedToMergeQueueEvent {{ {_EVENT} }}
+        ... on AutoMergeEnabledEvent {{ {_EVENT} }}
+        ... on AutoSquashEnabledEvent {{ {_EVENT} }}
+        ... on AutoRebaseEnabledEvent {{ {_EVENT} }}""",
+    ),
+    "edits": ("userContentEdits", "", "editedAt deletedAt diff"),
+    "pushes": (
+        "timelineItems",
+        "itemTypes: [PULL_REQUEST_COMMIT, HEAD_REF_FORCE_PUSHED_EVENT]",
+        """... on PullRequestCommit { commit { oid message } }
+        ... on HeadRefForcePushedEvent { createdAt beforeCommit { oid } }""",
+    ),
+}
+CONNECTION_NAMES: Final = tuple(_CONNECTIONS)
+
+
+def _connection(alias: str, paging: str = "first: 100") -> str:
+    field, arguments, nodes = _CONNECTIONS[alias]
+    return f"{alias}: {field}({paging} {arguments}) {{ pageInfo {{ hasNextPage endCursor }} nodes {{ {nodes} }} }}"
+
+
+PULLS: Final = f"""
+query($owner: String!, $name: String!, $first: Int!, $after: String, $order: IssueOrderField!) {{
+  repository(owner: $owner, name: $name) {{
+    nameWithOwner
+    pullRequests(first: $first, after: $after, orderBy: {{field: $order, direction: DESC}}) {{
+      totalCount
+      pageInfo {{ hasNextPage endCursor }}
+      nodes {{
+        id number createdAt updatedAt closedAt mergedAt lastEditedAt title body isDraft baseRefOid headRefOid
+        author {_WHO} mergedBy {_WHO} mergeCommit {{ oid }}
+        {_connection("labels")}
+        {_connection("reviews")}
+        {_connection("events")}
+      }}
+    }}
+  }}
+}}"""
+
+DETAILS: Final = f"""
+query($ids: [ID!]!) {{
+  nodes(ids: $ids) {{ ... on PullRequest {{ id {_connection("edits")} {_connection("pushes")} }} }}
+}}"""
+
+
+def more_of(alias: str) -> str:
+    """The next page of one PR's connection."""
+    page = _connection(alias, "first: $first, after: $after")
+    return f"query($id: ID!, $first: Int!, $after: String) {{ node(id: $id) {{ ... on PullRequest {{ {page} }} }} }}"

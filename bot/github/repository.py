@@ -1,0 +1,106 @@
+"""Reading one repository: its pull requests, commits, files and workflow runs."""
+
+from base64 import b64decode
+from collections.abc import Iterator
+from posixpath import normpath
+from typing import Final
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from bot.errors import InputError, NotFoundError
+from bot.files.disk import to_text
+from bot.github.client import Client
+from bot.github.types import Artifact, PullRequest, Repo, Run, Sha
+
+_MAX_LISTED_FILES: Final = 3000
+
+
+class _Commit(Struct):
+    parents: list[Sha]
+
+
+class _Comparison(Struct):
+    merge_base_commit: Sha
+
+
+class _ChangedFile(Struct):
+    filename: str
+    previous_filename: str | None = None
+
+
+class _Content(Struct):
+    encoding: str = ""
+    content: str = ""
+
+
+class _Permission(Struct):
+    permission: str
+
+
+class Repository:
+    def __init__(self, client: Client, name: str, server_url: str) -> None:
+        self.client, self.name, self.server_url = client, name, server_url.rstrip("/")
+        self.path = f"/repos/{name}"
+
+    def run_url(self, run_id: int) -> str:
+        return f"{self.server_url}/{self.name}/actions/runs/{run_id}"
+
+    def default_branch(self) -> str:
+        return self.client.get(self.path, Repo).default_branch
+
+    def pull(self, number: int) -> PullRequest:
+        return self.client.get(f"{self.path}/pulls/{number}", PullRequest)
+
+    def open_pulls(self, **filters: str) -> Iterator[PullRequest]:
+        return self.client.pages(f"{self.path}/pulls", PullRequest, None, state="open", **filters)
+
+    def changed_paths(self, number: int) -> list[str] | None:
+        """None when GitHub's list may be cut short."""
+        files = list(self.client.pages(f"{self.path}/pulls/{number}/files", _ChangedFile))
+        paths = [path for file in files for path in (file.filename, file.previous_filename) if path]
+        return paths if len(files) < _MAX_LISTED_FILES else None
+
+    def parents(self, sha: str) -> list[str]:
+        return [parent.sha for parent in self.client.get(f"{self.path}/git/commits/{sha}", _Commit).parents]
+
+    def log(self, sha: str) -> Iterator[str]:
+        """The commit and its ancestors, newest first."""
+        return (commit.sha for commit in self.client.pages(f"{self.path}/commits", Sha, sha=sha))
+
+    def merge_base(self, branch: str, sha: str) -> str:
+        path = f"{self.path}/compare/{quote(branch)}...{sha}"
+        return self.client.get(path, _Comparison, per_page=1).merge_base_commit.sha
+
+    def default_branch_file(self, path: str) -> str | None:
+        if normpath(path).startswith(("..", "/")):
+            raise InputError(f"{path}: not inside the repository. Give a path from its root.")
+        try:
+            found = self.client.get(f"{self.path}/contents/{quote(normpath(path))}", _Content)
+        except NotFoundError:
+            return None
+        if found.encoding != "base64":
+            raise InputError(f"{path}: not a file of at most 1 MiB on the default branch. Check the path.")
+        return to_text(b64decode(found.content), path)
+
+    def can_write(self, login: str) -> bool:
+        try:
+            found = self.client.get(f"{self.path}/collaborators/{quote(login)}/permission", _Permission)
+        except NotFoundError:
+            return False
+        return found.permission in ("admin", "write")
+
+    def run(self, run_id: int) -> Run:
+        return self.client.get(f"{self.path}/actions/runs/{run_id}", Run)
+
+    def runs(self, head_sha: str, workflow_file: str = "") -> list[Run]:
+        """The runs on a commit, newest first."""
+        scope = f"workflows/{quote(workflow_file)}/runs" if workflow_file else "runs"
+        runs = self.client.pages(f"{self.path}/actions/{scope}", Run, "workflow_runs", head_sha=head_sha)
+        return sorted((run for run in runs if run.head_sha == head_sha), key=lambda run: -run.id)
+
+    def artifacts(self, *, run_id: int | None = None, name: str | None = None) -> list[Artifact]:
+        """Newest first. GitHub promises no order, and a partial re-run leaves duplicates."""
+        path = f"{self.path}/actions/{f'runs/{run_id}/' if run_id else ''}artifacts"
+        found = self.client.pages(path, Artifact, "artifacts", **({"name": name} if name else {}))
+        return sorted((artifact for artifact in found if name in (None, artifact.name)), key=lambda item: -item.id)

@@ -1,0 +1,83 @@
+"""The parts of GitHub's REST objects that paretobot reads. Webhook and workflow payloads share them."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+
+class User(Struct):
+    login: str
+    type: str = "User"
+
+
+class Repo(Struct):
+    id: int
+    full_name: str = ""
+    default_branch: str = ""
+    html_url: str = ""
+
+
+class Ref(Struct):
+    ref: str
+    sha: str
+    repo: Repo | None = None
+
+
+def _differ(first: Repo | None, second: Repo | None) -> bool:
+    """A deleted fork is null."""
+    return first is None or second is None or first.id != second.id
+
+
+class PullRequest(Struct):
+    number: int
+    head: Ref
+    base: Ref
+    state: str = "open"
+    user: User | None = None
+
+    @property
+    def is_fork(self) -> bool:
+        return _differ(self.head.repo, self.base.repo)
+
+
+class Run(Struct):
+    id: int
+    event: str
+    head_sha: str
+    head_branch: str | None = None
+    path: str = ""
+    status: str | None = None
+    created_at: datetime | None = None
+    repository: Repo | None = None
+    head_repository: Repo | None = None
+
+    @property
+    def is_fork(self) -> bool:
+        return _differ(self.head_repository, self.repository)
+
+
+class RunOfArtifact(Struct):
+    id: int
+    head_branch: str | None = None
+    head_sha: str = ""
+
+
+class Artifact(Struct):
+    id: int
+    name: str
+    size_in_bytes: int
+    expired: bool
+    digest: str | None = None
+    workflow_run: RunOfArtifact | None = None
+
+
+class Comment(Struct):
+    id: int
+    html_url: str = ""
+    body: str | None = None
+    user: User | None = None
+    created_at: datetime | None = None
+
+
+class Sha(Struct):
+    sha: str
