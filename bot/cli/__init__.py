@@ -1,0 +1,54 @@
+"""The command line. Each command is a module of its own, imported only when it is called."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from bot import __version__
+from bot.cli.common import warn
+from bot.errors import ParetobotError
+
+_COMMANDS = (
+    "demo",
+    "init",
+    "snapshot",
+    "run",
+    "validate",
+    "score",
+    "compare",
+    "leaderboard",
+    "trend",
+    "action",
+    "serve",
+)
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"bot.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except ParetobotError as error:
+            warn(f"error: {error}")
+            ctx.exit(error.exit_code)
+        except MemoryError:
+            warn("error: out of memory. Use a smaller input, or a machine with more memory.")
+            ctx.exit(2)
+        except KeyboardInterrupt:  # click would exit with 1, which means that the gate failed.
+            warn("Interrupted.")
+            ctx.exit(130)
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(__version__, prog_name="paretobot")
+def main() -> None:
+    """Did that change make your PR-triage agent better? Start with `paretobot demo`.
+
+    Exit codes: 0 passed, 1 the gate failed, 2 bad input or usage, 3 GitHub or the agent failed.
+    """

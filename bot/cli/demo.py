@@ -1,0 +1,45 @@
+"""`paretobot demo`"""
+
+from pathlib import Path
+
+import click
+
+from bot.agents.spec import AgentSpec
+from bot.cli.common import PATH, say, warn
+from bot.files.benchmark import write_benchmark
+from bot.files.disk import write_text
+from bot.files.results import write_result
+from bot.formats.config import Config
+from bot.history.select import Scope
+from bot.history.synthetic import synthetic_history
+from bot.pipeline.evaluate import evaluate
+from bot.pipeline.freeze import freeze
+from bot.pipeline.propose import RunOptions, propose
+from bot.render.markdown import render_comment
+from bot.render.present import present
+from bot.render.progress import no_progress
+from bot.render.report import render_report
+from bot.render.terminal import render_terminal
+from bot.render.view import Setting
+from bot.scoring.verdict import judge
+
+
+@click.command()
+@click.option("--out", type=PATH, default="paretobot-demo", help="The folder to write to.")
+def demo(out: Path) -> None:
+    """Run the whole pipeline offline, on a synthetic history."""
+    warn("On a synthetic history, a change swaps the track-record agent for always-merge.\n")
+    made, benchmark = freeze(synthetic_history(), Scope(), Config()), out / "benchmark"
+    write_benchmark(benchmark, made.snapshot, made.truth, made.diffs)
+    results = []
+    for side, agent in (("baseline", "builtin:track-record"), ("candidate", "builtin:always-merge")):
+        options = RunOptions(out=out / f"{side}.jsonl", cache_dir=out)
+        propose(benchmark, AgentSpec(agent=agent), options, warn, no_progress)
+        results.append(evaluate(benchmark, [options.out]))
+        write_result(out / f"{side}.json", results[-1])
+    judgement = judge(*results)
+    view = present(results[-1].report.subject_id, judgement, Setting())
+    write_text(out / "comment.md", render_comment(view))
+    write_text(out / "report.html", render_report(view, judgement, ""))
+    say(render_terminal(view))
+    warn(f"\nThe comment is in {out / 'comment.md'}, and the full report in {out / 'report.html'}.")

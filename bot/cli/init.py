@@ -1,0 +1,76 @@
+"""`paretobot init`"""
+
+import json
+import re
+import subprocess
+from importlib.metadata import distribution
+from pathlib import Path
+from typing import Any, Final
+
+import click
+
+from bot import __version__
+from bot.cli.common import say, warn
+from bot.errors import InputError
+from bot.files.disk import write_files
+from bot.render.workflows import Setup, setup_files
+
+_PLACEHOLDER: Final = f"OWNER/paretobot@v{__version__}"
+
+
+def _git(*arguments: str) -> str:
+    try:
+        return subprocess.run(["git", *arguments], capture_output=True, text=True, check=False).stdout.strip()
+    except OSError:
+        return ""
+
+
+def _default_branch() -> str:
+    remote = _git("symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
+    return remote or (_git("branch", "--format=%(refname:short)", "--list", "main", "master").split() or ["main"])[0]
+
+
+def _installed_from() -> str:
+    """The GitHub repository and commit that pip installed this copy from."""
+    origin = json.loads(distribution("paretobot").read_text("direct_url.json") or "{}")
+    repo = re.search(r"github\.com[/:]([\w-]+/[\w.-]+?)(?:\.git)?$", origin.get("url", ""))
+    return f"{repo[1]}@{origin['vcs_info']['commit_id']}" if repo and "vcs_info" in origin else _PLACEHOLDER
+
+
+@click.command()
+@click.option("--agent", default="builtin:track-record", help="As for `paretobot run`.")
+@click.option("--agent-path", "agent_paths", multiple=True, help="Only changes here make a local agent run again.")
+@click.option("--benchmark", default=".paretobot")
+@click.option("--shards", type=click.IntRange(1, 256), default=1, help="Spread the agent's work over this many jobs.")
+@click.option("--bot", is_flag=True, help="A read-only workflow, for use with the GitHub App.")
+@click.option("--branch", help="The branch that makes baselines.  [default: the repository's default]")
+@click.option("--uses", metavar="OWNER/REPO@REF", help="Where the Action is.  [default: where this copy came from]")
+@click.option("--force", is_flag=True, help="Overwrite workflows that exist.")
+def init(branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
+    """Write the workflows that check every pull request."""
+    setup = Setup(uses=uses or _installed_from(), branch=branch or _default_branch(), **options)
+    if not re.fullmatch(r"[\w-]+/[\w.-]+@[\w./-]+", setup.uses, re.ASCII):
+        raise click.BadParameter("write OWNER/REPO@REF.", param_hint="--uses")
+    if _git("rev-parse", "--show-prefix"):
+        raise InputError("This is a subfolder of a repository, where GitHub finds no workflows. Run it at the root.")
+    files = {path: text.encode() for path, text in setup_files(setup).items()}
+    workflows = [path for path in files if path.suffix == ".yml"]
+    clashes = [str(path) for path in workflows if path.is_file() and path.read_bytes() != files[path]]
+    if clashes and not force:
+        raise InputError(f"{', '.join(clashes)}: already there, so nothing was written. Pass --force to overwrite.")
+    new = {path: [data] for path, data in files.items() if path in workflows or not path.exists()}
+    write_files(new)
+    say("\n".join(f"{'Wrote' if path in new else 'Kept'} {path}" for path in files))
+    steps = []
+    if setup.uses == _PLACEHOLDER:
+        steps.append(f"Replace {_PLACEHOLDER} in the workflows with the repository that hosts paretobot (--uses).")
+    if not Path(setup.benchmark).exists():
+        steps.append("Make the benchmark: paretobot snapshot OWNER/REPO")
+    if not setup.agent.startswith("builtin:"):
+        steps.append(
+            "Add your model's key as the repository secret OPENAI_API_KEY, or change that name in the workflow."
+        )
+    if not setup.agent.startswith(("builtin:", "openai:")) and not setup.agent_paths:
+        steps.append("Any change in the repository reruns the agent. To spare the calls, name its files: --agent-path.")
+    steps.append(f"Commit these files and {setup.benchmark} to {setup.branch}. That push makes the first baseline.")
+    warn("\nNext:\n" + "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1)))

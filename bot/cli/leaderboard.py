@@ -1,0 +1,27 @@
+"""`paretobot leaderboard`"""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from bot.cli.common import PATH, formats, say, say_json
+from bot.files.results import read_result
+from bot.scoring.ranking import FLOOR, rank
+
+
+@click.command()
+@click.argument("paths", metavar="RESULT...", nargs=-1, required=True, type=PATH)
+@formats("text", "markdown", "json", "html")
+def leaderboard(paths: tuple[Path, ...], format_: str) -> None:
+    """Rank several agents' results on one benchmark."""
+    results = {path: read_result(path) for path in paths}
+    uses = Counter([FLOOR, *(result.report.subject_id for result in results.values())])
+    names = {path: result.report.subject_id for path, result in results.items()}
+    board = rank({name if uses[name] == 1 else f"{name} ({path})": results[path] for path, name in names.items()})
+    if format_ == "json":
+        say_json(board)
+    else:
+        from bot.render.standings import render_leaderboard
+
+        say(render_leaderboard(board, format_))

@@ -1,0 +1,72 @@
+"""`paretobot run`"""
+
+import os
+import re
+import signal
+from pathlib import Path
+from typing import Any
+
+import click
+
+from bot.agents.spec import AgentSpec
+from bot.cli.common import PATH, default_cache_dir, warn
+from bot.pipeline.propose import RunOptions, propose
+from bot.render.progress import progress_bar
+from bot.render.text import counted
+
+
+def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,4})/(\d{1,4})", value.strip())
+    if match is None or not 1 <= int(match[1]) <= int(match[2]) <= 1024:
+        raise click.BadParameter("write I/N, with I from 1 to N and N at most 1024, as in 2/4.")
+    return int(match[1]), int(match[2])
+
+
+@click.command()
+@click.argument("benchmark", type=PATH)
+@click.option("--agent", required=True, help="builtin:NAME, python:module:function, openai:MODEL, or a command line.")
+@click.option("--out", required=True, type=PATH, help="The proposals file to write.")
+@click.option("--prompt", type=PATH, help="For openai: agents, a Jinja template over the task.")
+@click.option("--setting", "settings", multiple=True, metavar="NAME=VALUE", help="For openai: agents, a request field.")
+@click.option("--jobs", type=click.IntRange(1, 512), default=4, help="Calls at once.")
+@click.option("--repeats", type=click.IntRange(1, 99), default=1, help="Calls for each task; the majority is scored.")
+@click.option("--shard", default="1/1", metavar="I/N", callback=_parse_shard, help="Answer one share of the tasks.")
+@click.option("--timeout", type=click.FloatRange(0.001, 86400), default=300, help="Seconds for one call.")
+@click.option("--pass-env", multiple=True, metavar="NAME", help="Give the agent a variable that is withheld.")
+@click.option("--cache-dir", type=PATH, help="Where answers are kept.  [default: the user's cache folder]")
+@click.option("--cache-key", help="The version of a remote agent, or of whatever a local one calls.")
+@click.option(
+    "--agent-path",
+    "agent_paths",
+    multiple=True,
+    type=click.Path(exists=True, path_type=Path),
+    help="Only changes here make a local agent run again.  [default: its whole repository]",
+)
+@click.option("--fresh", is_flag=True, help="Ask again, whatever earlier runs answered.")
+def run(
+    benchmark: Path,
+    out: Path,
+    jobs: int,
+    repeats: int,
+    shard: tuple[int, int],
+    cache_dir: Path | None,
+    fresh: bool,
+    **spec: Any,
+) -> None:
+    """Run an agent over a benchmark. An interrupted run resumes where it stopped."""
+    if out.resolve() in ((benchmark / name).resolve() for name in ("snapshot.json", "truth.json")):
+        raise click.UsageError("--out would overwrite the benchmark.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the agent's processes end with ours.
+    cache = cache_dir or default_cache_dir()
+    options = RunOptions(out=out, cache_dir=cache, jobs=jobs, repeats=repeats, shard=shard, fresh=fresh)
+    try:
+        with progress_bar() as on_progress:
+            summary = propose(benchmark, AgentSpec(**spec), options, warn, on_progress)
+    except KeyboardInterrupt:
+        warn("Interrupted. Finished answers are kept: run the same command to resume.")
+        os._exit(130)  # A normal exit would wait for the model calls under way.
+    cached = summary.tasks * repeats - summary.calls
+    warn(
+        f"Wrote {out}: {counted(summary.tasks, 'task')}, {counted(summary.calls, 'call')}, "
+        f"{cached:,} from the cache, {summary.failed:,} failed."
+    )

@@ -1,0 +1,37 @@
+"""`paretobot score`"""
+
+from pathlib import Path
+
+import click
+
+from bot.cli.common import PATH, formats, say, say_json, warn
+from bot.errors import InputError
+from bot.files.results import write_result
+from bot.pipeline.evaluate import evaluate
+
+
+@click.command()
+@click.argument("benchmark", type=PATH)
+@click.argument("proposals", nargs=-1, required=True, type=PATH)
+@click.option("--out", type=PATH, help="Write the result here, for `compare`.")
+@click.option("--agent-id", help="The agent's name.  [default: the proposals' subject, else agent]")
+@formats("text", "json")
+def score(benchmark: Path, proposals: tuple[Path, ...], out: Path | None, agent_id: str | None, format_: str) -> None:
+    """Score proposals against what maintainers did.
+
+    BENCHMARK is the folder that `snapshot` wrote, or a bare truth.json.
+    """
+    inputs = (*proposals, benchmark, benchmark / "truth.json", benchmark / "snapshot.json")
+    if out and out.resolve() in map(Path.resolve, inputs):
+        raise InputError(f"{out}: --out would overwrite an input. Choose another path.")
+    result = evaluate(benchmark, proposals, agent_id)
+    if out:
+        write_result(out, result)
+        warn(f"Wrote {out}.")
+    if format_ == "json":
+        say_json(result.report)
+    else:
+        from bot.render.present import present_score
+        from bot.render.terminal import render_terminal
+
+        say(render_terminal(present_score(result)))

@@ -1,0 +1,36 @@
+"""`paretobot trend`"""
+
+import os
+from pathlib import Path
+
+import click
+import msgspec
+
+from bot.cli.common import PATH, formats, parse_repo, say, say_json, warn
+from bot.files.disk import write_files
+from bot.formats.base import DEFAULT_AGENT_ID
+
+
+@click.command()
+@click.argument("repo", metavar="OWNER/REPO", callback=parse_repo)
+@click.option("--agent-id", default=DEFAULT_AGENT_ID)
+@click.option("--limit", type=click.IntRange(1, 100), default=30, help="The newest N results; 2 requests each.")
+@click.option("--badge", "badge_path", type=PATH, help="Also write a shields.io endpoint file here.")
+@formats("text", "json", "html")
+def trend(repo: str, agent_id: str, limit: int, badge_path: Path | None, format_: str) -> None:
+    """Show the default branch's results over time, and test for drift."""
+    from bot.github.client import Client
+    from bot.github.login import find_api_url, find_token, server_url
+    from bot.github.repository import Repository
+    from bot.pipeline.trend import read_trend
+    from bot.render.standings import badge, render_trend
+
+    api_url = find_api_url(os.environ)
+    client = Client(find_token(os.environ, api_url), api_url, on_wait=warn)
+    found = read_trend(Repository(client, repo, server_url(api_url)), agent_id, limit, warn)
+    if badge_path:
+        write_files({badge_path: [msgspec.json.encode(badge(found)), b"\n"]})
+    if format_ == "json":
+        say_json(found)
+    else:
+        say(render_trend(found, format_))

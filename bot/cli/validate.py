@@ -1,0 +1,27 @@
+"""`paretobot validate`"""
+
+from pathlib import Path
+
+import click
+
+from bot.cli.common import PATH, say
+from bot.errors import InputError
+from bot.files.proposals import ProposalReader
+from bot.render.text import counted
+
+
+@click.command()
+@click.argument("proposals", nargs=-1, required=True, type=PATH)
+def validate(proposals: tuple[Path, ...]) -> None:
+    """Check proposals files, each on its own, without a benchmark."""
+    total, problems = 0, []
+    for path in proposals:
+        try:
+            if not (count := sum(1 for _ in ProposalReader([path]))):
+                raise InputError(f"{path}: holds no proposals. Check that the agent ran.")
+            total += count
+        except InputError as error:
+            problems.append(str(error))
+    if problems:
+        raise InputError("\n".join(problems))
+    say(f"{counted(total, 'proposal')}, all valid.")

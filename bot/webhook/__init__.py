@@ -1,0 +1,1 @@
+"""The GitHub App: deliveries in, pipeline called, checks set."""

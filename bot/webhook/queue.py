@@ -1,0 +1,112 @@
+"""The durable work queue, on DBOS: stored before acknowledged, ordered for each PR, retried, and never stranded."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from typing import Final
+from uuid import uuid4
+
+import msgspec
+from dbos import DBOS, SetEnqueueOptions
+
+from bot.errors import InputError
+from bot.webhook.database import Database
+from bot.webhook.jobs import Job, partition
+from bot.webhook.telemetry import ATTEMPTS, JOBS, log
+
+_QUEUE: Final = "jobs"
+# DBOS resumes only work of its own version. This one names the shape of `work` below, not the release, so it must
+# stay the same, as must that shape.
+_VERSION: Final = "jobs-1"
+_WORKERS: Final = 16
+# Pauses double from 1 s, 68 minutes in all, which outlasts GitHub's hourly rate limit.
+_ATTEMPTS: Final = 13
+_DEAD_AFTER_SECONDS: Final = 20
+_KEPT: Final = timedelta(days=7)
+_FAILED: Final = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+
+_list = partial(DBOS.list_workflows, load_input=False, load_output=False, limit=1000)
+
+
+def _encode(job: Job) -> str:
+    return msgspec.json.encode(job).decode()
+
+
+class JobQueue:
+    def __init__(self, database: Database, handle: Callable[[Job], list[Job]]) -> None:
+        self._database = database
+        # One process owns a SQLite file, so under a fixed id it takes up its own work again as soon as it starts.
+        self._replica = uuid4().hex if database.is_shared else "sole"
+        DBOS(
+            config={
+                "name": "paretobot",
+                "system_database_url": database.engine.url.render_as_string(hide_password=False),
+                "system_database_engine": database.engine,
+                "application_version": _VERSION,
+                "executor_id": self._replica,
+                "use_listen_notify": False,
+                "log_level": "WARNING",
+            }
+        )
+
+        @DBOS.step(
+            name="attempt",
+            retries_allowed=True,
+            max_attempts=_ATTEMPTS,
+            should_retry=lambda error: not isinstance(error, InputError),
+        )
+        def attempt(text: str) -> list[tuple[str, str]]:
+            job = msgspec.json.decode(text, type=Job)
+            kind = type(job).__name__
+            try:
+                following = handle(job)
+            except Exception as error:
+                ATTEMPTS.labels(kind, "failed").inc()
+                log.warning("attempt failed", kind=kind, on=partition(job), job=DBOS.workflow_id, error=repr(error))
+                raise
+            ATTEMPTS.labels(kind, "done").inc()
+            log.info("job done", kind=kind, on=partition(job), job=DBOS.workflow_id)
+            return [(partition(one), _encode(one)) for one in following]
+
+        @DBOS.workflow(name="work")
+        def work(text: str) -> None:
+            for key, following in attempt(text):
+                self._enqueue(key, following)
+
+        self._work = work
+
+    def _enqueue(self, key: str, text: str) -> str:
+        with SetEnqueueOptions(queue_partition_key=key):
+            return DBOS.enqueue_workflow(_QUEUE, self._work, text).get_workflow_id()
+
+    def put(self, job: Job) -> str:
+        """Returns the job's id once it is in the database."""
+        return self._enqueue(partition(job), _encode(job))
+
+    def start(self) -> None:
+        self._database.beat(self._replica)
+        DBOS.launch()
+        DBOS.register_queue(_QUEUE, worker_concurrency=_WORKERS, partition_concurrency=1, polling_interval_sec=0.2)
+
+    def tend(self) -> None:
+        """Say that this replica lives, and take over the work of those that no longer do."""
+        self._database.beat(self._replica)
+        running = _list(status="PENDING")
+        alive = self._database.live_replicas(_DEAD_AFTER_SECONDS)
+        if dead := sorted({job.executor_id for job in running if job.executor_id} - alive):
+            log.warning("taking over", replicas=dead, jobs=len(DBOS.recover_workflows(dead)))
+
+    def count(self) -> None:
+        for state, status in (("queued", ["ENQUEUED"]), ("running", ["PENDING"]), ("failed", _FAILED)):
+            JOBS.labels(state).set(len(_list(status=status)))
+
+    def prune(self) -> None:
+        cutoff = (datetime.now(UTC) - _KEPT).isoformat()
+        while old := _list(status=["SUCCESS", "CANCELLED", *_FAILED], end_time=cutoff, limit=200):
+            DBOS.delete_workflows([job.workflow_id for job in old])
+        self._database.prune()
+
+    def stop(self, grace_seconds: int) -> None:
+        """What does not finish in time is taken up by another replica, or at the next start."""
+        DBOS.destroy(workflow_completion_timeout_sec=grace_seconds)
+        self._database.retire(self._replica)

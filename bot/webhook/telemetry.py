@@ -1,0 +1,33 @@
+"""Metrics and logs. Neither holds a payload, a token or a secret."""
+
+import logging
+import sys
+
+import structlog
+from prometheus_client import Counter, Gauge, Histogram
+
+DELIVERIES = Counter("paretobot_deliveries", "Webhook deliveries, by what became of them.", ["outcome"])
+ACKNOWLEDGEMENT = Histogram("paretobot_acknowledgement_seconds", "Time to verify and store a delivery.")
+ATTEMPTS = Counter("paretobot_job_attempts", "Attempts at jobs, by kind and outcome.", ["kind", "outcome"])
+JOBS = Gauge("paretobot_jobs", "Jobs in the database that are queued, running or failed, up to 1,000.", ["state"])
+
+log = structlog.get_logger("paretobot")
+
+
+def configure_logging() -> None:
+    """One JSON object a line on standard error, for the libraries' records too."""
+    shared: list[structlog.typing.Processor] = [
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso"),
+        structlog.processors.format_exc_info,
+    ]
+    structlog.configure(
+        processors=[*shared, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        logger_factory=structlog.stdlib.LoggerFactory(),
+    )
+    handler = logging.StreamHandler(sys.stderr)
+    renderer = structlog.processors.JSONRenderer()
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=shared))
+    logging.basicConfig(handlers=[handler], level=logging.INFO, force=True)
+    logging.getLogger("dbos").handlers = [handler]
+    logging.getLogger("dbos").propagate = False

@@ -1,0 +1,39 @@
+name: paretobot
+
+on:
+  push:
+    branches: ["main"]
+  pull_request:
+  merge_group:
+  schedule:
+    - cron: "17 4 * * 1" # Weekly: renews the baseline before its artifact expires.
+  workflow_dispatch:
+    inputs:
+      pr-number:
+        description: Compare this PR's stored result again. Leave it empty to score the chosen branch.
+
+permissions: {}
+
+concurrency:
+  group: paretobot-${{ github.event.pull_request.number || github.run_id }}
+  cancel-in-progress: true
+
+jobs:
+  paretobot:
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read # The baseline's artifact.
+      contents: read
+      pull-requests: write # The comment. GitHub makes this read-only for forks.
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: OWNER/paretobot@v0.1.0 # zizmor: ignore[unpinned-uses]
+        with:
+          agent: "openai:MODEL"
+          prompt: paretobot-prompt.md.j2
+          benchmark: ".paretobot"
+          pr-number: ${{ inputs.pr-number }}
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

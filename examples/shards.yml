@@ -1,0 +1,83 @@
+name: paretobot
+
+on:
+  push:
+    branches: ["main"]
+  pull_request:
+  merge_group:
+  schedule:
+    - cron: "17 4 * * 1" # Weekly: renews the baseline before its artifact expires.
+  workflow_dispatch:
+    inputs:
+      pr-number:
+        description: Compare this PR's stored result again. Leave it empty to score the chosen branch.
+
+permissions: {}
+
+concurrency:
+  group: paretobot-${{ github.event.pull_request.number || github.run_id }}
+  cancel-in-progress: true
+
+jobs:
+  # The agent runs apart from the job that can write.
+  agent:
+    if: ${{ !inputs.pr-number }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    strategy:
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
+        with:
+          python-version: "3.12"
+      - name: Install paretobot and the agent's dependencies
+        run: |
+          pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.1.0"
+          if [ -f requirements.txt ]; then pip install -r requirements.txt; fi
+      - uses: actions/cache@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+        with:
+          path: ${{ runner.temp }}/paretobot-cache
+          key: paretobot-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: paretobot-${{ matrix.shard }}-
+      - name: Run the agent
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          PARETOBOT_SHARD: ${{ matrix.shard }}
+        run: |
+          paretobot run .paretobot --agent openai:MODEL \
+            --prompt paretobot-prompt.md.j2 \
+            --shard "$PARETOBOT_SHARD/4" --cache-dir "$RUNNER_TEMP/paretobot-cache" \
+            --out "$RUNNER_TEMP/proposals-$PARETOBOT_SHARD.jsonl"
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: proposals-${{ matrix.shard }}
+          path: ${{ runner.temp }}/proposals-${{ matrix.shard }}.jsonl
+          overwrite: true
+
+  paretobot:
+    needs: agent
+    if: ${{ !cancelled() }} # Also after the agent failed, so that an old verdict does not stand.
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read # The baseline's artifact.
+      contents: read
+      pull-requests: write # The comment. GitHub makes this read-only for forks.
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          pattern: proposals-*
+          path: paretobot-proposals
+          merge-multiple: true
+      - uses: OWNER/paretobot@v0.1.0 # zizmor: ignore[unpinned-uses]
+        with:
+          proposals: paretobot-proposals/*.jsonl
+          benchmark: ".paretobot"
+          pr-number: ${{ inputs.pr-number }}
