@@ -1,0 +1,337 @@
+"""The one fake GitHub: a repository's commits, PRs, runs, artifacts, comments and checks, behind REST."""
+
+import json
+import re
+from base64 import b64encode
+from datetime import UTC, datetime, timedelta
+from hashlib import sha1, sha256
+from itertools import count
+from random import Random
+from threading import RLock
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+import jwt
+
+REPO = {"id": 1, "full_name": "acme/widgets", "default_branch": "main"}
+APP_ID = 42
+ACCOUNTS = {
+    "workflow": {"login": "github-actions[bot]", "type": "Bot"},
+    "read-only": {"login": "github-actions[bot]", "type": "Bot"},
+    "app": {"login": "paretobot[bot]", "type": "Bot"},
+    "personal": {"login": "token-owner", "type": "User"},
+}
+_ROUTES = []
+
+
+def route(verb, pattern):
+    def register(handler):
+        _ROUTES.append((verb, re.compile(pattern.replace("~", "/repos/acme/widgets")), handler))
+        return handler
+
+    return register
+
+
+def stamp(**offset):
+    return (datetime.now(UTC) + timedelta(**offset)).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def fork(number):
+    return {"id": 100 + number, "full_name": f"fork{number}/widgets"}
+
+
+class Request:
+    def __init__(self, verb, url, headers, body):
+        parts = urlsplit(url)
+        self.verb, self.url, self.path, self.query = verb, url, unquote(parts.path), dict(parse_qsl(parts.query))
+        self.body = body.encode() if isinstance(body, str) else body or b""
+        self.token = headers.get("Authorization", "").partition(" ")[2]
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+
+class FakeGitHub:
+    def __init__(self, origin="https://api.github.com", prefix=""):
+        self.origin, self.prefix = origin, prefix
+        self.lock, self.ids = RLock(), count(1000)
+        self.commits, self.pulls, self.runs, self.artifacts, self.blobs = {}, {}, {}, {}, {}
+        self.comments, self.checks, self.reactions, self.files, self.comparisons = [], [], set(), {}, {}
+        self.branches, self.changed, self.writers, self.deliveries, self.redelivered = {}, {}, {"keeper"}, [], []
+        self.requests, self.exchanges, self.interceptors, self.graphql = [], [], [], None
+        self.commit("main")
+
+    # What a test sets up.
+
+    def commit(self, branch, *parents):
+        sha = sha1(str(next(self.ids)).encode()).hexdigest()
+        self.commits[sha] = list(parents) or ([self.branches[branch]] if branch in self.branches else [])
+        self.branches[branch] = sha
+        return sha
+
+    def open_pull(self, number, source=REPO, branch=None):
+        base = {"ref": "main", "sha": self.branches["main"], "repo": REPO}
+        head = {"ref": branch or f"topic-{number}", "sha": self.commit(f"pull/{number}", base["sha"]), "repo": source}
+        self.pulls[number] = {"number": number, "state": "open", "head": head, "base": base}
+        self.changed[number] = ["agent.py"]
+        return self.pulls[number]
+
+    def push_to(self, number):
+        self.pulls[number]["head"] = {**self.pulls[number]["head"], "sha": self.commit(f"pull/{number}")}
+
+    def add_run(self, event, sha, branch, source=REPO, workflow="paretobot.yml"):
+        run_id = next(self.ids)
+        self.runs[run_id] = {
+            "id": run_id,
+            "event": event,
+            "head_sha": sha,
+            "head_branch": branch,
+            "status": "completed",
+            "path": f".github/workflows/{workflow}",
+            "created_at": stamp(),
+            "pull_requests": [],
+            "repository": {"id": 1, "full_name": "acme/widgets"},
+            "head_repository": {"id": source["id"], "full_name": source["full_name"]},
+        }
+        return self.runs[run_id]
+
+    def add_artifact(self, run, name, data):
+        artifact_id = next(self.ids)
+        self.blobs[artifact_id] = data
+        self.artifacts[artifact_id] = {
+            "id": artifact_id,
+            "name": name,
+            "size_in_bytes": len(data),
+            "expired": False,
+            "digest": f"sha256:{sha256(data).hexdigest()}",
+            "workflow_run": {key: run[key] for key in ("id", "head_branch", "head_sha")},
+        }
+        return self.artifacts[artifact_id]
+
+    def add_comment(self, number, body, user):
+        comment_id = next(self.ids)
+        url = f"https://example.test/acme/widgets/pull/{number}#issuecomment-{comment_id}"
+        self.comments.append(
+            (number, {"id": comment_id, "body": body, "user": user, "html_url": url, "created_at": stamp()})
+        )
+        return self.comments[-1][1]
+
+    def bodies(self, number):
+        return [comment["body"] for on, comment in self.comments if on == number]
+
+    def runtime_token(self, run):
+        return jwt.encode({"scp": f"Actions.Example Actions.Results:{run['id']}:job"}, "synthetic-key" * 3)
+
+    def fail(self, verb, pattern, status, *, times=None, stored=False, headers=None, message="Failed"):
+        """Answer matching requests with an error; if `stored`, after carrying them out."""
+        left = count() if times is None else iter(range(times))
+
+        def intercept(request):
+            if re.fullmatch(verb, request.verb) and re.search(pattern, request.path) and next(left, None) is not None:
+                if stored:
+                    self.dispatch(request)
+                return status, {"message": message}, headers or {}
+            return None
+
+        self.interceptors.append(intercept)
+
+    # Serving.
+
+    def handle(self, verb, url, headers, body):
+        request = Request(verb, url, headers, body)
+        is_api = not request.path.startswith(("/twirp", "/blob", "/api/graphql", "/graphql"))
+        if is_api:
+            assert request.path.startswith(self.prefix)
+            request.path = request.path.removeprefix(self.prefix)
+        self.requests.append(request)
+        found = next(filter(None, (intercept(request) for intercept in list(self.interceptors))), None)
+        with self.lock:
+            status, content, *more = found or self.dispatch(request)
+            data = content if isinstance(content, bytes) else json.dumps(content).encode()
+        if is_api:
+            self.exchanges.append((verb, request.path, tuple(request.query.items()), request.body, status, data))
+        return status, {"Content-Type": "application/json; charset=utf-8", **(more[0] if more else {})}, data
+
+    def dispatch(self, request):
+        if request.token == "read-only" and request.verb != "GET":
+            return 403, {"message": "Resource not accessible by integration"}
+        for verb, pattern, handler in _ROUTES:
+            if verb == request.verb and (match := pattern.fullmatch(request.path)):
+                try:
+                    return handler(
+                        self,
+                        request,
+                        *(int(part) if re.fullmatch(r"\d{1,12}", part or "") else part for part in match.groups()),
+                    )
+                except (KeyError, StopIteration):
+                    break
+        return 404, {"message": "Not Found"}
+
+    def page(self, request, items, key=None):
+        size, page = min(100, int(request.query.get("per_page", 30))), int(request.query.get("page", 1))
+        following = f"{self.origin}{self.prefix}{request.path}?{urlencode({**request.query, 'page': page + 1})}"
+        headers = {"Link": f'<{following}>; rel="next"'} if page * size < len(items) else {}
+        part = items[(page - 1) * size : page * size]
+        return 200, {"total_count": len(items), key: part} if key else part, headers
+
+    def log(self, sha):
+        found = [self.branches.get(sha, sha)]
+        for commit in found:
+            found += [parent for parent in self.commits[commit] if parent not in found]
+        return found
+
+    @route("GET", "~")
+    def _repository(self, request):
+        return 200, REPO
+
+    @route("GET", "/user")
+    def _user(self, request):
+        return (200, ACCOUNTS["personal"]) if request.token == "personal" else (403, {"message": "Not a user"})
+
+    @route("GET", r"~/pulls/(\d+)")
+    def _pull(self, request, number):
+        return 200, self.pulls[number]
+
+    @route("GET", "~/pulls")
+    def _pulls(self, request):
+        def label(head):
+            return f"{head['repo']['full_name'].partition('/')[0]}:{head['ref']}"
+
+        pulls = [pull for pull in self.pulls.values() if pull["state"] == request.query["state"]]
+        return self.page(request, [pull for pull in pulls if request.query.get("head") in (None, label(pull["head"]))])
+
+    @route("GET", r"~/pulls/(\d+)/files")
+    def _changed(self, request, number):
+        return self.page(request, [{"filename": name} for name in self.changed[number]])
+
+    @route("GET", r"~/git/commits/(\w+)")
+    def _commit(self, request, sha):
+        return 200, {"sha": sha, "parents": [{"sha": parent} for parent in self.commits[sha]]}
+
+    @route("GET", "~/commits")
+    def _log(self, request):
+        return self.page(request, [{"sha": sha} for sha in self.log(request.query["sha"])])
+
+    @route("GET", r"~/compare/(.+)\.\.\.(\w+)")
+    def _compare(self, request, base, head):
+        if self.comparisons:
+            return 200, self.comparisons[head]
+        return 200, {"merge_base_commit": {"sha": next(sha for sha in self.log(head) if sha in self.log(base))}}
+
+    @route("GET", "~/contents/(.+)")
+    def _content(self, request, path):
+        return 200, {"type": "file", "encoding": "base64", "content": b64encode(self.files[path].encode()).decode()}
+
+    @route("GET", "~/collaborators/(.+)/permission")
+    def _permission(self, request, login):
+        return 200, {"permission": "write" if login in self.writers else "read"}
+
+    @route("GET", "~/actions(?:/workflows/([^/]+))?/runs")
+    def _runs(self, request, workflow):
+        runs = [run for run in self.runs.values() if run["head_sha"] == request.query["head_sha"]]
+        return self.page(request, [run for run in runs if run["path"].endswith(workflow or "")], "workflow_runs")
+
+    @route("GET", r"~/actions/runs/(\d+)")
+    def _run(self, request, run_id):
+        return 200, self.runs[run_id]
+
+    @route("GET", r"~/actions(?:/runs/(\d+))?/artifacts")
+    def _artifacts(self, request, run_id):
+        found = [one for one in self.artifacts.values() if run_id in (None, one["workflow_run"]["id"])]
+        found = [one for one in found if request.query.get("name") in (None, one["name"])]
+        Random(len(found)).shuffle(found)  # GitHub promises no order.
+        return self.page(request, found, "artifacts")
+
+    @route("GET", r"~/actions/artifacts/(\d+)/zip")
+    def _download(self, request, artifact_id):
+        if artifact_id not in self.blobs:
+            return 410, {"message": "Artifact has expired"}
+        return 302, b"", {"Location": f"{self.origin}/blob/{artifact_id}?sig=signed-secret"}
+
+    @route("GET", r"/blob/(\d+)")
+    def _blob(self, request, artifact_id):
+        return (400, b"") if request.token else (200, self.blobs[artifact_id])
+
+    @route("PUT", r"/blob/([^/]+/[^/]+)")
+    def _put_blob(self, request, key):
+        if request.token or request.query.get("sig") != "signed-secret":
+            return 403, b""
+        if request.query["comp"] == "block":
+            self.blobs[key, request.query["blockid"]] = request.body
+        else:
+            blocks = re.findall("<Latest>(.*?)</Latest>", request.body.decode())
+            self.blobs[key] = b"".join(self.blobs[key, block] for block in blocks)
+        return 201, b""
+
+    @route("POST", r"/twirp/github.actions.results.api.v1.ArtifactService/(\w+)")
+    def _artifact_service(self, request, method):
+        body = request.json
+        run = self.runs[int(body["workflow_run_backend_id"])]
+        key = f"{run['id']}/{body['name']}"
+        if request.token != self.runtime_token(run):
+            return 401, {}
+        if method == "CreateArtifact":
+            url = f"{self.origin}/blob/{key}?sig=signed-secret"
+            return (409, {}) if key in self.blobs else (200, {"ok": True, "signed_upload_url": url})
+        made = self.add_artifact(run, body["name"], self.blobs[key])
+        is_whole = (body["hash"], body["size"]) == (made["digest"], str(made["size_in_bytes"]))
+        return 200, {"ok": is_whole, "artifact_id": str(made["id"])}
+
+    @route("GET", r"~/issues/(\d+)/comments")
+    def _comments(self, request, number):
+        return self.page(request, [comment for on, comment in self.comments if on == number])
+
+    @route("POST", r"~/issues/(\d+)/comments")
+    def _comment(self, request, number):
+        if len(request.json["body"]) > 65536:
+            return 422, {"message": "Body is too long"}
+        return 201, self.add_comment(number, request.json["body"], ACCOUNTS[request.token])
+
+    @route("PATCH", r"~/issues/comments/(\d+)")
+    def _edit(self, request, comment_id):
+        comment = next(comment for _, comment in self.comments if comment["id"] == comment_id)
+        comment["body"] = request.json["body"]
+        return 200, comment
+
+    @route("DELETE", r"~/issues/comments/(\d+)")
+    def _delete(self, request, comment_id):
+        self.comments.remove(next(entry for entry in self.comments if entry[1]["id"] == comment_id))
+        return 204, b""
+
+    @route("POST", r"~/issues/comments/(\d+)/reactions")
+    def _react(self, request, comment_id):
+        self.reactions.add((comment_id, request.json["content"]))
+        return 201, {"content": request.json["content"]}
+
+    @route("GET", r"~/commits/(\w+)/check-runs")
+    def _checks(self, request, sha):
+        return self.page(request, [check for check in self.checks if check["head_sha"] == sha], "check_runs")
+
+    @route("POST", "~/check-runs")
+    def _check(self, request):
+        self.checks.append({**request.json, "id": next(self.ids), "app": {"id": APP_ID}})
+        return 201, self.checks[-1]
+
+    @route("PATCH", r"~/check-runs/(\d+)")
+    def _edit_check(self, request, check_id):
+        check = next(check for check in self.checks if check["id"] == check_id)
+        check.update(request.json)
+        return 200, check
+
+    @route("POST", r"/app/installations/(\d+)/access_tokens")
+    def _token(self, request, installation):
+        assert jwt.decode(request.token, options={"verify_signature": False})["iss"] == str(APP_ID)
+        return 201, {"token": "app", "expires_at": stamp(hours=1)}
+
+    @route("GET", "/app/hook/deliveries")
+    def _deliveries(self, request):
+        return 200, self.deliveries
+
+    @route("POST", r"/app/hook/deliveries/(\d+)/attempts")
+    def _redeliver(self, request, delivery):
+        self.redelivered.append(delivery)
+        return 202, {}
+
+    @route("POST", "(?:/api)?/graphql")
+    def _graphql(self, request):
+        return self.graphql(request.json)

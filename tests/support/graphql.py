@@ -1,0 +1,157 @@
+"""GitHub's GraphQL API for the fake: real schema, real page, node and point limits, serving an archive's PRs."""
+
+import json
+from functools import cache
+
+import graphql
+from graphql.execution.values import get_argument_values
+
+from support.outside import tool_file
+
+_TYPES = {"renamed": "RenamedTitle", "reviewed": "PullRequestReview", "committed": "PullRequestCommit"}
+
+
+@cache
+def _schema():
+    path = tool_file("node_modules/@octokit/graphql-schema/schema.graphql")
+    return graphql.build_schema(path.read_text(), assume_valid=True)
+
+
+@cache
+def _parse(query):
+    document = graphql.parse(query)
+    assert graphql.validate(_schema(), document) == []
+    return document
+
+
+def _measure(selections, parent, variables, parents=1):
+    """The requests and the nodes that a selection can need, as GitHub's documentation counts them."""
+    requests = nodes = 0
+    for node in selections.selections if selections else ():
+        kind, times = parent, parents
+        if isinstance(node, graphql.InlineFragmentNode):
+            kind = _schema().get_type(node.type_condition.name.value)
+        elif node.selection_set:
+            field = parent.fields[node.name.value]
+            kind, arguments = graphql.get_named_type(field.type), get_argument_values(field, node, variables)
+            if kind.name.endswith("Connection") or "ids" in arguments:
+                size = len(arguments["ids"]) if "ids" in arguments else arguments["first"]
+                assert 1 <= size <= 100
+                requests, times = requests + parents, parents * size
+                nodes += times
+        inner = _measure(node.selection_set, kind, variables, times)
+        requests, nodes = requests + inner[0], nodes + inner[1]
+    return requests, nodes
+
+
+def _connection(items, first, after=None):
+    start = int(after or 0)
+    info = {"hasNextPage": start + first < len(items), "endCursor": str(start + first)}
+    return {"totalCount": len(items), "pageInfo": info, "nodes": items[start : start + first]}
+
+
+def _actor(user):
+    if not user or user["login"] == "ghost":
+        return None
+    return {"__typename": user["type"], "login": user["login"].removesuffix("[bot]")}
+
+
+def _commit(sha, message=""):
+    return {"__typename": "Commit", "oid": sha, "message": message} if sha else None
+
+
+def _review(event):
+    return {
+        "state": event["state"].upper(),
+        "submittedAt": event.get("submitted_at"),
+        "author": _actor(event.get("user")),
+        "authorAssociation": event["author_association"],
+    }
+
+
+def _item(event, reviews):
+    name, dismissed = event["event"], event.get("dismissed_review") or {}
+    kind = _TYPES.get(name) or name.title().replace("_", "")
+    return {
+        "__typename": kind if kind.startswith("PullRequest") else f"{kind}Event",
+        "createdAt": event.get("created_at"),
+        "actor": _actor(event.get("actor")),
+        "label": event.get("label"),
+        "closer": _commit(event.get("commit_id")),
+        "previousTitle": (event.get("rename") or {}).get("from"),
+        "previousReviewState": dismissed.get("state", "").upper(),
+        "review": reviews.get(dismissed.get("review_id")),
+        "commit": _commit(event.get("sha"), event.get("message")),
+        "beforeCommit": _commit(event.get("before")),
+    }
+
+
+def _pull(file):
+    """Besides an archive's keys, a test may give `edits`, and `before` on a force-push."""
+    raw, edits = file["pull"], file.get("edits", [])
+    reviews = {event["id"]: _review(event) for event in file["events"] if event["event"] == "reviewed"}
+
+    def timeline(_, first, itemTypes, after=None):
+        wanted = {name.title().replace("_", "") for name in itemTypes}
+        items = [_item(event, reviews) for event in file["events"]]
+        return _connection([item for item in items if item["__typename"] in wanted], first, after)
+
+    return {
+        **{f"{name}At": raw.get(f"{name}_at") for name in ("created", "updated", "closed", "merged")},
+        "__typename": "PullRequest",
+        "id": f"PR_{raw['number']}",
+        "number": raw["number"],
+        "title": raw["title"],
+        "body": raw.get("body") or "",
+        "isDraft": raw.get("draft", False),
+        "author": _actor(raw.get("user")),
+        "baseRefOid": raw["base"]["sha"],
+        "headRefOid": raw["head"]["sha"],
+        "mergedBy": _actor(raw.get("merged_by")),
+        "mergeCommit": _commit(raw.get("merged_at") and raw.get("merge_commit_sha")),
+        "lastEditedAt": max((edit["editedAt"] for edit in edits), default=None),
+        "labels": lambda _, orderBy, **page: _connection(raw.get("labels", []), **page),
+        "reviews": lambda _, states, **page: _connection([r for r in reviews.values() if r["state"] in states], **page),
+        "userContentEdits": lambda _, **page: _connection(edits, **page),
+        "timelineItems": timeline,
+    }
+
+
+class FakeGraphQL:
+    def __init__(self, files, now="Thu, 01 Jan 2026 00:00:00 GMT"):
+        self.files = {file["pull"]["number"]: file for file in files}
+        self.now, self.name, self.points, self.calls, self.before = now, "acme/widgets", 0, [], lambda variables: None
+
+    def _pulls(self, _, orderBy, **page):
+        assert orderBy["direction"] == "DESC"
+        ordered = sorted(self.files.values(), key=lambda f: (f["pull"][orderBy["field"].lower()], f["pull"]["number"]))
+        found = _connection(ordered[::-1], **page)
+        return found | {"nodes": list(map(_pull, found["nodes"]))}
+
+    def _node(self, _, id):
+        file = self.files.get(int(id.removeprefix("PR_")))
+        return _pull(file) if file else None
+
+    def __call__(self, body):
+        document, variables = _parse(body["query"]), body["variables"]
+        self.calls.append(variables)
+        if reply := self.before(variables):
+            return reply
+        coerced = graphql.get_variable_values(_schema(), document.definitions[0].variable_definitions, variables)
+        requests, nodes = _measure(document.definitions[0].selection_set, _schema().query_type, coerced)
+        assert nodes <= 500_000
+        self.points += max(1, int(requests / 100 + 0.5))
+        headers = {"Date": self.now, "x-ratelimit-remaining": str(max(0, 1000 - self.points))}
+        if self.points > 1000:
+            return 200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}, headers
+        if variables.get("name", "widgets").lower() != "widgets":
+            error = {"type": "NOT_FOUND", "path": ["repository"], "message": "Could not resolve to a Repository"}
+            return 200, {"data": {"repository": None}, "errors": [error]}, headers
+        root = {
+            "repository": {"nameWithOwner": self.name, "pullRequests": self._pulls},
+            "node": self._node,
+            "nodes": lambda info, ids: [self._node(info, one) for one in ids],
+        }
+        result = graphql.execute_sync(_schema(), document, root, variable_values=variables)
+        assert result.errors is None, result.errors
+        return 200, json.dumps({"data": result.data}).encode(), headers

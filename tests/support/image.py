@@ -1,0 +1,55 @@
+"""Builds the real Dockerfile with buildah on a stand-in base, and starts it as the runner would."""
+
+import os
+import subprocess
+
+from support.outside import ROOT, missing, program, tool_file
+
+
+class Image:
+    def __init__(self, store):
+        if os.geteuid():
+            missing("root, for buildah")
+        self._buildah = [
+            program("buildah"),
+            "--storage-driver",
+            "vfs",
+            "--root",
+            store / "root",
+            "--runroot",
+            store / "run",
+        ]
+        base = self.buildah("from", "scratch")
+        self.buildah("add", base, tool_file("base.tar"), "/")
+        self.buildah("config", "--env", "PATH=/usr/local/bin:/usr/bin:/bin", base)
+        if certificates := os.environ.get("PIP_CERT"):
+            self.buildah("copy", base, certificates, "/etc/pip-certificates.pem")
+            self.buildah("config", "--env", "PIP_CERT=/etc/pip-certificates.pem", base)
+        self.buildah("commit", "--rm", base, "base")
+
+    def buildah(self, *arguments):
+        done = subprocess.run([*self._buildah, *arguments], capture_output=True, text=True, check=False)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.strip()
+
+    def build(self, *options):
+        options = "--isolation", "chroot", "--pull-never", "--build-arg", "BASE_IMAGE=base", *options
+        self.buildah("build", *options, "-t", "paretobot", ROOT)
+        self.container = self.buildah("from", "--pull-never", "paretobot")
+        self.entry_point, self.command = (
+            self.buildah("inspect", "--type", "image", "-f", f"{{{{.OCIv1.Config.{key}}}}}", "paretobot")
+            .strip("[]")
+            .split()
+            for key in ("Entrypoint", "Cmd")
+        )
+        return self
+
+    def run(self, *command, env=None, mount=None):
+        options = [f"--env={name}={value}" for name, value in (env or {}).items()]
+        options += [f"--volume={mount}:{mount}", f"--workingdir={env['GITHUB_WORKSPACE']}"] if mount else []
+        arguments = [*self._buildah, "run", "--isolation", "chroot", *options, self.container, "--", *command]
+        done = subprocess.run(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
+        return done.returncode, done.stdout
+
+    def launcher(self, folder):
+        return lambda env: self.run(*self.entry_point, *self.command, env=env, mount=folder)

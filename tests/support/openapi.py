@@ -1,0 +1,82 @@
+"""Holds the fake GitHub, and paretobot's requests to it, to GitHub's own OpenAPI description."""
+
+import json
+import re
+from functools import cache
+
+from jsonschema import Draft4Validator
+
+from support.outside import tool_file
+
+_BLANKS = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
+
+
+def _json_schema(node):
+    """OpenAPI 3.0 spells `or null` in its own way."""
+    return {"anyOf": [{"type": "null"}, node], "inner": node} if node.pop("nullable", None) is True else node
+
+
+@cache
+def _description():
+    path = tool_file("node_modules/@octokit/openapi/generated/api.github.com.json")
+    return json.loads(path.read_text(), object_hook=_json_schema)
+
+
+def _resolve(node):
+    while "$ref" in node or "inner" in node:
+        if "inner" in node:
+            node = node["inner"]
+        else:
+            _, _, section, name = node["$ref"].split("/")
+            node = _description()["components"][section][name]
+    return node
+
+
+def _fill(schema, value=...):
+    """Add blanks for the required fields that a test does not care about, and refuse fields that GitHub lacks."""
+    schema = _resolve(schema)
+    if options := schema.get("oneOf") or schema.get("anyOf") or schema.get("allOf"):
+        fits = [o for o in map(_resolve, options) if value is ... or set(value or ()) <= set(o.get("properties", ()))]
+        return _fill((fits or options)[0], value)
+    if value is ...:
+        if "enum" in schema or schema.get("type") in _BLANKS:
+            return schema["enum"][0] if "enum" in schema else _BLANKS[schema["type"]]
+        value = {}
+    if isinstance(value, list):
+        return [_fill(schema["items"], item) for item in value]
+    if isinstance(value, dict) and "properties" in schema:
+        known = schema["properties"]
+        assert set(value) <= set(known), f"GitHub has no {set(value) - set(known)} in {schema.get('title')}"
+        return {key: _fill(known[key], value.get(key, ...)) for key in {*value, *schema.get("required", ())}}
+    return value
+
+
+def _validate(schema, value):
+    Draft4Validator({"allOf": [schema], "components": _description()["components"]}).validate(value)
+
+
+@cache
+def _routes():
+    def pattern(template):
+        return re.compile(re.sub(r"\{\w+\}", "[^/]+", re.sub(r"\{(path|basehead)\}", ".+", template)))
+
+    templates = sorted(_description()["paths"].items(), key=lambda item: item[0].count("{"))
+    return [(pattern(template), operations) for template, operations in templates]
+
+
+@cache
+def check_exchange(verb, path, query, request, status, reply):
+    """`request` and `reply` are JSON text or empty."""
+    operation = next(ops[verb.lower()] for route, ops in _routes() if route.fullmatch(path) and verb.lower() in ops)
+    parameters = {one["name"]: _resolve(one["schema"]) for one in map(_resolve, operation.get("parameters", ()))}
+    for name, value in query:
+        _validate(parameters[name], int(value) if parameters[name]["type"] == "integer" else value)
+    if request:
+        schema = _resolve(operation["requestBody"]["content"]["application/json"]["schema"])
+        assert set(json.loads(request)) <= set(schema["properties"])
+        _validate(schema, json.loads(request))
+    if status < 400:
+        response = _resolve(operation["responses"][str(status)])
+        if reply:
+            schema = response["content"]["application/json"]["schema"]
+            _validate(schema, _fill(schema, json.loads(reply)))

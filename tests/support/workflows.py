@@ -1,0 +1,101 @@
+"""Plays the Actions runner: starts workflow runs against the fake GitHub, and reads what a step left."""
+
+import json
+from dataclasses import dataclass
+
+from click.testing import CliRunner
+from msgspec.json import encode
+
+from bot.cli import main
+from support.builders import truth_of, write_answers
+from support.github import REPO
+
+TRUTHS = ["merge"] * 30 + ["close"] * 20
+GOOD = ["merge"] * 26 + ["close"] * 4 + ["close"] * 16 + ["merge"] * 4
+BAD = ["merge"] * 50
+BETTER = ["merge"] * 28 + ["close"] * 2 + GOOD[30:]
+SLIP = ["close", *GOOD[1:]]
+
+
+@dataclass
+class Step:
+    code: int
+    log: str
+    outputs: dict
+    summary: str
+    run: dict
+
+
+def in_process(env):
+    outcome = CliRunner().invoke(main, ["action"], env=env, catch_exceptions=False)
+    return outcome.exit_code, outcome.output
+
+
+class Runner:
+    def __init__(self, fake, folder, launch=in_process):
+        self.fake, self.folder, self.launch = fake, folder, launch
+        self.workspace = folder / "workspace"
+        self.env = {"GITHUB_SERVER_URL": "https://github.com"}
+        self.set_truth(TRUTHS)
+
+    def set_truth(self, actions):
+        (self.workspace / ".paretobot").mkdir(parents=True, exist_ok=True)
+        (self.workspace / ".paretobot/truth.json").write_bytes(encode(truth_of(actions)))
+
+    def step(self, run, sha, ref, payload, answers=None, token="workflow", **inputs):
+        if answers:
+            inputs.setdefault("proposals", write_answers(self.workspace / "proposals.jsonl", answers).name)
+        files = {name: self.folder / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH")}
+        for name, path in files.items():
+            path.write_text(json.dumps({"repository": REPO, **payload}) if name == "GITHUB_EVENT_PATH" else "")
+        env = {
+            **{name: str(path) for name, path in files.items()},
+            **{f"INPUT_{name.upper().replace('_', '-')}": str(value) for name, value in inputs.items()},
+            "INPUT_GITHUB-TOKEN": token,
+            "GITHUB_EVENT_NAME": run["event"],
+            "GITHUB_REPOSITORY": REPO["full_name"],
+            "GITHUB_SHA": sha,
+            "GITHUB_REF": ref,
+            "GITHUB_RUN_ID": str(run["id"]),
+            "GITHUB_WORKFLOW_REF": f"acme/widgets/{run['path']}@{ref}",
+            "GITHUB_WORKSPACE": str(self.workspace),
+            "GITHUB_API_URL": self.fake.origin + self.fake.prefix,
+            "ACTIONS_RESULTS_URL": self.fake.origin + "/",
+            "ACTIONS_RUNTIME_TOKEN": self.fake.runtime_token(run),
+            **self.env,
+        }
+        self.fake.requests.clear()
+        code, log = self.launch(env)
+        outputs = dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
+        return Step(code, log, outputs, files["GITHUB_STEP_SUMMARY"].read_text(), run)
+
+    def on_branch(self, event, answers=None, branch="main", sha=None, **inputs):
+        sha = sha or self.fake.branches[branch]
+        return self.step(self.fake.add_run(event, sha, branch), sha, f"refs/heads/{branch}", {}, answers, **inputs)
+
+    def push(self, answers=None, **inputs):
+        self.fake.commit("main")
+        return self.on_branch("push", answers, **inputs)
+
+    def pull_request(self, number, answers=None, pull=None, **inputs):
+        """`pull` is the payload's copy, which may be older than the fake's."""
+        pull = pull or self.fake.pulls.get(number) or self.fake.open_pull(number)
+        head = pull["head"]
+        merge = self.fake.commit(f"merge/{number}", self.fake.branches["main"], head["sha"])
+        run = self.fake.add_run("pull_request", head["sha"], head["ref"], head["repo"])
+        inputs.setdefault("token", "workflow" if head["repo"] == REPO else "read-only")
+        return self.step(run, merge, f"refs/pull/{number}/merge", {"pull_request": pull}, answers, **inputs)
+
+    def merge_group(self, number, answers, base=None, **inputs):
+        base = base or self.fake.branches["main"]
+        branch = f"gh-readonly-queue/main/pr-{number}-{base}"
+        sha, ref = self.fake.commit(branch, base), f"refs/heads/{branch}"
+        group = {"head_sha": sha, "head_ref": ref, "base_sha": base, "base_ref": "refs/heads/main"}
+        return self.step(
+            self.fake.add_run("merge_group", sha, branch), sha, ref, {"merge_group": group}, answers, **inputs
+        )
+
+    def workflow_run(self, finished, **inputs):
+        sha = self.fake.branches["main"]
+        run = self.fake.add_run("workflow_run", sha, "main", workflow="paretobot-comment.yml")
+        return self.step(run, sha, "refs/heads/main", {"workflow_run": finished}, **inputs)

@@ -1,0 +1,91 @@
+"""`init`, `action.yml`, the examples and the docs that must agree with them."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import msgspec
+import pytest
+import yaml
+from support.outside import ROOT, SEARCH_PATH, program
+
+from bot.action.settings import Inputs
+
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+WORKFLOW = Path(".github/workflows/paretobot.yml")
+SETUPS = {
+    "builtin": [],
+    "prompt": ["--agent", "openai:MODEL"],
+    "own-code": ["--agent", "python agent/main.py", "--agent-path", "agent"],
+    "shards": ["--agent", "openai:MODEL", "--shards", "4"],
+    "bot": ["--bot", "--agent", "python:agent:triage", "--uses", "acme/paretobot@" + "a" * 40],
+}
+
+
+def lint(*paths):
+    for command in ([program("actionlint")], [program("zizmor"), "--offline"]):
+        wanted = [path for path in paths if "zizmor" in command[0] or path.name != "action.yml"]
+        done = subprocess.run([*command, *wanted], capture_output=True, text=True, check=False, cwd=ROOT)
+        assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("name", SETUPS)
+def test_what_init_writes_is_least_privileged_and_uses_real_inputs(cli, golden, name):
+    cli("init", *SETUPS[name])
+    workflow = yaml.safe_load(WORKFLOW.read_text())
+    assert set(workflow[True]) == {"push", "pull_request", "merge_group", "schedule", "workflow_dispatch"}
+    for job in workflow["jobs"].values():
+        if "write" in job["permissions"].values():
+            assert name != "bot" and not any("run" in step for step in job["steps"])
+    assert set(workflow["jobs"]["paretobot"]["steps"][-1]["with"]) <= set(ACTION["inputs"])
+    if name in ("prompt", "own-code", "shards"):
+        golden(f"examples/{name}.yml", WORKFLOW.read_text())
+        golden("examples/fork-comment.yml", WORKFLOW.with_name("paretobot-comment.yml").read_text())
+    lint(*Path.cwd().glob(".github/workflows/*"))
+
+
+def test_the_action_the_examples_and_our_own_workflows_pass_the_linters(tmp_path):
+    readme = tmp_path / "readme.yml"
+    readme.write_text(re.search("```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1])
+    lint(ROOT / "action.yml", readme, *ROOT.glob("examples/*.yml"), *ROOT.glob(".github/workflows/*"))
+
+
+def test_the_step_that_init_writes_runs(cli, synthetic, tmp_path):
+    Path("my agent.py").write_text("""print('{"action": "merge"}')""")
+    cli("init", "--agent", "python -S 'my agent.py'", "--benchmark", synthetic, "--shards", "9")
+    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "env" in one)
+    env = {"PATH": SEARCH_PATH, "PARETOBOT_SHARD": "2", "RUNNER_TEMP": str(tmp_path)}
+    subprocess.run(["bash", "-e", "-c", step["run"]], env=env, check=True)
+    assert '"shard":[2,9]' in (tmp_path / "proposals-2.jsonl").read_text()
+
+
+def test_init_overwrites_nothing_unasked(cli):
+    Path("paretobot.toml").write_text("# mine")
+    cli("init")
+    cli("init")
+    WORKFLOW.write_text("mine")
+    assert "--force" in cli("init", "--agent", "openai:m", code=2).stderr
+    assert (WORKFLOW.read_text(), Path("paretobot-prompt.md.j2").exists()) == ("mine", False)
+    cli("init", "--force")
+    assert (WORKFLOW.read_text() != "mine", Path("paretobot.toml").read_text()) == (True, "# mine")
+    assert "as text" in cli("init", "--agent", "echo ${{ secrets.KEY }}", code=2).stderr
+
+
+def table(heading):
+    section = (ROOT / "docs/action.md").read_text().partition(f"## {heading}\n\n")[2].partition("\n\n")[0]
+    return [[cell.strip() for cell in line.strip("|").split("|")] for line in section.splitlines()[2:]]
+
+
+def test_the_docs_tables_equal_action_yml():
+    inputs = [
+        [f"`{k}`", f"`{v['default']}`" if "default" in v else "", v["description"]] for k, v in ACTION["inputs"].items()
+    ]
+    assert table("Inputs") == inputs
+    assert table("Outputs") == [[f"`{name}`", output["description"]] for name, output in ACTION["outputs"].items()]
+
+
+def test_the_code_has_the_inputs_and_outputs_of_action_yml(runner):
+    defaults = {name: str(value or "") for name, value in msgspec.to_builtins(Inputs()).items()}
+    declared = {name: given.get("default", "") for name, given in ACTION["inputs"].items()}
+    assert defaults == declared | {"github-token": ""}
+    assert set(runner.pull_request(7, ["merge"]).outputs) == set(ACTION["outputs"])
