@@ -108,7 +108,7 @@ def test_a_pr_listed_twice_in_the_truth_is_refused(score):
     truth = truth_of(["merge"])
     truth.truths *= 2
     Path("truth.json").write_bytes(encode(truth))
-    assert "listed twice" in score(CLEAN, code=2)
+    assert "twice" in score(CLEAN, code=2)
 
 
 def test_an_edited_snapshot_is_refused_but_a_reformatted_one_is_not(cli, synthetic):

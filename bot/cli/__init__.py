@@ -1,5 +1,7 @@
 """The command line. Each command is a module of its own, imported only when it is called."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +10,10 @@ import click
 from bot import __version__
 from bot.cli.common import warn
 from bot.errors import ParetobotError
+
+# Loading makes many objects and almost no cycles, and collecting them on the way out frees nothing that matters.
+gc.set_threshold(100_000)
+atexit.register(gc.freeze)
 
 _COMMANDS = (
     "demo",

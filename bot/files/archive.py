@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from glob import escape, iglob
 from pathlib import Path
 from typing import Annotated, Final
 
@@ -151,7 +152,7 @@ def read_archive(folder: Path, repo: str) -> History:
     if state.failed_pulls:
         raise InputError(f"{state_path}: the backup failed to fetch {len(state.failed_pulls):,} PRs. {_FIX}")
     pulls: dict[int, Pull] = {}
-    for path in (folder / "pulls").glob("[0-9]*.json"):
+    for path in iglob(f"{escape(str(folder))}/pulls/[0-9]*.json"):  # noqa: PTH207 - plain strings are much faster
         pull = _to_pull(decode(read_bytes(path, _MAX_PULL_BYTES), _File, path, _FIX))
         if pulls.setdefault(pull.number, pull) is not pull:
             raise InputError(f"{path}: another file holds PR {pull.number} too. Remove the copy.")

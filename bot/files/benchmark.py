@@ -8,7 +8,7 @@ from posixpath import normpath
 from typing import Final
 
 from bot.errors import InputError
-from bot.files.codec import check_distinct, decode, encode_rows
+from bot.files.codec import decode, encode_rows
 from bot.files.disk import read_bytes, write_files
 from bot.formats.config import CONFIG_FILE
 from bot.formats.snapshot import Snapshot
@@ -28,7 +28,6 @@ def read_truth(benchmark: Path) -> Truth:
     if not path.exists():
         raise InputError(f"{path}: no benchmark here. Make one with `paretobot snapshot OWNER/REPO`, and commit it.")
     truth = decode(read_bytes(path), Truth, path, _FIX)
-    check_distinct([entry.work_unit_id for entry in truth.truths], path, _FIX)
     if Settled not in map(type, truth.truths):
         raise InputError(f"{path}: the benchmark is empty: it has no settled PR. Take a snapshot of a longer history.")
     return truth

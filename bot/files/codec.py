@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Final, TypeVar
 
 import msgspec
@@ -27,17 +26,14 @@ def explain(error: Exception, data: bytes) -> str:
     return message.replace("Input data was truncated", "the JSON is empty or cut short")
 
 
-def line_at(data: bytes, offset: int) -> int:
-    return data.count(b"\n", 0, offset) + 1
-
-
 def decode(data: bytes, kind: type[T], source: object, fix: str) -> T:
     try:
         return msgspec.json.decode(data, type=kind)
     except DECODE_ERRORS as error:
         offset = re.search(r"\(byte (\d+)\)$", str(error))
-        line = f":{line_at(data, int(offset[1]))}" if offset else ""
-        raise InputError(f"{source}{line}: {explain(error, data)}. {fix}") from None
+        lines_before = data.count(b"\n", 0, int(offset[1])) if offset else None
+        place = source if lines_before is None else f"{source}:{lines_before + 1}"
+        raise InputError(f"{place}: {explain(error, data)}. {fix}") from None
 
 
 def encode_rows(document: msgspec.Struct, field: str) -> Iterator[bytes]:
@@ -49,9 +45,3 @@ def encode_rows(document: msgspec.Struct, field: str) -> Iterator[bytes]:
         yield b",\n" if start else b"\n"
         yield encoder.encode_lines(rows[start : start + 4096])[:-1].replace(b"\n", b",\n")
     yield b"\n]}\n"
-
-
-def check_distinct(ids: list[str], source: object, fix: str) -> None:
-    if len(set(ids)) < len(ids):
-        twice = next(first for first, second in pairwise(sorted(ids)) if first == second)
-        raise InputError(f"{source}: {twice!r} is listed twice. {fix}")

@@ -4,9 +4,11 @@ import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from io import BufferedReader
+from itertools import islice
 from pathlib import Path
-from typing import Final
+from typing import BinaryIO, Final
 
 from bot.errors import InputError
 
@@ -19,29 +21,38 @@ def check_size(size: int, limit: int, source: object) -> None:
         raise InputError(f"{source}: larger than the limit of {limit // MIB:,} MiB. Check that this is the right file.")
 
 
+def _unreadable(path: str | Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be read: {error.strerror}. Check the path.")
+
+
 @contextmanager
-def open_bounded(path: Path, limit: int = MAX_FILE_BYTES) -> Iterator[BufferedReader]:
-    """Open a file for reading, past its byte-order mark."""
+def open_bounded(path: Path) -> Iterator[BufferedReader]:
+    """Open a file for reading in parts, past its byte-order mark."""
     try:
         with path.open("rb") as file:
-            check_size(os.fstat(file.fileno()).st_size, limit, path)
+            check_size(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES, path)
             if file.peek(3).startswith(BOM_UTF8):
                 file.read(3)
             yield file
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
+        raise _unreadable(path, error) from None
 
 
-def read_rest(file: BufferedReader, limit: int = MAX_FILE_BYTES) -> bytes:
-    """Read to the end. A pipe does not tell its size beforehand, so the limit is checked again."""
-    data = file.read(min(os.fstat(file.fileno()).st_size or limit, limit) + 1)
+def read_rest(file: BinaryIO, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Read to the end. A pipe does not tell its size beforehand, so the limit is checked afterwards too."""
+    size = os.fstat(file.fileno()).st_size
+    check_size(size, limit, file.name)
+    data = file.read(size) if size else b"".join(islice(iter(partial(file.read, MIB), b""), limit // MIB + 1))
     check_size(len(data), limit, file.name)
     return data
 
 
-def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
-    with open_bounded(path, limit) as file:
-        return read_rest(file, limit)
+def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        with open(path, "rb", buffering=4096) as file:  # noqa: PTH123 - an archive has too many files for pathlib
+            return read_rest(file, limit).removeprefix(BOM_UTF8)
+    except OSError as error:
+        raise _unreadable(path, error) from None
 
 
 def to_text(data: bytes, source: object) -> str:

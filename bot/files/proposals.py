@@ -1,55 +1,42 @@
 """The one reader and validator of proposals files."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
-from io import BufferedReader
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Final
 
 import msgspec
 
 from bot.errors import InputError
-from bot.files.codec import DECODE_ERRORS, decode, explain, line_at
-from bot.files.disk import MIB, open_bounded, read_rest
-from bot.formats.base import DEFAULT_AGENT_ID
-from bot.formats.proposals import Act, FullEntry, Origin, Proposal, ShortEntry, parse_action
+from bot.files.batches import read_batches
+from bot.files.codec import DECODE_ERRORS, explain
+from bot.files.disk import open_bounded
+from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN
+from bot.formats.proposals import Act, FullEntry, Proposal, ShortEntry, parse_action
 from bot.formats.truth import Truth
 
-MAX_LINE_BYTES: Final = MIB
 _MAX_PROBLEMS: Final = 20
 _PR: Final = re.compile(
     r"(?:https?://[^/]+/(?P<url>[^/]+/[^/]+)/pull/|(?P<id>[^\s#/]+/[^\s#/]+)#|#)?0*(?P<number>[1-9][0-9]{0,17})"
     r"(?(url)(?:[/?#].*)?)",
     re.IGNORECASE,
 )
-_Decoder = Callable[[bytes], FullEntry | ShortEntry]
-_FULL: Final[_Decoder] = msgspec.json.Decoder(FullEntry).decode
-_SHORT: Final[_Decoder] = msgspec.json.Decoder(ShortEntry).decode
+_FULL: Final = msgspec.json.Decoder(FullEntry).decode
+_SHORT: Final = msgspec.json.Decoder(ShortEntry).decode
+_BAD_ENTRY: Final = (*DECODE_ERRORS, ValueError)
 
 
-def _decoder_for(raw: bytes) -> _Decoder:
+def _is_full(raw: bytes) -> bool:
     keys = msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
-    return _SHORT if "pr" in keys or keys.keys().isdisjoint(FullEntry.__struct_encode_fields__) else _FULL
+    return "pr" not in keys and not keys.keys().isdisjoint(FullEntry.__struct_encode_fields__)
 
 
-def _split(file: BufferedReader, path: Path) -> tuple[Iterable[bytes], Callable[[int], int]]:
-    """A file's entries, undecoded, and a way to find the line of the nth."""
-    blank_lines = 0
-    while (start := file.peek()) and start.isspace():
-        blank_lines += file.read(len(start)).count(b"\n")
-    if not start.lstrip().startswith(b"["):
-        return iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), lambda index: blank_lines + index + 1
-    data = read_rest(file)
-    entries = decode(data, list[msgspec.Raw], path, "Write one JSON array, or one JSON object a line.")
-
-    def find_line(index: int) -> int:
-        end = 0
-        for entry in entries[: index + 1]:
-            end = data.index(entry, end) + len(entry)
-        return blank_lines + line_at(data, end - len(entries[index]))
-
-    return map(bytes, entries), find_line
+def _other_than(known: str | None, values: list[str]) -> list[str]:
+    return (
+        [] if known and values.count(known) == len(values) else [one for one in dict.fromkeys(values) if one != known]
+    )
 
 
 class ProposalReader:
@@ -71,71 +58,78 @@ class ProposalReader:
         return self._agent_id or self._subject or DEFAULT_AGENT_ID
 
     def __iter__(self) -> Iterator[Proposal]:
+        return chain.from_iterable(self._read())
+
+    def _read(self) -> Iterator[list[Proposal]]:
         for path in self._paths:
             with open_bounded(path) as file:
-                yield from self._read(path, *_split(file, path))
+                for raws, lines in read_batches(file):
+                    try:
+                        yield self._convert(list(filter(None, raws)))
+                    except _BAD_ENTRY:  # The batch mixes the forms, or has a fault whose line must be found.
+                        yield from (self._convert_one(raw, f"{path}:{n}") for raw, n in zip(raws, lines, strict=True))
         if self._problems:
             raise InputError("\n".join(self._problems))
         if self._truth is not None:
             self._check_shards()
 
-    def _read(self, path: Path, entries: Iterable[bytes], find_line: Callable[[int], int]) -> Iterator[Proposal]:
-        decoder = _SHORT
-        for index, raw in enumerate(entries):
-            if len(raw) > MAX_LINE_BYTES:
-                raise InputError(f"{path}:{find_line(index)}: an entry is over 1 MiB. Write one proposal a line.")
-            try:
-                try:  # No entry fits both forms, and it is most likely of its predecessor's.
-                    entry = decoder(raw)
-                except msgspec.DecodeError:
-                    if raw.isspace():
-                        continue
-                    decoder = _decoder_for(raw)
-                    entry = decoder(raw)
-                yield self._from_short(entry) if isinstance(entry, ShortEntry) else self._from_full(entry)
-            except (*DECODE_ERRORS, ValueError) as error:
-                self._problems.append(f"{path}:{find_line(index)}: {explain(error, raw)}")
-                if len(self._problems) == _MAX_PROBLEMS:
-                    raise InputError("\n".join([*self._problems, "Stopped there; more may follow."])) from None
+    def _convert_one(self, raw: bytes, place: str) -> list[Proposal]:
+        try:
+            return self._convert([raw] if raw.strip() else [])
+        except _BAD_ENTRY as error:
+            self._problems.append(f"{place}: {explain(error, raw)}")
+            if len(self._problems) == _MAX_PROBLEMS:
+                raise InputError("\n".join([*self._problems, "Stopped there; more may follow."])) from None
+            return []
 
-    def _from_full(self, entry: FullEntry) -> Proposal:
-        if entry.snapshot_ref != self._snapshot_ref:
-            self._adopt_snapshot(entry.snapshot_ref)
-        if entry.subject.id != self._subject:
-            self._adopt_subject(entry.subject.id)
-        said = entry.prediction.action if isinstance(entry.prediction, Act) else entry.prediction
-        return Proposal(entry.work_unit_id, said.answer, said.reason)
+    def _convert(self, raws: list[bytes]) -> list[Proposal]:
+        """Validate entries that are all of the first one's form. No entry fits both."""
+        if not raws:
+            return []
+        return (
+            self._from_full(list(map(_FULL, raws))) if _is_full(raws[0]) else self._from_short(list(map(_SHORT, raws)))
+        )
 
-    def _from_short(self, entry: ShortEntry) -> Proposal:
-        if self._subject != DEFAULT_AGENT_ID and not self._agent_id:
-            self._adopt_subject(DEFAULT_AGENT_ID)
-        unit = f"{self._prefix}{entry.pr}" if isinstance(entry.pr, int) else self._find_unit(entry.pr)
-        if entry.error or (entry.error is not None and entry.action is None):
-            proposal = Proposal(unit, "failed", entry.error)
-        else:
-            proposal = Proposal(unit, parse_action(entry.action), entry.reason or "")
-        if entry.origin is not None:
-            self._note_origin(entry.origin)
-            proposal.call = entry.origin.call
-        return proposal
+    def _from_full(self, entries: list[FullEntry]) -> list[Proposal]:
+        self._adopt_snapshots([entry.snapshot_ref for entry in entries])
+        self._adopt_subjects([entry.subject.id for entry in entries])
+        return [
+            Proposal(entry.work_unit_id, said.answer, said.reason)
+            for entry in entries
+            for said in [entry.prediction.action if isinstance(entry.prediction, Act) else entry.prediction]
+        ]
 
-    def _note_origin(self, origin: Origin) -> None:
-        self._shards.add(origin.shard)
-        if origin.snapshot_ref and origin.snapshot_ref != self._snapshot_ref:
-            self._adopt_snapshot(origin.snapshot_ref)
-
-    def _adopt_snapshot(self, ref: str) -> None:
-        if self._snapshot_ref is not None:
-            raise ValueError(
-                f"`snapshotRef`: this answers snapshot {ref[:12]}, not {self._snapshot_ref[:12]}; "
-                "run the agent again on this benchmark"
+    def _from_short(self, entries: list[ShortEntry]) -> list[Proposal]:
+        origins = [entry.origin for entry in entries if entry.origin is not None]
+        self._shards.update(origin.shard for origin in origins)
+        self._adopt_snapshots([origin.snapshot_ref for origin in origins if origin.snapshot_ref])
+        self._adopt_subjects([] if self._agent_id else [DEFAULT_AGENT_ID])
+        return [
+            Proposal(
+                f"{self._prefix}{entry.pr}" if isinstance(entry.pr, int) else self._find_unit(entry.pr),
+                "failed" if entry.error else parse_action(entry.action),
+                entry.error or entry.reason or "",
+                entry.origin.call if entry.origin else None,
             )
-        self._snapshot_ref = ref
+            for entry in entries
+        ]
 
-    def _adopt_subject(self, subject: str) -> None:
-        if self._subject is not None:
-            raise ValueError(f"`subject.id`: two agents, {self._subject!r} and {subject!r}; score each on its own")
-        self._subject = subject
+    def _adopt_snapshots(self, refs: list[str]) -> None:
+        for ref in _other_than(self._snapshot_ref, refs):
+            if not re.fullmatch(SHA256_PATTERN, ref):
+                raise ValueError("`snapshotRef`: not 64 lower-case hexadecimal digits")
+            if self._snapshot_ref is not None:
+                raise ValueError(
+                    f"`snapshotRef`: this answers snapshot {ref[:12]}, not {self._snapshot_ref[:12]}; "
+                    "run the agent again on this benchmark"
+                )
+            self._snapshot_ref = ref
+
+    def _adopt_subjects(self, subjects: list[str]) -> None:
+        for subject in _other_than(self._subject, subjects):
+            if self._subject is not None:
+                raise ValueError(f"`subject.id`: two agents, {self._subject!r} and {subject!r}; score each on its own")
+            self._subject = subject
 
     @cached_property
     def _shared_prefix(self) -> str | None:

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Final
 
 from bot.errors import InputError
-from bot.files.codec import check_distinct, decode, encode_rows
+from bot.files.codec import decode, encode_rows
 from bot.files.disk import read_bytes, write_files
+from bot.formats.base import check_distinct
 from bot.formats.result import Result
 from bot.scoring.verdict import NoBaseline, check_scorable
 
@@ -15,7 +16,7 @@ _FIX: Final = "Make it again with `paretobot score --out`."
 
 def decode_result(data: bytes, source: str) -> Result:
     result = decode(data, Result, source, _FIX)
-    check_distinct([unit.work_unit_id for unit in result.units], source, _FIX)
+    check_distinct([unit.work_unit_id for unit in result.units], source)
     check_scorable(result, source)
     return result
 

@@ -1,8 +1,11 @@
 """The vocabulary and the struct options that every format shares."""
 
+from itertools import pairwise
 from typing import Annotated, Final, Literal, get_args
 
 from msgspec import Meta, Struct
+
+from bot.errors import InputError
 
 Action = Literal["merge", "close", "request_changes", "label", "hold"]
 ACTIONS: Final[tuple[Action, ...]] = get_args(Action)
@@ -12,8 +15,9 @@ Answer = Literal[Action, "abstain", "silent", "failed"]
 Reversal = Literal["reversal_reopened", "reversal_reverted"]
 
 Id = Annotated[str, Meta(min_length=1, max_length=256)]
+SHA256_PATTERN: Final = "^[0-9a-f]{64}$"
 # The length bound rejects a trailing newline, which `$` alone lets through.
-Sha256 = Annotated[str, Meta(pattern="^[0-9a-f]{64}$", max_length=64)]
+Sha256 = Annotated[str, Meta(pattern=SHA256_PATTERN, max_length=64)]
 
 DEFAULT_AGENT_ID: Final = "agent"
 MAX_FAILED_SHARE: Final = 0.02
@@ -25,3 +29,9 @@ class Format(Struct, rename="camel", omit_defaults=True, gc=False):
 
 def work_unit_id(repo: str, number: int) -> str:
     return f"{repo}#{number}"
+
+
+def check_distinct(ids: list[str], source: str) -> None:
+    if len(set(ids)) < len(ids):
+        twice = next(first for first, second in pairwise(sorted(ids)) if first == second)
+        raise InputError(f"{source} lists {twice!r} twice. Restore the file, or make it again.")

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, cast
 
 from msgspec import Meta, field
 
-from bot.formats.base import ACTIONS, Answer, Format, Id, Sha256
+from bot.formats.base import ACTIONS, SHA256_PATTERN, Answer, Format, Id
 
 
 class Call(Format):
@@ -117,7 +117,8 @@ class FullEntry(_Strict):
 
     schema_version: Literal[1]
     benchmark_id: Annotated[str, Meta(min_length=1, max_length=128)]
-    snapshot_ref: Sha256
+    # The reader matches the pattern once for each distinct value, rather than for each of a million lines.
+    snapshot_ref: Annotated[str, Meta(extra_json_schema={"pattern": SHA256_PATTERN})]
     work_unit_id: Id
     subject: Subject
     prediction: Act | Abstain

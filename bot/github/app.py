@@ -42,9 +42,11 @@ class _Delivery(Struct):
 class App:
     def __init__(self, app_id: int, private_key: str, api_url: str) -> None:
         self._id, self._api_url = app_id, api_url
-        self._auth = Auth.AppAuth(str(app_id), private_key)
         self._thread = local()
         try:
+            # Parsed once: checking an RSA key takes long enough to delay acknowledgements.
+            key = jwt.get_algorithm_by_name("RS256").prepare_key(private_key)
+            self._auth = Auth.AppAuth(str(app_id), sign_func=lambda claims: jwt.encode(claims, key, "RS256"))
             self._auth.create_jwt()
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             raise InputError("PARETOBOT_PRIVATE_KEY is not the App's private key. Give the PEM, or its path.") from None

@@ -20,16 +20,15 @@ _SUGGESTIVE: Final = {
 def find_hints(frozen: list[Frozen], conventions: Conventions) -> list[str]:
     decisions = [item.outcome for item in frozen if isinstance(item.outcome, Decision)]
     frequent = max(5, len(decisions) // 100)
-    labels = Counter(
-        name
-        for item in frozen
-        for name in {event.detail for event in item.pull.events if event.kind == "labeled"}
-        if conventions.label_action(name) == "label" and not conventions.marks_landing("", [name])
-    )
+    uses = {
+        (item.pull.number, event.detail) for item in frozen for event in item.pull.events if event.kind == "labeled"
+    }
+    labels = Counter(name for _, name in uses)
     hints = []
     for name, count in sorted(labels.items(), key=lambda entry: (-entry[1], entry[0])):
         place = next((place for place, words in _SUGGESTIVE.items() if words.search(label_key(name))), None)
-        if place and count >= frequent:
+        is_known = conventions.label_action(name) != "label" or conventions.marks_landing("", [name])
+        if place and count >= frequent and not is_known:
             hints.append(f"The label {name!r} was put on {count:,} PRs. If it is a decision, add it to {place}.")
     merges = sum(decision.action == "merge" for decision in decisions)
     closers = Counter(decision.actor for decision in decisions if decision.action == "close" and decision.actor)

@@ -1,13 +1,13 @@
 """Five actions, scored one against the rest: an adapter over the binary scorer and comparator."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from math import floor
-from operator import add, attrgetter
+from operator import add
 
 from bot.errors import InputError
-from bot.formats.base import ACTIONS, DEFAULT_AGENT_ID, Action, Answer
+from bot.formats.base import ACTIONS, DEFAULT_AGENT_ID, Action, Answer, check_distinct
 from bot.formats.comparison import Axis, ReportComparison
 from bot.formats.proposals import Proposal
 from bot.formats.result import Coverage, Macro, Micro, Report, Result, Score, Unit
@@ -18,8 +18,8 @@ from bot.scoring.binary import Case, compare_backtest_scores, pareto_floor, rate
 Tally = Mapping[tuple[Action, Answer], int]
 
 
-def tally_units(units: Iterable[Unit]) -> Tally:
-    return Counter(map(attrgetter("truth", "answer"), units))
+def tally_units(units: Sequence[Unit]) -> Tally:
+    return Counter(zip([unit.truth for unit in units], [unit.answer for unit in units], strict=True))
 
 
 def support(tally: Tally, action: Action) -> int:
@@ -86,21 +86,22 @@ def always_merge(tally: Tally) -> Tally:
 
 def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
     """Match each settled PR with its last proposal, and score them."""
-    units = {
-        entry.work_unit_id: Unit(entry.work_unit_id, entry.action, "silent", entry.reversal)
-        for entry in truth.truths
-        if type(entry) is Settled
-    }
-    unscorable = 0
+    units = [Unit(one.work_unit_id, one.action, "silent", one.reversal) for one in truth.truths if type(one) is Settled]
+    # Agents mostly answer in the benchmark's order, so the index is built only once a proposal is out of turn.
+    in_turn, by_id, unscorable = iter(units), dict[str, Unit](), 0
     for proposal in proposals:
-        unit = units.get(proposal.work_unit_id)
+        unit = None if by_id else next(in_turn, None)
+        if unit is None or unit.work_unit_id != proposal.work_unit_id:
+            by_id = by_id or {unit.work_unit_id: unit for unit in units}
+            unit = by_id.get(proposal.work_unit_id)
         if unit is None:
             unscorable += 1
         else:
             unit.answer, unit.reason, unit.call = proposal.answer, proposal.reason, proposal.call
+    if len(by_id) < len(truth.truths):
+        check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
     unresolved = len(truth.truths) - len(units)
-    report = report_tally(tally_units(units.values()), truth.snapshot_ref, subject_id, unresolved, unscorable)
-    return Result(1, report, list(units.values()))
+    return Result(1, report_tally(tally_units(units), truth.snapshot_ref, subject_id, unresolved, unscorable), units)
 
 
 def score_benchmark_proposals(

@@ -54,7 +54,7 @@ def run_server(settings: Settings, host: str, port: int) -> None:
     _repeat(queue.tend, 4, stop)
     _repeat(queue.prune, 3600, stop)
     _repeat(redeliver, 300, stop, until_done=True)
-    routes = make_app(settings.secret, queue.put, database.ping, queue.count)
+    routes = make_app(settings.secret, queue, database)
     config = uvicorn.Config(routes, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS)
     for stopping in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has stopped.
         signal.signal(stopping, signal.SIG_IGN)

@@ -7,14 +7,16 @@ from typing import Final
 from uuid import uuid4
 
 import msgspec
-from dbos import DBOS, SetEnqueueOptions
+from dbos import DBOS, DBOSClient, EnqueueOptions, SetEnqueueOptions
 
 from bot.errors import InputError
 from bot.webhook.database import Database
 from bot.webhook.jobs import Job, partition
 from bot.webhook.telemetry import ATTEMPTS, JOBS, log
 
+_APP: Final = "paretobot"
 _QUEUE: Final = "jobs"
+_WORKFLOW: Final = "work"
 # DBOS resumes only work of its own version. This one names the shape of `work` below, not the release, so it must
 # stay the same, as must that shape.
 _VERSION: Final = "jobs-1"
@@ -37,10 +39,14 @@ class JobQueue:
         self._database = database
         # One process owns a SQLite file, so under a fixed id it takes up its own work again as soon as it starts.
         self._replica = uuid4().hex if database.is_shared else "sole"
+        url = database.engine.url.render_as_string(hide_password=False)
+        self._client = DBOSClient(
+            system_database_url=url, system_database_engine=database.engine, application_name=_APP
+        )
         DBOS(
             config={
-                "name": "paretobot",
-                "system_database_url": database.engine.url.render_as_string(hide_password=False),
+                "name": _APP,
+                "system_database_url": url,
                 "system_database_engine": database.engine,
                 "application_version": _VERSION,
                 "executor_id": self._replica,
@@ -68,20 +74,22 @@ class JobQueue:
             log.info("job done", kind=kind, on=partition(job), job=DBOS.workflow_id)
             return [(partition(one), _encode(one)) for one in following]
 
-        @DBOS.workflow(name="work")
+        @DBOS.workflow(name=_WORKFLOW)
         def work(text: str) -> None:
             for key, following in attempt(text):
-                self._enqueue(key, following)
+                with SetEnqueueOptions(queue_partition_key=key):
+                    DBOS.enqueue_workflow(_QUEUE, work, following)
 
-        self._work = work
-
-    def _enqueue(self, key: str, text: str) -> str:
-        with SetEnqueueOptions(queue_partition_key=key):
-            return DBOS.enqueue_workflow(_QUEUE, self._work, text).get_workflow_id()
-
-    def put(self, job: Job) -> str:
-        """Returns the job's id once it is in the database."""
-        return self._enqueue(partition(job), _encode(job))
+    def put_all(self, jobs: list[Job]) -> list[str]:
+        """Store the jobs in one transaction, and return their ids."""
+        ids = []
+        with self._database.engine.begin() as connection:
+            for job in jobs:
+                options = EnqueueOptions(
+                    queue_name=_QUEUE, workflow_name=_WORKFLOW, app_version=_VERSION, queue_partition_key=partition(job)
+                )
+                ids.append(self._client.enqueue_in_transaction(connection, options, _encode(job)).get_workflow_id())
+        return ids
 
     def start(self) -> None:
         self._database.beat(self._replica)

@@ -1,7 +1,7 @@
 """The HTTP front door: verify, store, acknowledge. No work is done inside a request."""
 
+import asyncio
 import hmac
-from collections.abc import Callable
 from time import perf_counter
 from typing import Final
 
@@ -13,7 +13,9 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from bot.files.codec import DECODE_ERRORS
+from bot.webhook.database import Database
 from bot.webhook.jobs import Job, route
+from bot.webhook.queue import JobQueue
 from bot.webhook.telemetry import ACKNOWLEDGEMENT, DELIVERIES, log
 
 # GitHub sends nothing over 25 MB.
@@ -36,9 +38,28 @@ async def _read(request: Request) -> bytes | None:
     return bytes(body)
 
 
-def make_app(
-    secret: bytes, put: Callable[[Job], str], ping: Callable[[], None], count: Callable[[], None]
-) -> Starlette:
+class _SharedCommit:
+    """Deliveries that arrive during one commit share the next. None is acknowledged before its commit."""
+
+    def __init__(self, queue: JobQueue) -> None:
+        self._queue, self._lock = queue, asyncio.Lock()
+        self._next: tuple[list[Job], list[str]] = [], []
+
+    async def store(self, job: Job) -> str:
+        jobs, ids = batch = self._next
+        index = len(jobs)
+        jobs.append(job)
+        async with self._lock:
+            if batch is self._next:
+                self._next = [], []
+            if not ids:
+                ids += await run_in_threadpool(self._queue.put_all, jobs)
+        return ids[index]
+
+
+def make_app(secret: bytes, queue: JobQueue, database: Database) -> Starlette:
+    commit = _SharedCommit(queue)
+
     async def receive(request: Request) -> tuple[int, str]:
         try:
             body = await _read(request)
@@ -54,7 +75,7 @@ def make_app(
             return 400, "malformed"
         if job is None:
             return 200, "ignored"
-        log.info("stored", delivery=request.headers.get("x-github-delivery"), job=await run_in_threadpool(put, job))
+        log.info("stored", delivery=request.headers.get("x-github-delivery"), job=await commit.store(job))
         return 202, "stored"
 
     async def webhook(request: Request) -> Response:
@@ -65,11 +86,11 @@ def make_app(
         return PlainTextResponse(outcome, status)
 
     def healthz(request: Request) -> Response:
-        ping()
+        database.ping()
         return PlainTextResponse("ok")
 
     def metrics(request: Request) -> Response:
-        count()
+        queue.count()
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     return Starlette(

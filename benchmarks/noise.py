@@ -1,0 +1,47 @@
+"""How often the default gate fails, on a simulated noisy agent: `python benchmarks/noise.py [SEEDS]`."""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from common import header, row, simulator
+
+from bot.pipeline.evaluate import evaluate
+from bot.scoring.verdict import gate_faults, judge
+
+ROWS = [
+    *(
+        (prs, f"the same agent, noise {noise}", {"noise": noise})
+        for prs in (100, 500, 2000)
+        for noise in (0.02, 0.15, 0.4)
+    ),
+    (500, "40% of closes broken", {"break_closes": 0.4}),
+    (500, "20% of closes broken", {"break_closes": 0.2}),
+    (2000, "20% of closes broken", {"break_closes": 0.2}),
+    (500, "40% of closes mended", {"break_closes": 0.4, "swap": True}),
+    (500, "the same agent, 2% of calls failing", {"failing": 0.02}),
+]
+simulate = cache(simulator)
+
+
+def trial(prs, seed, swap=False, failing=0.0, **options):
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        simulate()(folder, prs, seed, **options)
+        results = [evaluate(folder / "truth.json", [folder / f"{side}.jsonl"]) for side in ("baseline", "candidate")]
+    for unit in Random(seed).sample(results[1].units, int(prs * failing)):
+        unit.answer = "failed"
+    found = judge(*(reversed(results) if swap else results)).comparison
+    return found.verdict == "regressed", bool(gate_faults(found, "confirmed")), "close" in found.confirmed_gains
+
+
+if __name__ == "__main__":
+    seeds = int(sys.argv[1]) if sys.argv[1:] else 1000
+    header("PRs", "Candidate", "Reads `regressed`", "Gate fails", "`close` is a confirmed gain")
+    with ProcessPoolExecutor() as pool:
+        for prs, name, options in ROWS:
+            outcomes = pool.map(partial(trial, prs, **options), range(seeds), chunksize=25)
+            row(f"{prs:,}", name, *(f"{sum(column) / seeds:.1%}" for column in zip(*outcomes, strict=True)))

@@ -1,0 +1,135 @@
+"""Times every command as a whole process: `python benchmarks/speed.py [--sizes N ...] [--seed S]`.
+
+The yardstick is a process that only parses the same truth and proposals with the standard `json` module.
+It keeps no proposal, which makes it several times as fast as one that does.
+"""
+
+import argparse
+import json
+import sys
+import tarfile
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from common import PARETOBOT, SHARED, best, header, measure, row, simulator
+from support.github import FakeGitHub
+from support.serving import served
+from support.workflows import Runner
+
+PARSE = """
+import json, sys
+truth = json.load(open(sys.argv[1]))
+for line in open(sys.argv[2]):
+    json.loads(line)
+"""
+SCIKIT_LEARN = """
+import json, sys
+from sklearn.metrics import classification_report
+truth = json.load(open(sys.argv[1]))
+said = {p["workUnitId"]: p["prediction"].get("action", {}).get("kind") for p in map(json.loads, open(sys.argv[2]))}
+pairs = [(t["action"], said[t["workUnitId"]]) for t in truth["truths"] if said.get(t["workUnitId"])]
+print(json.dumps(classification_report(*zip(*pairs), output_dict=True)))
+"""
+PARSE_ARCHIVE = """
+import json, pathlib, sys
+for path in pathlib.Path(sys.argv[1]).glob("pulls/*.json"):
+    json.loads(path.read_bytes())
+"""
+
+python = partial(partial, measure, sys.executable, "-c")
+paretobot = partial(partial, measure, PARETOBOT)
+
+
+def report(size, rounds, yardstick, name, runs):
+    found = best(rounds, yardstick=yardstick, **runs)
+    for command, (seconds, memory) in found.items():
+        ratio = f"{seconds / found['yardstick'][0]:.2f}"
+        row(
+            f"{size:,}",
+            f"yardstick: {name}" if command == "yardstick" else command,
+            f"{seconds:.2f}",
+            ratio,
+            f"{memory:.0f}",
+        )
+
+
+def shorten(path):
+    with path.open() as full, path.with_suffix(".short").open("w") as short:
+        for entry in map(json.loads, full):
+            action = entry["prediction"].get("action", entry["prediction"])["kind"]
+            print(json.dumps({"pr": int(entry["workUnitId"].partition("#")[2]), "action": action}), file=short)
+    return path.with_suffix(".short")
+
+
+def scoring(folder, size, rounds):
+    truth, full, old, new = (folder / name for name in ("truth.json", "candidate.jsonl", "old.json", "new.json"))
+    measure(PARETOBOT, "score", truth, folder / "baseline.jsonl", "--out", old)
+    for form, proposals in (("short", shorten(full)), ("full", full)):
+        runs = {
+            "`score --out`": paretobot("score", truth, proposals, "--out", new),
+            "`score --format json`": paretobot("score", truth, proposals, "--format", "json"),
+            "`validate`": paretobot("validate", proposals),
+        }
+        if form == "full":
+            formats = ["json", "text", "markdown", *["html"] * (size <= 100_000)]
+            runs |= {f"`compare`, {name}": paretobot("compare", old, new, "--format", name) for name in formats}
+            runs["`leaderboard`"] = paretobot("leaderboard", old, new)
+            if size <= 1000:
+                runs["a scikit-learn script"] = python(SCIKIT_LEARN, truth, full)
+        report(size, rounds, python(PARSE, truth, proposals), f"{form} form", runs)
+
+
+def action(folder, size, rounds):
+    taken = []
+
+    def launch(env):
+        taken.append(measure(PARETOBOT, "action", env=env))
+        return 0, ""
+
+    with served(FakeGitHub()) as github:
+        runner = Runner(github, folder, launch)
+
+        def step(start, side):
+            assert start(benchmark=folder / "truth.json", proposals=folder / f"{side}.jsonl").outputs["coverage"]
+            return taken[-1]
+
+        runs = {
+            "`action`, push": partial(step, runner.push, "baseline"),
+            "`action`, pull request": partial(step, partial(runner.pull_request, 7), "candidate"),
+        }
+        if size <= 1000:
+            runs["`trend`"] = paretobot(
+                "trend", "acme/widgets", env={"GITHUB_API_URL": github.origin, "GH_TOKEN": "app"}
+            )
+        report(size, rounds, python("import github"), "`import github`", runs)
+
+
+def history(folder):
+    with tarfile.open(SHARED / "history/bitcoin-bitcoin.tar.xz") as file:
+        file.extractall(folder, filter="data")
+    archive, out = folder / "bitcoin-bitcoin", folder / "benchmark"
+    runs = {
+        "`snapshot --archive`": paretobot("snapshot", "bitcoin/bitcoin", "--archive", archive, "--out", out),
+        "`run`, built-in": paretobot("run", out, "--agent", "builtin:track-record", "--out", folder / "p.jsonl"),
+        "`score --out`, with titles": paretobot("score", out, folder / "p.jsonl", "--out", folder / "r.json"),
+        "`demo`": paretobot("demo", "--out", folder / "demo"),
+    }
+    report(19_186, 5, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 100_000, 1_000_000])
+    parser.add_argument("--seed", type=int, default=20270102)
+    options = parser.parse_args()
+    header("PRs", "Process", "Seconds", "Times the yardstick", "Peak MiB")
+    for size in options.sizes:
+        with TemporaryDirectory() as name:
+            simulator()(Path(name), size, options.seed)
+            rounds = 9 if size <= 1000 else 5 if size <= 100_000 else 2
+            scoring(Path(name), size, rounds)
+            if size <= 100_000:
+                action(Path(name), size, rounds)
+    with TemporaryDirectory() as name:
+        history(Path(name))
