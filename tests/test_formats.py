@@ -1,13 +1,16 @@
 """`formats/N/` holds the formats as they lie on users' disks. Never edit it: every later release must open it."""
 
 import json
+import re
 from pathlib import Path
 
 import jsonschema
 import msgspec
 import pytest
+from support.outside import ROOT
 
 from bot.files.bundle import pack, unpack
+from bot.files.config import parse_config
 from bot.formats.comparison import Comparison
 from bot.formats.config import Config
 from bot.formats.proposals import FullEntry, ShortEntry
@@ -16,6 +19,7 @@ from bot.formats.run import RunRecord
 from bot.formats.snapshot import Snapshot
 from bot.formats.standings import Leaderboard, Trend
 from bot.formats.truth import Truth
+from bot.render.view import View
 
 SAMPLES = Path(__file__).parent / "formats/1"
 FORMATS = {
@@ -51,3 +55,24 @@ def test_a_stored_benchmark_runs_and_gives_the_stored_result(cli):
     cli("score", SAMPLES, SAMPLES / "proposals.jsonl", "--out", "result.json")
     assert cli("compare", SAMPLES / "result.json", "result.json").stdout.startswith("unchanged")
     assert unpack(pack({name: (SAMPLES / name).read_bytes() for name in ("run.json", "result.json")}), "sample")[1]
+
+
+def test_the_docs_examples_run(cli, synthetic):
+    def block(page, language):
+        return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+    exec(block("formats.md", "python")[0], {})
+    assert parse_config(block("truth.md", "toml")[0]).overrides[123] == "close"
+    synthetic.rename(".paretobot")
+    (agent,) = block("getting-started.md", "python")
+    for source, commands in zip(
+        (agent, agent.replace("close", "hold")), block("getting-started.md", "sh")[2:4], strict=True
+    ):
+        Path("agent.py").write_text(source)
+        for command in commands.splitlines():
+            cli(*command.split()[1:], code=int("compare" in command))
+    Path("t.j2").write_text(block("comment.md", "jinja")[0])
+    assert (
+        "triage team" in cli("compare", "after.json", "after.json", "--format", "markdown", "--template", "t.j2").stdout
+    )
+    assert all(f"`{name}`" in (ROOT / "docs/comment.md").read_text() for name in View.__struct_fields__)

@@ -50,7 +50,7 @@ def merged(number, *events, edits=(), **fields):
 
 
 @pytest.mark.parametrize("name", ["bitcoin-core-gui", "bitcoin-bitcoin"])
-def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, monkeypatch, archive, name):
+def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, monkeypatch, archive, sleeps, name):
     monkeypatch.setenv("GITHUB_API_URL", loopback.origin)
     api = serve_archive(loopback, archive(name))
     cli(*SNAPSHOT, "--archive", archive(name), "--out", "archived")
@@ -58,6 +58,7 @@ def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, 
     assert read() == read("archived")
     print(f"{name}: {len(api.files)} PRs, {len(api.calls)} requests, {api.points} points")
     assert (len(api.calls) <= len(api.files) / 25, api.points <= 1000) == (True, True)
+    assert sleeps == []
     before, api.calls = Path(".paretobot/snapshot.json").read_bytes(), []
     cli(*SNAPSHOT, "--limit", "99999")
     assert (len(api.calls), Path(".paretobot/snapshot.json").read_bytes()) == (1, before)

@@ -22,7 +22,7 @@ jobs:
         with:
           persist-credentials: false
       - run: pipx run --spec . paretobot demo
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] The checkout is what is being tested.
         with:
           agent: builtin:track-record
           benchmark: paretobot-demo/benchmark

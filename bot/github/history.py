@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import groupby
 from typing import Any, Final
 
 from msgspec import Struct
@@ -31,6 +32,10 @@ class _Page(Struct):
     pulls: list[Fetched]
     next_cursor: str | None
     total: int
+
+
+def _is_merged(fetched: Fetched) -> bool:
+    return fetched.pull.merged_at is not None
 
 
 class LiveHistory:
@@ -125,12 +130,13 @@ class LiveHistory:
         return History(self._repo, self._captured_at(), [self._pulls[number].pull for number in numbers])
 
     def _details(self, wanted: list[Fetched], size: int) -> list[Any]:
-        return list(self._graphql.query(queries.DETAILS, ids=[fetched.node_id for fetched in wanted[:size]])["nodes"])
+        is_merged, alike = next(groupby(wanted[:size], _is_merged))
+        return list(self._graphql.query(queries.details(is_merged), ids=[one.node_id for one in alike])["nodes"])
 
     def fetch_details(self, pulls: Iterable[Pull]) -> bool:
         """Add earlier bodies, commits and force-pushes to these PRs. False if they all had them."""
         known = (self._pulls.get(number) for number in sorted({pull.number for pull in pulls}))
-        wanted = [fetched for fetched in known if fetched and not fetched.has_details]
+        wanted = sorted((fetched for fetched in known if fetched and not fetched.has_details), key=_is_merged)
         total = len(wanted)
         while wanted:
             nodes = self._details_size.run(partial(self._details, wanted))

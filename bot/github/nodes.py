@@ -96,7 +96,8 @@ class _Pull(_Node):
 
 class _Details(_Node):
     edits: list[_Revision]
-    pushes: list[_Item]
+    pushes: list[_Item] = []
+    pushes_and_commits: list[_Item] = []
 
 
 class Fetched(Struct):
@@ -160,7 +161,7 @@ def add_details(fetched: Fetched, node: dict[str, Any]) -> None:
     if len(edits) > 1 and edits[0].at - pull.created_at <= _CREATION_LAG:
         edits[0].at = pull.created_at
     pull.edits = [*edits, *(pull.edits or ())]
-    for item in raw.pushes:
+    for item in (*raw.pushes, *raw.pushes_and_commits):
         if item.commit:
             pull.commits.append(item.commit.oid)
             pull.reverts += revert_targets(item.commit.message)

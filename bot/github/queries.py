@@ -5,6 +5,7 @@ from typing import Final
 _WHO: Final = "{ __typename login }"
 _EVENT: Final = f"createdAt actor {_WHO}"
 _REVIEW: Final = f"submittedAt authorAssociation author {_WHO}"
+_PUSH: Final = "... on HeadRefForcePushedEvent { createdAt beforeCommit { oid } }"
 
 # Each inner connection, by its alias: its field, its arguments and what is read of its nodes.
 _CONNECTIONS: Final = {
@@ -31,11 +32,11 @@ _CONNECTIONS: Final = {
         ... on AutoRebaseEnabledEvent {{ {_EVENT} }}""",
     ),
     "edits": ("userContentEdits", "", "editedAt deletedAt diff"),
-    "pushes": (
+    "pushes": ("timelineItems", "itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]", _PUSH),
+    "pushesAndCommits": (
         "timelineItems",
-        "itemTypes: [PULL_REQUEST_COMMIT, HEAD_REF_FORCE_PUSHED_EVENT]",
-        """... on PullRequestCommit { commit { oid message } }
-        ... on HeadRefForcePushedEvent { createdAt beforeCommit { oid } }""",
+        "itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT, PULL_REQUEST_COMMIT]",
+        f"{_PUSH} ... on PullRequestCommit {{ commit {{ oid message }} }}",
     ),
 }
 CONNECTION_NAMES: Final = tuple(_CONNECTIONS)
@@ -64,10 +65,11 @@ query($owner: String!, $name: String!, $first: Int!, $after: String, $order: Iss
   }}
 }}"""
 
-DETAILS: Final = f"""
-query($ids: [ID!]!) {{
-  nodes(ids: $ids) {{ ... on PullRequest {{ id {_connection("edits")} {_connection("pushes")} }} }}
-}}"""
+
+def details(is_merged: bool) -> str:
+    """Commits matter only for reverts, so only a merged PR's are read. A junk PR can have hundreds."""
+    connections = f"{_connection('edits')} {_connection('pushesAndCommits' if is_merged else 'pushes')}"
+    return f"query($ids: [ID!]!) {{ nodes(ids: $ids) {{ ... on PullRequest {{ id {connections} }} }} }}"
 
 
 def more_of(alias: str) -> str:
