@@ -77,7 +77,7 @@ def test_the_readme_shows_the_demos_comment():
 def test_the_first_line_tells_a_real_gain_from_a_chance_dip():
     pair = results_of((90, "merge", "merge", "merge"), (25, "close", "hold", "close"), (1, "merge", "merge", "hold"))
     assert comment(*pair).splitlines()[0] == (
-        "⚠️ **paretobot: regressed** — close recall rose beyond noise; the dip in merge is within noise."
+        "⚠️ **paretobot: regressed** — close recall rose beyond noise; the dip in merge recall is within noise."
     )
 
 
@@ -91,7 +91,9 @@ def test_harmful_flips_come_first_with_their_fate_and_reason():
 
 
 def test_a_tiny_movement_gets_enough_digits_to_show():
-    assert "100.00% → 99.98%" in comment(*results_of((4999, "merge", "merge", "merge"), (1, "merge", "merge", "hold")))
+    assert "100.00%\u00a0→\u00a099.98%" in comment(
+        *results_of((4999, "merge", "merge", "merge"), (1, "merge", "merge", "hold"))
+    )
 
 
 def test_usage_repeats_failed_calls_and_a_near_perfect_score_are_pointed_out():

@@ -69,6 +69,8 @@ def test_another_repositorys_pr_is_unscorable(score):
         (CLEAN + '\n{"pr": 3, "action": "approve"}', "p.jsonl:4: `action`: 'approve' is unknown"),
         ('[\n{"pr": 1, "action": "merge"},\n{"pr": true, "action": "merge"}\n]', "p.jsonl:3: Expected `int | str`"),
         ('[\n{"pr": 1, "action": "merge"},\n]', "p.jsonl:3: JSON is malformed"),
+        (f"```json\n{CLEAN}```", "p.jsonl:1: JSON is malformed: invalid character at '```json'; remove the Markdown"),
+        ("{'pr': 1}", "JSON needs double quotes"),
         ('{"pr": 1}', "`action`: missing"),
         ('{"action": "merge"}', "missing required field `pr`"),
         ('{"pr": "one", "action": "merge"}', "`pr`: cannot read 'one'"),

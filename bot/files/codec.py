@@ -14,6 +14,21 @@ T = TypeVar("T")
 DECODE_ERRORS: Final = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
+_NOT_JSON: Final = {
+    b"```": "remove the Markdown fence",
+    b"//": "JSON has no comments",
+    b"/*": "JSON has no comments",
+    b"#": "JSON has no comments",
+    b"'": "JSON needs double quotes",
+    b"NaN": "write null for NaN",
+    b"Infinity": "JSON has no infinity",
+}
+
+
+def _offset(error: Exception) -> int | None:
+    return int(match[1]) if (match := re.search(r"\(byte (\d+)\)$", str(error))) else None
+
+
 def explain(error: Exception, data: bytes) -> str:
     """A decoding error in a user's words."""
     if isinstance(error, RecursionError):
@@ -21,6 +36,9 @@ def explain(error: Exception, data: bytes) -> str:
     if isinstance(error, UnicodeDecodeError) or "Invalid UTF-8" in str(error) or b"\0" in data[:8]:
         return "not UTF-8 text; save it as UTF-8"
     message = str(error)[:300].replace("`$.", "`").replace("`$", "`").replace("Invalid enum value", "Unknown value")
+    if (offset := _offset(error)) is not None and (found := data[offset : offset + 24].splitlines()):
+        hint = next((f"; {fix}" for start, fix in _NOT_JSON.items() if found[0].startswith(start)), "")
+        return f"{message.rpartition(' (byte')[0]} at {found[0].decode(errors='replace')!r}{hint}"
     if message.endswith("`schemaVersion`"):
         return f"{message}; this release reads version 1"
     return message.replace("Input data was truncated", "the JSON is empty or cut short")
@@ -30,9 +48,8 @@ def decode(data: bytes, kind: type[T], source: object, fix: str) -> T:
     try:
         return msgspec.json.decode(data, type=kind)
     except DECODE_ERRORS as error:
-        offset = re.search(r"\(byte (\d+)\)$", str(error))
-        lines_before = data.count(b"\n", 0, int(offset[1])) if offset else None
-        place = source if lines_before is None else f"{source}:{lines_before + 1}"
+        offset = _offset(error)
+        place = source if offset is None else "{}:{}".format(source, data.count(b"\n", 0, offset) + 1)
         raise InputError(f"{place}: {explain(error, data)}. {fix}") from None
 
 

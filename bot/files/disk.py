@@ -5,7 +5,7 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from io import BufferedReader
+from io import BufferedReader, BytesIO, TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Final
@@ -57,7 +57,7 @@ def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def to_text(data: bytes, source: object) -> str:
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        return TextIOWrapper(BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise InputError(f"{source}: not UTF-8 text. Save it as UTF-8.") from None
 

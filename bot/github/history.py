@@ -44,7 +44,7 @@ class LiveHistory:
         self._repo = repo
         self._pulls = {fetched.pull.number: fetched for fetched in store.scan("pull/", Fetched)}
         self._state = store.get("state", _State) or _State()
-        self._page_size, self._inner_size, self._details_size = PageSize(100), PageSize(100), PageSize(50)
+        self._page_size, self._inner_size, self._details_size = PageSize(100), PageSize(100), PageSize(70)
 
     def _report(self, doing: str, done: int, total: int) -> None:
         left = self._graphql.points_left

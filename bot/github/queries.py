@@ -1,4 +1,4 @@
-"""The GraphQL that reads a history. A page of 100 PRs costs 3 points, and the details of 50 cost 1."""
+"""The GraphQL that reads a history. A page of 100 PRs costs 3 points, and the details of 70 cost 1."""
 
 from typing import Final
 

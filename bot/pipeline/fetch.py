@@ -32,7 +32,7 @@ def _need_details(history: History, scope: Scope, config: Config) -> list[Pull]:
     asked = select(history, scope, Conventions(config, history.pulls)).asked
     oldest = min((item.at for item in asked), default=history.captured_at)
     later = [pull for pull in history.pulls if pull.merged_at and pull.merged_at > oldest]
-    return [*(item.pull for item in asked), *(pull for pull in later if "revert" in (pull.title + pull.body).lower())]
+    return [*(item.pull for item in asked), *later]
 
 
 def fetch_benchmark(

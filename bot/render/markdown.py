@@ -35,10 +35,15 @@ def _code_block(lines: list[str]) -> Words:
     return Words(f"{fence}\n{text}\n{fence}")
 
 
+def _unbroken(text: str) -> str:
+    return type(text)(text.replace(" ", "\u00a0"))
+
+
 class Markdown(Sandbox):
     def __init__(self, *builtins: str) -> None:
         super().__init__(builtins, _escape)
-        self.filters.update(safe=Words, code_block=_code_block, thousands=lambda count: Words(f"{count:,}"))
+        self.filters.update(safe=Words, code_block=_code_block, unbroken=_unbroken)
+        self.filters.update(thousands=lambda count: Words(f"{count:,}"))
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         """What a macro or `super()` returns has been through the escaping once already."""

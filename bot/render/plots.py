@@ -1,5 +1,6 @@
 """Charts as inline SVG, drawn by pygal and styled by the page."""
 
+from functools import partial
 from typing import Any, Final
 from xml.etree import ElementTree
 
@@ -37,6 +38,13 @@ def _svg(chart: Any, description: str) -> Markup:
     return Markup(ElementTree.tostring(root, encoding="unicode"))
 
 
+def _place_name(action: str, is_left: bool, level: int, root: ElementTree.Element) -> ElementTree.Element:
+    for text in root.iterfind(f".//text[@class='label'][.='{action}']"):
+        text.attrib |= {"dx": "-24" if is_left else "-8", "dy": str(-30 - 14 * level)}
+        text.set("text-anchor", "end" if is_left else "start")
+    return root
+
+
 def precision_recall(reports: list[Report]) -> Markup:
     """For each action, an arrow from the baseline (hollow) to the candidate (solid)."""
     chart = _chart(
@@ -46,9 +54,11 @@ def precision_recall(reports: list[Report]) -> Markup:
         y_labels=_PERCENTS,
         x_title="Recall",
         y_title="Precision",
-        margin_top=12,
+        margin_top=24,
+        print_labels=True,
         defs=[_ARROW.format(index) for index in range(len(ACTIONS))],
     )
+    ends: list[tuple[float, float]] = []
     for action in ACTIONS:
         scores = [report.per_action[action] for report in reports]
         # An action that was never proposed has no precision; it is drawn at the origin.
@@ -58,7 +68,12 @@ def precision_recall(reports: list[Report]) -> Markup:
             if score.recall is not None
         ]
         if points:
-            points[-1]["node"] = {"r": 5}
+            (recall, precision), last = points[-1]["value"], points[-1]
+            # Names of actions that end on one spot are stacked, and those near the right edge go to the left.
+            neighbours = sum(abs(recall - x) < 0.25 and abs(precision - y) < 0.04 for x, y in ends)
+            ends.append((recall, precision))
+            last |= {"node": {"r": 5}, "label": action}
+            chart.add_xml_filter(partial(_place_name, action, recall > 0.75, neighbours))
         chart.add(action, points[-1:] if len({point["value"] for point in points}) == 1 else points)
     return _svg(chart, "Precision against recall for each action. The table gives the same figures.")
 

@@ -2,7 +2,6 @@
 
 from typing import Final
 
-from bot.formats.base import Action
 from bot.formats.comparison import Comparison
 from bot.formats.result import Report
 from bot.render.text import Words, counted, listed
@@ -28,20 +27,24 @@ def mark(comparison: Comparison) -> Words:
 
 
 def _axes(found: Axes) -> str:
-    return listed([f"{action} {listed(list(axes))}" for action, axes in found.items()])
+    return listed([f"{action} {'/'.join(axes)}" for action, axes in found.items()])
 
 
-def _within_noise(noun: str, actions: list[Action]) -> str:
-    return f"the {noun} in {listed(list(actions))} is within noise" if actions else ""
+def _within_noise(noun: str, moved: Axes) -> str:
+    if len(moved) > 1:
+        return f"the {noun}s in {listed(list(moved))} are within noise"
+    return f"the {noun} in {_axes(moved)} is within noise" if moved else ""
 
 
 def _movements(comparison: Comparison) -> str:
     losses, gains = comparison.confirmed_loss_axes, comparison.confirmed_gain_axes
+    dips = {action: comparison.per_action[action].regressed_axes for action in comparison.regressed_actions}
+    rises = {action: comparison.per_action[action].improved_axes for action in comparison.improved_actions}
     clauses = [
         f"{_axes(losses)} fell beyond noise" if losses else "",
         f"{_axes(gains)} rose beyond noise" if gains else "",
-        "" if losses else _within_noise("dip", comparison.regressed_actions),
-        "" if losses or gains else _within_noise("rise", comparison.improved_actions),
+        "" if losses else _within_noise("dip", dips),
+        "" if losses or gains else _within_noise("rise", rises),
     ]
     return "; ".join(filter(None, clauses)) or "no action moved"
 

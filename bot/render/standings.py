@@ -60,7 +60,7 @@ def render_trend(trend: Trend, format_: str) -> str:
         cells = (pair.replace("%", "").replace("n/a", "–") for pair in pairs)
         rows.append([f"{point.at:%Y-%m-%d}", point.sha[:7] + mark, percent(point.score), *cells])
     title = f"{one_line(trend.points[-1].report.subject_id)} on {trend.repo}, branch {one_line(trend.branch)}"
-    key = "Each action shows precision/recall in %. The score is macro F1 times coverage. * The benchmark changed here."
+    key = "Each action shows precision/recall in %. The score is macro F1 times coverage. A star marks a new benchmark."
     if format_ == "text":
         columns = ["Date", "Commit", "Score", *(action.replace("_", "_\n") for action in shown)]
         return draw([title, _drift(trend), "", table(columns, rows, 2), "", key])

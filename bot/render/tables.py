@@ -30,9 +30,8 @@ def _row_verdict(comparison: Comparison, action: Action) -> tuple[str, str]:
     if action not in comparison.per_action:
         return "", ""
     verdict = comparison.per_action[action].verdict
-    if action in (comparison.confirmed_losses if verdict == "regressed" else comparison.confirmed_gains):
-        return _ROW_MARKS[verdict] * 2, f"{verdict}, beyond noise"
-    return _ROW_MARKS[verdict], verdict
+    is_confirmed = action in (comparison.confirmed_losses if verdict == "regressed" else comparison.confirmed_gains)
+    return _ROW_MARKS[verdict] * (1 + is_confirmed), verdict
 
 
 def action_rows(comparison: Comparison, reports: list[Report], tally: Tally) -> list[Row]:
@@ -53,11 +52,13 @@ def footnotes(comparison: Comparison, rows: list[Row]) -> list[Words]:
     absent: list[str] = [action for action in ACTIONS if action not in {row.action for row in rows}]
     confirmed = {*comparison.confirmed_losses, *comparison.confirmed_gains}
     few: list[str] = [row.action for row in rows if row.prs < FEWEST_TESTABLE and row.action not in confirmed]
-    found = [f"Never occurs here: {listed(absent)}."] if absent else []
+    found = ["A double mark is beyond noise."] if any(len(row.mark) > 1 for row in rows) else []
+    if absent:
+        found.append(f"Never occurs here: {listed(absent)}.")
     if few:
         found.append(f"Too few PRs to confirm a change short of a collapse: {listed(few)}.")
     if any(row.action == "label" for row in rows):
-        found.append("The action label means labelled, with no decision within the horizon.")
+        found.append("“label” means labelled, with no decision within the horizon.")
     return list(map(Words, found))
 
 

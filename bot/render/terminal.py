@@ -42,8 +42,7 @@ def _actions(view: View) -> Table:
 
     rows: list[list[str | Text]] = []
     for row in view.rows:
-        word = row.verdict.partition(",")[0]
-        verdict = [Text(f"{row.mark} {word}", _COLOURS.get(word, ""))] if word else []
+        verdict = [Text(f"{row.mark} {row.verdict}", _COLOURS.get(row.verdict, ""))] if row.verdict else []
         rows.append([row.action, *verdict, f"{row.prs:,}", *cells(row.precision, row.recall, row.coverage)])
     names = ["Action", "Verdict"] if view.rows[0].verdict else ["Action"]
     return table([*names, "PRs", "Precision", "Recall", "Coverage"], rows, len(names))
@@ -66,8 +65,7 @@ def _parts(view: View) -> Iterator[RenderableType]:
     if view.rows:
         yield ""
         yield _actions(view)
-        legend = ["A double mark is beyond noise."] if any(len(row.mark) > 1 for row in view.rows) else []
-        yield Text("\n".join(["", *legend, *view.footnotes, ""]), "dim")
+        yield Text("\n".join(["", *view.footnotes, ""]), "dim")
     yield from (f"{figure.name}: {figure.value}" for figure in (*view.totals, *view.usage))
     for group in filter(None, (view.broken, *view.folded)):
         yield from _group(group)
