@@ -11,8 +11,12 @@ class InputError(ParetobotError, ValueError):
     """Bad input or usage."""
 
 
-class MissingAnswersError(InputError):
-    """There are no proposals, or no key to get them with. A run that has no secrets expects this."""
+class MissingKeyError(InputError):
+    """A model must be called, and there is no key. A run that has no secrets expects this."""
+
+
+class MissingProposalsError(InputError):
+    """The step that was to write the proposals did not."""
 
 
 class AgentError(ParetobotError):

@@ -39,7 +39,7 @@ jobs:
         run: |
           pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.1.0"
           if [ -f requirements.txt ]; then pip install -r requirements.txt; fi
-      - uses: actions/cache@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+      - uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
         with:
           path: ${{ runner.temp }}/paretobot-cache
           key: paretobot-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -53,6 +53,11 @@ jobs:
             --agent-path agent \
             --shard "$PARETOBOT_SHARD/1" --cache-dir "$RUNNER_TEMP/paretobot-cache" \
             --out "$RUNNER_TEMP/proposals-$PARETOBOT_SHARD.jsonl"
+      - if: ${{ always() }} # A run that failed or was cancelled has still paid for its answers.
+        uses: actions/cache/save@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+        with:
+          path: ${{ runner.temp }}/paretobot-cache
+          key: paretobot-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: proposals-${{ matrix.shard }}

@@ -266,7 +266,7 @@ def test_a_forks_oversized_or_missing_artifact_never_leaves_a_green_verdict(runn
         damage(artifact_of(github, step))
         runner.workflow_run(step.run)
         (body,) = github.bodies(7)
-        assert "paretobot: error" in body
+        assert re.search("paretobot: (error|pending)", body)
 
 
 def test_dependabot_is_gated_without_writing(runner, github):
@@ -415,3 +415,54 @@ def test_the_openapi_check_catches_mistakes():
     for index, wrong in ((1, "/repos/a/b/remarks"), (2, (("size", "1"),)), (5, '[{"id": "1"}]'), (5, '[{"text": ""}]')):
         with pytest.raises(Exception):  # noqa: B017 - each mistake fails in its own way
             check_exchange(*good[:index], wrong, *good[index + 1 :])
+
+
+# What must never leave a green verdict or a passing gate.
+
+
+def test_a_refresh_in_a_merge_queue_does_not_hide_the_pr_ahead_of_it(runner, github):
+    runner.push(GOOD)
+    github.changed = {7: ["agent.py"], 8: [".paretobot/truth.json"]}
+    ahead = runner.merge_group(7, BAD).run["head_sha"]
+    runner.set_truth([*TRUTHS, "hold"])
+    assert (runner.merge_group(8, GOOD).code, runner.merge_group(8, BAD, ahead).code) == (0, 1)
+
+
+def test_missing_proposals_without_secrets_are_not_evaluated_and_do_not_pass(runner, github):
+    runner.push(GOOD)
+    head = github.open_pull(7, fork(1))["head"]["sha"]
+    step = runner.pull_request(7, proposals="absent.jsonl")
+    assert (step.code, step.outputs["verdict"]) == (1, "not_evaluated")
+    runner.workflow_run(step.run)
+    runner.on_branch("workflow_dispatch", GOOD, "paretobot/pr-7", head)
+    runner.workflow_run(runner.pull_request(7, proposals="absent.jsonl").run)
+    (body,) = github.bodies(7)
+    assert "paretobot: unchanged" in body
+
+
+def test_a_failure_that_names_no_agent_is_taken_over_by_the_first_result(runner, github):
+    write_lines(runner.workspace / "full.jsonl", [full_entry(1, subject="named")])
+    runner.pull_request(7, proposals="absent.jsonl")
+    runner.pull_request(7, proposals="full.jsonl")
+    (body,) = github.bodies(7)
+    assert "no_baseline" in body
+
+
+def test_a_bad_input_replaces_an_earlier_verdict(runner, github):
+    runner.pull_request(7, GOOD)
+    github.push_to(7)
+    step = runner.pull_request(7, GOOD, jobs=0)
+    (body,) = github.bodies(7)
+    assert (step.code, step.outputs["verdict"], "`jobs`" in body) == (2, "error", True)
+
+
+def test_the_companion_retracts_what_it_cannot_renew(runner, github):
+    github.open_pull(7, fork(1))
+    for name in "ab":
+        runner.workflow_run(runner.pull_request(7, GOOD, agent_id=name).run)
+    github.push_to(7)
+    runner.workflow_run(runner.pull_request(7, GOOD, agent_id="a").run)
+    assert ["pending" in body for body in github.bodies(7)] == [False, True]
+    github.push_to(7)
+    runner.workflow_run(runner.pull_request(7, GOOD, agent_id="a").run, template="absent.j2")
+    assert ["absent.j2" in body for body in github.bodies(7)] == [True, True]

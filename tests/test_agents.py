@@ -220,3 +220,51 @@ def test_the_action_checks_a_prompt_and_an_unchanged_one_costs_no_call(loopback,
     (runner.workspace / "p.j2").write_text("{{ title }} is spam!")
     assert (runner.pull_request(7, **inputs).code, len(model.calls)) == (1, 2 * tasks)
     assert {call["authorization"] for call in model.calls} == {"Bearer " + os.environ["OPENAI_API_KEY"]}
+
+
+def test_edits_are_seen_wherever_the_cache_the_environment_or_the_imports_are(run, monkeypatch, tmp_path):
+    Path("pyvenv.cfg").touch()
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "elsewhere"))
+    write_agent("import near, far; return near.ANSWER or far.ANSWER")
+    for near, far in (("merge", "hold"), ("", "hold"), ("", "close")):
+        Path("near.py").write_text(f"ANSWER = {near!r}")
+        (tmp_path / "elsewhere/far.py").write_text(f"ANSWER = {far!r}")
+        assert (run(FUNCTION, "--cache-dir", ".") > 0, run(FUNCTION, "--cache-dir", ".")) == (True, 0)
+        assert entries()[0]["action"] == (near or far)
+
+
+def test_saved_reports_are_no_edit_and_an_edit_is_named(run, cli, synthetic):
+    write_agent("return 'merge'")
+    run(FUNCTION)
+    Path("score.json").write_text(cli("score", synthetic, "p.jsonl", "--out", "r.json", "--format", "json").stdout)
+    for command in (["compare", "r.json"], ["leaderboard"]):
+        for name in ("json", "markdown", "html"):
+            Path(f"{command[0]}.{name}").write_text(cli(*command, "r.json", "--format", name).stdout)
+    assert run(FUNCTION) == 0
+    Path("notes.txt").touch()
+    assert "last run: notes.txt" in cli("run", synthetic, "--agent", FUNCTION, "--out", "p.jsonl").stderr
+
+
+def test_fresh_answers_replace_the_old_and_a_mended_remote_agent_is_asked_anew(run, tmp_path):
+    service = tmp_path / "service"
+    write_agent(f"return open('{service}').read()")
+    for answer, options in (("merge", ()), ("close", ("--fresh",)), ("hold", ())):
+        service.write_text(answer)
+        run(FUNCTION, *options)
+    assert entries()[0]["action"] == "close"
+    remote = f"""sh -c 'grep -q "number.:.,"  || test -e {service}.up && echo {{\\"action\\":\\"merge\\"}}'"""
+    run(remote, "--jobs", "1", code=3)
+    Path(f"{service}.up").touch()
+    assert run(remote) == len(entries())
+
+
+def test_mistakes_in_the_arguments_cost_nothing(run, cli, synthetic):
+    write_agent("return 'merge'")
+    for agent in ("python:agent.py:triage", "python:agent:triag"):
+        assert "python:agent:triage" in run(agent, code=2)
+    for out in ("agent.py", synthetic / "truth.json", synthetic):
+        assert "--out" in cli("run", synthetic, "--agent", FUNCTION, "--out", out, code=2).stderr
+    run(FUNCTION)
+    assert "a proposals file, not a truth" in cli("score", "p.jsonl", synthetic, code=2).stderr
+    assert "a truth file, not a proposals" in cli("score", synthetic, synthetic / "truth.json", code=2).stderr

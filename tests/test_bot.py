@@ -200,3 +200,29 @@ def test_the_manifest_grants_what_the_bot_uses_and_no_more():
     manifest = json.loads((ROOT / "examples/app-manifest.json").read_text())
     assert manifest["default_permissions"] == TOKEN_PERMISSIONS | {"issues": "read", "metadata": "read"}
     assert set(manifest["default_events"]) == set(EVENTS)
+
+
+def test_a_run_that_lost_a_leg_fails_the_check_unless_its_own_gate_failed_it(runner, github, deliver):
+    runner.push(GOOD)
+    for number, answers, inputs, title in ((7, GOOD, QUIET, "error, unchanged"), (8, BAD, {}, "regressed")):
+        run = runner.pull_request(number, answers, **inputs).run
+        run["conclusion"] = "failure"
+        deliver(*finished(run))
+        assert (conclusion(github, run["head_sha"]), len(github.bodies(number))) == (("failure", title), 1)
+
+
+def test_an_acceptance_does_not_cover_what_came_later(runner, github, deliver, propose):
+    github.files["paretobot.toml"] = 'fail-on = "any"'
+    head = propose(7, BAD)["head_sha"]
+    deliver(*commented(github, 7, "/paretobot accept no baseline yet"))
+    assert conclusion(github, head)[0] == "success"
+    deliver(*finished(runner.on_branch("push", GOOD).run))
+    assert conclusion(github, head) == ("failure", "regressed")
+
+
+def test_a_retargeted_pr_loses_its_verdict(runner, github, deliver, propose):
+    runner.push(GOOD)
+    head = propose(7, GOOD)["head_sha"]
+    github.pulls[7]["base"]["ref"] = "release"
+    deliver("pull_request", payload("edited", pull_request=github.pulls[7], changes={"base": {}}))
+    assert (conclusion(github, head), "another base" in github.bodies(7)[0]) == (("failure", "error"), True)

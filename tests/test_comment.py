@@ -87,7 +87,7 @@ def test_harmful_flips_come_first_with_their_fate_and_reason():
     lines = [line for line in comment(old, new).splitlines() if "Maintainers:" in line]
     assert [re.search(r"#\d", line)[0] for line in lines] == ["#1", "#2", "#3"]
     assert "merge, later reverted" in lines[0] and "looks risky" in lines[0]
-    assert "Too few PRs to confirm" in comment(old, new)
+    assert "Too few PRs to tell" in comment(old, new)
 
 
 def test_a_tiny_movement_gets_enough_digits_to_show():
@@ -155,6 +155,7 @@ def test_a_template_overrides_one_block_or_the_whole():
         "{% if %}",
         "{{ nothing }}",
         "{{ 1 / 0 }}",
+        '{% extends "comment.md.j2" %}{% block foter %}{% endblock %}',
         "{{ agent.__class__.__mro__ }}",
         "{% include '/etc/passwd' %}",
         "{{ 'x' * 10**9 }}",

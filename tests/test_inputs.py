@@ -3,6 +3,7 @@
 import json
 import resource
 import subprocess
+import sys
 from pathlib import Path
 from zipfile import ZIP_BZIP2, ZIP_DEFLATED, ZipFile
 
@@ -192,3 +193,11 @@ def test_a_full_disk_leaves_the_old_output_whole():
     assert (outcome.returncode, "cannot be written" in outcome.stderr) == (2, True)
     assert Path("r.json").read_text() == "old"
     assert sorted(path.name for path in Path().iterdir()) == ["p", "r.json", "truth.json"]
+
+
+def test_a_kill_in_mid_write_leaves_the_old_output_whole():
+    Path("r.json").write_text("old")
+    chunks = "(os.kill(os.getpid(), 9) if n else bytes(2**20) for n in range(2))"
+    script = f"import os; from bot.files.disk import *; write_files({{Path('r.json'): {chunks}}})"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -9
+    assert Path("r.json").read_text() == "old"

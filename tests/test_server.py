@@ -183,3 +183,15 @@ def test_app_tokens_comments_and_checks_against_an_independent_emulator(tmp_path
             assert (comment["body"].endswith("improved"), check["conclusion"]) == (True, "success")
         finally:
             server.kill()
+
+
+def test_failing_jobs_hold_up_no_other_and_become_visible(bot, loopback, tmp_path):
+    healthy = finished(Runner(loopback, tmp_path).pull_request(7, GOOD, **QUIET).run)
+    loopback.fail("GET", "/pulls/1..$", 429, headers={"Retry-After": "3600"})
+    with bot:
+        for number in (*range(100, 140), 404):
+            bot.deliver(*commented(loopback, number, "/paretobot rerun"))
+        bot.deliver(*healthy)
+        wait_for(lambda: loopback.checks and bot.jobs()["failed"])
+        jobs = bot.jobs()
+    assert (jobs["failed"], jobs["queued"] + jobs["running"] >= 39) == (1, True)

@@ -52,7 +52,7 @@ def test_the_action_the_examples_and_our_own_workflows_pass_the_linters(tmp_path
 
 def test_the_step_that_init_writes_runs(cli, synthetic, tmp_path):
     Path("my agent.py").write_text("""print('{"action": "merge"}')""")
-    cli("init", "--agent", "python -S 'my agent.py'", "--benchmark", synthetic, "--shards", "9")
+    cli("init", "--agent", "python -S 'my agent.py'", "--benchmark", synthetic.rename("b m"), "--shards", "9")
     (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "env" in one)
     env = {"PATH": SEARCH_PATH, "PARETOBOT_SHARD": "2", "RUNNER_TEMP": str(tmp_path)}
     subprocess.run(["bash", "-e", "-c", step["run"]], env=env, check=True)
@@ -87,5 +87,5 @@ def test_the_docs_tables_equal_action_yml():
 def test_the_code_has_the_inputs_and_outputs_of_action_yml(runner):
     defaults = {name: str(value or "") for name, value in msgspec.to_builtins(Inputs()).items()}
     declared = {name: given.get("default", "") for name, given in ACTION["inputs"].items()}
-    assert defaults == declared | {"github-token": ""}
+    assert defaults == declared | {"github-token": "", "problem": ""}
     assert set(runner.pull_request(7, ["merge"]).outputs) == set(ACTION["outputs"])

@@ -20,12 +20,11 @@ class Check(Struct):
     """Score this commit, compare it and apply the gate."""
 
     target: Target
-    comments: bool = True
     has_secrets: bool = True
 
 
 class Relay(Struct):
-    """Comment from results that other runs stored: those of `run`, else all of the PR's."""
+    """Comment from results that other runs stored: after `run` has finished, or on request."""
 
     pulls: list[PullRequest]
     run: Run | None = None
@@ -69,7 +68,7 @@ def plan(settings: Settings, repo: Repository) -> MakeBaseline | Check | Relay:
     if event == "merge_group" and (group := payload.merge_group):
         queued = parse_queue_ref(group.head_ref)
         branch = group.base_ref.removeprefix("refs/heads/")
-        return Check(Target(queued[1] if queued else None, group.head_sha, branch, group.base_sha), comments=False)
+        return Check(Target(queued[1] if queued else None, group.head_sha, branch, group.base_sha, True))
     if event == "workflow_run" and (run := payload.workflow_run):
         return Relay(pulls_of(repo, run) if run.event == "pull_request" else [], run)
     raise InputError(

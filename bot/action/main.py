@@ -3,6 +3,7 @@
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
+from typing import Final
 
 from msgspec.structs import replace
 
@@ -11,24 +12,27 @@ from bot.action.outputs import set_verdict_outputs, store
 from bot.action.runner import add_summary, annotate, log, set_outputs
 from bot.action.scoring import score_commit
 from bot.action.settings import Settings
-from bot.errors import ForbiddenError, GitHubError, InputError, MissingAnswersError, ParetobotError
+from bot.errors import ForbiddenError, GitHubError, InputError, MissingKeyError, MissingProposalsError, ParetobotError
 from bot.files.disk import read_text
 from bot.files.results import read_baseline
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.formats.result import Result, Unit
-from bot.formats.run import BASELINE_PREFIX, CANDIDATE_PREFIX, RunRecord, slug
+from bot.formats.run import BASELINE_PREFIX, CANDIDATE_PREFIX, RunRecord, Unscored, slug
 from bot.github.client import Client
 from bot.github.comments import Thread
 from bot.github.repository import Repository
 from bot.pipeline.baseline import Baseline, find_baseline
-from bot.pipeline.review import Review, Target, default_branch_template, retract, review
-from bot.pipeline.stored import Submission, runs_of, submissions
+from bot.pipeline.publish import Policy, Rendered, post, retract_the_rest, review_stored
+from bot.pipeline.review import Target, review
+from bot.pipeline.stored import Submission, runs_of
 from bot.render.markdown import UserTemplate, render_comment
 from bot.render.present import present_new_baseline, present_unscored
 from bot.render.report import render_report
 from bot.render.text import Words, listed
 from bot.render.view import Setting
 from bot.scoring.verdict import NoBaseline
+
+_WITHOUT_SECRETS: Final[dict[type, Unscored]] = {MissingKeyError: "no_key", MissingProposalsError: "no_proposals"}
 
 
 def _units(baseline: Baseline) -> list[Unit]:
@@ -57,10 +61,14 @@ class Action:
             return find_baseline(self._repo, slug(agent_id), branch, sha, self._settings.workflow_file)
         path = Path(self._inputs.baseline)
         found = read_baseline(path) if path.exists() else NoBaseline(f"The baseline input, {path}, does not exist.")
-        return Baseline(found, Words("the file in the baseline input"))
+        return Baseline(found, Words("the file in the baseline input"), is_from_file=True)
 
     def _submission(self, result: Result | None, branch: str, base_sha: str) -> Submission:
-        agent_id = result.report.subject_id if result else self._agent_id
+        agent_id = (
+            result.report.subject_id
+            if result
+            else self._inputs.agent_id or (self._inputs.agent and self._agent_id) or None
+        )
         record = RunRecord(1, agent_id, self._inputs.benchmark, branch, base_sha)
         return Submission(slug(agent_id), record, result, self._settings.run_id, self._settings.workflow_file)
 
@@ -93,20 +101,21 @@ class Action:
         try:
             result = score_commit(inputs, lambda: _units(self._baseline(self._agent_id, *base)))
             submission = self._submission(result, *base)
-            baseline = self._baseline(submission.record.agent_id, *base)
+            baseline = self._baseline(result.report.subject_id, *base)
             outcome = review(self._repo, submission, target, inputs.fail_on, baseline)
             template = UserTemplate(inputs.template, read_text(Path(inputs.template))) if inputs.template else None
             text = render_comment(outcome.view, template)
         except ParetobotError as error:
-            is_expected = isinstance(error, MissingAnswersError) and not job.has_secrets
-            failure = None if is_expected else error
-            record = replace(submission.record, status="not_evaluated" if is_expected else "error", message=str(error))
+            status = "error" if job.has_secrets else _WITHOUT_SECRETS.get(type(error), "error")
+            failure = error if status == "error" else None
+            record = replace(submission.record, status=status, message=str(error))
             unscored = replace(submission, record=record, result=None)
             outcome = review(self._repo, unscored, target, inputs.fail_on)
             text = render_comment(outcome.view)
             submission = submission if submission.result else unscored  # A result can still be compared later.
+        submission.record.failed_run = bool(outcome.faults)
         try:
-            self._deliver(job, submission, outcome, text)
+            self._deliver(job, submission, Rendered(outcome, text))
         except GitHubError as error:
             raise failure or error from None
         if failure:
@@ -115,54 +124,53 @@ class Action:
             annotate("error", f"The gate (fail-on: {inputs.fail_on}) fails on {listed(outcome.faults)}.")
         return 1 if outcome.faults else 0
 
-    def _deliver(self, job: Check, submission: Submission, outcome: Review, text: str) -> None:
-        self._announce(outcome, text)
-        pages = {"comment.md": text}
+    def _deliver(self, job: Check, submission: Submission, rendered: Rendered) -> None:
+        self._announce(rendered)
+        pages, outcome = {"comment.md": rendered.text}, rendered.review
         if outcome.judgement:
             pages["report.html"] = render_report(outcome.view, outcome.judgement, self._settings.server_url)
         try:
             store(self._settings, CANDIDATE_PREFIX, submission, pages)
         finally:
             try:
-                if job.comments:
-                    self._comment(job.target, outcome, text)
+                self._comment(job.target, [rendered])
             except ForbiddenError as error:
                 way_out = "This run's token is read-only; the workflow_run workflow of `paretobot init` can comment."
                 annotate("warning", f"No comment was posted. {error if job.has_secrets else way_out}")
 
-    def _announce(self, outcome: Review, text: str) -> None:
-        log(f"{outcome.view.verdict}: {outcome.view.headline}")
-        add_summary(text)
-        set_verdict_outputs(outcome.view.verdict, outcome.judgement)
+    def _announce(self, rendered: Rendered) -> None:
+        view = rendered.review.view
+        log("\n".join([f"{view.verdict}: {view.headline}", *view.cause * (view.verdict != "error")]))
+        add_summary(rendered.text)
+        set_verdict_outputs(view.verdict, rendered.review.judgement)
 
-    def _comment(self, target: Target, outcome: Review, text: str) -> None:
-        if self._inputs.comment == "never" or target.number is None:
-            return
-        thread, url = Thread(self._repo, target.number), None
-        if outcome.judgement is None and self._inputs.agent_id is None:
-            # The proposals would have named the agent, so any verdict about an older commit may be this step's.
-            url = next(iter(retract(thread, target.head_sha, replace(outcome.view, agent=""))), None)
-        is_news = self._inputs.comment == "always" or outcome.view.verdict != "unchanged"
-        url = url or thread.keep(outcome.slug, target.head_sha, text, create=is_news)
-        set_outputs({"comment-url": url or ""})
+    def _comment(self, target: Target, rendered: list[Rendered], *, is_all: bool = False) -> None:
+        if self._inputs.comment != "never" and target.number is not None and not target.is_group:
+            thread = Thread(self._repo, target.number)
+            url = post(thread, target.head_sha, rendered, only_news=self._inputs.comment == "changes")
+            set_outputs({"comment-url": url or ""})
+            if is_all:
+                retract_the_rest(thread, target.head_sha)
+
+    def _policy(self) -> Policy:
+        inputs = self._inputs
+        if inputs.problem:
+            raise InputError(inputs.problem)
+        return Policy(
+            fail_on=inputs.fail_on,
+            template=inputs.template,
+            only_slug=inputs.agent_id and slug(inputs.agent_id),
+            baseline=self._baseline(self._agent_id, "", "") if inputs.baseline else None,
+        )
 
     def _relay(self, job: Relay) -> int:
         if not job.pulls:
             log("No open pull request has this run's commit as its head, so there is nothing to post.")
         for pull in job.pulls:
-            found = submissions(self._repo, [job.run] if job.run else runs_of(self._repo, pull), pull.base.ref)
-            found = [one for one in found if self._inputs.agent_id is None or one.slug == slug(self._agent_id)]
-            if not found and job.run is None:
+            rendered = review_stored(self._repo, runs_of(self._repo, pull, job.run), Target.of(pull), self._policy)
+            if not rendered and job.run is None:
                 raise InputError(f"PR {pull.number} has no stored result for its head. Re-run its own workflow.")
-            if not found and self._inputs.comment != "never":
-                view = present_unscored("", "error", "The run stored no result.", Setting(head_sha=pull.head.sha))
-                retract(Thread(self._repo, pull.number), pull.head.sha, view)
-            template = default_branch_template(self._repo, self._inputs.template) if found else None
-            for submission in found:
-                target = Target.of(pull, submission.record.base_sha)
-                baseline = self._baseline(self._agent_id, "", "") if self._inputs.baseline else None
-                outcome = review(self._repo, submission, target, self._inputs.fail_on, baseline)
-                text = render_comment(outcome.view, template)
-                self._announce(outcome, text)
-                self._comment(target, outcome, text)
+            for one in reversed(rendered):  # So that the outputs are those of a result, if there is one.
+                self._announce(one)
+            self._comment(Target.of(pull), rendered, is_all=self._inputs.agent_id is None)
         return 0

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from bot.action.runner import log
 from bot.action.settings import Inputs
-from bot.errors import InputError, MissingAnswersError
+from bot.errors import InputError, MissingProposalsError
 from bot.formats.result import Result, Unit
 from bot.pipeline.evaluate import evaluate
 
@@ -17,7 +17,7 @@ def _find_proposals(patterns: str) -> list[Path]:
     for pattern in filter(None, map(str.strip, patterns.splitlines())):
         matches = [pattern] if Path(pattern).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
         if not matches:
-            raise MissingAnswersError(f"{pattern}: no such proposals file. Check the log of the step that writes it.")
+            raise MissingProposalsError(f"{pattern}: no such proposals file. Check the log of the step that writes it.")
         paths += map(Path, matches)
     return paths
 
@@ -48,6 +48,8 @@ def _run_agent(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
 
 def score_commit(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
     """`earlier` fetches the baseline's answers, which spare an unchanged agent its calls."""
+    if inputs.problem:
+        raise InputError(inputs.problem)
     if bool(inputs.proposals) == bool(inputs.agent):
         raise InputError("Give exactly one of the inputs proposals and agent.")
     if inputs.agent:

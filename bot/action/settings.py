@@ -34,6 +34,8 @@ class Inputs(Struct, rename="kebab"):
     template: str = ""
     pr_number: Annotated[int, Meta(ge=1)] | None = None
     github_token: str = ""
+    # Not an input: what was wrong with one. The run goes on, so that it can say so in place of an old verdict.
+    problem: str = ""
 
 
 class MergeGroup(Struct):
@@ -80,10 +82,16 @@ def _read_inputs(env: Mapping[str, str]) -> Inputs:
     if "pr-number" in given:
         given["pr-number"] = given["pr-number"].removeprefix("#")
     given.setdefault("github-token", env.get("GITHUB_TOKEN", ""))
-    try:
-        return msgspec.convert(given, Inputs, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"Bad input: {explain(error, b'')}. docs/action.md lists the values.") from None
+    problem = ""
+    for name, value in list(given.items()):
+        try:
+            msgspec.convert({name: value}, Inputs, strict=False)
+        except msgspec.ValidationError as error:
+            problem = f"Bad input: {explain(error, b'')}. docs/action.md lists the values."
+            if name == "pr-number":  # Without it, the run would do something else altogether.
+                raise InputError(problem) from None
+            del given[name]
+    return msgspec.convert(given | {"problem": problem}, Inputs, strict=False)
 
 
 def read_settings(env: Mapping[str, str]) -> Settings:

@@ -30,7 +30,7 @@ class CommandAgent(Agent):
         if not self._argv or which(self._argv[0]) is None:
             raise InputError(
                 f"The agent {command!r} is not a program that can be run. Give a command line such as "
-                "'python agent.py', or builtin:NAME, python:module:function or openai:MODEL."
+                "'python agent.py' (a script needs chmod +x), or builtin:NAME, python:module:function or openai:MODEL."
             )
         self._children, self._timeout = Children(env), timeout
 
@@ -47,6 +47,8 @@ class CommandAgent(Agent):
                     raise child.failure(f"exited with code {code}")
                 stdout.seek(max(0, stdout.seek(0, os.SEEK_END) - MAX_REPLY_BYTES))
                 output = b"\n" + stdout.read().removeprefix(BOM_UTF8)
+                if output.isspace():
+                    raise child.failure("printed nothing; print the answer as JSON on standard output")
                 try:  # The answer is the last object that starts a line; what comes before it is the agent's log.
                     return parse_reply(output[output.rfind(b"\n{") + 1 :].strip(), task["number"])
                 except CallFailed as error:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Final
 import msgspec
 
 from bot.agents.base import Agent, CallFailed, Reply, parse_reply
-from bot.errors import AgentError, InputError, MissingAnswersError
+from bot.errors import AgentError, InputError, MissingKeyError
 from bot.files.disk import read_text
 from bot.files.sandbox import Sandbox, builtin_template
 from bot.formats.base import ACTIONS
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 
 DEFAULT_PROMPT: Final = "prompt.md.j2"
 _INSTRUCTION: Final = (
-    'Reply with one JSON object and nothing else: {"reason": "<one sentence>", "action": "<action>"}. '
-    f"The action is one of {', '.join(ACTIONS)} or abstain."
+    'Reply with one JSON object and nothing else. It has two keys. "reason" is one sentence of yours. '
+    f'"action" is one of {", ".join(ACTIONS)} or abstain.'
 )
 _SCHEMA: Final = {
     "type": "object",
@@ -68,7 +68,7 @@ class ModelAgent(Agent):
             )
         except (openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFoundError) as error:
             if not self._key and not isinstance(error, openai.NotFoundError):
-                raise MissingAnswersError("The model's endpoint wants a key. Set OPENAI_API_KEY.") from None
+                raise MissingKeyError("The model's endpoint wants a key. Set OPENAI_API_KEY.") from None
             raise AgentError(
                 f"The model's endpoint answered {error.status_code}. Check OPENAI_API_KEY, OPENAI_BASE_URL "
                 f"and the model's name, {self._model!r}."
@@ -82,19 +82,22 @@ class ModelAgent(Agent):
 
     def ask(self, task: Mapping[str, Any]) -> Reply:
         if not self._key and not self._base_url:
-            raise MissingAnswersError(
+            raise MissingKeyError(
                 "openai: agents need OPENAI_API_KEY, or OPENAI_BASE_URL for a server that has no key."
             )
         variables = {"change": None, **task}
         completion = self._complete(self._sandbox.render(self._template, {**variables, "task": variables}))
-        if not getattr(completion, "choices", None):
-            raise CallFailed("the endpoint's reply holds no completion")
+        try:
+            content: Any = completion.choices[0].message.content or ""
+            text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        except (AttributeError, IndexError, TypeError):
+            raise CallFailed("the endpoint's reply holds no completion") from None
         # Without structured output, a model may think aloud first and fence its answer.
-        text = (completion.choices[0].message.content or "").rpartition("</think>")[2]
+        text = text.rpartition("</think>")[2]
         braced = text[text.find("{") : text.rfind("}") + 1] or text
         reply = parse_reply(braced.encode(errors="replace"), task["number"])
         cost = getattr(completion.usage, "cost", None)
-        tokens = completion.usage.total_tokens if completion.usage else None
+        tokens = getattr(completion.usage, "total_tokens", None)
         return msgspec.structs.replace(reply, tokens=tokens, cost=cost if isinstance(cost, int | float) else None)
 
     def definition(self) -> object:

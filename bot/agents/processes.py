@@ -11,7 +11,7 @@ from threading import Event, Lock, Timer
 from typing import IO
 
 from bot.agents.base import CallFailed
-from bot.errors import AgentError
+from bot.errors import InputError
 
 
 class Child:
@@ -23,7 +23,9 @@ class Child:
             )
         except OSError as error:
             self._stderr.close()
-            raise AgentError(f"Cannot start {argv[0]!r}: {error.strerror}. Check --agent.") from None
+            raise InputError(
+                f"Cannot start {argv[0]!r}: {error.strerror}. Check its #! line, and that it has no CRLF."
+            ) from None
 
     def kill(self) -> None:
         if sys.platform == "win32":

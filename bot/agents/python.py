@@ -13,9 +13,11 @@ import msgspec
 
 from bot.agents.base import MAX_REPLY_BYTES, Agent, CallFailed, Reply, parse_reply
 from bot.agents.processes import Child, Children
+from bot.agents.worker import NO_SUCH_FUNCTION
 from bot.errors import InputError
 
 _GRACE_SECONDS: Final = 2
+_FORM: Final = "For triage() in agent.py, write python:agent:triage."
 
 
 def find_module(name: str) -> list[Path]:
@@ -28,11 +30,16 @@ def find_module(name: str) -> list[Path]:
     return [Path(place) for place in places if Path(place).is_absolute()]
 
 
+def parse_target(target: str) -> tuple[str, str]:
+    module, _, function = target.partition(":")
+    if not all(map(str.isidentifier, (*module.split("."), function))):
+        raise InputError(f"Cannot read python:{target}. {_FORM}")
+    return module, function
+
+
 class PythonAgent(Agent):
     def __init__(self, target: str, env: dict[str, str], timeout: float) -> None:
-        self._module, _, self._function = target.partition(":")
-        if not self._function.isidentifier():
-            raise InputError(f"Cannot read python:{target}. Write python:module:function, as in python:agent:triage.")
+        self._module, self._function = parse_target(target)
         if not self.local_files():
             raise InputError(
                 f"There is no module {self._module!r} in the working directory or paretobot's environment."
@@ -48,15 +55,19 @@ class PythonAgent(Agent):
 
     def ask(self, task: Mapping[str, Any]) -> Reply:
         worker = self._worker()
-        stdin, stdout, line = worker.process.stdin, worker.process.stdout, b""
+        stdin, stdout = worker.process.stdin, worker.process.stdout
         assert stdin is not None and stdout is not None
         try:
-            with worker.time_limit(self._timeout), suppress(OSError):
-                stdin.write(msgspec.json.encode(task) + b"\n")
-                stdin.flush()
+            with worker.time_limit(self._timeout):
+                with suppress(OSError):
+                    stdin.write(msgspec.json.encode(task) + b"\n")
+                    stdin.flush()
                 line = stdout.readline(MAX_REPLY_BYTES)
+                code = None if line else worker.process.wait()
+            if code == NO_SUCH_FUNCTION:
+                raise InputError(f"There is no function {self._function!r} in a module {self._module!r}. {_FORM}")
             if not line.endswith(b"\n"):
-                raise worker.failure("its answer is over 1 MiB" if line else "crashed")
+                raise worker.failure("its answer is over 1 MiB" if line else f"exited with code {code}")
         except BaseException:
             self._children.end(worker)
             raise

@@ -71,7 +71,7 @@ def ask_all(
                 if len(failed) > MAX_FAILED_SHARE * tasks:
                     raise AgentError(
                         f"The agent failed on {len(failed):,} of {tasks:,} tasks after retries, over the "
-                        f"{MAX_FAILED_SHARE:.0%} allowed. Finished answers are kept: fix the cause and run again.\n"
+                        f"{MAX_FAILED_SHARE:.0%} allowed. Fix the cause and run again.\n"
                         f"PR {question.task['number']}: {outcome}"
                     )
     finally:

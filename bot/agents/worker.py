@@ -9,13 +9,22 @@ import sys
 from collections.abc import Coroutine
 from importlib import import_module
 
+NO_SUCH_FUNCTION = 78
+
 
 def serve(module: str, name: str) -> None:
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What the agent prints is its log, not its answer.
     sys.path.insert(0, os.getcwd())  # noqa: PTH109 - pathlib would slow every worker's start
-    function = getattr(import_module(module), name)
+    try:
+        function = getattr(import_module(module), name, None)
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        function = None
+    if not callable(function):
+        sys.exit(NO_SUCH_FUNCTION)
     runner = None
     for line in tasks:
         try:

@@ -35,7 +35,7 @@ def compare(
     server_url: str,
 ) -> None:
     """Give the per-action Pareto verdict on two results."""
-    if not baseline.exists():  # A typing mistake must not pass the gate as `no_baseline`.
+    if not baseline.exists() or baseline.is_dir():  # A typing mistake must not pass the gate as `no_baseline`.
         raise InputError(f"{baseline}: no such file. Make a baseline with `paretobot score --out`.")
     if template and format_ != "markdown":
         raise click.UsageError("--template needs --format markdown.")

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, Final
@@ -10,24 +9,37 @@ from typing import Any, Final
 import click
 
 from bot import __version__
+from bot.agents.builtin import BuiltinAgent
+from bot.agents.python import parse_target
 from bot.cli.common import say, warn
 from bot.errors import InputError
 from bot.files.disk import write_files
+from bot.files.git import git
 from bot.render.workflows import Setup, setup_files
 
 _PLACEHOLDER: Final = f"OWNER/paretobot@v{__version__}"
 
 
-def _git(*arguments: str) -> str:
-    try:
-        return subprocess.run(["git", *arguments], capture_output=True, text=True, check=False).stdout.strip()
-    except OSError:
-        return ""
-
-
 def _default_branch() -> str:
-    remote = _git("symbolic-ref", "--short", "refs/remotes/origin/HEAD").removeprefix("origin/")
-    return remote or (_git("branch", "--format=%(refname:short)", "--list", "main", "master").split() or ["main"])[0]
+    remote = git(Path(), "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+    usual = git(Path(), "branch", "--format=%(refname:short)", "--list", "main", "master")
+    current = git(Path(), "branch", "--show-current")
+    return (remote or usual or current or "main").removeprefix("origin/").split()[0]
+
+
+def _check(setup: Setup) -> None:
+    """What would otherwise fail only in the workflow."""
+    if not re.fullmatch(r"[\w-]+/[\w.-]+@[\w./-]+", setup.uses, re.ASCII):
+        raise click.BadParameter("write OWNER/REPO@REF.", param_hint="--uses")
+    if git(Path(), "rev-parse", "--show-prefix"):
+        raise InputError("This is a subfolder of a repository, where GitHub finds no workflows. Run it at the root.")
+    if any(Path(path).is_absolute() for path in (setup.benchmark, *setup.agent_paths)):
+        raise InputError("A workflow cannot see this machine's paths. Give them from the repository's root.")
+    kind, _, rest = setup.agent.partition(":")
+    if kind == "builtin":
+        BuiltinAgent(rest)
+    elif kind == "python":
+        parse_target(rest)
 
 
 def _installed_from() -> str:
@@ -49,10 +61,7 @@ def _installed_from() -> str:
 def init(branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
     """Write the workflows that check every pull request."""
     setup = Setup(uses=uses or _installed_from(), branch=branch or _default_branch(), **options)
-    if not re.fullmatch(r"[\w-]+/[\w.-]+@[\w./-]+", setup.uses, re.ASCII):
-        raise click.BadParameter("write OWNER/REPO@REF.", param_hint="--uses")
-    if _git("rev-parse", "--show-prefix"):
-        raise InputError("This is a subfolder of a repository, where GitHub finds no workflows. Run it at the root.")
+    _check(setup)
     files = {path: text.encode() for path, text in setup_files(setup).items()}
     workflows = [path for path in files if path.suffix == ".yml"]
     clashes = [str(path) for path in workflows if path.is_file() and path.read_bytes() != files[path]]
@@ -68,9 +77,11 @@ def init(branch: str | None, uses: str | None, force: bool, **options: Any) -> N
         steps.append("Make the benchmark: paretobot snapshot OWNER/REPO")
     if not setup.agent.startswith("builtin:"):
         steps.append(
-            "Add your model's key as the repository secret OPENAI_API_KEY, or change that name in the workflow."
+            "If the agent needs a key, add the repository secret OPENAI_API_KEY, or rename it in the workflow."
         )
     if not setup.agent.startswith(("builtin:", "openai:")) and not setup.agent_paths:
         steps.append("Any change in the repository reruns the agent. To spare the calls, name its files: --agent-path.")
+    if setup.bot:
+        steps.append("Install the App (docs/bot.md). If there is a paretobot-comment.yml workflow, delete it.")
     steps.append(f"Commit these files and {setup.benchmark} to {setup.branch}. That push makes the first baseline.")
     warn("\nNext:\n" + "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1)))

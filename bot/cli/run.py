@@ -54,8 +54,6 @@ def run(
     **spec: Any,
 ) -> None:
     """Run an agent over a benchmark. An interrupted run resumes where it stopped."""
-    if out.resolve() in ((benchmark / name).resolve() for name in ("snapshot.json", "truth.json")):
-        raise click.UsageError("--out would overwrite the benchmark.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the agent's processes end with ours.
     cache = cache_dir or default_cache_dir()
     options = RunOptions(out=out, cache_dir=cache, jobs=jobs, repeats=repeats, shard=shard, fresh=fresh)
@@ -63,7 +61,7 @@ def run(
         with progress_bar() as on_progress:
             summary = propose(benchmark, AgentSpec(**spec), options, warn, on_progress)
     except KeyboardInterrupt:
-        warn("Interrupted. Finished answers are kept: run the same command to resume.")
+        warn("Interrupted. The same command resumes from the answers that were kept.")
         os._exit(130)  # A normal exit would wait for the model calls under way.
     cached = summary.tasks * repeats - summary.calls
     warn(

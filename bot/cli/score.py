@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from bot.cli.common import PATH, formats, say, say_json, warn
-from bot.errors import InputError
+from bot.files.benchmark import benchmark_files
+from bot.files.disk import check_output
 from bot.files.results import write_result
 from bot.pipeline.evaluate import evaluate
 
@@ -21,9 +22,8 @@ def score(benchmark: Path, proposals: tuple[Path, ...], out: Path | None, agent_
 
     BENCHMARK is the folder that `snapshot` wrote, or a bare truth.json.
     """
-    inputs = (*proposals, benchmark, benchmark / "truth.json", benchmark / "snapshot.json")
-    if out and out.resolve() in map(Path.resolve, inputs):
-        raise InputError(f"{out}: --out would overwrite an input. Choose another path.")
+    if out:
+        check_output(out, [*proposals, *benchmark_files(benchmark)])
     result = evaluate(benchmark, proposals, agent_id)
     if out:
         write_result(out, result)

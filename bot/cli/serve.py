@@ -18,5 +18,7 @@ def serve(host: str, port: int) -> None:
     try:
         from bot.webhook.main import run_server
     except ModuleNotFoundError as error:
-        raise InputError(f"{error.name} is missing. Install the server extra: pip install '.[server]'.") from None
+        raise InputError(
+            f"{error.name} is missing. Install paretobot again with its server extra, as paretobot[server]."
+        ) from None
     run_server(settings, host, port)

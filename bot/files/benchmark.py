@@ -22,6 +22,10 @@ _DIFF_ATTRIBUTES: Final = b"*.diff -text linguist-generated\n"
 _OWN_FILES: Final = r"(snapshot\.json|truth\.json|diffs/(\d+\.diff|\.gitattributes))"
 
 
+def benchmark_files(benchmark: Path) -> list[Path]:
+    return [benchmark / name for name in (SNAPSHOT_FILE, TRUTH_FILE, "diffs")] if benchmark.is_dir() else [benchmark]
+
+
 def read_truth(benchmark: Path) -> Truth:
     """Read the truth of a folder, or a bare truth file."""
     path = benchmark / TRUTH_FILE if benchmark.is_dir() else benchmark

@@ -14,6 +14,12 @@ T = TypeVar("T")
 DECODE_ERRORS: Final = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 
+_MARKS: Final = {
+    "proposals": rb'"(pr|benchmarkId)":',
+    "result": rb'"report":',
+    "snapshot": rb'"snapshotChecksum":',
+    "truth": rb'"(truths|horizonEnd)":',
+}
 _NOT_JSON: Final = {
     b"```": "remove the Markdown fence",
     b"//": "JSON has no comments",
@@ -44,10 +50,19 @@ def explain(error: Exception, data: bytes) -> str:
     return message.replace("Input data was truncated", "the JSON is empty or cut short")
 
 
+def mistaken_kind(data: bytes, expected: str) -> str | None:
+    """Says so, where the data is one of paretobot's other files."""
+    kinds = (name for name, mark in _MARKS.items() if re.search(mark, data[:400]))
+    found = next(kinds, expected)
+    return None if found == expected else f"this is a {found} file, not a {expected} file. Check the arguments' order."
+
+
 def decode(data: bytes, kind: type[T], source: object, fix: str) -> T:
     try:
         return msgspec.json.decode(data, type=kind)
     except DECODE_ERRORS as error:
+        if kind.__name__.lower() in _MARKS and (mistake := mistaken_kind(data, kind.__name__.lower())):
+            raise InputError(f"{source}: {mistake}") from None
         offset = _offset(error)
         place = source if offset is None else "{}:{}".format(source, data.count(b"\n", 0, offset) + 1)
         raise InputError(f"{place}: {explain(error, data)}. {fix}") from None

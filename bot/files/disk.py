@@ -67,6 +67,14 @@ def read_text(path: Path) -> str:
     return to_text(read_bytes(path, MIB), path)
 
 
+def check_output(path: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a bad `--out` before any work is done for it."""
+    if path.is_dir() or str(path) == "-":
+        raise InputError(f"{path}: --out takes the name of a file to write.")
+    if path.resolve() in map(Path.resolve, inputs):
+        raise InputError(f"{path}: --out would overwrite an input. Choose another path.")
+
+
 def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
     """Write every file beside its target, and only then move them all into place."""
     staged: dict[Path, Path] = {}

@@ -11,7 +11,7 @@ import msgspec
 
 from bot.errors import InputError
 from bot.files.batches import read_batches
-from bot.files.codec import DECODE_ERRORS, explain
+from bot.files.codec import DECODE_ERRORS, explain, mistaken_kind
 from bot.files.disk import open_bounded
 from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN
 from bot.formats.proposals import Act, FullEntry, Proposal, ShortEntry, parse_action
@@ -67,6 +67,8 @@ class ProposalReader:
                     try:
                         yield self._convert(list(filter(None, raws)))
                     except _BAD_ENTRY:  # The batch mixes the forms, or has a fault whose line must be found.
+                        if lines[0] == 1 and (mistake := mistaken_kind(raws[0], "proposals")):
+                            raise InputError(f"{path}: {mistake}") from None
                         yield from (self._convert_one(raw, f"{path}:{n}") for raw, n in zip(raws, lines, strict=True))
         if self._problems:
             raise InputError("\n".join(self._problems))

@@ -9,7 +9,7 @@ from time import monotonic
 from traceback import walk_tb
 from typing import Any, Final
 
-from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateSyntaxError
+from jinja2 import FunctionLoader, StrictUndefined, Template, TemplateNotFound, TemplateSyntaxError, nodes
 from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -31,6 +31,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
 
     def __init__(self, builtins: tuple[str, ...], finalize: Callable[[Any], Any] | None = None) -> None:
+        self._builtins = builtins
         self._sources: dict[str, str] = {}
 
         def load(name: str) -> tuple[str, str, None] | None:
@@ -64,13 +65,21 @@ class Sandbox(ImmutableSandboxedEnvironment):
         except Exception as error:  # A template can raise anything that Python can.
             lines = [line for frame, line in walk_tb(error.__traceback__) if frame.f_code.co_filename == name]
             line = error.lineno if isinstance(error, TemplateSyntaxError) else lines[-1] if lines else 1
-            raise InputError(f"{name}:{line}: the template is broken: {error}. Correct that line.") from None
+            cause = f"there is no template {error}" if isinstance(error, TemplateNotFound) else str(error).rstrip(".")
+            raise InputError(f"{name}:{line}: the template is broken: {cause}. Correct that line.") from None
 
     def add(self, path: str, source: str) -> Template:
         """Compile a user's template."""
         name = f"./{path}" if "/" not in path else path  # Never the name of a built-in one.
         self._sources[name] = source
         with self._explaining(name):
+            tree = self.parse(source, name, name)
+            for parent in (node.template for node in tree.find_all(nodes.Extends)):
+                if isinstance(parent, nodes.Const) and parent.value in self._builtins:
+                    known = self.get_template(parent.value).blocks
+                    for block in (node for node in tree.body if isinstance(node, nodes.Block)):
+                        if block.name not in known:  # Jinja would drop it without a word.
+                            raise TemplateSyntaxError(f"no block {block.name!r}; use {', '.join(known)}", block.lineno)
             return self.get_template(name)
 
     def render(self, template: Template, variables: Mapping[str, object]) -> str:

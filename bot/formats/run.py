@@ -11,22 +11,29 @@ from bot.formats.base import Format, Id
 BASELINE_PREFIX: Final = "paretobot-baseline-"
 CANDIDATE_PREFIX: Final = "paretobot-result-"
 
-Unscored = Literal["error", "not_evaluated"]
+# The slug of a run that failed before its proposals named the agent.
+UNNAMED: Final = "_"
+
+# Without secrets, a run may lack the key for its model, or the proposals that an earlier step was to write.
+Unscored = Literal["error", "no_key", "no_proposals"]
 
 
 class RunRecord(Format):
-    """A run that has no result gives its `status` and `message`."""
+    """A run that has no result gives its `status` and `message`. `failed_run` says that this step exited non-zero."""
 
     schema_version: Literal[1]
-    agent_id: Id
+    agent_id: Id | None
     benchmark: str
     base_branch: str = ""
     base_sha: Annotated[str, Meta(pattern="^([0-9a-f]{40})?$", max_length=40)] = ""
     status: Literal["scored", Unscored] = "scored"
     message: str = ""
+    failed_run: bool = False
 
 
-def slug(agent_id: str) -> str:
+def slug(agent_id: str | None) -> str:
     """A name for the agent that is safe in an artifact name, a path and an HTML comment. No two ids share one."""
+    if agent_id is None:
+        return UNNAMED
     plain = re.sub("[^a-z0-9]+", "-", agent_id.lower())[:60].strip("-")
     return plain if plain == agent_id else f"{plain}_{sha256(agent_id.encode()).hexdigest()[:8]}"

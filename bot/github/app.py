@@ -18,6 +18,8 @@ from bot.github.repository import Repository
 
 CHECK_NAME: Final = "paretobot"
 TOKEN_PERMISSIONS: Final = {"actions": "read", "checks": "write", "contents": "read", "pull_requests": "write"}
+# For a longer rate limit the job goes back in the queue, and frees its worker.
+_MAX_WAIT_SECONDS: Final = 10
 _REDELIVERABLE: Final = timedelta(days=3)
 
 Conclusion = Literal["success", "neutral", "failure"]
@@ -52,7 +54,9 @@ class App:
             raise InputError("PARETOBOT_PRIVATE_KEY is not the App's private key. Give the PEM, or its path.") from None
 
     def _connect(self, installation: int) -> Client:
-        return Client(self._auth.get_installation_auth(installation, TOKEN_PERMISSIONS), self._api_url)
+        return Client(
+            self._auth.get_installation_auth(installation, TOKEN_PERMISSIONS), self._api_url, _MAX_WAIT_SECONDS
+        )
 
     def repository(self, installation: int, name: str) -> Repository:
         """PyGithub is not thread-safe, so each thread has its own clients. They renew their tokens themselves."""

@@ -9,6 +9,8 @@ from typing import Final
 from msgspec import Struct
 
 from bot.errors import ForbiddenError, NotFoundError, OutageError
+from bot.formats.base import DEFAULT_AGENT_ID
+from bot.formats.run import UNNAMED
 from bot.github.client import BACKOFF_SECONDS
 from bot.github.repository import Repository
 from bot.github.types import Comment, User
@@ -22,6 +24,13 @@ class Marked(Struct):
     key: str
     head: str
     comment: Comment
+
+
+def _is_for(key: str, found: str) -> bool:
+    """The first agent to get a result takes over the comment of a failure that named none."""
+    if key == UNNAMED:
+        return found in (UNNAMED, DEFAULT_AGENT_ID)
+    return found == key or (found == UNNAMED and ":" not in key)
 
 
 class Thread:
@@ -47,10 +56,10 @@ class Thread:
 
     def _one(self, key: str) -> Comment | None:
         """The comment for this key. Runs that raced may have left several; every run picks the same survivor."""
-        found = [marked for marked in self.ours() if marked.key == key]
+        found = [marked for marked in self.ours() if _is_for(key, marked.key)]
         if len(found) > 1:
             newest = self._repo.pull(self._number).head.sha
-            found.sort(key=lambda marked: marked.head != newest)
+            found.sort(key=lambda marked: (marked.head != newest, marked.key != key))
             for extra in found[1:]:
                 with suppress(NotFoundError):
                     self._client.send("DELETE", f"{self._repo.path}/issues/comments/{extra.comment.id}")

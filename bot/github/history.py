@@ -68,7 +68,8 @@ class LiveHistory:
                 page = self._inner_size.run(more) if page["pageInfo"]["hasNextPage"] else None
         return node
 
-    def _page(self, order: str, cursor: str | None) -> _Page:
+    def _page(self, order: str, cursor: str | None, since: datetime | None = None) -> _Page:
+        """With `since`, the listing ends before the first PR that was last updated earlier."""
         owner, name = self._repo.split("/")
         ask = partial(self._graphql.query, queries.PULLS, owner=owner, name=name, after=cursor, order=order)
         repository = self._page_size.run(lambda size: ask(first=size))["repository"]
@@ -79,8 +80,10 @@ class LiveHistory:
         if repository["nameWithOwner"].lower() != self._repo.lower():
             raise InputError(f"{self._repo} was renamed to {repository['nameWithOwner']}. Use that name.")
         self._repo, found = repository["nameWithOwner"], repository["pullRequests"]
-        following = found["pageInfo"]["endCursor"] if found["pageInfo"]["hasNextPage"] else None
-        return _Page([to_fetched(self._complete(node)) for node in found["nodes"]], following, found["totalCount"])
+        nodes = [n for n in found["nodes"] if not (since and n and datetime.fromisoformat(n["updatedAt"]) < since)]
+        has_more = found["pageInfo"]["hasNextPage"] and len(nodes) == len(found["nodes"])
+        following = found["pageInfo"]["endCursor"] if has_more else None
+        return _Page([to_fetched(self._complete(node)) for node in nodes], following, found["totalCount"])
 
     def _keep(self, pulls: Iterable[Fetched]) -> None:
         by_number = {fetched.pull.number: fetched for fetched in pulls}
@@ -104,11 +107,10 @@ class LiveHistory:
         since = self._state.fresh_until = min(fresh_until, newest)
         cursor = None
         while True:
-            page = self._page("UPDATED_AT", cursor)
-            updated = [fetched for fetched in page.pulls if fetched.updated_at >= since]
-            self._keep(self._changed(updated))
+            page = self._page("UPDATED_AT", cursor, since)
+            self._keep(self._changed(page.pulls))
             self._report("Refreshing", len(self._pulls), page.total)
-            if (cursor := page.next_cursor) is None or len(updated) < len(page.pulls):
+            if (cursor := page.next_cursor) is None:
                 break
         self._state.fresh_until = self._captured_at() - _LISTING_LAG
         self._keep(())

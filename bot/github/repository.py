@@ -13,20 +13,22 @@ from bot.files.disk import to_text
 from bot.github.client import Client
 from bot.github.types import Artifact, PullRequest, Repo, Run, Sha
 
-_MAX_LISTED_FILES: Final = 3000
+_MAX_FILES_OF_A_PULL: Final = 3000
+_MAX_FILES_COMPARED: Final = 300
 
 
 class _Commit(Struct):
     parents: list[Sha]
 
 
-class _Comparison(Struct):
-    merge_base_commit: Sha
-
-
 class _ChangedFile(Struct):
     filename: str
     previous_filename: str | None = None
+
+
+class _Comparison(Struct):
+    merge_base_commit: Sha
+    files: list[_ChangedFile] = []
 
 
 class _Content(Struct):
@@ -36,6 +38,12 @@ class _Content(Struct):
 
 class _Permission(Struct):
     permission: str
+
+
+def _paths(files: list[_ChangedFile], most: int) -> list[str] | None:
+    """None when GitHub's list may be cut short."""
+    paths = [path for file in files for path in (file.filename, file.previous_filename) if path]
+    return paths if len(files) < most else None
 
 
 class Repository:
@@ -56,10 +64,11 @@ class Repository:
         return self.client.pages(f"{self.path}/pulls", PullRequest, None, state="open", **filters)
 
     def changed_paths(self, number: int) -> list[str] | None:
-        """None when GitHub's list may be cut short."""
-        files = list(self.client.pages(f"{self.path}/pulls/{number}/files", _ChangedFile))
-        paths = [path for file in files for path in (file.filename, file.previous_filename) if path]
-        return paths if len(files) < _MAX_LISTED_FILES else None
+        return _paths(list(self.client.pages(f"{self.path}/pulls/{number}/files", _ChangedFile)), _MAX_FILES_OF_A_PULL)
+
+    def paths_between(self, base: str, head: str) -> list[str] | None:
+        found = self.client.get(f"{self.path}/compare/{base}...{head}", _Comparison, per_page=1)
+        return _paths(found.files, _MAX_FILES_COMPARED)
 
     def parents(self, sha: str) -> list[str]:
         return [parent.sha for parent in self.client.get(f"{self.path}/git/commits/{sha}", _Commit).parents]

@@ -33,7 +33,6 @@ class PullRequest(Struct):
     head: Ref
     base: Ref
     state: str = "open"
-    user: User | None = None
 
     @property
     def is_fork(self) -> bool:
@@ -47,6 +46,7 @@ class Run(Struct):
     head_branch: str | None = None
     path: str = ""
     status: str | None = None
+    conclusion: str | None = None
     created_at: datetime | None = None
     repository: Repo | None = None
     head_repository: Repo | None = None

@@ -28,8 +28,9 @@ class Baseline(Struct):
     source: Words = Words()
     passed_over: list[Words] = []
     benchmark: str | None = None
-    run_id: int | None = None
+    run: Run | None = None
     distance: int | None = None
+    is_from_file: bool = False
 
 
 def distrust(run: Run, branch: str) -> str | None:
@@ -109,6 +110,6 @@ def find_baseline(repo: Repository, slug: str, branch: str, sha: str, workflow_f
             except InputError as error:
                 return Baseline(NoBaseline(str(error), unreadable=True), source, list(search.passed_over)[:10])
             if result is not None:
-                return Baseline(result, source, list(search.passed_over)[:10], record.benchmark, run.id, distance)
+                return Baseline(result, source, list(search.passed_over)[:10], record.benchmark, run, distance)
     cause = damage or f"No trusted run on {branch} has a result for {sha[:7]} or its ancestors."
     return Baseline(NoBaseline(cause, unreadable=damage is not None), passed_over=list(search.passed_over)[:10])

@@ -72,5 +72,7 @@ def freeze(
         bodies, withheld = rewind_bodies(asked)
         notes = _body_notes(bodies, withheld, is_archive=all(item.pull.edits is None for item in asked))
     snapshot = build_snapshot(history, asked, bodies, changes, scope.horizon_days, conventions)
+    if strays := sorted(config.overrides.keys() - {item.pull.number for item in selection.frozen}):
+        notes.append(f"These overrides name no PR of this benchmark: {', '.join(map(str, strays))}.")
     notes += find_hints(selection.frozen, conventions)
     return Benchmark(snapshot, build_truth(snapshot, selection.frozen), selection.left_out, notes, diffs)

@@ -5,17 +5,14 @@ import shlex
 
 from msgspec import Struct
 
-from bot.errors import InputError
 from bot.files.benchmark import is_refresh
 from bot.formats.comparison import FailOn
 from bot.formats.result import Result
 from bot.formats.run import BASELINE_PREFIX, CANDIDATE_PREFIX
-from bot.github.comments import Thread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest
 from bot.pipeline.baseline import Baseline, find_baseline
 from bot.pipeline.stored import Submission
-from bot.render.markdown import UserTemplate, render_comment
 from bot.render.present import present, present_unscored
 from bot.render.text import Words, code_span
 from bot.render.view import Setting, View
@@ -29,6 +26,7 @@ class Target(Struct):
     head_sha: str
     base_branch: str
     base_sha: str
+    is_group: bool = False
 
     @classmethod
     def of(cls, pull: PullRequest, base_sha: str = "") -> "Target":
@@ -52,11 +50,11 @@ def parse_queue_ref(ref: str) -> tuple[str, int, str] | None:
 
 
 def _reproduce(repo: Repository, submission: Submission, baseline: Baseline) -> list[str]:
-    if baseline.run_id is None or submission.is_from_fork:
+    if baseline.run is None or submission.is_from_fork:
         return []
     host = repo.server_url.partition("://")[2]
     where = repo.name if host == "github.com" else f"{host}/{repo.name}"
-    sides = (baseline.run_id, BASELINE_PREFIX, "baseline"), (submission.run_id, CANDIDATE_PREFIX, "candidate")
+    sides = (baseline.run.id, BASELINE_PREFIX, "baseline"), (submission.run_id, CANDIDATE_PREFIX, "candidate")
     return [
         *(f"gh run download {run} -R {where} -n {prefix}{submission.slug} -D {side}" for run, prefix, side in sides),
         "paretobot compare baseline/result.json candidate/result.json",
@@ -72,10 +70,27 @@ def _review_unscored(submission: Submission, target: Target, fail_on: FailOn) ->
     )
     advice = "After reviewing its code, a maintainer can evaluate it with {} and then {}."
     setting = Setting(head_sha=target.head_sha, advice=Words(advice.format(*map(code_span, commands))))
-    if record.status == "not_evaluated":
+    if record.status in ("no_key", "no_proposals"):
+        # Missing proposals look the same whether the agent lacked its key or crashed, so they cannot pass by default.
+        fails = fail_on == "any" or (fail_on == "confirmed" and record.status == "no_proposals")
         view = present_unscored(record.agent_id, "not_evaluated", record.message, setting)
-        return Review(submission.slug, view, ["not_evaluated"] if fail_on == "any" else [])
+        return Review(submission.slug, view, ["not_evaluated"] if fails else [])
     return Review(submission.slug, present_unscored(record.agent_id, "error", record.message, setting), ["error"])
+
+
+def _changed_paths(repo: Repository, target: Target, baseline: Baseline) -> list[str] | None:
+    if target.is_group and baseline.run and baseline.distance:  # The group holds the PRs ahead in the queue too.
+        return repo.paths_between(baseline.run.head_sha, target.head_sha)
+    return None if target.number is None else repo.changed_paths(target.number)
+
+
+def _how_to_make_a_baseline(target: Target, baseline: Baseline) -> Words:
+    if baseline.is_from_file:
+        return Words("Point the baseline input at a result file, or remove it to use the base branch's artifact.")
+    return Words(
+        f"To make a baseline, push to {code_span(target.base_branch)} or run the workflow on it by hand. "
+        "Then update this PR's branch, or re-run this check if the base has not moved."
+    )
 
 
 def review(
@@ -88,10 +103,8 @@ def review(
         repo, submission.slug, target.base_branch, target.base_sha, submission.workflow_file
     )
     judgement = judge(baseline.found, result, self_reported=submission.is_from_fork)
-    refresh_only = False
-    if judgement.comparison.verdict == "not_comparable" and target.number is not None:
-        paths = repo.changed_paths(target.number)
-        refresh_only = bool(paths) and is_refresh(paths or (), baseline.benchmark or record.benchmark)
+    paths = _changed_paths(repo, target, baseline) if judgement.comparison.verdict == "not_comparable" else None
+    refresh_only = bool(paths) and is_refresh(paths or (), baseline.benchmark or record.benchmark)
     setting = Setting(
         server_url=repo.server_url,
         head_sha=target.head_sha,
@@ -103,26 +116,7 @@ def review(
         self_reported=submission.is_from_fork,
         is_refresh=refresh_only,
         is_stale=bool(baseline.distance) and isinstance(baseline.found, Result),
-        advice=Words(
-            f"To make a baseline, push to {code_span(target.base_branch)} or run the workflow on it by hand. "
-            "Then update this PR's branch, or re-run this check if the base has not moved."
-        ),
+        advice=_how_to_make_a_baseline(target, baseline),
     )
     faults = gate_faults(judgement.comparison, fail_on, refresh_only=refresh_only)
-    return Review(submission.slug, present(record.agent_id, judgement, setting), faults, judgement, baseline)
-
-
-def default_branch_template(repo: Repository, path: str | None) -> UserTemplate | None:
-    """Where a PR's code must not run, its template is not used either."""
-    if not path:
-        return None
-    source = repo.default_branch_file(path)
-    if source is None:
-        raise InputError(f"{path}: no such template on the default branch. Commit it there, or remove the setting.")
-    return UserTemplate(path, source)
-
-
-def retract(thread: Thread, head_sha: str, view: View) -> list[str]:
-    """Replace each verdict about an older commit with `view`. Returns the URLs of those comments."""
-    stale = [marked.key for marked in thread.ours() if marked.head not in ("-", head_sha)]
-    return list(filter(None, (thread.keep(key, head_sha, render_comment(view), create=False) for key in stale)))
+    return Review(submission.slug, present(result.report.subject_id, judgement, setting), faults, judgement, baseline)

@@ -6,11 +6,12 @@ from posixpath import basename
 from typing import Final
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.errors import InputError
 from bot.files.bundle import unpack
 from bot.formats.result import Result
-from bot.formats.run import CANDIDATE_PREFIX, RunRecord, slug
+from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord, slug
 from bot.github.artifacts import download
 from bot.github.repository import Repository
 from bot.github.types import Artifact, PullRequest, Run
@@ -58,8 +59,16 @@ def pulls_of(repo: Repository, run: Run) -> list[PullRequest]:
     return [pull for pull in repo.open_pulls() if _is_head_of(run, pull)]  # A fork's commit, pushed here after review.
 
 
-def runs_of(repo: Repository, pull: PullRequest) -> list[Run]:
-    return [run for run in repo.runs(pull.head.sha) if _is_head_of(run, pull)]
+def finished_runs(repo: Repository, sha: str, known: Run | None = None) -> list[Run]:
+    """A run that is still going may have more agents to come. `known` has finished, even if GitHub's list lags."""
+    runs = {run.id: run for run in repo.runs(sha)}
+    if known and known.head_sha == sha and (known.id not in runs or runs[known.id].status != "completed"):
+        runs[known.id] = known
+    return [run for run in runs.values() if run.status == "completed" or run is known]
+
+
+def runs_of(repo: Repository, pull: PullRequest, known: Run | None = None) -> list[Run]:
+    return [run for run in finished_runs(repo, pull.head.sha, known) if _is_head_of(run, pull)]
 
 
 def _open(repo: Repository, name: str, run: Run, artifact: Artifact) -> Submission | None:
@@ -71,7 +80,7 @@ def _open(repo: Repository, name: str, run: Run, artifact: Artifact) -> Submissi
         if slug(record.agent_id) != name or (result and result.report.subject_id != record.agent_id):
             raise InputError(f"The result of run {run.id} is of another agent than its name says.")
     except InputError as error:
-        record, result = RunRecord(1, name, "", status="error", message=str(error)), None
+        record, result = RunRecord(1, None if name == UNNAMED else name, "", status="error", message=str(error)), None
     return Submission(name, record, result, run.id, basename(run.path.partition("@")[0]), run.is_fork)
 
 
@@ -87,9 +96,16 @@ def submissions(repo: Repository, runs: Iterable[Run], base_branch: str) -> list
     if len(names) > MAX_AGENTS:
         raise InputError(f"This commit has results of {len(names)} agents, over the limit of {MAX_AGENTS}.")
     chosen: dict[str, Submission] = {}
+    elsewhere: dict[str, Submission] = {}
     for name, run, artifact in sorted(stored, key=lambda entry: -entry[2].id):
-        if name not in chosen or chosen[name].record.status == "not_evaluated":
-            found = _open(repo, name, run, artifact)
-            if found and found.record.base_branch in ("", base_branch):
-                chosen[name] = found
-    return [chosen[name] for name in names if name in chosen]
+        is_settled = name in chosen and chosen[name].record.status in ("scored", "error")
+        is_outdated = name == UNNAMED and any(one.result for one in chosen.values())  # By a re-run that succeeded.
+        if not is_settled and not is_outdated and (found := _open(repo, name, run, artifact)):
+            (chosen if found.record.base_branch in ("", base_branch) else elsewhere)[name] = found
+    if any(one.result for one in chosen.values()) and UNNAMED in chosen and chosen[UNNAMED].record.status != "error":
+        del chosen[UNNAMED]
+    for name in elsewhere.keys() - chosen.keys():
+        message = "Its result was made against another base branch. Push a commit, or close and reopen the PR."
+        record = replace(elsewhere[name].record, status="error", message=message)
+        chosen[name] = replace(elsewhere[name], record=record, result=None)
+    return [chosen[name] for name in sorted(chosen)]

@@ -4,7 +4,6 @@ from typing import Literal
 
 from bot.formats.comparison import Comparison
 from bot.formats.result import Result
-from bot.formats.run import Unscored
 from bot.render import sentences, tables
 from bot.render.flips import flip_groups, repeat_groups
 from bot.render.text import Words, counted, one_line
@@ -18,9 +17,9 @@ def _lines(message: str | None) -> list[str]:
     return [one_line(line, 400) for line in (message or "").splitlines()[:25] if line.strip()]
 
 
-def _base(agent: str, verdict: str, mark: str, headline: str, setting: Setting) -> View:
+def _base(agent: str | None, verdict: str, mark: str, headline: str, setting: Setting) -> View:
     return View(
-        agent=one_line(agent),
+        agent=one_line(agent or ""),
         verdict=Words(verdict),
         mark=Words(mark),
         headline=Words(headline),
@@ -55,11 +54,13 @@ def present(agent: str, judgement: Judgement, setting: Setting) -> View:
     return view
 
 
-def present_unscored(agent: str, status: Literal[Unscored, "pending"], message: str, setting: Setting) -> View:
+def present_unscored(
+    agent: str | None, status: Literal["error", "not_evaluated", "pending"], message: str, setting: Setting
+) -> View:
     headline, advice = {
         "error": ("scoring failed, so this commit has no verdict.", "Fix the cause and push, or re-run the job."),
         "not_evaluated": (
-            "this commit was not evaluated, as its run gets no secrets and no model key.",
+            "this commit was not evaluated, as its run gets no secrets and so no model key.",
             setting.advice,
         ),
         "pending": ("this commit has no result yet.", ""),

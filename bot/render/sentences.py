@@ -74,6 +74,11 @@ def notes(comparison: Comparison, setting: Setting) -> list[Words]:
         edits = f"{change.added:,} PRs added, {change.removed:,} removed, {change.relabelled:,} relabelled"
         if setting.is_refresh:
             found.append(f"This PR refreshes the benchmark ({edits}) and changes nothing else, so the gate passes.")
+        elif setting.is_stale:
+            found.append(
+                f"This change, or a commit since the baseline, edits the benchmark ({edits}). "
+                "If it was the base, re-run this check once the base has its own result."
+            )
         else:
             found.append(
                 f"This change edits the benchmark ({edits}), which could hide a regression. "

@@ -55,8 +55,8 @@ def footnotes(comparison: Comparison, rows: list[Row]) -> list[Words]:
     found = ["A double mark is beyond noise."] if any(len(row.mark) > 1 for row in rows) else []
     if absent:
         found.append(f"Never occurs here: {listed(absent)}.")
-    if few:
-        found.append(f"Too few PRs to confirm a change short of a collapse: {listed(few)}.")
+    if few and comparison.per_action:
+        found.append(f"Too few PRs to tell a change from noise: {listed(few)}.")
     if any(row.action == "label" for row in rows):
         found.append("“label” means labelled, with no decision within the horizon.")
     return list(map(Words, found))

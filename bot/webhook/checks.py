@@ -4,134 +4,92 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Final
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from bot.errors import InputError
 from bot.files.config import parse_config
 from bot.formats.config import CONFIG_FILE
 from bot.github.app import App, Conclusion
 from bot.github.comments import Thread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Run
-from bot.pipeline.review import Review, Target, default_branch_template, parse_queue_ref, retract, review
-from bot.pipeline.stored import runs_of, submissions
-from bot.render.markdown import UserTemplate, render_comment
-from bot.render.present import present_unscored
+from bot.pipeline.publish import Policy, Rendered, post, retract_the_rest, review_stored
+from bot.pipeline.review import Target, parse_queue_ref
+from bot.pipeline.stored import finished_runs, runs_of
 from bot.render.text import Words, code_span
-from bot.render.view import Setting
 from bot.webhook.database import Acceptance, Database
 
 _MAX_GROUP_DEPTH: Final = 100
 
 
-class Assessment(Struct):
-    reviews: list[Review]
-    template: UserTemplate | None = None
-
-    def losses(self) -> list[str]:
-        """All that accepting this commit accepts."""
-        found = {(one.slug, fault) for one in self.reviews for fault in one.faults}
-        for one in self.reviews:
-            found |= {
-                (one.slug, action) for action in (one.judgement.comparison.regressed_actions if one.judgement else ())
-            }
-        return sorted(f"{slug}:{fault}" for slug, fault in found if fault != "error")
+def _faults(rendered: list[Rendered]) -> set[str]:
+    return {f"{one.review.slug}:{fault}" for one in rendered for fault in one.review.faults}
 
 
-def _failed(error: InputError, head_sha: str) -> Assessment:
-    return Assessment([Review("", present_unscored("", "error", str(error), Setting(head_sha=head_sha)), ["error"])])
+def losses(rendered: list[Rendered]) -> list[str]:
+    """All that accepting these verdicts accepts. An error is no trade."""
+    found = _faults(rendered)
+    for review in (one.review for one in rendered):
+        if review.judgement:
+            found |= {f"{review.slug}:{action}" for action in review.judgement.comparison.regressed_actions}
+    return sorted(loss for loss in found if not loss.endswith(":error"))
 
 
 class Checker:
     def __init__(self, app: App, database: Database, repo: Repository) -> None:
         self._app, self._database, self._repo = app, database, repo
 
-    def _assess(self, runs: list[Run], target: Target, finished_run: int) -> Assessment:
-        """A run that is still going may have more agents to come, so it does not count yet."""
-        finished = [run for run in runs if run.status == "completed" or run.id == finished_run]
-        try:
-            found = submissions(self._repo, finished, target.base_branch)
-            if not found:
-                return Assessment([])
-            config = parse_config(self._repo.default_branch_file(CONFIG_FILE) or "")
-            judge = partial(review, self._repo, fail_on=config.fail_on)
-            reviews = [judge(one, replace(target, base_sha=one.record.base_sha or target.base_sha)) for one in found]
-            return Assessment(reviews, default_branch_template(self._repo, config.template))
-        except InputError as error:
-            return _failed(error, target.head_sha)
+    def _policy(self, accepted: list[Acceptance]) -> Policy:
+        config = parse_config(self._repo.default_branch_file(CONFIG_FILE) or "")
+        notes = [Words(f"{code_span(one.login)} accepted this trade: {code_span(one.reason)}") for one in accepted]
+        return Policy(fail_on=config.fail_on, template=config.template, notes=notes)
 
-    def assess_pull(self, pull: PullRequest, finished_run: int = 0) -> Assessment:
-        return self._assess(runs_of(self._repo, pull), Target.of(pull), finished_run)
+    def _accepted(self, pull: PullRequest) -> list[Acceptance]:
+        return list(filter(None, [self._database.acceptance(self._repo.name, pull.number, pull.head.sha)]))
 
-    def _publish(self, target: Target, assessment: Assessment, accepted: list[Acceptance], is_group: bool) -> None:
-        reviews = assessment.reviews
-        for one in reviews:
-            one.view.notes[:0] = [
-                Words(f"{code_span(taken.login)} accepted this trade: {code_span(taken.reason)}") for taken in accepted
-            ]
-        try:
-            texts = [render_comment(one.view, assessment.template) for one in reviews]
-        except InputError as error:
-            return self._publish(target, _failed(error, target.head_sha), [], is_group)
-        faults = {f"{one.slug}:{fault}" for one in reviews for fault in one.faults}
-        # A merge group also holds other PRs, whose losses nobody has accepted.
-        covered = {loss for taken in accepted for loss in (taken.covers if is_group else assessment.losses())}
-        verdicts = sorted({one.view.verdict for one in reviews})
+    def review_pull(self, pull: PullRequest, finished_run: Run | None = None) -> list[Rendered]:
+        runs = runs_of(self._repo, pull, finished_run)
+        return review_stored(self._repo, runs, Target.of(pull), lambda: self._policy(self._accepted(pull)))
+
+    def _set_check(self, sha: str, rendered: list[Rendered], accepted: list[Acceptance]) -> None:
+        faults, views = _faults(rendered), [one.review.view for one in rendered]
+        unaccepted = faults.difference(*(one.covers for one in accepted))
+        verdicts = sorted({view.verdict for view in views})
         is_undecided = not {"no_baseline", "not_evaluated"}.isdisjoint(verdicts) and not faults
-        conclusion: Conclusion = "failure" if faults - covered else "neutral" if is_undecided else "success"
-        title = ", ".join(verdicts) + (" (accepted)" if faults and conclusion == "success" else "")
-        lines = (f"- {code_span(one.view.agent)}: **{one.view.verdict}**, {one.view.headline}" for one in reviews)
-        self._app.set_check(self._repo, target.head_sha, conclusion, title, "\n".join(lines) if texts[1:] else texts[0])
-        if not is_group and target.number is not None:
-            thread = Thread(self._repo, target.number)
-            for one, text in zip(reviews, texts, strict=True):
-                if one.slug:
-                    thread.keep(one.slug, target.head_sha, text)
-                else:
-                    retract(thread, target.head_sha, one.view)
-        return None
+        conclusion: Conclusion = "failure" if unaccepted else "neutral" if is_undecided else "success"
+        title = ", ".join(verdicts) + (" (accepted)" if faults and not unaccepted else "")
+        lines = (
+            f"- {code_span(view.agent)} **{view.verdict}**: {view.headline} {code_span(' '.join(view.cause))}"
+            for view in views
+        )
+        self._app.set_check(self._repo, sha, conclusion, title, "\n".join(lines) if views[1:] else rendered[0].text)
 
-    def check_pull(self, number: int, finished_run: int = 0) -> None:
-        pull, name = self._repo.pull(number), self._repo.name
-        if pull.state != "open":
-            return self._database.stop_waiting(name, number)
-        # Recorded before the look-up, so that a baseline which lands during it is not missed.
-        self._database.start_waiting(name, number, pull.base.ref)
-        assessment = self.assess_pull(pull, finished_run)
-        if assessment.reviews:
-            acceptance = self._database.acceptance(name, number, pull.head.sha)
-            self._publish(Target.of(pull), assessment, [acceptance] if acceptance else [], is_group=False)
-        else:
-            pending = present_unscored("", "pending", "", Setting(head_sha=pull.head.sha))
-            retract(Thread(self._repo, number), pull.head.sha, pending)
-        if all(one.baseline is None or one.baseline.distance == 0 for one in assessment.reviews):
+    def check_pull(self, number: int, finished_run: Run | None = None) -> None:
+        pull, name, rendered = self._repo.pull(number), self._repo.name, []
+        if pull.state == "open":
+            # Recorded before the look-up, so that a baseline which lands during it is not missed.
+            self._database.start_waiting(name, number, pull.base.ref)
+            thread = Thread(self._repo, number)
+            if rendered := self.review_pull(pull, finished_run):
+                self._set_check(pull.head.sha, rendered, self._accepted(pull))
+                post(thread, pull.head.sha, rendered)
+            retract_the_rest(thread, pull.head.sha)
+        if all(one.review.baseline is None or one.review.baseline.distance == 0 for one in rendered):
             self._database.stop_waiting(name, number)
-        return None
 
-    def _group(self, sha: str) -> tuple[list[Run], Target] | None:
-        runs = [run for run in self._repo.runs(sha) if run.event == "merge_group" and not run.is_fork]
-        queued = parse_queue_ref(runs[0].head_branch or "") if runs else None
-        return (runs, Target(queued[1], sha, queued[0], queued[2])) if queued else None
+    def _group(self, sha: str, runs: list[Run]) -> Target | None:
+        names = (run.head_branch or "" for run in runs if run.event == "merge_group")
+        queued = next(filter(None, map(parse_queue_ref, names)), None)
+        return Target(queued[1], sha, queued[0], queued[2], is_group=True) if queued else None
 
-    def _held_acceptances(self, target: Target, commits_behind: int) -> Iterator[Acceptance]:
-        """Of the group's own PR, and of those ahead of it in the queue that the baseline does not yet hold."""
-        for depth in range(min(commits_behind, _MAX_GROUP_DEPTH) + 1):
-            if depth:
-                if (ahead := self._group(target.base_sha)) is None:
-                    return
-                target = ahead[1]
-            pull = self._repo.pull(target.number or 0)
-            if acceptance := self._database.acceptance(self._repo.name, pull.number, pull.head.sha):
-                yield acceptance
+    def _held_acceptances(self, group: Target | None) -> Iterator[Acceptance]:
+        """Of the group's own PR, and of those ahead of it that are still in the queue."""
+        for _ in range(_MAX_GROUP_DEPTH):
+            if group is None or (pull := self._repo.pull(group.number or 0)).state != "open":
+                return
+            yield from self._accepted(pull)
+            group = self._group(group.base_sha, self._repo.runs(group.base_sha))
 
-    def check_group(self, sha: str, finished_run: int = 0) -> None:
-        if (group := self._group(sha)) is None:
-            return
-        runs, target = group
-        assessment = self._assess(runs, target, finished_run)
-        if assessment.reviews:
-            behind = max((one.baseline.distance or 0 for one in assessment.reviews if one.baseline), default=0)
-            is_failing = any(one.faults for one in assessment.reviews)
-            accepted = list(self._held_acceptances(target, behind)) if is_failing else []
-            self._publish(target, assessment, accepted, is_group=True)
+    def check_group(self, sha: str, finished_run: Run | None = None) -> None:
+        runs = [run for run in finished_runs(self._repo, sha, finished_run) if run.event == "merge_group"]
+        if group := self._group(sha, runs):
+            accepted = list(self._held_acceptances(group))
+            if rendered := review_stored(self._repo, runs, group, partial(self._policy, accepted)):
+                self._set_check(sha, rendered, accepted)

@@ -9,7 +9,7 @@ from bot.github.repository import Repository
 from bot.pipeline.stored import runs_of
 from bot.render.flips import describe_flip
 from bot.render.markdown import render_builtin
-from bot.webhook.checks import Checker
+from bot.webhook.checks import Checker, losses
 from bot.webhook.database import Acceptance, Database
 from bot.webhook.jobs import Command
 
@@ -28,7 +28,7 @@ def _explain(command: Command, repo: Repository, checker: Checker) -> str:
     if not number.isdecimal():
         return "Name a PR of the benchmark, as in `/paretobot explain 123`."
     cases = []
-    for one in checker.assess_pull(repo.pull(command.number)).reviews:
+    for one in (rendered.review for rendered in checker.review_pull(repo.pull(command.number))):
         if one.judgement and (result := one.judgement.candidate):
             before = {unit.work_unit_id: unit for unit in one.judgement.pairing.old} if one.judgement.pairing else {}
             for unit in (unit for unit in result.units if unit.work_unit_id.endswith(f"#{number}")):
@@ -47,9 +47,9 @@ def _accept(command: Command, repo: Repository, checker: Checker, database: Data
     # The head may have moved since the comment was written, and nobody has accepted the new one.
     if not any(run.created_at and run.created_at <= command.written_at for run in runs_of(repo, pull)):
         return "Nothing was accepted: the head commit is newer than that comment. Read its verdict, and accept again."
-    if not (losses := checker.assess_pull(pull).losses()):
+    if not (covers := losses(checker.review_pull(pull))):
         return "Nothing was accepted: this commit has no regression, or no result yet."
-    acceptance = Acceptance(command.login, command.argument, losses)
+    acceptance = Acceptance(command.login, command.argument, covers)
     database.accept(repo.name, pull.number, pull.head.sha, command.comment_id, acceptance)
     return None
 

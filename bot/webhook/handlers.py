@@ -5,7 +5,7 @@ from bot.github.app import App
 from bot.github.repository import Repository
 from bot.github.types import Run
 from bot.pipeline.baseline import distrust
-from bot.pipeline.stored import candidate_slug, pulls_of
+from bot.pipeline.stored import candidate_slug, finished_runs, pulls_of
 from bot.webhook.checks import Checker
 from bot.webhook.commands import obey
 from bot.webhook.database import Database
@@ -17,8 +17,8 @@ def _after_run(job: Job, run: Run, repo: Repository, database: Database) -> list
     artifacts = repo.artifacts(run_id=run.id)
     if any(map(candidate_slug, artifacts)):
         if run.event == "merge_group":
-            return [CheckGroup(*where, run.head_sha, run.id)]
-        return [CheckPull(*where, pull.number, run.id) for pull in pulls_of(repo, run)]
+            return [CheckGroup(*where, run.head_sha, run)]
+        return [CheckPull(*where, pull.number, run) for pull in pulls_of(repo, run)]
     if any(artifact.name.startswith(BASELINE_PREFIX) for artifact in artifacts) and not distrust(run, branch):
         return [CheckPull(*where, number) for number in database.waiting(job.repo, branch)]
     return []
@@ -31,9 +31,7 @@ def handle(job: Job, app: App, database: Database) -> list[Job]:
         case RunFinished():
             return _after_run(job, job.run, repo, database)
         case RecheckCommit():
-            return [
-                RunFinished(job.installation, job.repo, run) for run in repo.runs(job.sha) if run.status == "completed"
-            ]
+            return [RunFinished(job.installation, job.repo, run) for run in finished_runs(repo, job.sha)]
         case CheckPull():
             checker.check_pull(job.number, job.finished_run)
         case CheckGroup():

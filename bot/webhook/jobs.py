@@ -34,12 +34,12 @@ class CheckPull(_Job):
     """`finished_run` is known to be complete, even if GitHub's listing lags."""
 
     number: int
-    finished_run: int = 0
+    finished_run: Run | None = None
 
 
 class CheckGroup(_Job):
     sha: str
-    finished_run: int = 0
+    finished_run: Run | None = None
 
 
 class Command(_Job):
@@ -84,6 +84,7 @@ class _Payload(Struct):
     comment: Comment | None = None
     check_run: _Check | None = None
     check_suite: _Check | None = None
+    changes: dict[str, msgspec.Raw] = {}
 
 
 def _command(installation: int, repo: str, issue: _Issue, comment: Comment) -> Command | None:
@@ -106,6 +107,8 @@ def route(event: str, body: bytes) -> Job | None:
         case "workflow_run", "completed" if payload.workflow_run:
             return RunFinished(*where, payload.workflow_run)
         case "pull_request", "synchronize" | "reopened" if payload.pull_request:
+            return CheckPull(*where, payload.pull_request.number)
+        case "pull_request", "edited" if payload.pull_request and "base" in payload.changes:
             return CheckPull(*where, payload.pull_request.number)
         case "issue_comment", "created" if payload.issue and payload.comment:
             return _command(*where, payload.issue, payload.comment)

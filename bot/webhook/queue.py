@@ -9,7 +9,7 @@ from uuid import uuid4
 import msgspec
 from dbos import DBOS, DBOSClient, EnqueueOptions, SetEnqueueOptions
 
-from bot.errors import InputError
+from bot.errors import ForbiddenError, InputError, NotFoundError
 from bot.webhook.database import Database
 from bot.webhook.jobs import Job, partition
 from bot.webhook.telemetry import ATTEMPTS, JOBS, log
@@ -21,8 +21,9 @@ _WORKFLOW: Final = "work"
 # stay the same, as must that shape.
 _VERSION: Final = "jobs-1"
 _WORKERS: Final = 16
-# Pauses double from 1 s, 68 minutes in all, which outlasts GitHub's hourly rate limit.
-_ATTEMPTS: Final = 13
+# A failed job waits in the queue, not in a worker. The 80 minutes outlast GitHub's hourly rate limit.
+_DELAYS: Final = (1, 4, 15, 60, 220, 900, 1800, 1800)
+_RETRIES_OF_A_REFUSAL: Final = 2
 _DEAD_AFTER_SECONDS: Final = 20
 _KEPT: Final = timedelta(days=7)
 _FAILED: Final = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
@@ -55,30 +56,29 @@ class JobQueue:
             }
         )
 
-        @DBOS.step(
-            name="attempt",
-            retries_allowed=True,
-            max_attempts=_ATTEMPTS,
-            should_retry=lambda error: not isinstance(error, InputError),
-        )
-        def attempt(text: str) -> list[tuple[str, str]]:
+        @DBOS.step(name="attempt")
+        def attempt(text: str, failures: int) -> list[tuple[str, str, int]]:
+            """Returns what to queue next: each job's partition, its text, and how often it has failed."""
             job = msgspec.json.decode(text, type=Job)
-            kind = type(job).__name__
+            kind, key = type(job).__name__, partition(job)
             try:
                 following = handle(job)
             except Exception as error:
                 ATTEMPTS.labels(kind, "failed").inc()
-                log.warning("attempt failed", kind=kind, on=partition(job), job=DBOS.workflow_id, error=repr(error))
-                raise
+                log.warning("attempt failed", kind=kind, on=key, failures=failures + 1, error=repr(error))
+                is_lasting = isinstance(error, InputError | ForbiddenError | NotFoundError)
+                if failures >= (_RETRIES_OF_A_REFUSAL if is_lasting else len(_DELAYS)):
+                    raise
+                return [(key, text, failures + 1)]
             ATTEMPTS.labels(kind, "done").inc()
-            log.info("job done", kind=kind, on=partition(job), job=DBOS.workflow_id)
-            return [(partition(one), _encode(one)) for one in following]
+            log.info("job done", kind=kind, on=key, job=DBOS.workflow_id)
+            return [(partition(one), _encode(one), 0) for one in following]
 
         @DBOS.workflow(name=_WORKFLOW)
-        def work(text: str) -> None:
-            for key, following in attempt(text):
-                with SetEnqueueOptions(queue_partition_key=key):
-                    DBOS.enqueue_workflow(_QUEUE, work, following)
+        def work(text: str, failures: int = 0) -> None:
+            for key, following, failed in attempt(text, failures):
+                with SetEnqueueOptions(queue_partition_key=key, delay_seconds=_DELAYS[failed - 1] if failed else None):
+                    DBOS.enqueue_workflow(_QUEUE, work, following, failed)
 
     def put_all(self, jobs: list[Job]) -> list[str]:
         """Store the jobs in one transaction, and return their ids."""
@@ -105,7 +105,7 @@ class JobQueue:
             log.warning("taking over", replicas=dead, jobs=len(DBOS.recover_workflows(dead)))
 
     def count(self) -> None:
-        for state, status in (("queued", ["ENQUEUED"]), ("running", ["PENDING"]), ("failed", _FAILED)):
+        for state, status in (("queued", ["ENQUEUED", "DELAYED"]), ("running", ["PENDING"]), ("failed", _FAILED)):
             JOBS.labels(state).set(len(_list(status=status)))
 
     def prune(self) -> None:

@@ -216,7 +216,9 @@ class FakeGitHub:
     def _compare(self, request, base, head):
         if self.comparisons:
             return 200, self.comparisons[head]
-        return 200, {"merge_base_commit": {"sha": next(sha for sha in self.log(head) if sha in self.log(base))}}
+        files = [{"filename": name} for names in self.changed.values() for name in names]
+        common = next(sha for sha in self.log(head) if sha in self.log(base))
+        return 200, {"merge_base_commit": {"sha": common}, "files": files}
 
     @route("GET", "~/contents/(.+)")
     def _content(self, request, path):

@@ -5,7 +5,7 @@ CREATE TABLE application_versions (
     version_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL);
-INSERT INTO "application_versions" VALUES('a267dfc5-2d01-4b29-a28b-bb81493dab5d','jobs-1',1798880329000,1798880329000,'paretobot');
+INSERT INTO "application_versions" VALUES('f3f70f3c-c33f-4220-8898-3bbf48a86c9f','jobs-1',1798884055000,1798884055000,'paretobot');
 CREATE TABLE dbos_migrations (version INTEGER NOT NULL PRIMARY KEY);
 INSERT INTO "dbos_migrations" VALUES(142);
 CREATE TABLE "durable_object_state" (
@@ -48,7 +48,7 @@ CREATE TABLE "operation_outputs" (
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     PRIMARY KEY (workflow_uuid, function_id)
 );
-INSERT INTO "operation_outputs" VALUES('2d1a0ab6-5268-48db-a7ae-cdf103543ac6',1,'attempt','gARdlC4=',NULL,NULL,1798880330901,1798880330966,'py_pickle','paretobot',1798880330000);
+INSERT INTO "operation_outputs" VALUES('89f9a093-9f0e-4143-857f-112e729e5bcd',1,'attempt','gARdlC4=',NULL,NULL,1798884057130,1798884057233,'py_pickle','paretobot',1798884057000);
 CREATE TABLE paretobot_acceptances (
 	repo TEXT NOT NULL, 
 	number INTEGER NOT NULL, 
@@ -60,13 +60,13 @@ CREATE TABLE paretobot_acceptances (
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (repo, number, head_sha, comment_id)
 );
-INSERT INTO "paretobot_acceptances" VALUES('acme/widgets',7,'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa',1,'keeper','worth it','["agent:close"]',1.79888033118297958369e+09);
+INSERT INTO "paretobot_acceptances" VALUES('acme/widgets',7,'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa',1,'keeper','worth it','["agent:close"]',1.7988840574070444107e+09);
 CREATE TABLE paretobot_replicas (
 	id TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "paretobot_replicas" VALUES('sole',1.79888032969950079922e+09);
+INSERT INTO "paretobot_replicas" VALUES('sole',1.7988840559018805027e+09);
 CREATE TABLE paretobot_waiting (
 	repo TEXT NOT NULL, 
 	number INTEGER NOT NULL, 
@@ -87,7 +87,7 @@ CREATE TABLE queues (
     created_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000),
     updated_at INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 , "application_name" TEXT DEFAULT NULL, "partition_concurrency" INTEGER DEFAULT NULL, "partition_worker_concurrency" INTEGER DEFAULT NULL, "partition_rate_limit_max" INTEGER DEFAULT NULL, "partition_rate_limit_period_sec" REAL DEFAULT NULL);
-INSERT INTO "queues" VALUES('E4E916291BCF8F110C7B854C9F1E0F18','jobs',NULL,16,NULL,NULL,1,1,0.2,1798880329000,1798880329692,'paretobot',1,NULL,NULL,NULL);
+INSERT INTO "queues" VALUES('233E00F90D4348DDBA91C80909DCF7E6','jobs',NULL,16,NULL,NULL,1,1,0.2,1798884055000,1798884055896,'paretobot',1,NULL,NULL,NULL);
 CREATE TABLE streams (
     workflow_uuid TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -119,15 +119,15 @@ CREATE TABLE workflow_input (
     inputs TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_input" VALUES('2d1a0ab6-5268-48db-a7ae-cdf103543ac6','gASVwwAAAAAAAAB9lCiMBGFyZ3OUjKd7InR5cGUiOiJDb21tYW5kIiwiaW5zdGFsbGF0aW9uIjo5LCJyZXBvIjoiYWNtZS93aWRnZXRzIiwibnVtYmVyIjo4LCJjb21tZW50X2lkIjoxMDAxLCJsb2dpbiI6ImtlZXBlciIsIndyaXR0ZW5fYXQiOiIyMDI3LTAxLTAyVDA4OjU4OjQ5WiIsIm5hbWUiOiJoZWxwIiwiYXJndW1lbnQiOiIifZSFlIwGa3dhcmdzlH2UdS4=',1798880329000);
-INSERT INTO "workflow_input" VALUES('d3cc4d32-4feb-4d4f-8c76-6ec705f33fa0','gASVwwAAAAAAAAB9lCiMBGFyZ3OUjKd7InR5cGUiOiJDb21tYW5kIiwiaW5zdGFsbGF0aW9uIjo5LCJyZXBvIjoiYWNtZS93aWRnZXRzIiwibnVtYmVyIjo3LCJjb21tZW50X2lkIjoxMDAzLCJsb2dpbiI6ImtlZXBlciIsIndyaXR0ZW5fYXQiOiIyMDI3LTAxLTAyVDA4OjU4OjUxWiIsIm5hbWUiOiJoZWxwIiwiYXJndW1lbnQiOiIifZSFlIwGa3dhcmdzlH2UdS4=',1798880331000);
+INSERT INTO "workflow_input" VALUES('89f9a093-9f0e-4143-857f-112e729e5bcd','gASVwwAAAAAAAAB9lCiMBGFyZ3OUjKd7InR5cGUiOiJDb21tYW5kIiwiaW5zdGFsbGF0aW9uIjo5LCJyZXBvIjoiYWNtZS93aWRnZXRzIiwibnVtYmVyIjo4LCJjb21tZW50X2lkIjoxMDAxLCJsb2dpbiI6ImtlZXBlciIsIndyaXR0ZW5fYXQiOiIyMDI3LTAxLTAyVDEwOjAwOjU1WiIsIm5hbWUiOiJoZWxwIiwiYXJndW1lbnQiOiIifZSFlIwGa3dhcmdzlH2UdS4=',1798884055000);
+INSERT INTO "workflow_input" VALUES('efe02481-16f8-42e4-bff5-ab96fb5ca893','gASVwwAAAAAAAAB9lCiMBGFyZ3OUjKd7InR5cGUiOiJDb21tYW5kIiwiaW5zdGFsbGF0aW9uIjo5LCJyZXBvIjoiYWNtZS93aWRnZXRzIiwibnVtYmVyIjo3LCJjb21tZW50X2lkIjoxMDAzLCJsb2dpbiI6ImtlZXBlciIsIndyaXR0ZW5fYXQiOiIyMDI3LTAxLTAyVDEwOjAwOjU3WiIsIm5hbWUiOiJoZWxwIiwiYXJndW1lbnQiOiIifZSFlIwGa3dhcmdzlH2UdS4=',1798884057000);
 CREATE TABLE workflow_output (
     workflow_uuid TEXT NOT NULL PRIMARY KEY,
     output TEXT,
     error TEXT,
     retention_timestamp INTEGER NOT NULL DEFAULT (strftime('%s','now') * 1000)
 );
-INSERT INTO "workflow_output" VALUES('2d1a0ab6-5268-48db-a7ae-cdf103543ac6','gAROLg==',NULL,1798880330000);
+INSERT INTO "workflow_output" VALUES('89f9a093-9f0e-4143-857f-112e729e5bcd','gAROLg==',NULL,1798884057000);
 CREATE TABLE workflow_schedules (
     schedule_id TEXT PRIMARY KEY,
     schedule_name TEXT NOT NULL UNIQUE,
@@ -163,8 +163,8 @@ CREATE TABLE workflow_status (
     deduplication_id TEXT,
     priority INTEGER NOT NULL DEFAULT 0
 , queue_partition_key TEXT, forked_from TEXT, "owner_xid" TEXT DEFAULT NULL, "parent_workflow_id" TEXT DEFAULT NULL, "serialization" TEXT DEFAULT NULL, "delay_until_epoch_ms" BIGINT DEFAULT NULL, "was_forked_from" BOOLEAN NOT NULL DEFAULT FALSE, "rate_limited" BOOLEAN NOT NULL DEFAULT FALSE, "completed_at" BIGINT, "attributes" TEXT, "schedule_name" TEXT, "debounce_deadline_epoch_ms" BIGINT DEFAULT NULL, "is_debounced" BOOLEAN NOT NULL DEFAULT FALSE, "application_name" TEXT DEFAULT NULL, "creator_xid" TEXT DEFAULT NULL, "suspend_key" TEXT DEFAULT NULL, "archive_pending" BOOLEAN DEFAULT NULL, "result_waiter_ids" TEXT DEFAULT NULL, "object_name" TEXT DEFAULT NULL, "object_id" TEXT DEFAULT NULL);
-INSERT INTO "workflow_status" VALUES('2d1a0ab6-5268-48db-a7ae-cdf103543ac6','SUCCESS','work',NULL,NULL,NULL,NULL,NULL,NULL,'sole',1,1798880330000,'jobs-1','',NULL,NULL,1,'jobs',NULL,NULL,NULL,1798880330000,NULL,0,'acme/widgets#8',NULL,NULL,NULL,'py_pickle',NULL,0,0,1798880330000,'null',NULL,NULL,0,'paretobot','4fb4efdd-3c1e-4da7-a160-bc104b00d7b0',NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "workflow_status" VALUES('d3cc4d32-4feb-4d4f-8c76-6ec705f33fa0','PENDING','work',NULL,NULL,NULL,NULL,NULL,NULL,'sole',1798880331000,1798880331000,'jobs-1','',NULL,NULL,1,'jobs',NULL,NULL,NULL,1798880331000,NULL,0,'acme/widgets#7',NULL,'d2eb6c62-8421-46c7-afca-6cfd2280c56e',NULL,'py_pickle',NULL,0,0,NULL,'null',NULL,NULL,0,'paretobot','d7b1b651-fc33-424a-83a8-7d59b10934b8',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('89f9a093-9f0e-4143-857f-112e729e5bcd','SUCCESS','work',NULL,NULL,NULL,NULL,NULL,NULL,'sole',1,1798884057000,'jobs-1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798884057000,NULL,0,'acme/widgets#8',NULL,NULL,NULL,'py_pickle',NULL,0,0,1798884057000,'null',NULL,NULL,0,'paretobot','8f18ef6a-2672-4826-8350-2a64fc4f1710',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "workflow_status" VALUES('efe02481-16f8-42e4-bff5-ab96fb5ca893','PENDING','work',NULL,NULL,NULL,NULL,NULL,NULL,'sole',1798884057000,1798884057000,'jobs-1',NULL,NULL,NULL,1,'jobs',NULL,NULL,NULL,1798884057000,NULL,0,'acme/widgets#7',NULL,'6da0084e-e5a5-4cf2-b724-ac9bd0d43d95',NULL,'py_pickle',NULL,0,0,NULL,'null',NULL,NULL,0,'paretobot','e0600745-b5fa-46cb-8650-142e6f80c5e4',NULL,NULL,NULL,NULL,NULL);
 CREATE INDEX workflow_status_created_at_index ON workflow_status (created_at);
 CREATE INDEX idx_workflow_topic ON notifications (destination_uuid, topic);
 CREATE INDEX "idx_workflow_status_delayed" ON "workflow_status" ("delay_until_epoch_ms") WHERE status = 'DELAYED';
