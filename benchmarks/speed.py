@@ -10,6 +10,7 @@ import sys
 import tarfile
 from functools import partial
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
 
 from common import PARETOBOT, SHARED, best, header, measure, row, simulator
@@ -62,6 +63,13 @@ def shorten(path):
     return path.with_suffix(".short")
 
 
+def shuffle(path):
+    lines = path.read_text().splitlines(keepends=True)
+    Random(0).shuffle(lines)
+    path.with_suffix(".shuffled").write_text("".join(lines))
+    return path.with_suffix(".shuffled")
+
+
 def scoring(folder, size, rounds):
     truth, full, old, new = (folder / name for name in ("truth.json", "candidate.jsonl", "old.json", "new.json"))
     measure(PARETOBOT, "score", truth, folder / "baseline.jsonl", "--out", old)
@@ -74,6 +82,7 @@ def scoring(folder, size, rounds):
         if form == "full":
             formats = ["json", "text", "markdown", *["html"] * (size <= 100_000)]
             runs |= {f"`compare`, {name}": paretobot("compare", old, new, "--format", name) for name in formats}
+            runs["`score --out`, shuffled"] = paretobot("score", truth, shuffle(full), "--out", folder / "other.json")
             runs["`leaderboard`"] = paretobot("leaderboard", old, new)
             if size <= 1000:
                 runs["a scikit-learn script"] = python(SCIKIT_LEARN, truth, full)
@@ -115,7 +124,7 @@ def history(folder):
         "`score --out`, with titles": paretobot("score", out, folder / "p.jsonl", "--out", folder / "r.json"),
         "`demo`": paretobot("demo", "--out", folder / "demo"),
     }
-    report(19_186, 5, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
+    report(19_186, 9, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
 
 
 if __name__ == "__main__":
@@ -127,7 +136,7 @@ if __name__ == "__main__":
     for size in options.sizes:
         with TemporaryDirectory() as name:
             simulator()(Path(name), size, options.seed)
-            rounds = 9 if size <= 1000 else 5 if size <= 100_000 else 2
+            rounds = 9 if size <= 100_000 else 3
             scoring(Path(name), size, rounds)
             if size <= 100_000:
                 action(Path(name), size, rounds)

@@ -22,12 +22,12 @@ def show():
     """Opens HTML in Chromium, and fails the test if the page logs an error or asks for anything."""
     faults = []
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program("chromium"), args=QUIET).new_page()
-        page.on("request", lambda request: request.url.endswith("/page.html") or faults.append(request.url))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("pageerror", lambda error: faults.append(error))
 
         def open_page(html):
+            page = playwright.chromium.launch(executable_path=program("chromium"), args=QUIET).new_page()
+            page.on("request", lambda request: request.url.endswith("/page.html") or faults.append(request.url))
+            page.on("console", lambda message: faults.append(message.text))
+            page.on("pageerror", lambda error: faults.append(error))
             Path("page.html").write_text(html)
             page.goto(Path("page.html").resolve().as_uri())
             assert page.locator("img, b").count() == 0

@@ -100,7 +100,7 @@ def test_rates_agree_with_scikit_learn(rows):
     assert report.coverage.decided == len(decided)
     if decided:
         truths, answers = zip(*decided, strict=True)
-        options = {"zero_division": math.nan, "labels": ACTIONS}
+        options = {"zero_division": math.nan, "labels": ACTIONS, "average": None}
         precisions, recalls, *_ = precision_recall_fscore_support(truths, answers, **options)
         for found, *theirs in zip(report.per_action.values(), precisions, recalls, strict=True):
             assert [found.precision, found.recall] == [None if math.isnan(rate) else rate for rate in theirs]
