@@ -97,11 +97,17 @@ def test_the_leaderboard_is_not_won_by_answering_one_pr(cli, show):
     expect(show(cli("leaderboard", *names, "--format", "html").stdout).locator("tbody")).to_contain_text(HOSTILE)
 
 
+def test_an_agent_that_always_abstains_scores_zero(cli):
+    last = json.loads(cli("leaderboard", stored("shy", ["abstain"] * 9), "--format", "json").stdout)["standings"][-1]
+    assert (last["name"], last["score"], last["high"]) == ("shy", 0, 0)
+
+
 def test_the_trend_confirms_a_drift_that_no_single_step_shows(cli, runner, github, monkeypatch, show):
     monkeypatch.setenv("GH_TOKEN", "personal")
     assert "no stored result" in cli("trend", "acme/widgets", code=2).stderr
     runner.set_truth(TRUTHS[:40])
     runner.push(TRUTHS[:40]).run["created_at"] = stamp(days=-30)
+    assert "no earlier result" in cli("trend", "acme/widgets").stdout
     runner.set_truth(TRUTHS)
     for broken in range(0, 14, 2):
         answers = ["close"] * broken + TRUTHS[broken:]
