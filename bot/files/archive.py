@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from glob import escape, iglob
+from glob import escape, glob
 from pathlib import Path
 from typing import Annotated, Final
 
@@ -152,7 +152,8 @@ def read_archive(folder: Path, repo: str) -> History:
     if state.failed_pulls:
         raise InputError(f"{state_path}: the backup failed to fetch {len(state.failed_pulls):,} PRs. {_FIX}")
     pulls: dict[int, Pull] = {}
-    for path in iglob(f"{escape(str(folder))}/pulls/[0-9]*.json"):  # noqa: PTH207 - plain strings are much faster
+    paths = glob(f"{escape(str(folder))}/pulls/[0-9]*.json")  # noqa: PTH207 - plain strings are much faster
+    for path in sorted(sorted(paths), key=len):  # In order of number, so that later passes walk memory in order.
         pull = _to_pull(decode(read_bytes(path, _MAX_PULL_BYTES), _File, path, _FIX))
         if pulls.setdefault(pull.number, pull) is not pull:
             raise InputError(f"{path}: another file holds PR {pull.number} too. Remove the copy.")

@@ -19,17 +19,18 @@ def revert_targets(text: str) -> list[str]:
 def find_reverts(repo: str, pulls: Sequence[Pull]) -> dict[int, datetime]:
     """When each reverted PR was first reverted."""
     merged = [(pull.merged_at, pull) for pull in pulls if pull.merged_at is not None]
-    owners = {sha: pull.number for _, pull in merged for sha in pull.commits}
+    claims = [(at, pull, target) for at, pull in merged for target in (*pull.reverts, *revert_targets(pull.body))]
+    named = {target[:7] for _, _, target in claims}
+    owners = {sha: pull.number for _, pull in merged for sha in pull.commits if sha[:7] in named}
     shas = sorted(owners)
     reverted: dict[int, datetime] = {}
-    for at, pull in merged:
-        for target in (*pull.reverts, *revert_targets(pull.body)):
-            where, is_pull, number = target.partition("#")
-            if is_pull:
-                victim = int(number) if where.lower() in ("", repo.lower()) else None
-            else:
-                index = bisect_left(shas, target)
-                victim = owners[shas[index]] if index < len(shas) and shas[index].startswith(target) else None
-            if victim is not None and victim != pull.number:
-                reverted[victim] = min(at, reverted.get(victim, at))
+    for at, pull, target in claims:
+        where, is_pull, number = target.partition("#")
+        if is_pull:
+            victim = int(number) if where.lower() in ("", repo.lower()) else None
+        else:
+            index = bisect_left(shas, target)
+            victim = owners[shas[index]] if index < len(shas) and shas[index].startswith(target) else None
+        if victim is not None and victim != pull.number:
+            reverted[victim] = min(at, reverted.get(victim, at))
     return reverted

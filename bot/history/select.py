@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -56,16 +57,16 @@ def select(
     """Freeze and settle PRs, newest first, up to the limit. `veto` may give a reason to leave out a would-be task."""
     horizon = timedelta(days=scope.horizon_days)
     left_out: Counter[str] = Counter()
-    candidates = []
+    candidates, last_instant = [], history.captured_at - horizon
     for pull in history.pulls:
-        at = _instant(pull, scope, history.captured_at - horizon)
+        at = _instant(pull, scope, last_instant)
         if isinstance(at, str):
             left_out[at] += 1
         elif pull.author is None:
             left_out["author's account is deleted"] += 1
         else:
             candidates.append(Frozen(pull, pull.author, at, ""))
-    candidates.sort(key=lambda item: (item.at, item.pull.number), reverse=True)
+    candidates.sort(key=attrgetter("at", "pull.number"), reverse=True)
 
     def is_asked(item: Frozen) -> bool:
         return scope.keep_unresolved or isinstance(item.outcome, Decision)
@@ -82,5 +83,5 @@ def select(
             continue
         frozen.append(item)
         settled += isinstance(item.outcome, Decision)
-    frozen.sort(key=lambda item: item.pull.number)
+    frozen.sort(key=attrgetter("pull.number"))
     return Selection(frozen, list(filter(is_asked, frozen)), left_out)
