@@ -193,5 +193,5 @@ def test_failing_jobs_hold_up_no_other_and_become_visible(bot, loopback, tmp_pat
             bot.deliver(*commented(loopback, number, "/paretobot rerun"))
         bot.deliver(*healthy)
         wait_for(lambda: loopback.checks and bot.jobs()["failed"])
-        jobs = bot.jobs()
-    assert (jobs["failed"], jobs["queued"] + jobs["running"] >= 39) == (1, True)
+        wait_for(lambda: bot.jobs()["queued"] == 40)
+        assert bot.jobs()["failed"] == 1
