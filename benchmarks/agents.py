@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 from common import PARETOBOT, best, header, measure, row
 
-from bot.files.benchmark import write_benchmark
+from bot.benchmarking.freeze import freeze
 from bot.formats.config import Config
 from bot.history.select import Scope
-from bot.history.synthetic import synthetic_history
-from bot.pipeline.freeze import freeze
+from bot.sources.synthetic import synthetic_history
+from bot.storage.benchmark import write_benchmark
 
 AGENT = """
 import time

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from common import header, row, simulator
 
-from bot.pipeline.evaluate import evaluate
+from bot.benchmarking.evaluate import evaluate
 from bot.scoring.verdict import gate_faults, judge
 
 ROWS = [

@@ -12,15 +12,20 @@ from support.outside import ROOT, TOOLS, shared
 from support.serving import mounted, served
 from support.workflows import Runner
 
+from bot.benchmarking.freeze import freeze
 from bot.cli import main
-from bot.files.benchmark import write_benchmark
 from bot.formats.config import Config
 from bot.history.select import Scope
-from bot.history.synthetic import synthetic_history
-from bot.pipeline.freeze import freeze
+from bot.sources.synthetic import synthetic_history
+from bot.storage.benchmark import write_benchmark
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("PARETOBOT_TEST_ALL"):
+        pytest.skip("slow; .ci/run runs it, and so does PARETOBOT_TEST_ALL=1")
 
 
 @pytest.fixture(autouse=True)

@@ -5,11 +5,11 @@ import re
 from msgspec import Struct
 
 from bot.action.settings import Settings
+from bot.checks.review import Target, parse_queue_ref
+from bot.checks.stored import pulls_of
 from bot.errors import InputError
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Repo, Run
-from bot.pipeline.review import Target, parse_queue_ref
-from bot.pipeline.stored import pulls_of
 
 
 class MakeBaseline(Struct):

@@ -12,25 +12,25 @@ from bot.action.outputs import set_verdict_outputs, store
 from bot.action.runner import add_summary, annotate, log, set_outputs
 from bot.action.scoring import score_commit
 from bot.action.settings import Settings
+from bot.checks.baseline import Baseline, find_baseline
+from bot.checks.publish import Policy, Rendered, post, retract_the_rest, review_stored
+from bot.checks.review import Target, review
+from bot.checks.stored import Submission, runs_of
 from bot.errors import ForbiddenError, GitHubError, InputError, MissingKeyError, MissingProposalsError, ParetobotError
-from bot.files.disk import read_text
-from bot.files.results import read_baseline
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.formats.result import Result, Unit
 from bot.formats.run import BASELINE_PREFIX, CANDIDATE_PREFIX, RunRecord, Unscored, slug
 from bot.github.client import Client
-from bot.github.comments import Thread
+from bot.github.comments import CommentThread
 from bot.github.repository import Repository
-from bot.pipeline.baseline import Baseline, find_baseline
-from bot.pipeline.publish import Policy, Rendered, post, retract_the_rest, review_stored
-from bot.pipeline.review import Target, review
-from bot.pipeline.stored import Submission, runs_of
 from bot.render.markdown import UserTemplate, render_comment
 from bot.render.present import present_new_baseline, present_unscored
 from bot.render.report import render_report
-from bot.render.text import Words, listed
-from bot.render.view import Setting
+from bot.render.text import TrustedText, listed
+from bot.render.view import RenderContext
 from bot.scoring.verdict import NoBaseline
+from bot.storage.disk import read_text
+from bot.storage.results import read_baseline
 
 _WITHOUT_SECRETS: Final[dict[type, Unscored]] = {MissingKeyError: "no_key", MissingProposalsError: "no_proposals"}
 
@@ -61,7 +61,7 @@ class Action:
             return find_baseline(self._repo, slug(agent_id), branch, sha, self._settings.workflow_file)
         path = Path(self._inputs.baseline)
         found = read_baseline(path) if path.exists() else NoBaseline(f"The baseline input, {path}, does not exist.")
-        return Baseline(found, Words("the file in the baseline input"), is_from_file=True)
+        return Baseline(found, TrustedText("the file in the baseline input"), is_from_file=True)
 
     def _submission(self, result: Result | None, branch: str, base_sha: str) -> Submission:
         agent_id = (
@@ -83,10 +83,10 @@ class Action:
         try:
             result = score_commit(self._inputs, earlier)
         except ParetobotError as error:
-            add_summary(render_comment(present_unscored(self._agent_id, "error", str(error), Setting())))
+            add_summary(render_comment(present_unscored(self._agent_id, "error", str(error), RenderContext())))
             set_verdict_outputs("error", None)
             raise
-        judgement, view = present_new_baseline(result, Setting(settings.server_url, settings.sha))
+        judgement, view = present_new_baseline(result, RenderContext(settings.server_url, settings.sha))
         add_summary(render_comment(view))
         set_verdict_outputs(view.verdict, judgement)
         pages = {"report.html": render_report(view, judgement, settings.server_url)}
@@ -146,7 +146,7 @@ class Action:
 
     def _comment(self, target: Target, rendered: list[Rendered], *, is_all: bool = False) -> None:
         if self._inputs.comment != "never" and target.number is not None and not target.is_group:
-            thread = Thread(self._repo, target.number)
+            thread = CommentThread(self._repo, target.number)
             url = post(thread, target.head_sha, rendered, only_news=self._inputs.comment == "changes")
             set_outputs({"comment-url": url or ""})
             if is_all:

@@ -11,13 +11,13 @@ import msgspec
 
 from bot.action.runner import annotate, command, set_outputs
 from bot.action.settings import Settings
+from bot.checks.stored import Submission
 from bot.errors import GitHubError
-from bot.files.bundle import RECORD_FILE, RESULT_FILE, pack
-from bot.files.disk import write_files
-from bot.files.results import encode_result
 from bot.github.artifacts import ArtifactService
-from bot.pipeline.stored import Submission
 from bot.scoring.verdict import Judgement
+from bot.storage.bundle import RECORD_FILE, RESULT_FILE, pack
+from bot.storage.disk import write_files
+from bot.storage.results import encode_result
 
 OUT_FOLDER: Final = Path("paretobot-out")
 

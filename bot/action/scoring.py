@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 
 from bot.action.runner import log
 from bot.action.settings import Inputs
+from bot.benchmarking.evaluate import evaluate
 from bot.errors import InputError, MissingProposalsError
 from bot.formats.result import Result, Unit
-from bot.pipeline.evaluate import evaluate
 
 
 def _find_proposals(patterns: str) -> list[Path]:
@@ -24,7 +24,7 @@ def _find_proposals(patterns: str) -> list[Path]:
 
 def _run_agent(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
     from bot.agents.spec import AgentSpec
-    from bot.pipeline.propose import RunOptions, propose
+    from bot.benchmarking.propose import RunOptions, propose
     from bot.render.progress import no_progress
 
     if not inputs.agent.startswith(("openai:", "builtin:")):

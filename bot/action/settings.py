@@ -9,12 +9,12 @@ import msgspec
 from msgspec import Meta, Struct
 
 from bot.errors import InputError
-from bot.files.codec import decode, explain
-from bot.files.disk import read_bytes
 from bot.formats.base import Id
 from bot.formats.comparison import FailOn
 from bot.github.client import DEFAULT_API_URL
 from bot.github.types import PullRequest, Repo, Run
+from bot.storage.codec import decode, explain
+from bot.storage.disk import read_bytes
 
 
 class Inputs(Struct, rename="kebab"):

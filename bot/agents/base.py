@@ -8,9 +8,9 @@ from typing import Any, Final
 import msgspec
 from msgspec import Struct
 
-from bot.files.codec import DECODE_ERRORS, explain
 from bot.formats.base import Answer
 from bot.formats.proposals import parse_action
+from bot.storage.codec import DECODE_ERRORS, explain
 
 MAX_REPLY_BYTES: Final = 1024 * 1024
 _WITHHELD: Final = re.compile(r"(GITHUB|GH|ACTIONS|RUNNER|INPUT|PARETOBOT)_", re.IGNORECASE)

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from bot.agents.cache import CACHE_FILE
-from bot.files.git import git
+from bot.git import git
 
 _MAX_FILES: Final = 200_000
 _MAX_BYTES: Final = 4 * 1024**3

@@ -11,9 +11,9 @@ import msgspec
 
 from bot.agents.base import Agent, CallFailed, Reply, parse_reply
 from bot.errors import AgentError, InputError, MissingKeyError
-from bot.files.disk import read_text
-from bot.files.sandbox import Sandbox, builtin_template
 from bot.formats.base import ACTIONS
+from bot.storage.disk import read_text
+from bot.templating.sandbox import Sandbox, builtin_template
 
 if TYPE_CHECKING:
     from openai import OpenAI

@@ -8,13 +8,13 @@ import click
 
 from bot.cli.common import PATH, formats, say, say_json, warn
 from bot.errors import InputError
-from bot.files.disk import read_text
-from bot.files.results import read_baseline, read_result
 from bot.formats.comparison import FailOn
 from bot.render.present import present
-from bot.render.text import Words, listed
-from bot.render.view import Setting
+from bot.render.text import TrustedText, listed
+from bot.render.view import RenderContext
 from bot.scoring.verdict import gate_faults, judge
+from bot.storage.disk import read_text
+from bot.storage.results import read_baseline, read_result
 
 
 @click.command()
@@ -45,7 +45,9 @@ def compare(
         say_json(judgement.comparison)
     else:
         command = ["paretobot", "compare", str(baseline), str(candidate), *["--across-agents"] * across_agents]
-        setting = Setting(server_url, baseline_source=Words("the file that was given"), reproduce=[shlex.join(command)])
+        setting = RenderContext(
+            server_url, baseline_source=TrustedText("the file that was given"), reproduce=[shlex.join(command)]
+        )
         view = present(result.report.subject_id, judgement, setting)
         if format_ == "text":
             from bot.render.terminal import render_terminal

@@ -5,23 +5,23 @@ from pathlib import Path
 import click
 
 from bot.agents.spec import AgentSpec
+from bot.benchmarking.evaluate import evaluate
+from bot.benchmarking.freeze import freeze
+from bot.benchmarking.propose import RunOptions, propose
 from bot.cli.common import PATH, say, warn
-from bot.files.benchmark import write_benchmark
-from bot.files.disk import write_text
-from bot.files.results import write_result
 from bot.formats.config import Config
 from bot.history.select import Scope
-from bot.history.synthetic import synthetic_history
-from bot.pipeline.evaluate import evaluate
-from bot.pipeline.freeze import freeze
-from bot.pipeline.propose import RunOptions, propose
 from bot.render.markdown import render_comment
 from bot.render.present import present
 from bot.render.progress import no_progress
 from bot.render.report import render_report
 from bot.render.terminal import render_terminal
-from bot.render.view import Setting
+from bot.render.view import RenderContext
 from bot.scoring.verdict import judge
+from bot.sources.synthetic import synthetic_history
+from bot.storage.benchmark import write_benchmark
+from bot.storage.disk import write_text
+from bot.storage.results import write_result
 
 
 @click.command()
@@ -38,7 +38,7 @@ def demo(out: Path) -> None:
         results.append(evaluate(benchmark, [options.out]))
         write_result(out / f"{side}.json", results[-1])
     judgement = judge(*results)
-    view = present(results[-1].report.subject_id, judgement, Setting())
+    view = present(results[-1].report.subject_id, judgement, RenderContext())
     write_text(out / "comment.md", render_comment(view))
     write_text(out / "report.html", render_report(view, judgement, ""))
     say(render_terminal(view))

@@ -13,9 +13,9 @@ from bot.agents.builtin import BuiltinAgent
 from bot.agents.python import parse_target
 from bot.cli.common import say, warn
 from bot.errors import InputError
-from bot.files.disk import write_files
-from bot.files.git import git
+from bot.git import git
 from bot.render.workflows import Setup, setup_files
+from bot.storage.disk import write_files
 
 _PLACEHOLDER: Final = f"OWNER/paretobot@v{__version__}"
 

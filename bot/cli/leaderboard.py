@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from bot.cli.common import PATH, formats, say, say_json
-from bot.files.results import read_result
 from bot.scoring.ranking import FLOOR, rank
+from bot.storage.results import read_result
 
 
 @click.command()

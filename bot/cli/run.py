@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from bot.agents.spec import AgentSpec
+from bot.benchmarking.propose import RunOptions, propose
 from bot.cli.common import PATH, default_cache_dir, warn
-from bot.pipeline.propose import RunOptions, propose
 from bot.render.progress import progress_bar
 from bot.render.text import counted
 

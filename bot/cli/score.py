@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
+from bot.benchmarking.evaluate import evaluate
 from bot.cli.common import PATH, formats, say, say_json, warn
-from bot.files.benchmark import benchmark_files
-from bot.files.disk import check_output
-from bot.files.results import write_result
-from bot.pipeline.evaluate import evaluate
+from bot.storage.benchmark import benchmark_files
+from bot.storage.disk import check_output
+from bot.storage.results import write_result
 
 
 @click.command()

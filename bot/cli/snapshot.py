@@ -8,16 +8,16 @@ from typing import Final
 
 import click
 
+from bot.benchmarking.freeze import Benchmark, freeze
 from bot.cli.common import PATH, default_cache_dir, parse_instant, parse_repo, say, warn
-from bot.files.archive import read_archive
-from bot.files.benchmark import write_benchmark
-from bot.files.config import read_config
 from bot.formats.base import ACTIONS
 from bot.formats.truth import Settled, Unresolved
 from bot.history.select import Scope
-from bot.pipeline.freeze import Benchmark, freeze
 from bot.render.progress import progress_bar
 from bot.render.text import counted
+from bot.sources.archive import read_archive
+from bot.storage.benchmark import write_benchmark
+from bot.storage.config import read_config
 
 _LIVE_LIMIT: Final = 500
 _MAX_WAIT: Final = 900
@@ -78,9 +78,9 @@ def snapshot(
             raise click.UsageError("--diffs and --max-history need GitHub, not --archive: an archive holds no code.")
         benchmark = freeze(read_archive(archive, repo), scope, conventions, todays_bodies=todays_bodies)
     else:
+        from bot.benchmarking.fetch import FetchOptions, fetch_benchmark
         from bot.github.client import Client
         from bot.github.login import find_api_url, find_token
-        from bot.pipeline.fetch import FetchOptions, fetch_benchmark
 
         api_url = find_api_url(os.environ)
         client = Client(find_token(os.environ, api_url), api_url, max_wait, warn)

@@ -7,8 +7,8 @@ import click
 import msgspec
 
 from bot.cli.common import PATH, formats, parse_repo, say, say_json, warn
-from bot.files.disk import write_files
 from bot.formats.base import DEFAULT_AGENT_ID
+from bot.storage.disk import write_files
 
 
 @click.command()
@@ -19,10 +19,10 @@ from bot.formats.base import DEFAULT_AGENT_ID
 @formats("text", "json", "html")
 def trend(repo: str, agent_id: str, limit: int, badge_path: Path | None, format_: str) -> None:
     """Show the default branch's results over time, and test for drift."""
+    from bot.checks.trend import read_trend
     from bot.github.client import Client
     from bot.github.login import find_api_url, find_token, server_url
     from bot.github.repository import Repository
-    from bot.pipeline.trend import read_trend
     from bot.render.standings import badge, render_trend
 
     api_url = find_api_url(os.environ)

@@ -6,8 +6,8 @@ import click
 
 from bot.cli.common import PATH, say
 from bot.errors import InputError
-from bot.files.proposals import ProposalReader
 from bot.render.text import counted
+from bot.storage.proposals import ProposalReader
 
 
 @click.command()

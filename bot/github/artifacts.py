@@ -11,10 +11,10 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from bot.errors import GitHubError, InputError, NotFoundError, OutageError
-from bot.files.bundle import MAX_PACKED_BYTES
-from bot.files.disk import check_size
 from bot.github.repository import Repository
 from bot.github.types import Artifact
+from bot.storage.bundle import MAX_PACKED_BYTES
+from bot.storage.disk import check_size
 
 _SERVICE: Final = "/twirp/github.actions.results.api.v1.ArtifactService/"
 _TIMEOUT_SECONDS: Final = 60

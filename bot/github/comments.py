@@ -33,7 +33,7 @@ def _is_for(key: str, found: str) -> bool:
     return found == key or (found == UNNAMED and ":" not in key)
 
 
-class Thread:
+class CommentThread:
     def __init__(self, repo: Repository, number: int) -> None:
         self._repo, self._client, self._number = repo, repo.client, number
         self._path = f"{repo.path}/issues/{number}/comments"
@@ -81,7 +81,7 @@ class Thread:
         self._own_login = created.user.login if created.user else None
         return (self._one(key) or created).html_url
 
-    def keep(self, key: str, head: str, text: str, *, create: bool = True) -> str | None:
+    def upsert_comment(self, key: str, head: str, text: str, *, create: bool = True) -> str | None:
         """Make this the key's one comment and return its URL, unless the PR has moved on from `head`."""
         body = f"<!-- paretobot {key} {head} -->\n{text}".rstrip()
         for pause in BACKOFF_SECONDS:

@@ -9,9 +9,9 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from bot.errors import InputError, NotFoundError
-from bot.files.disk import to_text
 from bot.github.client import Client
 from bot.github.types import Artifact, PullRequest, Repo, Run, Sha
+from bot.storage.disk import to_text
 
 _MAX_FILES_OF_A_PULL: Final = 3000
 _MAX_FILES_COMPARED: Final = 300

@@ -6,7 +6,7 @@ from typing import Final
 
 from bot.formats.base import ACTIONS
 from bot.formats.result import Unit
-from bot.render.text import Words, one_line
+from bot.render.text import TrustedText, one_line
 from bot.render.view import Flip, Group
 
 MOST_LISTED: Final = 50
@@ -39,11 +39,11 @@ def describe_flip(old: Unit | None, new: Unit, server_url: str) -> Flip:
     return Flip(
         id=one_line(new.work_unit_id),
         name=f"#{match[2]}" if match else one_line(new.work_unit_id),
-        url=Words(pull_url(quiet_server(server_url), new.work_unit_id)),
+        url=TrustedText(pull_url(quiet_server(server_url), new.work_unit_id)),
         title=one_line(new.title, 100),
-        truth=Words(describe_truth(new)),
-        old=Words(old.answer if old else ""),
-        new=Words(new.answer + record),
+        truth=TrustedText(describe_truth(new)),
+        old=TrustedText(old.answer if old else ""),
+        new=TrustedText(new.answer + record),
         reason=one_line(new.reason, 160),
     )
 
@@ -51,7 +51,9 @@ def describe_flip(old: Unit | None, new: Unit, server_url: str) -> Flip:
 def _group(name: str, pairs: list[_Pair], server_url: str) -> Group | None:
     first = nsmallest(MOST_LISTED, reversed(pairs), key=lambda pair: _HARM.get(pair[1].answer, 2))
     return (
-        Group(Words(name), len(pairs), [describe_flip(old, new, server_url) for old, new in first]) if pairs else None
+        Group(TrustedText(name), len(pairs), [describe_flip(old, new, server_url) for old, new in first])
+        if pairs
+        else None
     )
 
 

@@ -1,4 +1,4 @@
-"""The comment. Whatever a template writes is shown as text, unless it is paretobot's own `Words`."""
+"""The comment. Whatever a template writes is shown as text, unless it is paretobot's own `TrustedText`."""
 
 import re
 from typing import Any, Final
@@ -8,10 +8,10 @@ from jinja2.runtime import BlockReference, Context, Macro
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from bot.files.sandbox import Sandbox
 from bot.render.flips import MOST_LISTED
-from bot.render.text import Words, code_span, printable
+from bot.render.text import TrustedText, code_span, printable
 from bot.render.view import Group, View
+from bot.templating.sandbox import Sandbox
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and leaves room for the marker.
 MAX_BYTES: Final = 65_000
@@ -24,15 +24,15 @@ class UserTemplate(Struct):
 
 
 def _escape(value: object) -> object:
-    if isinstance(value, Words | int | float | Undefined):
+    if isinstance(value, TrustedText | int | float | Undefined):
         return value
     return "n/a" if value is None else code_span(str(value))
 
 
-def _code_block(lines: list[str]) -> Words:
+def _code_block(lines: list[str]) -> TrustedText:
     text = printable("\n".join(lines))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return Words(f"{fence}\n{text}\n{fence}")
+    return TrustedText(f"{fence}\n{text}\n{fence}")
 
 
 def _unbroken(text: str) -> str:
@@ -42,13 +42,13 @@ def _unbroken(text: str) -> str:
 class Markdown(Sandbox):
     def __init__(self, *builtins: str) -> None:
         super().__init__(builtins, _escape)
-        self.filters.update(safe=Words, code_block=_code_block, unbroken=_unbroken)
-        self.filters.update(thousands=lambda count: Words(f"{count:,}"))
+        self.filters.update(safe=TrustedText, code_block=_code_block, unbroken=_unbroken)
+        self.filters.update(thousands=lambda count: TrustedText(f"{count:,}"))
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         """What a macro or `super()` returns has been through the escaping once already."""
         result = super().call(context, function, *args, **kwargs)
-        return Words(result) if isinstance(function, Macro | BlockReference) else result
+        return TrustedText(result) if isinstance(function, Macro | BlockReference) else result
 
 
 def render_builtin(name: str, **variables: object) -> str:

@@ -6,9 +6,9 @@ from hashlib import sha256
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
-from bot.files.sandbox import builtin_template
 from bot.formats.base import ACTIONS
 from bot.render.text import percent
+from bot.templating.sandbox import builtin_template
 
 
 def render_page(name: str, script: str = "", **variables: object) -> str:

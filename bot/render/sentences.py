@@ -4,8 +4,8 @@ from typing import Final
 
 from bot.formats.comparison import Comparison
 from bot.formats.result import Report
-from bot.render.text import Words, counted, listed
-from bot.render.view import Setting
+from bot.render.text import TrustedText, counted, listed
+from bot.render.view import RenderContext
 from bot.scoring.noise import Axes
 
 MARKS: Final = {
@@ -22,8 +22,10 @@ _NEAR_PERFECT: Final = 0.98
 _NEAR_PERFECT_FROM: Final = 30
 
 
-def mark(comparison: Comparison) -> Words:
-    return Words("⚠️" if comparison.verdict == "regressed" and not comparison.confirmed else MARKS[comparison.verdict])
+def mark(comparison: Comparison) -> TrustedText:
+    return TrustedText(
+        "⚠️" if comparison.verdict == "regressed" and not comparison.confirmed else MARKS[comparison.verdict]
+    )
 
 
 def _axes(found: Axes) -> str:
@@ -49,16 +51,18 @@ def _movements(comparison: Comparison) -> str:
     return "; ".join(filter(None, clauses)) or "no action moved"
 
 
-def headline(comparison: Comparison) -> Words:
+def headline(comparison: Comparison) -> TrustedText:
     if comparison.verdict == "no_baseline":
-        return Words("there is no earlier result to compare with.")
+        return TrustedText("there is no earlier result to compare with.")
     if comparison.verdict != "not_comparable":
-        return Words(f"{_movements(comparison)}.")
+        return TrustedText(f"{_movements(comparison)}.")
     if (change := comparison.benchmark_change) is None:
-        return Words("the baseline cannot be read.")
+        return TrustedText("the baseline cannot be read.")
     if not change.common:
-        return Words("the benchmark changed, and no PR is left in common.")
-    return Words(f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_movements(comparison)}.")
+        return TrustedText("the benchmark changed, and no PR is left in common.")
+    return TrustedText(
+        f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_movements(comparison)}."
+    )
 
 
 def _is_near_perfect(report: Report | None) -> bool:
@@ -67,7 +71,7 @@ def _is_near_perfect(report: Report | None) -> bool:
     return (report.micro.accuracy or 0) >= _NEAR_PERFECT
 
 
-def notes(comparison: Comparison, setting: Setting) -> list[Words]:
+def notes(comparison: Comparison, setting: RenderContext) -> list[TrustedText]:
     """What the reader must know before the numbers."""
     found: list[str] = []
     if change := comparison.benchmark_change:
@@ -97,4 +101,4 @@ def notes(comparison: Comparison, setting: Setting) -> list[Words]:
         found.append("This score is near perfect. Check that the agent's tools cannot reach truth.json or the live PR.")
     if comparison.failed_calls:
         found.append(f"Left out of both sides, because a call failed: {counted(comparison.failed_calls, 'PR')}.")
-    return list(map(Words, found))
+    return list(map(TrustedText, found))

@@ -9,7 +9,7 @@ from bot.render.markdown import render_builtin
 from bot.render.pages import render_page
 from bot.render.sentences import headline
 from bot.render.terminal import draw, table
-from bot.render.text import Words, counted, one_line, percent
+from bot.render.text import TrustedText, counted, one_line, percent
 
 _BOARD_COLUMNS: Final = ["Rank", "Agent", "Score", "95% interval", "Macro F1", "Coverage", "Front", "Cost (USD)"]
 _BOARD_KEY: Final = (
@@ -28,16 +28,16 @@ def _standing(row: Standing) -> list[str]:
         "yes" if row.on_pareto_front else "no",
         "n/a" if row.cost is None else f"{row.cost:,.2f}",
     )
-    return [Words(rank), one_line(row.name), *map(Words, figures)]
+    return [TrustedText(rank), one_line(row.name), *map(TrustedText, figures)]
 
 
 def render_leaderboard(board: Leaderboard, format_: str) -> str:
     width = len(_BOARD_COLUMNS) - all(row.cost is None for row in board.standings)
-    columns, rows = list(map(Words, _BOARD_COLUMNS[:width])), [_standing(row)[:width] for row in board.standings]
-    title = Words(f"Leaderboard on {counted(board.prs, 'settled PR')}")
+    columns, rows = list(map(TrustedText, _BOARD_COLUMNS[:width])), [_standing(row)[:width] for row in board.standings]
+    title = TrustedText(f"Leaderboard on {counted(board.prs, 'settled PR')}")
     if format_ == "text":
         return draw([title, "", table(columns, rows, 2), "", _BOARD_KEY])
-    content = {"title": title, "columns": columns, "rows": rows, "key": Words(_BOARD_KEY)}
+    content = {"title": title, "columns": columns, "rows": rows, "key": TrustedText(_BOARD_KEY)}
     if format_ == "markdown":
         return render_builtin("leaderboard.md.j2", **content)
     return render_page("leaderboard.html.j2", "", plot=plots.intervals(board), **content)

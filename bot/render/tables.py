@@ -6,7 +6,7 @@ from typing import Final
 from bot.formats.base import ACTIONS, Action, Answer
 from bot.formats.comparison import Comparison
 from bot.formats.result import Report, Unit
-from bot.render.text import Words, counted, listed, percent
+from bot.render.text import TrustedText, counted, listed, percent
 from bot.render.view import Figure, Matrix, Row
 from bot.scoring.coverage import action_coverage
 from bot.scoring.multiclass import Tally, always_merge, rescore, support
@@ -16,11 +16,11 @@ ANSWERS: Final[tuple[Answer, ...]] = (*ACTIONS, "abstain", "silent", "failed")
 _ROW_MARKS: Final = {"improved": "▲", "regressed": "▼", "unchanged": "="}
 
 
-def _arrow(texts: list[str]) -> Words:
-    return Words(" → ".join(dict.fromkeys(texts)))
+def _arrow(texts: list[str]) -> TrustedText:
+    return TrustedText(" → ".join(dict.fromkeys(texts)))
 
 
-def _rates(values: list[float | None]) -> Words:
+def _rates(values: list[float | None]) -> TrustedText:
     """Shows as many digits as it takes to tell two different values apart."""
     digits = next((n for n in range(1, 6) if len({percent(value, n) for value in values}) == len(set(values))), 6)
     return _arrow([percent(value, digits) for value in values])
@@ -44,11 +44,13 @@ def action_rows(comparison: Comparison, reports: list[Report], tally: Tally) -> 
             precision = _rates([score.precision for score in scores])
             recall = _rates([score.recall for score in scores])
             coverage = _rates([action_coverage(score.true_positive, score.false_negative, prs) for score in scores])
-            rows.append(Row(Words(action), prs, Words(mark), Words(verdict), precision, recall, coverage))
+            rows.append(
+                Row(TrustedText(action), prs, TrustedText(mark), TrustedText(verdict), precision, recall, coverage)
+            )
     return rows
 
 
-def footnotes(comparison: Comparison, rows: list[Row]) -> list[Words]:
+def footnotes(comparison: Comparison, rows: list[Row]) -> list[TrustedText]:
     absent: list[str] = [action for action in ACTIONS if action not in {row.action for row in rows}]
     confirmed = {*comparison.confirmed_losses, *comparison.confirmed_gains}
     few: list[str] = [row.action for row in rows if row.prs < FEWEST_TESTABLE and row.action not in confirmed]
@@ -59,7 +61,7 @@ def footnotes(comparison: Comparison, rows: list[Row]) -> list[Words]:
         found.append(f"Too few PRs to tell a change from noise: {listed(few)}.")
     if any(row.action == "label" for row in rows):
         found.append("“label” means labelled, with no decision within the horizon.")
-    return list(map(Words, found))
+    return list(map(TrustedText, found))
 
 
 def totals(reports: list[Report]) -> list[Figure]:
@@ -70,7 +72,7 @@ def totals(reports: list[Report]) -> list[Figure]:
         "Accuracy": [report.micro.accuracy for report in reports],
         "Coverage": [report.coverage.coverage for report in reports],
     }
-    return [Figure(Words(name), _rates(values)) for name, values in figures.items()]
+    return [Figure(TrustedText(name), _rates(values)) for name, values in figures.items()]
 
 
 def _usage(units: list[Unit]) -> dict[str, str]:
@@ -87,7 +89,7 @@ def _usage(units: list[Unit]) -> dict[str, str]:
 
 def usage(runs: list[list[Unit]]) -> list[Figure]:
     sides = list(map(_usage, runs))
-    figures = [Figure(Words(name), _arrow([side[name] for side in sides])) for name in sides[0]]
+    figures = [Figure(TrustedText(name), _arrow([side[name] for side in sides])) for name in sides[0]]
     return [figure for figure in figures if figure.value != "n/a"]
 
 
@@ -97,13 +99,13 @@ def confusion(old: Tally | None, new: Tally) -> Matrix:
     truths = [action for action in ACTIONS if any(truth == action for truth, _ in seen)]
     answers = [answer for answer in ANSWERS if any(said == answer for _, said in seen)]
 
-    def cell(truth: Action, answer: Answer) -> Words:
+    def cell(truth: Action, answer: Answer) -> TrustedText:
         count = new.get((truth, answer), 0)
         change = 0 if old is None else count - old.get((truth, answer), 0)
-        return Words(f"{count:,} ({change:+,})" if change else f"{count:,}")
+        return TrustedText(f"{count:,} ({change:+,})" if change else f"{count:,}")
 
-    rows = [[Words(truth), *(cell(truth, answer) for answer in answers)] for truth in truths]
-    return Matrix(list(map(Words, answers)), rows)
+    rows = [[TrustedText(truth), *(cell(truth, answer) for answer in answers)] for truth in truths]
+    return Matrix(list(map(TrustedText, answers)), rows)
 
 
 def details(report: Report, tally: Tally) -> list[Figure]:
@@ -117,4 +119,4 @@ def details(report: Report, tally: Tally) -> list[Figure]:
         "Not scored": f"{counted(report.coverage.unresolved_excluded, 'unresolved PR')}, "
         f"{counted(report.coverage.unscorable_proposals, 'unscorable proposal')}",
     }
-    return [Figure(Words(name), Words(value)) for name, value in lines.items()]
+    return [Figure(TrustedText(name), TrustedText(value)) for name, value in lines.items()]

@@ -7,7 +7,7 @@ _ZERO_WIDTH_SPACE = "\u200b"
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-class Words(str):
+class TrustedText(str):
     """paretobot's own wording, which a template writes as it is. Any string derived from it is plain again."""
 
     __slots__ = ()

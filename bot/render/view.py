@@ -1,43 +1,43 @@
 """The finished values that the comment, the terminal and the page show. docs/comment.md lists them for users.
 
-A `Words` is paretobot's own wording; every plain `str` came from outside.
+A `TrustedText` is paretobot's own wording; every plain `str` came from outside.
 """
 
 from msgspec import Struct
 
-from bot.render.text import Words
+from bot.render.text import TrustedText
 
 
-class Setting(Struct):
+class RenderContext(Struct):
     """What only the caller knows: where the results came from."""
 
     server_url: str = ""
     head_sha: str = ""
-    baseline_source: Words = Words()
-    passed_over: list[Words] = []
+    baseline_source: TrustedText = TrustedText()
+    passed_over: list[TrustedText] = []
     report_url: str = ""
     reproduce: list[str] = []
     self_reported: bool = False
     is_refresh: bool = False
     is_stale: bool = False
-    advice: Words = Words()
+    advice: TrustedText = TrustedText()
 
 
 class Row(Struct):
     """Each axis reads `baseline → candidate`, or one value where nothing moved."""
 
-    action: Words
+    action: TrustedText
     prs: int
-    mark: Words
-    verdict: Words
-    precision: Words
-    recall: Words
-    coverage: Words
+    mark: TrustedText
+    verdict: TrustedText
+    precision: TrustedText
+    recall: TrustedText
+    coverage: TrustedText
 
 
 class Figure(Struct):
-    name: Words
-    value: Words
+    name: TrustedText
+    value: TrustedText
 
 
 class Flip(Struct):
@@ -45,43 +45,43 @@ class Flip(Struct):
 
     id: str
     name: str
-    url: Words
+    url: TrustedText
     title: str
-    truth: Words
-    old: Words
-    new: Words
+    truth: TrustedText
+    old: TrustedText
+    new: TrustedText
     reason: str
 
 
 class Group(Struct):
     """`prs` is the start of a list of `count`."""
 
-    name: Words
+    name: TrustedText
     count: int
     prs: list[Flip]
 
 
 class Matrix(Struct):
-    columns: list[Words]
-    rows: list[list[Words]]
+    columns: list[TrustedText]
+    rows: list[list[TrustedText]]
 
 
 class View(Struct, kw_only=True):
     agent: str
-    verdict: Words
-    mark: Words
-    headline: Words
+    verdict: TrustedText
+    mark: TrustedText
+    headline: TrustedText
     cause: list[str] = []
-    notes: list[Words] = []
+    notes: list[TrustedText] = []
     rows: list[Row] = []
-    footnotes: list[Words] = []
+    footnotes: list[TrustedText] = []
     totals: list[Figure] = []
     usage: list[Figure] = []
     broken: Group | None = None
     folded: list[Group] = []
     matrix: Matrix | None = None
     details: list[Figure] = []
-    head: Words = Words()
-    passed_over: list[Words] = []
-    report_url: Words = Words()
+    head: TrustedText = TrustedText()
+    passed_over: list[TrustedText] = []
+    report_url: TrustedText = TrustedText()
     reproduce: list[str] = []

@@ -10,8 +10,8 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from bot.errors import InputError
-from bot.files.sandbox import builtin_template
 from bot.formats.config import CONFIG_FILE
+from bot.templating.sandbox import builtin_template
 
 PROMPT_FILE = "paretobot-prompt.md.j2"
 

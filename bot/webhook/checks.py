@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Final
 
-from bot.files.config import parse_config
+from bot.checks.publish import Policy, Rendered, post, retract_the_rest, review_stored
+from bot.checks.review import Target, parse_queue_ref
+from bot.checks.stored import finished_runs, runs_of
 from bot.formats.config import CONFIG_FILE
 from bot.github.app import App, Conclusion
-from bot.github.comments import Thread
+from bot.github.comments import CommentThread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Run
-from bot.pipeline.publish import Policy, Rendered, post, retract_the_rest, review_stored
-from bot.pipeline.review import Target, parse_queue_ref
-from bot.pipeline.stored import finished_runs, runs_of
-from bot.render.text import Words, code_span
+from bot.render.text import TrustedText, code_span
+from bot.storage.config import parse_config
 from bot.webhook.database import Acceptance, Database
 
 _MAX_GROUP_DEPTH: Final = 100
@@ -38,7 +38,9 @@ class Checker:
 
     def _policy(self, accepted: list[Acceptance]) -> Policy:
         config = parse_config(self._repo.default_branch_file(CONFIG_FILE) or "")
-        notes = [Words(f"{code_span(one.login)} accepted this trade: {code_span(one.reason)}") for one in accepted]
+        notes = [
+            TrustedText(f"{code_span(one.login)} accepted this trade: {code_span(one.reason)}") for one in accepted
+        ]
         return Policy(fail_on=config.fail_on, template=config.template, notes=notes)
 
     def _accepted(self, pull: PullRequest) -> list[Acceptance]:
@@ -66,7 +68,7 @@ class Checker:
         if pull.state == "open":
             # Recorded before the look-up, so that a baseline which lands during it is not missed.
             self._database.start_waiting(name, number, pull.base.ref)
-            thread = Thread(self._repo, number)
+            thread = CommentThread(self._repo, number)
             if rendered := self.review_pull(pull, finished_run):
                 self._set_check(pull.head.sha, rendered, self._accepted(pull))
                 post(thread, pull.head.sha, rendered)

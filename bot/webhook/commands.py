@@ -3,10 +3,10 @@
 from contextlib import suppress
 from typing import Final
 
+from bot.checks.stored import runs_of
 from bot.errors import ForbiddenError
-from bot.github.comments import Thread
+from bot.github.comments import CommentThread
 from bot.github.repository import Repository
-from bot.pipeline.stored import runs_of
 from bot.render.flips import describe_flip
 from bot.render.markdown import render_builtin
 from bot.webhook.checks import Checker, losses
@@ -58,7 +58,7 @@ def obey(command: Command, repo: Repository, checker: Checker, database: Databas
     """Each command has at most one reply, however often it is delivered."""
     if not repo.can_write(command.login):
         return
-    thread, reply = Thread(repo, command.number), None
+    thread, reply = CommentThread(repo, command.number), None
     is_known = command.name in ("rerun", "explain", "accept", "help")
     with suppress(ForbiddenError):  # The work matters more than its acknowledgement.
         thread.react(command.comment_id, "+1" if is_known else "confused")
@@ -69,6 +69,6 @@ def obey(command: Command, repo: Repository, checker: Checker, database: Databas
     elif command.name != "rerun":
         reply = _HELP
     if reply:
-        thread.keep(f"reply:{command.comment_id}", "-", reply)
+        thread.upsert_comment(f"reply:{command.comment_id}", "-", reply)
     else:
         checker.check_pull(command.number)

@@ -1,11 +1,11 @@
 """Does one job, and returns the jobs that follow from it."""
 
+from bot.checks.baseline import untrusted_reason
+from bot.checks.stored import candidate_slug, finished_runs, pulls_of
 from bot.formats.run import BASELINE_PREFIX
 from bot.github.app import App
 from bot.github.repository import Repository
 from bot.github.types import Run
-from bot.pipeline.baseline import distrust
-from bot.pipeline.stored import candidate_slug, finished_runs, pulls_of
 from bot.webhook.checks import Checker
 from bot.webhook.commands import obey
 from bot.webhook.database import Database
@@ -19,7 +19,7 @@ def _after_run(job: Job, run: Run, repo: Repository, database: Database) -> list
         if run.event == "merge_group":
             return [CheckGroup(*where, run.head_sha, run)]
         return [CheckPull(*where, pull.number, run) for pull in pulls_of(repo, run)]
-    if any(artifact.name.startswith(BASELINE_PREFIX) for artifact in artifacts) and not distrust(run, branch):
+    if any(artifact.name.startswith(BASELINE_PREFIX) for artifact in artifacts) and not untrusted_reason(run, branch):
         return [CheckPull(*where, number) for number in database.waiting(job.repo, branch)]
     return []
 

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from bot.files.codec import DECODE_ERRORS
+from bot.storage.codec import DECODE_ERRORS
 from bot.webhook.database import Database
 from bot.webhook.jobs import Job, route
 from bot.webhook.queue import JobQueue

@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from bot.errors import InputError
-from bot.files.disk import read_text
 from bot.github.client import DEFAULT_API_URL
+from bot.storage.disk import read_text
 
 _REQUIRED = ("PARETOBOT_WEBHOOK_SECRET", "PARETOBOT_APP_ID", "PARETOBOT_PRIVATE_KEY")
 

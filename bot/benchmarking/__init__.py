@@ -1,0 +1,1 @@
+"""Making a benchmark, running an agent on it, and scoring its answers."""

@@ -1,0 +1,45 @@
+"""A benchmark and proposals in, a result out."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from bot.errors import InputError
+from bot.formats.base import Id
+from bot.formats.result import Facts, Result
+from bot.scoring.multiclass import score_units
+from bot.scoring.verdict import check_scorable
+from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot, read_truth
+from bot.storage.proposals import ProposalReader
+
+
+def check_agent_id(agent_id: str | None) -> None:
+    try:
+        msgspec.convert(agent_id, Id | None)
+    except msgspec.ValidationError:
+        raise InputError("The agent id must have 1 to 256 characters.") from None
+
+
+def _describe_units(result: Result, folder: Path) -> None:
+    snapshot = read_snapshot(folder)
+    if snapshot.snapshot_checksum != result.report.snapshot_ref:
+        raise InputError(f"{folder}: its two files are of different snapshots. Run `paretobot snapshot` again.")
+    tasks = {task.work_unit_id: task for task in snapshot.tasks}
+    for unit in result.units:
+        if task := tasks.get(unit.work_unit_id):
+            is_first = not task.author_merged_count + task.author_closed_count
+            unit.title, unit.facts = task.title, Facts(task.frozen_at.date(), is_first, task.labels)
+
+
+def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = None) -> Result:
+    """Score proposals files against a benchmark folder or a bare truth file."""
+    check_agent_id(agent_id)
+    truth = read_truth(benchmark)
+    reader = ProposalReader(proposals, truth, agent_id)
+    result = score_units(truth, reader, reader.subject_id)
+    result.report.subject_id = reader.subject_id  # Full-form entries name the agent as they are read.
+    check_scorable(result, ", ".join(map(str, proposals)))
+    if (benchmark / SNAPSHOT_FILE).exists():
+        _describe_units(result, benchmark)
+    return result

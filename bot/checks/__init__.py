@@ -1,0 +1,1 @@
+"""A pull request's check: find the baseline, review the result, and publish the verdict."""

@@ -1,1 +1,0 @@
-"""The steps that the CLI, the Action and the bot share."""

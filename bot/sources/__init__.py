@@ -1,0 +1,1 @@
+"""Where a repository's history comes from: an archive, GitHub, or a synthetic one for the demo."""

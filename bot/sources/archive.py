@@ -1,0 +1,160 @@
+"""Reads a `github-metadata-backup` archive: `state.json` and `pulls/N.json`, in the shape of GitHub's REST API."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from glob import escape, glob
+from pathlib import Path
+from typing import Annotated, Final
+
+from msgspec import Meta, Struct, field
+
+from bot.errors import InputError
+from bot.history.reverts import revert_targets
+from bot.history.timeline import Event, History, Kind, Pull, account
+from bot.storage.codec import decode
+from bot.storage.disk import MIB, read_bytes
+
+_FIX: Final = "Take the backup again."
+_MAX_PULL_BYTES: Final = 256 * MIB
+_KINDS: Final[dict[str | None, Kind]] = {
+    "closed": "closed",
+    "reopened": "reopened",
+    "labeled": "labeled",
+    "unlabeled": "unlabeled",
+    "renamed": "renamed",
+    "ready_for_review": "ready",
+    "convert_to_draft": "drafted",
+    "added_to_merge_queue": "queued",
+    "auto_merge_enabled": "queued",
+    "auto_squash_enabled": "queued",
+    "auto_rebase_enabled": "queued",
+}
+_Time = Annotated[datetime, Meta(tz=True)]
+
+
+class _Rest(Struct, gc=False):
+    pass
+
+
+class _User(_Rest):
+    login: str | None = None
+    type: str | None = None
+
+
+class _Label(_Rest):
+    name: str
+
+
+class _Rename(_Rest):
+    previous: str = field(name="from")
+
+
+class _Dismissal(_Rest):
+    state: str
+    review_id: int
+
+
+class _Event(_Rest):
+    event: str | None = None
+    id: int | None = None
+    created_at: _Time | None = None
+    submitted_at: _Time | None = None
+    actor: _User | None = None
+    user: _User | None = None
+    commit_id: str | None = None
+    label: _Label | None = None
+    rename: _Rename | None = None
+    state: str | None = None
+    author_association: str | None = None
+    dismissed_review: _Dismissal | None = None
+    sha: str | None = None
+    message: str | None = None
+
+
+class _Pull(_Rest):
+    number: int
+    created_at: _Time
+    title: str
+    body: str | None = None
+    user: _User | None = None
+    draft: bool | None = None
+    labels: list[_Label] | None = None
+    closed_at: _Time | None = None
+    merged_at: _Time | None = None
+    merged_by: _User | None = None
+    merge_commit_sha: str | None = None
+
+
+class _File(_Rest):
+    pull: _Pull
+    events: list[_Event]
+
+
+class _State(_Rest):
+    last_backup: _Time
+    failed_pulls: list[int] = []
+
+
+def _login(user: _User | None) -> str | None:
+    return account(user.login, user.type) if user else None
+
+
+def _change_requests(reviews: list[_Event], dismissed: dict[int | None, str]) -> Iterator[Event]:
+    for review in reviews:
+        state = dismissed.get(review.id, review.state or "")
+        if state.upper() == "CHANGES_REQUESTED" and review.submitted_at:
+            association = (review.author_association or "").upper()
+            yield Event("changes_requested", review.submitted_at, _login(review.user), association)
+
+
+def _to_pull(file: _File) -> Pull:
+    raw = file.pull
+    events, reviews, reverts = [], [], []
+    commits = [raw.merge_commit_sha] if raw.merge_commit_sha else []
+    dismissed: dict[int | None, str] = {}
+    merged_by = _login(raw.merged_by)
+    for item in file.events:
+        name = item.event
+        if name in _KINDS and item.created_at:
+            detail = item.label.name if item.label else item.rename.previous if item.rename else item.commit_id
+            events.append(Event(_KINDS[name], item.created_at, _login(item.actor), detail or ""))
+        elif name == "committed" and item.sha:
+            commits.append(item.sha)
+            reverts += revert_targets(item.message or "")
+        elif name == "reviewed":
+            reviews.append(item)
+        elif name == "merged":
+            merged_by = merged_by or _login(item.actor)
+        elif item.dismissed_review:
+            dismissed[item.dismissed_review.review_id] = item.dismissed_review.state
+    return Pull(
+        number=raw.number,
+        created_at=raw.created_at,
+        author=_login(raw.user),
+        title=raw.title,
+        body=raw.body or "",
+        labels=[label.name for label in raw.labels or ()],
+        draft=bool(raw.draft),
+        closed_at=raw.closed_at,
+        merged_at=raw.merged_at,
+        merged_by=merged_by,
+        events=[*_change_requests(reviews, dismissed), *events],
+        commits=commits,
+        reverts=reverts,
+    )
+
+
+def read_archive(folder: Path, repo: str) -> History:
+    state_path = folder / "state.json"
+    if not state_path.is_file() or not (folder / "pulls").is_dir():
+        raise InputError(f"{folder}: not an archive. Pass the unpacked folder that holds state.json and pulls/.")
+    state = decode(read_bytes(state_path, MIB), _State, state_path, _FIX)
+    if state.failed_pulls:
+        raise InputError(f"{state_path}: the backup failed to fetch {len(state.failed_pulls):,} PRs. {_FIX}")
+    pulls: dict[int, Pull] = {}
+    paths = glob(f"{escape(str(folder))}/pulls/[0-9]*.json")  # noqa: PTH207 - plain strings are much faster
+    for path in sorted(sorted(paths), key=len):  # In order of number, so that later passes walk memory in order.
+        pull = _to_pull(decode(read_bytes(path, _MAX_PULL_BYTES), _File, path, _FIX))
+        if pulls.setdefault(pull.number, pull) is not pull:
+            raise InputError(f"{path}: another file holds PR {pull.number} too. Remove the copy.")
+    return History(repo, state.last_backup, [pulls[number] for number in sorted(pulls)])

@@ -1,0 +1,81 @@
+"""The benchmark folder: `snapshot.json`, `truth.json` and, with `--diffs`, one file for each PR's diff."""
+
+import re
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from pathlib import Path
+from posixpath import normpath
+from typing import Final
+
+from bot.errors import InputError
+from bot.formats.config import CONFIG_FILE
+from bot.formats.snapshot import Snapshot
+from bot.formats.truth import Settled, Truth
+from bot.storage.codec import decode, encode_rows
+from bot.storage.disk import read_bytes, write_files
+
+SNAPSHOT_FILE: Final = "snapshot.json"
+TRUTH_FILE: Final = "truth.json"
+_FIX: Final = "Restore it, or make it again with `paretobot snapshot`."
+# Keeps line ends as they are on every platform, and folds the diffs in a review.
+_DIFF_ATTRIBUTES: Final = b"*.diff -text linguist-generated\n"
+_OWN_FILES: Final = r"(snapshot\.json|truth\.json|diffs/(\d+\.diff|\.gitattributes))"
+
+
+def benchmark_files(benchmark: Path) -> list[Path]:
+    return [benchmark / name for name in (SNAPSHOT_FILE, TRUTH_FILE, "diffs")] if benchmark.is_dir() else [benchmark]
+
+
+def read_truth(benchmark: Path) -> Truth:
+    """Read the truth of a folder, or a bare truth file."""
+    path = benchmark / TRUTH_FILE if benchmark.is_dir() else benchmark
+    if not path.exists():
+        raise InputError(f"{path}: no benchmark here. Make one with `paretobot snapshot OWNER/REPO`, and commit it.")
+    truth = decode(read_bytes(path), Truth, path, _FIX)
+    if Settled not in map(type, truth.truths):
+        raise InputError(f"{path}: the benchmark is empty: it has no settled PR. Take a snapshot of a longer history.")
+    return truth
+
+
+def read_snapshot(folder: Path) -> Snapshot:
+    path = folder / SNAPSHOT_FILE
+    if not path.exists():
+        raise InputError(f"{folder}: no {SNAPSHOT_FILE} here. Pass the folder that `paretobot snapshot` wrote.")
+    snapshot = decode(read_bytes(path), Snapshot, path, _FIX)
+    if snapshot.checksum() != snapshot.snapshot_checksum:
+        raise InputError(f"{path}: its content does not match `snapshotChecksum`, so it was edited. {_FIX}")
+    return snapshot
+
+
+def _diff_path(folder: Path, number: int) -> Path:
+    return folder / "diffs" / f"{number}.diff"
+
+
+def attach_diffs(snapshot: Snapshot, folder: Path) -> None:
+    for task in snapshot.tasks:
+        if task.change is not None:
+            path = _diff_path(folder, task.number)
+            data = read_bytes(path)
+            if sha256(data).hexdigest() != task.change.diff_checksum:
+                raise InputError(f"{path}: its content does not match the snapshot, so it was edited. {_FIX}")
+            task.change.diff = data.decode()
+
+
+def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[int, str]) -> None:
+    files: dict[Path, Iterable[bytes]] = {_diff_path(folder, number): [diff.encode()] for number, diff in diffs.items()}
+    if diffs:
+        files[folder / "diffs" / ".gitattributes"] = [_DIFF_ATTRIBUTES]
+    files[folder / SNAPSHOT_FILE] = encode_rows(snapshot, "tasks")
+    files[folder / TRUTH_FILE] = encode_rows(truth, "truths")
+    had_diffs = (folder / "diffs" / ".gitattributes").exists()
+    write_files(files)
+    for old in folder.glob("diffs/*.diff") if had_diffs else ():
+        if old.stem.isdigit() and old not in files:
+            old.unlink()
+
+
+def is_refresh(changed_paths: Iterable[str], benchmark: str) -> bool:
+    """Whether these are only the configuration and files that `snapshot` writes."""
+    folder = normpath(benchmark.removesuffix(TRUTH_FILE))
+    prefix = "" if folder == "." else re.escape(f"{folder}/")
+    return all(path == CONFIG_FILE or re.fullmatch(prefix + _OWN_FILES, path) for path in changed_paths)

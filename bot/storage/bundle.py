@@ -1,0 +1,50 @@
+"""An artifact's zip: `run.json`, and `result.json` where the run scored. It may come from a fork, so it is bounded."""
+
+import zlib
+from collections.abc import Mapping
+from io import BytesIO
+from typing import Final
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from bot.errors import InputError
+from bot.formats.result import Result
+from bot.formats.run import RunRecord
+from bot.storage.codec import decode
+from bot.storage.disk import MIB, check_size
+from bot.storage.results import decode_result
+
+RECORD_FILE: Final = "run.json"
+RESULT_FILE: Final = "result.json"
+MAX_PACKED_BYTES: Final = 64 * MIB
+MAX_UNPACKED_BYTES: Final = 256 * MIB
+_FIX: Final = "Run its workflow again."
+
+
+def pack(files: Mapping[str, bytes]) -> bytes:
+    buffer = BytesIO()
+    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def _member(data: bytes, name: str, limit: int, source: str) -> bytes:
+    try:
+        with ZipFile(BytesIO(data)) as archive:
+            info = archive.getinfo(name)
+            check_size(info.file_size, limit, f"{source}, unpacked")
+            if info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # Other methods expand without a bound.
+                raise BadZipFile
+            with archive.open(info) as file:
+                return file.read(info.file_size)
+    except InputError:
+        raise
+    except (BadZipFile, KeyError, zlib.error, EOFError, RuntimeError, ValueError, OverflowError):
+        raise InputError(f"{source}: not a zip file with a readable {name}. {_FIX}") from None
+
+
+def unpack(data: bytes, source: str) -> tuple[RunRecord, Result | None]:
+    record = decode(_member(data, RECORD_FILE, MIB, source), RunRecord, source, _FIX)
+    if record.status != "scored":
+        return record, None
+    return record, decode_result(_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)

@@ -1,0 +1,41 @@
+"""Reading and writing `result.json`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final
+
+from bot.errors import InputError
+from bot.formats.base import check_distinct
+from bot.formats.result import Result
+from bot.scoring.verdict import NoBaseline, check_scorable
+from bot.storage.codec import decode, encode_rows
+from bot.storage.disk import read_bytes, write_files
+
+_FIX: Final = "Make it again with `paretobot score --out`."
+
+
+def decode_result(data: bytes, source: str) -> Result:
+    result = decode(data, Result, source, _FIX)
+    check_distinct([unit.work_unit_id for unit in result.units], source)
+    check_scorable(result, source)
+    return result
+
+
+def read_result(path: Path) -> Result:
+    return decode_result(read_bytes(path), str(path))
+
+
+def read_baseline(path: Path) -> Result | NoBaseline:
+    """A damaged baseline is a verdict, `not_comparable`, rather than an error."""
+    try:
+        return read_result(path)
+    except InputError as error:
+        return NoBaseline(str(error), unreadable=True)
+
+
+def encode_result(result: Result) -> Iterator[bytes]:
+    return encode_rows(result, "units")
+
+
+def write_result(path: Path, result: Result) -> None:
+    write_files({path: encode_result(result)})

@@ -1,0 +1,1 @@
+"""Running Jinja templates, the built-in ones and those that users write."""
