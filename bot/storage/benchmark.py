@@ -26,6 +26,11 @@ def benchmark_files(benchmark: Path) -> list[Path]:
     return [benchmark / name for name in (SNAPSHOT_FILE, TRUTH_FILE, "diffs")] if benchmark.is_dir() else [benchmark]
 
 
+def is_benchmark_file(path_inside_folder: str) -> bool:
+    """Whether `paretobot snapshot` writes this path, given relative to the benchmark folder with forward slashes."""
+    return re.fullmatch(_OWN_FILES, path_inside_folder) is not None
+
+
 def read_truth(benchmark: Path) -> Truth:
     """Read the truth of a folder, or a bare truth file."""
     path = benchmark / TRUTH_FILE if benchmark.is_dir() else benchmark
