@@ -8,7 +8,7 @@ import msgspec
 from bot.errors import InputError
 from bot.formats.base import Id
 from bot.formats.result import Facts, Result
-from bot.scoring.multiclass import score_units
+from bot.scoring.matching import score_units
 from bot.scoring.verdict import check_scorable
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot, read_truth
 from bot.storage.proposals import ProposalReader

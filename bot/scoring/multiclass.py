@@ -1,17 +1,15 @@
 """Five actions, scored one against the rest: an adapter over the binary scorer and comparator."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from math import floor
 from operator import add
 
 from bot.errors import InputError
-from bot.formats.base import ACTIONS, DEFAULT_AGENT_ID, Action, Answer, check_distinct
+from bot.formats.base import ACTIONS, Action, Answer
 from bot.formats.comparison import Axis, ReportComparison
-from bot.formats.proposals import Proposal
-from bot.formats.result import Coverage, Macro, Micro, Report, Result, Score, Unit
-from bot.formats.truth import Settled, Truth
+from bot.formats.result import Coverage, Macro, Micro, Report, Score, Unit
 from bot.scoring.binary import Case, compare_backtest_scores, pareto_floor, rate, score_backtest
 
 # How many PRs had each (truth, answer). Every figure follows from this, whatever the benchmark's size.
@@ -82,33 +80,6 @@ def rescore(report: Report, tally: Tally) -> Report:
 def always_merge(tally: Tally) -> Tally:
     """The floor that any agent should beat on these PRs."""
     return {(action, "merge"): support(tally, action) for action in ACTIONS}
-
-
-def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
-    """Match each settled PR with its last proposal, and score them."""
-    units = [Unit(one.work_unit_id, one.action, "silent", one.reversal) for one in truth.truths if type(one) is Settled]
-    # Agents mostly answer in the benchmark's order, so the index is built only once a proposal is out of turn.
-    in_turn, by_id, unscorable = iter(units), dict[str, Unit](), 0
-    for proposal in proposals:
-        unit = None if by_id else next(in_turn, None)
-        if unit is None or unit.work_unit_id != proposal.work_unit_id:
-            by_id = by_id or {unit.work_unit_id: unit for unit in units}
-            unit = by_id.get(proposal.work_unit_id)
-        if unit is None:
-            unscorable += 1
-        else:
-            unit.answer, unit.reason, unit.call = proposal.answer, proposal.reason, proposal.call
-    if len(by_id) < len(truth.truths):
-        check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
-    unresolved = len(truth.truths) - len(units)
-    return Result(1, report_tally(tally_units(units), truth.snapshot_ref, subject_id, unresolved, unscorable), units)
-
-
-def score_benchmark_proposals(
-    truth: Truth, proposals: Iterable[Proposal], subject_id: str = DEFAULT_AGENT_ID
-) -> Report:
-    """Score one agent's proposals against what maintainers did."""
-    return score_units(truth, proposals, subject_id).report
 
 
 def compare_benchmark_scores(

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from bot.formats.proposals import Proposal
 from bot.formats.truth import Settled, Truth, Unresolved
 from bot.history.timeline import Event, Pull
-from bot.scoring.multiclass import score_units
+from bot.scoring.matching import score_units
 
 REF = "ab" * 32
 T0 = datetime(2025, 3, 1, tzinfo=UTC)
