@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import Final
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,11 +14,15 @@ from bot.formats.truth import Truth
 from bot.history.build import build_snapshot, build_truth, rewind_bodies
 from bot.history.conventions import Conventions
 from bot.history.hints import find_hints
-from bot.history.select import Frozen, Scope, select
+from bot.history.select import Frozen, Scope, Selection, select
 from bot.history.timeline import History
+
+NO_CHANGE: Final = "its code at that instant cannot be recovered"
 
 
 class Benchmark(Struct):
+    """`left_out` counts PRs by the reason. `notes` are for the user, and `diffs` are keyed by PR number."""
+
     snapshot: Snapshot
     truth: Truth
     left_out: Counter[str]
@@ -25,14 +30,35 @@ class Benchmark(Struct):
     diffs: dict[int, str]
 
 
-def _body_notes(bodies: list[str | None], withheld: int, is_archive: bool) -> list[str]:
+def _choose_bodies(asked: list[Frozen], todays_bodies: bool) -> tuple[list[str | None], list[str]]:
+    """Return each task's body, and what the user should know about the bodies."""
+    if todays_bodies:
+        return [item.pull.body for item in asked], ["Bodies are today's text, which can give away the outcome."]
+    bodies, withheld = rewind_bodies(asked)
     if not withheld:
-        return []
-    if is_archive:
-        return ["Bodies are left out: an archive has only today's text. --todays-bodies takes it, and its leaks."]
-    if None in bodies:
-        return [f"Bodies are left out: {withheld:,} cannot be rewound, and their absence would hint at the outcome."]
-    return [f"Bodies that cannot be rewound read as empty: {withheld:,}."]
+        return bodies, []
+    if all(item.pull.edits is None for item in asked):
+        note = (
+            "Bodies are left out: an archive has only today's text, which can give away the outcome. "
+            "Pass --todays-bodies to use it anyway."
+        )
+    elif None in bodies:
+        note = (
+            f"Bodies are left out: the earlier text of {withheld:,} of them is lost, "
+            "and leaving out only those would hint at the outcome."
+        )
+    else:
+        note = f"Bodies whose earlier text is lost are given as empty: {withheld:,}."
+    return bodies, [note]
+
+
+def _no_tasks_error(repo: str, selection: Selection) -> InputError:
+    reasons = selection.left_out + Counter(str(item.outcome) for item in selection.frozen)
+    counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common()) or "it has no PRs"
+    return InputError(
+        f"{repo} has no settled PRs to make a benchmark from ({counts}). "
+        "Try another --horizon-days or --since, or a repository with more history."
+    )
 
 
 def freeze(
@@ -43,7 +69,10 @@ def freeze(
     todays_bodies: bool = False,
     find_change: Callable[[Frozen], Change | None] | None = None,
 ) -> Benchmark:
-    """With `find_change`, every task has its change: a PR without one is left out, as the gap would be a hint."""
+    """Make the tasks and the truth of the PRs in scope.
+
+    With `find_change`, every task has its change. A PR without one is left out, because the gap would be a hint.
+    """
     conventions = Conventions(config, history.pulls)
     changes: dict[int, Change] = {}
     diffs: dict[int, str] = {}
@@ -51,28 +80,21 @@ def freeze(
     def lacks_change(item: Frozen) -> str | None:
         if find_change is None:
             return None
-        if (change := find_change(item)) is None:
-            return "its code at that instant cannot be recovered"
-        changes[item.pull.number], diffs[item.pull.number] = replace(change, diff=None), change.diff or ""
+        change = find_change(item)
+        if change is None:
+            return NO_CHANGE
+        changes[item.pull.number] = replace(change, diff=None)
+        diffs[item.pull.number] = change.diff or ""
         return None
 
     selection = select(history, scope, conventions, lacks_change)
-    asked = selection.asked
-    if not asked:
-        reasons = selection.left_out + Counter(str(item.outcome) for item in selection.frozen)
-        counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common()) or "it has no PRs"
-        raise InputError(
-            f"{history.repo} has no settled PRs to make a benchmark from ({counts}). "
-            "Try another --horizon-days or --since, or a repository with more history."
-        )
-    if todays_bodies:
-        bodies: list[str | None] = [item.pull.body for item in asked]
-        notes = ["Bodies are today's text, which can give away the outcome."]
-    else:
-        bodies, withheld = rewind_bodies(asked)
-        notes = _body_notes(bodies, withheld, is_archive=all(item.pull.edits is None for item in asked))
-    snapshot = build_snapshot(history, asked, bodies, changes, scope.horizon_days, conventions)
-    if strays := sorted(config.overrides.keys() - {item.pull.number for item in selection.frozen}):
-        notes.append(f"These overrides name no PR of this benchmark: {', '.join(map(str, strays))}.")
+    if not selection.asked:
+        raise _no_tasks_error(history.repo, selection)
+    bodies, notes = _choose_bodies(selection.asked, todays_bodies)
+    snapshot = build_snapshot(history, selection.asked, bodies, changes, scope.horizon_days, conventions)
+    unused_overrides = sorted(config.overrides.keys() - {item.pull.number for item in selection.frozen})
+    if unused_overrides:
+        numbers = ", ".join(str(number) for number in unused_overrides)
+        notes.append(f"These overrides name no PR of this benchmark: {numbers}.")
     notes += find_hints(selection.frozen, conventions)
     return Benchmark(snapshot, build_truth(snapshot, selection.frozen), selection.left_out, notes, diffs)

@@ -21,20 +21,24 @@ from bot.storage.config import read_config
 
 _LIVE_LIMIT: Final = 500
 _MAX_WAIT: Final = 900
+_LEAK_NOTE: Final = "Today's sizes, file lists and author associations are left out: they leak."
 
 
 def _summary(benchmark: Benchmark, out: Path) -> str:
     entries = benchmark.truth.truths
     actions = Counter(entry.action for entry in entries if isinstance(entry, Settled))
+    unresolved = Counter(entry.why for entry in entries if isinstance(entry, Unresolved))
     sections: dict[str, list[tuple[str, int]]] = {
         "Settled": [(action, actions[action]) for action in ACTIONS],
-        "Unresolved, so not scored": Counter(e.why for e in entries if isinstance(e, Unresolved)).most_common(),
+        "Unresolved, so not scored": unresolved.most_common(),
         "Left out": benchmark.left_out.most_common(),
     }
     lines = [f"Wrote {counted(len(benchmark.snapshot.tasks), 'task')} of {benchmark.snapshot.repo_full_name} to {out}."]
-    for name, counts in sections.items():
+    for heading, counts in sections.items():
         if counts:
-            lines += [f"\n{name}: {sum(count for _, count in counts):,}", *(f"{n:>9,}  {what}" for what, n in counts)]
+            total = sum(count for _, count in counts)
+            lines.append(f"\n{heading}: {total:,}")
+            lines.extend(f"{count:>9,}  {what}" for what, count in counts)
     return "\n".join(lines)
 
 
@@ -71,8 +75,10 @@ def snapshot(
 ) -> None:
     """Turn a repository's pull requests into a leak-free benchmark."""
     conventions = read_config(config)
-    is_default = not (archive or limit or since or at)
-    scope = Scope(horizon_days, since, _LIVE_LIMIT if is_default else limit, at, keep_unresolved)
+    uses_default_limit = not (archive or limit or since or at)
+    if uses_default_limit:
+        limit = _LIVE_LIMIT
+    scope = Scope(horizon_days=horizon_days, since=since, limit=limit, at=at, keep_unresolved=keep_unresolved)
     if archive:
         if diffs or max_history:
             raise click.UsageError("--diffs and --max-history need GitHub, not --archive: an archive holds no code.")
@@ -84,7 +90,7 @@ def snapshot(
 
         api_url = find_api_url(os.environ)
         client = Client(find_token(os.environ, api_url), api_url, max_wait, warn)
-        if is_default:
+        if uses_default_limit:
             warn(f"Taking the newest {_LIVE_LIMIT} settled PRs; --limit or --since changes that.")
         cache = cache_dir or default_cache_dir()
         options = FetchOptions(cache_dir=cache, max_history=max_history, diffs=diffs, todays_bodies=todays_bodies)
@@ -92,6 +98,4 @@ def snapshot(
             benchmark = fetch_benchmark(client, repo, scope, conventions, options, on_progress)
     write_benchmark(out, benchmark.snapshot, benchmark.truth, benchmark.diffs)
     say(_summary(benchmark, out))
-    warn(
-        "\n".join(["", *benchmark.notes, "Today's sizes, file lists and author associations are left out: they leak."])
-    )
+    warn("\n".join(["", *benchmark.notes, _LEAK_NOTE]))

@@ -79,10 +79,13 @@ class App:
 
     def redeliver_failures(self) -> int:
         """Ask again for each delivery that never succeeded. GitHub lists them newest first, and does not retry."""
-        client, oldest = Client(self._auth, self._api_url), datetime.now(UTC) - _REDELIVERABLE
-        recent = list(takewhile(lambda one: one.delivered_at > oldest, client.pages("/app/hook/deliveries", _Delivery)))
-        succeeded = {one.guid for one in recent if 200 <= one.status_code < 300}
-        failed = {one.guid: one.id for one in reversed(recent) if one.guid not in succeeded}
+        client = Client(self._auth, self._api_url)
+        oldest = datetime.now(UTC) - _REDELIVERABLE
+        listed = client.pages("/app/hook/deliveries", _Delivery)
+        recent = list(takewhile(lambda attempt: attempt.delivered_at > oldest, listed))
+        succeeded = {attempt.guid for attempt in recent if 200 <= attempt.status_code < 300}
+        # The attempts at one delivery share a guid. The newest of them is the one to repeat.
+        failed = {attempt.guid: attempt.id for attempt in reversed(recent) if attempt.guid not in succeeded}
         for delivery in failed.values():
             client.send("POST", f"/app/hook/deliveries/{delivery}/attempts")
         return len(failed)

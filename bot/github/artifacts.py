@@ -60,6 +60,16 @@ def download(repo: Repository, artifact: Artifact) -> bytes | None:
     return bytes(data)
 
 
+def _put_blob(session: requests.Session, url: str, data: bytes) -> None:
+    """Send the data as one block, then commit the list of blocks, as Azure's blob storage requires."""
+    block_id = b64encode(b"0" * 48).decode()
+    session.put(url, data, params={"comp": "block", "blockid": block_id}, timeout=_TIMEOUT_SECONDS).raise_for_status()
+    block_list = f"<BlockList><Latest>{block_id}</Latest></BlockList>".encode()
+    headers = {"x-ms-blob-content-type": "application/zip"}
+    response = session.put(url, block_list, params={"comp": "blocklist"}, headers=headers, timeout=_TIMEOUT_SECONDS)
+    response.raise_for_status()
+
+
 class ArtifactService:
     """The runner gives container actions a URL and a token for it; `run:` steps get neither."""
 
@@ -67,6 +77,7 @@ class ArtifactService:
         self._url, self._token = url, token
 
     def _job(self) -> dict[str, str]:
+        """Read the ids of the run and the job out of the runner's token."""
         try:
             scopes = jwt.decode(self._token, options={"verify_signature": False})["scp"].split()
             _, run, job = next(scope for scope in scopes if scope.startswith("Actions.Results:")).split(":")
@@ -89,22 +100,14 @@ class ArtifactService:
         return response.json()
 
     def upload(self, name: str, data: bytes, mask: Callable[[str], None]) -> None:
-        block = b64encode(b"0" * 48).decode()
+        """Store a zip as an artifact of this run. `mask` is given the signed URL, to keep it out of the log."""
         try:
             with _session() as session:
                 # Version 4 is what actions/upload-artifact@v4 sends, and the only one that `act` takes.
                 created = self._call(session, "CreateArtifact", name=name, version=4)
                 url = created.get("signed_upload_url") or created.get("signedUploadUrl", "")
                 mask(url)
-                for params, body, headers in (
-                    ({"comp": "block", "blockid": block}, data, {}),
-                    (
-                        {"comp": "blocklist"},
-                        f"<BlockList><Latest>{block}</Latest></BlockList>".encode(),
-                        {"x-ms-blob-content-type": "application/zip"},
-                    ),
-                ):
-                    session.put(url, body, params=params, headers=headers, timeout=_TIMEOUT_SECONDS).raise_for_status()
+                _put_blob(session, url, data)
                 digest = f"sha256:{sha256(data).hexdigest()}"
                 self._call(session, "FinalizeArtifact", name=name, size=str(len(data)), hash=digest)
         except requests.RequestException as error:

@@ -46,7 +46,8 @@ class _Comparison(Struct):
 def _own_commits(comparison: _Comparison, tip: str) -> list[tuple[str, datetime]]:
     """The first-parent line up to `tip`, which leaves out whatever was merged into the PR."""
     by_sha = {commit.sha: commit for commit in comparison.commits}
-    line, commit = [], by_sha.get(tip)
+    line = []
+    commit = by_sha.get(tip)
     while commit is not None:
         line.append((commit.sha, commit.commit.committer.date))
         commit = by_sha.get(commit.parents[0].sha) if commit.parents else None

@@ -5,26 +5,28 @@ A client is not thread-safe; give each thread its own.
 """
 
 import re
-import time
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any, Final, TypeVar
+from functools import partial
+from typing import Any, Final, NoReturn, TypeVar
 from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 import requests
 from github import Auth, Github, GithubException
 from msgspec import Struct
+from tenacity import RetryCallState, Retrying, retry_if_result
 
 from bot import __version__
 from bot.errors import ForbiddenError, GitHubError, InputError, NotFoundError, OutageError
+from bot.github.retry import retry_outages
 
 T = TypeVar("T")
 
 DEFAULT_API_URL: Final = "https://api.github.com"
 MAX_WAIT_SECONDS: Final = 120
-BACKOFF_SECONDS: Final = (1, 2, 4)
+_MAX_RATE_LIMIT_WAITS: Final = 5
 _TIMEOUT_SECONDS: Final = 30
 
 
@@ -39,12 +41,20 @@ class Reply(Struct):
         except msgspec.DecodeError as error:
             raise OutageError(f"GitHub's reply cannot be read: {error}. Check the API's URL, or try again.") from None
 
+    def next_url(self) -> str | None:
+        """Return the address of a list's next page, if there is one."""
+        for link in requests.utils.parse_header_links(self.headers.get("link", "")):
+            if link.get("rel") == "next":
+                return str(link["url"])
+        return None
+
     def date(self) -> datetime:
         """Now, by GitHub's clock."""
         return parsedate_to_datetime(self.headers["date"]) if "date" in self.headers else datetime.now(UTC)
 
 
 def _permission(verb: str, path: str) -> str:
+    """Name the token permission that a request needs, as a workflow file spells it."""
     level = "read" if verb == "GET" else "write"
     for part, scope in (("/actions/", "actions"), ("/check-runs", "checks"), ("/(issues|pulls)", "pull-requests")):
         if re.search(f"^/repos/[^/]+/[^/]+.*{part}", path):
@@ -77,12 +87,15 @@ def _is_rate_limited(reply: Reply) -> bool:
     return reply.status == 429 or (reply.status == 403 and (is_named or is_spent))
 
 
-def _asked_wait(reply: Reply, earlier_waits: int) -> float:
+def _asked_wait(state: RetryCallState) -> float:
+    """Return the seconds to wait after a rate-limited reply, by the rules in GitHub's documentation."""
+    assert state.outcome is not None
+    reply: Reply = state.outcome.result()
     if reply.headers.get("retry-after", "").isdigit():
         return max(1, int(reply.headers["retry-after"]))
     if reply.headers.get("x-ratelimit-remaining") == "0" and "x-ratelimit-reset" in reply.headers:
         return max(0, float(reply.headers["x-ratelimit-reset"]) - reply.date().timestamp()) + 1
-    return 60.0 * 2.0**earlier_waits
+    return 60.0 * 2.0 ** (state.attempt_number - 1)
 
 
 class Client:
@@ -104,7 +117,8 @@ class Client:
             seconds_between_requests=None,
             seconds_between_writes=None,
         ).requester
-        self._max_wait, self._on_wait = max_wait, on_wait
+        self._max_wait = max_wait
+        self._on_wait = on_wait
         self.graphql_url = self._requester.graphql_url
 
     def _exchange(self, verb: str, path: str, params: Mapping[str, object] | None, body: object) -> Reply:
@@ -115,19 +129,29 @@ class Client:
         except (requests.RequestException, RuntimeError) as error:
             raise OutageError(f"GitHub did not answer {verb} {path} ({type(error).__name__}). Try again.") from None
 
+    def _has_waited_enough(self, state: RetryCallState) -> bool:
+        return state.idle_for + state.upcoming_sleep > self._max_wait or state.attempt_number > _MAX_RATE_LIMIT_WAITS
+
+    def _announce_wait(self, state: RetryCallState) -> None:
+        if self._on_wait:
+            self._on_wait(f"Waiting {state.upcoming_sleep:,.0f} s for GitHub's rate limit.")
+
+    def _refuse_wait(self, state: RetryCallState) -> NoReturn:
+        raise GitHubError(
+            f"GitHub's rate limit asks for a wait of {state.upcoming_sleep:,.0f} s, and paretobot waits at most "
+            f"{self._max_wait:,.0f} s for a request. Try again after that."
+        )
+
     def _send_once(self, verb: str, path: str, params: Mapping[str, object] | None, body: object) -> Reply:
         """A request that hit a rate limit was not carried out, so even a create may be sent again."""
-        waits: list[float] = []
-        while _is_rate_limited(reply := self._exchange(verb, path, params, body)):
-            waits.append(_asked_wait(reply, len(waits)))
-            if sum(waits) > self._max_wait or len(waits) > 5:
-                raise GitHubError(
-                    f"GitHub's rate limit asks for a wait of {waits[-1]:,.0f} s, and paretobot waits at most "
-                    f"{self._max_wait:,.0f} s for a request. Try again after that."
-                )
-            if self._on_wait:
-                self._on_wait(f"Waiting {waits[-1]:,.0f} s for GitHub's rate limit.")
-            time.sleep(waits[-1])
+        within_rate_limit = Retrying(
+            retry=retry_if_result(_is_rate_limited),
+            wait=_asked_wait,
+            stop=self._has_waited_enough,
+            before_sleep=self._announce_wait,
+            retry_error_callback=self._refuse_wait,
+        )
+        reply = within_rate_limit(self._exchange, verb, path, params, body)
         if reply.status >= 400:
             raise _failure(verb, path, reply)
         return reply
@@ -142,24 +166,22 @@ class Client:
         retry: bool = True,
     ) -> Reply:
         """Pass `retry=False` for a request that must not happen twice."""
-        for pause in BACKOFF_SECONDS if retry else ():
-            try:
-                return self._send_once(verb, path, params, body)
-            except OutageError:
-                time.sleep(pause)
-        return self._send_once(verb, path, params, body)
+        request = partial(self._send_once, verb, path, params, body)
+        return retry_outages(request) if retry else request()
 
     def get(self, path: str, kind: type[T], **params: object) -> T:
         return self.send("GET", path, params).parse(kind)
 
     def pages(self, path: str, kind: type[T], key: str | None = None, **params: object) -> Iterator[T]:
         """Every item of a list, fetched as it is needed. `key` names the list where the reply is an object."""
-        query: dict[str, object] | None = {"per_page": 100, **params}
-        items: Any = list[kind]  # type: ignore[valid-type]
-        page: Any = msgspec.defstruct("Page", [(key, items)]) if key else items
-        while query is not None:
+        query: dict[str, object] = {"per_page": 100, **params}
+        list_type: Any = list[kind]  # type: ignore[valid-type]
+        page_type: Any = msgspec.defstruct("Page", [(key, list_type)]) if key else list_type
+        while True:
             reply = self.send("GET", path, query)
-            yield from getattr(reply.parse(page), key) if key else reply.parse(page)
-            links = requests.utils.parse_header_links(reply.headers.get("link", ""))
-            following = [link["url"] for link in links if link.get("rel") == "next"]
-            query = query | dict(parse_qsl(urlsplit(following[0]).query)) if following else None
+            page = reply.parse(page_type)
+            yield from getattr(page, key) if key else page
+            next_url = reply.next_url()
+            if next_url is None:
+                return
+            query.update(parse_qsl(urlsplit(next_url).query))

@@ -1,7 +1,6 @@
 """paretobot's comments on a pull request: one for each key, always about the newest head."""
 
 import re
-import time
 from contextlib import suppress
 from functools import cached_property
 from typing import Final
@@ -11,8 +10,8 @@ from msgspec import Struct
 from bot.errors import ForbiddenError, NotFoundError, OutageError
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.formats.run import UNNAMED
-from bot.github.client import BACKOFF_SECONDS
 from bot.github.repository import Repository
+from bot.github.retry import retry_outages
 from bot.github.types import Comment, User
 
 _MARKER: Final = re.compile(r"<!-- paretobot (?P<key>[a-z0-9_:-]+) (?P<head>[0-9a-f]{40}|-) -->")
@@ -35,7 +34,9 @@ def _is_for(key: str, found: str) -> bool:
 
 class CommentThread:
     def __init__(self, repo: Repository, number: int) -> None:
-        self._repo, self._client, self._number = repo, repo.client, number
+        self._repo = repo
+        self._client = repo.client
+        self._number = number
         self._path = f"{repo.path}/issues/{number}/comments"
 
     @cached_property
@@ -54,7 +55,7 @@ class CommentThread:
                 found.append(Marked(marker["key"], marker["head"], comment))
         return sorted(found, key=lambda marked: marked.comment.id)
 
-    def _one(self, key: str) -> Comment | None:
+    def _only_comment(self, key: str) -> Comment | None:
         """The comment for this key. Runs that raced may have left several; every run picks the same survivor."""
         found = [marked for marked in self.ours() if _is_for(key, marked.key)]
         if len(found) > 1:
@@ -65,9 +66,11 @@ class CommentThread:
                     self._client.send("DELETE", f"{self._repo.path}/issues/comments/{extra.comment.id}")
         return found[0].comment if found else None
 
-    def _keep_once(self, key: str, head: str, body: str, create: bool) -> str | None:
-        existing = self._one(key)
-        if (existing is None and not create) or (head != "-" and self._repo.pull(self._number).head.sha != head):
+    def _upsert_once(self, key: str, head: str, body: str, create: bool) -> str | None:
+        existing = self._only_comment(key)
+        if existing is None and not create:
+            return None
+        if head != "-" and self._repo.pull(self._number).head.sha != head:
             return None
         if existing is not None:
             with suppress(NotFoundError):  # Someone has just deleted it.
@@ -79,17 +82,12 @@ class CommentThread:
         except OutageError as error:
             raise _MaybeCreatedError(str(error)) from None
         self._own_login = created.user.login if created.user else None
-        return (self._one(key) or created).html_url
+        return (self._only_comment(key) or created).html_url
 
     def upsert_comment(self, key: str, head: str, text: str, *, create: bool = True) -> str | None:
         """Make this the key's one comment and return its URL, unless the PR has moved on from `head`."""
         body = f"<!-- paretobot {key} {head} -->\n{text}".rstrip()
-        for pause in BACKOFF_SECONDS:
-            try:
-                return self._keep_once(key, head, body, create)
-            except _MaybeCreatedError:
-                time.sleep(pause)
-        return self._keep_once(key, head, body, create)
+        return retry_outages(lambda: self._upsert_once(key, head, body, create), error=_MaybeCreatedError)
 
     def react(self, comment_id: int, content: str) -> None:
         """GitHub keeps one reaction of a kind for each account, so a repeat is harmless."""

@@ -1,6 +1,5 @@
 """GraphQL requests that either give all that was asked for, or fail."""
 
-import time
 from collections.abc import Callable
 from datetime import datetime
 from typing import Any, Final, TypeVar
@@ -8,7 +7,8 @@ from typing import Any, Final, TypeVar
 from msgspec import Struct
 
 from bot.errors import GitHubError, OutageError
-from bot.github.client import BACKOFF_SECONDS, Client
+from bot.github.client import Client
+from bot.github.retry import retry_outages
 
 T = TypeVar("T")
 
@@ -28,6 +28,11 @@ class _Body(Struct):
     errors: list[_Error] = []
 
 
+def _is_missing_root(error: _Error) -> bool:
+    """Whether the error says only that the repository, or a node asked for by its id, does not exist."""
+    return error.type == "NOT_FOUND" and len(error.path) <= 2
+
+
 class GraphQL:
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -41,7 +46,7 @@ class GraphQL:
         self.first_reply_at = self.first_reply_at or reply.date()
         self.points_left = reply.headers.get("x-ratelimit-remaining")
         parsed = reply.parse(_Body)
-        errors = [error for error in parsed.errors if error.type != "NOT_FOUND" or len(error.path) > 2]
+        errors = [error for error in parsed.errors if not _is_missing_root(error)]
         if errors or parsed.data is None:
             first = (errors or parsed.errors or [_Error("no data")])[0]
             kind = OutageError if first.type in _TOO_HEAVY else GitHubError
@@ -57,18 +62,14 @@ class PageSize:
         self._successes = 0
 
     def run(self, request: Callable[[int], T]) -> T:
-        pauses = iter(BACKOFF_SECONDS)
-        while True:
-            try:
-                found = request(self._size)
-            except OutageError:
-                pause = 0.5 if self._size > 1 else next(pauses, None)
-                if pause is None:
-                    raise
-                self._size, self._successes = max(1, self._size // 2), 0
-                time.sleep(pause)
-            else:
-                self._successes += 1
-                if self._successes % _SUCCESSES_BEFORE_GROWING == 0:
-                    self._size = min(self._most, self._size * 2)
-                return found
+        """Call `request` with the page size, and again with a smaller one after each outage."""
+        halvings_left = self._size.bit_length() - 1
+        found = retry_outages(lambda: request(self._size), quick_retries=halvings_left, before_retry=self._halve)
+        self._successes += 1
+        if self._successes % _SUCCESSES_BEFORE_GROWING == 0:
+            self._size = min(self._most, self._size * 2)
+        return found
+
+    def _halve(self) -> None:
+        self._size = max(1, self._size // 2)
+        self._successes = 0

@@ -10,12 +10,14 @@ from bot.github.client import DEFAULT_API_URL
 
 
 def find_api_url(env: Mapping[str, str]) -> str:
+    if env.get("GITHUB_API_URL"):
+        return env["GITHUB_API_URL"]
     host = env.get("GH_HOST") or "github.com"
     if host == "github.com":
-        return env.get("GITHUB_API_URL") or DEFAULT_API_URL
-    return env.get("GITHUB_API_URL") or (
-        f"https://api.{host}" if host.endswith(".ghe.com") else f"https://{host}/api/v3"
-    )
+        return DEFAULT_API_URL
+    if host.endswith(".ghe.com"):
+        return f"https://api.{host}"
+    return f"https://{host}/api/v3"
 
 
 def server_url(api_url: str) -> str:
@@ -25,6 +27,7 @@ def server_url(api_url: str) -> str:
 
 
 def find_token(env: Mapping[str, str], api_url: str) -> str:
+    """Take the token from the environment, or else ask the `gh` command for it."""
     token = env.get("GITHUB_TOKEN") or env.get("GH_TOKEN") or ""
     if not token.strip():
         with suppress(OSError, subprocess.SubprocessError):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from hashlib import sha256
 from typing import Any, Final, TypeVar
 
 import msgspec
@@ -105,6 +106,7 @@ class Fetched(Struct):
 
     node_id: str
     updated_at: datetime
+    listing_checksum: str  # It shows a change even within the second of `updated_at`.
     pull: Pull
     has_details: bool = False
 
@@ -124,14 +126,22 @@ def _events(raw: _Pull) -> Iterator[Event]:
     dismissed = [item.review for item in raw.events if item.previous_review_state == "CHANGES_REQUESTED"]
     for review in (*raw.reviews, *dismissed):
         if review and review.submitted_at:
-            yield Event("changes_requested", review.submitted_at, _login(review.author), review.author_association)
+            reviewer = _login(review.author)
+            yield Event("changes_requested", review.submitted_at, reviewer, association=review.author_association)
     for item in raw.events:
         if item.kind in _KINDS and item.created_at:
-            detail = item.label.name if item.label else item.closer.oid if item.closer else item.previous_title
-            yield Event(_KINDS[item.kind], item.created_at, _login(item.actor), detail)
+            yield Event(
+                kind=_KINDS[item.kind],
+                at=item.created_at,
+                actor=_login(item.actor),
+                label=item.label.name if item.label else "",
+                previous_title=item.previous_title,
+                closing_commit=item.closer.oid if item.closer else "",
+            )
 
 
 def to_fetched(node: dict[str, Any]) -> Fetched:
+    """Convert a node of the listing, whose connections have been replaced with lists of their items."""
     raw = _convert(node, _Pull)
     merged_by = raw.merged_by or next((item.actor for item in raw.events if item.kind == "MergedEvent"), None)
     pull = Pull(
@@ -151,11 +161,13 @@ def to_fetched(node: dict[str, Any]) -> Fetched:
         head=raw.head_ref_oid,
         commits=[raw.merge_commit.oid] if raw.merge_commit else [],
     )
-    return Fetched(raw.id, raw.updated_at, pull)
+    return Fetched(raw.id, raw.updated_at, sha256(msgspec.json.encode(raw)).hexdigest(), pull)
 
 
 def add_details(fetched: Fetched, node: dict[str, Any]) -> None:
-    raw, pull = _convert(node, _Details), fetched.pull
+    """Add the earlier bodies, commits and force-pushes in this node to the PR."""
+    raw = _convert(node, _Details)
+    pull = fetched.pull
     edits = [Edit(item.edited_at, None if item.deleted_at else item.diff) for item in raw.edits]
     edits.sort(key=lambda edit: edit.at)
     if len(edits) > 1 and edits[0].at - pull.created_at <= _CREATION_LAG:

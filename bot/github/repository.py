@@ -48,7 +48,9 @@ def _paths(files: list[_ChangedFile], most: int) -> list[str] | None:
 
 class Repository:
     def __init__(self, client: Client, name: str, server_url: str) -> None:
-        self.client, self.name, self.server_url = client, name, server_url.rstrip("/")
+        self.client = client
+        self.name = name
+        self.server_url = server_url.rstrip("/")
         self.path = f"/repos/{name}"
 
     def run_url(self, run_id: int) -> str:
@@ -64,9 +66,11 @@ class Repository:
         return self.client.pages(f"{self.path}/pulls", PullRequest, None, state="open", **filters)
 
     def changed_paths(self, number: int) -> list[str] | None:
+        """Return the paths that the PR touches, or None when there are too many for GitHub to list."""
         return _paths(list(self.client.pages(f"{self.path}/pulls/{number}/files", _ChangedFile)), _MAX_FILES_OF_A_PULL)
 
     def paths_between(self, base: str, head: str) -> list[str] | None:
+        """Return the paths that differ between two commits, or None when there are too many for GitHub to list."""
         found = self.client.get(f"{self.path}/compare/{base}...{head}", _Comparison, per_page=1)
         return _paths(found.files, _MAX_FILES_COMPARED)
 
@@ -82,6 +86,7 @@ class Repository:
         return self.client.get(path, _Comparison, per_page=1).merge_base_commit.sha
 
     def default_branch_file(self, path: str) -> str | None:
+        """Return the text of a file on the default branch, or None if there is no such file."""
         if normpath(path).startswith(("..", "/")):
             raise InputError(f"{path}: not inside the repository. Give a path from its root.")
         try:
@@ -110,6 +115,8 @@ class Repository:
 
     def artifacts(self, *, run_id: int | None = None, name: str | None = None) -> list[Artifact]:
         """Newest first. GitHub promises no order, and a partial re-run leaves duplicates."""
-        path = f"{self.path}/actions/{f'runs/{run_id}/' if run_id else ''}artifacts"
-        found = self.client.pages(path, Artifact, "artifacts", **({"name": name} if name else {}))
-        return sorted((artifact for artifact in found if name in (None, artifact.name)), key=lambda item: -item.id)
+        scope = f"runs/{run_id}/artifacts" if run_id else "artifacts"
+        filters = {"name": name} if name else {}
+        listed = self.client.pages(f"{self.path}/actions/{scope}", Artifact, "artifacts", **filters)
+        found = [artifact for artifact in listed if name is None or artifact.name == name]
+        return sorted(found, key=lambda artifact: artifact.id, reverse=True)

@@ -63,9 +63,11 @@ def _stamp(at: datetime) -> str:
 
 
 def build_truth(snapshot: Snapshot, frozen: list[Frozen]) -> Truth:
+    """Record the outcome of every frozen PR, including the unresolved ones that did not become tasks."""
     truths: list[Settled | Unresolved] = []
     for item in frozen:
-        unit, outcome = work_unit_id(snapshot.repo_full_name, item.pull.number), item.outcome
+        unit = work_unit_id(snapshot.repo_full_name, item.pull.number)
+        outcome = item.outcome
         if isinstance(outcome, str):
             truths.append(Unresolved(unit, outcome))
         else:

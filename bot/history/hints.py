@@ -18,11 +18,10 @@ _SUGGESTIVE: Final = {
 
 
 def find_hints(frozen: list[Frozen], conventions: Conventions) -> list[str]:
+    """Return a sentence for each frequent label or closer that may need an entry in `paretobot.toml`."""
     decisions = [item.outcome for item in frozen if isinstance(item.outcome, Decision)]
     frequent = max(5, len(decisions) // 100)
-    uses = {
-        (item.pull.number, event.detail) for item in frozen for event in item.pull.events if event.kind == "labeled"
-    }
+    uses = {(item.pull.number, event.label) for item in frozen for event in item.pull.events if event.kind == "labeled"}
     labels = Counter(name for _, name in uses)
     hints = []
     for name, count in sorted(labels.items(), key=lambda entry: (-entry[1], entry[0])):

@@ -15,23 +15,26 @@ _State = Literal["open", "merged", "closed"]
 
 def _states(pull: Pull, conventions: Conventions) -> Iterator[tuple[datetime, _State]]:
     """The PR's state after each event that could have changed it."""
-    closed = False
+    is_closed = False
     for event in pull.events:
         if pull.merged_at is not None and event.at >= pull.merged_at:
             break
-        closed = closed or event.kind == "closed"
-        if closed:
-            if is_open_at(pull, event.at):
-                closed = False
-                yield event.at, "open"
-            else:
-                landed = conventions.marks_landing(title_at(pull, event.at), labels_at(pull, event.at))
-                yield event.at, "merged" if landed else "closed"
+        if not is_closed and event.kind != "closed":
+            continue
+        is_closed = not is_open_at(pull, event.at)
+        if not is_closed:
+            yield event.at, "open"
+        elif conventions.marks_landing(title_at(pull, event.at), labels_at(pull, event.at)):
+            yield event.at, "merged"
+        else:
+            yield event.at, "closed"
     if pull.merged_at is not None:
         yield pull.merged_at, "merged"
 
 
 class TrackRecords:
+    """Keeps the times at which each author's PRs entered and left each state."""
+
     def __init__(self, pulls: Iterable[Pull], conventions: Conventions) -> None:
         self._entered: dict[tuple[str | None, _State], list[datetime]] = defaultdict(list)
         self._left: dict[tuple[str | None, _State], list[datetime]] = defaultdict(list)
@@ -47,4 +50,6 @@ class TrackRecords:
 
     def count(self, author: str, state: _State, before: datetime) -> int:
         """How many of the author's PRs stood in this state just before the instant."""
-        return bisect_left(self._entered[author, state], before) - bisect_left(self._left[author, state], before)
+        entered = bisect_left(self._entered[author, state], before)
+        left = bisect_left(self._left[author, state], before)
+        return entered - left

@@ -13,24 +13,38 @@ _REVERT = re.compile(r"This reverts commit ([0-9a-f]{7,40})\b|^Reverts ((?:[\w.-
 
 def revert_targets(text: str) -> list[str]:
     """The commits and PRs that a commit message or a PR's body says it reverts."""
-    return [sha or pull for sha, pull in _REVERT.findall(text)] if "everts " in text else []
+    if "everts " not in text:  # Nearly every text ends here, without the cost of the pattern.
+        return []
+    return [sha or pull for sha, pull in _REVERT.findall(text)]
+
+
+class _Targets:
+    """Finds the PR that a revert names, by its number or by one of its commits."""
+
+    def __init__(self, repo: str, merged: Sequence[Pull]) -> None:
+        self._repo = repo.lower()
+        self._pull_of_commit = {sha: pull.number for pull in merged for sha in pull.commits}
+        self._shas = sorted(self._pull_of_commit)
+
+    def pull_number(self, target: str) -> int | None:
+        if "#" in target:
+            repo, _, number = target.partition("#")
+            return int(number) if repo.lower() in ("", self._repo) else None
+        index = bisect_left(self._shas, target)  # The target may be an abbreviated SHA.
+        if index < len(self._shas) and self._shas[index].startswith(target):
+            return self._pull_of_commit[self._shas[index]]
+        return None
 
 
 def find_reverts(repo: str, pulls: Sequence[Pull]) -> dict[int, datetime]:
-    """When each reverted PR was first reverted."""
-    merged = [(pull.merged_at, pull) for pull in pulls if pull.merged_at is not None]
-    claims = [(at, pull, target) for at, pull in merged for target in (*pull.reverts, *revert_targets(pull.body))]
-    named = {target[:7] for _, _, target in claims}
-    owners = {sha: pull.number for _, pull in merged for sha in pull.commits if sha[:7] in named}
-    shas = sorted(owners)
+    """Return when each reverted PR was first reverted, by its number."""
+    targets = _Targets(repo, [pull for pull in pulls if pull.merged_at is not None])
     reverted: dict[int, datetime] = {}
-    for at, pull, target in claims:
-        where, is_pull, number = target.partition("#")
-        if is_pull:
-            victim = int(number) if where.lower() in ("", repo.lower()) else None
-        else:
-            index = bisect_left(shas, target)
-            victim = owners[shas[index]] if index < len(shas) and shas[index].startswith(target) else None
-        if victim is not None and victim != pull.number:
-            reverted[victim] = min(at, reverted.get(victim, at))
+    for pull in pulls:
+        if pull.merged_at is None:
+            continue
+        for target in (*pull.reverts, *revert_targets(pull.body)):
+            number = targets.pull_number(target)
+            if number is not None and number != pull.number:
+                reverted[number] = min(pull.merged_at, reverted.get(number, pull.merged_at))
     return reverted

@@ -31,7 +31,7 @@ def is_open_at(pull: Pull, at: datetime) -> bool:
 def title_at(pull: Pull, at: datetime) -> str:
     for event in pull.events:
         if event.kind == "renamed" and event.at > at:
-            return event.detail
+            return event.previous_title
     return pull.title
 
 
@@ -41,20 +41,23 @@ def labels_at(pull: Pull, at: datetime) -> list[str]:
         if event.at > at:
             break
         if event.kind == "labeled":
-            labels.add(event.detail)
+            labels.add(event.label)
         elif event.kind == "unlabeled":
-            labels.discard(event.detail)
+            labels.discard(event.label)
     return sorted(labels)
 
 
 def body_at(pull: Pull, at: datetime) -> str | None:
-    """None when the edit history does not show what stood."""
+    """Return the body at the instant, or None when the edit history does not show it."""
     if pull.edits is None:
         return None
     earlier = [edit for edit in pull.edits if edit.at <= at]
     if len(earlier) == len(pull.edits):
         return pull.body
-    return max(reversed(earlier), key=lambda edit: edit.at).text if earlier else None
+    if not earlier:
+        return None
+    earlier.sort(key=lambda edit: edit.at)
+    return earlier[-1].text
 
 
 def tip_after(pull: Pull, at: datetime) -> str | None:

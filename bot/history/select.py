@@ -15,6 +15,8 @@ from bot.history.timeline import History, Pull
 
 
 class Scope(Struct, frozen=True):
+    """Which PRs to take. With `at`, all are frozen at that instant; otherwise each when it was first ready."""
+
     horizon_days: int = 14
     since: datetime | None = None
     limit: int | None = None
@@ -23,7 +25,7 @@ class Scope(Struct, frozen=True):
 
 
 class Frozen(Struct, gc=False):
-    """`outcome` is the decision, or why there is none."""
+    """A PR and the instant at which it is frozen. `outcome` is the decision, or why there is none."""
 
     pull: Pull
     author: str
@@ -39,6 +41,10 @@ class Selection(Struct):
     left_out: Counter[str]
 
 
+# Gives a reason to leave out a would-be task, or None to keep it.
+Veto = Callable[[Frozen], str | None]
+
+
 def _instant(pull: Pull, scope: Scope, last_instant: datetime) -> datetime | str:
     """When the PR is frozen, or why it is left out."""
     at = scope.at or first_ready(pull)
@@ -46,18 +52,19 @@ def _instant(pull: Pull, scope: Scope, last_instant: datetime) -> datetime | str
         return "never ready for review"
     if not is_open_at(pull, at):
         return "not open at that instant"
-    if scope.since is not None and (pull.created_at if scope.at else at) < scope.since:
+    dated = pull.created_at if scope.at else at
+    if scope.since is not None and dated < scope.since:
         return "older than --since"
-    return "horizon ends after the history was captured" if at > last_instant else at
+    if at > last_instant:
+        return "horizon ends after the history was captured"
+    return at
 
 
-def select(
-    history: History, scope: Scope, conventions: Conventions, veto: Callable[[Frozen], str | None] | None = None
-) -> Selection:
-    """Freeze and settle PRs, newest first, up to the limit. `veto` may give a reason to leave out a would-be task."""
-    horizon = timedelta(days=scope.horizon_days)
+def _candidates(history: History, scope: Scope) -> tuple[list[Frozen], Counter[str]]:
+    """Return the PRs in scope, newest first and not yet settled, and the reasons why the others are left out."""
+    last_instant = history.captured_at - timedelta(days=scope.horizon_days)
+    candidates = []
     left_out: Counter[str] = Counter()
-    candidates, last_instant = [], history.captured_at - horizon
     for pull in history.pulls:
         at = _instant(pull, scope, last_instant)
         if isinstance(at, str):
@@ -65,23 +72,33 @@ def select(
         elif pull.author is None:
             left_out["author's account is deleted"] += 1
         else:
-            candidates.append(Frozen(pull, pull.author, at, ""))
+            candidates.append(Frozen(pull, pull.author, at, outcome=""))
     candidates.sort(key=attrgetter("at", "pull.number"), reverse=True)
+    return candidates, left_out
 
-    def is_asked(item: Frozen) -> bool:
-        return scope.keep_unresolved or isinstance(item.outcome, Decision)
 
+def _is_asked(item: Frozen, scope: Scope) -> bool:
+    return scope.keep_unresolved or isinstance(item.outcome, Decision)
+
+
+def select(history: History, scope: Scope, conventions: Conventions, veto: Veto | None = None) -> Selection:
+    """Freeze and settle PRs, newest first, up to the limit."""
+    horizon = timedelta(days=scope.horizon_days)
+    candidates, left_out = _candidates(history, scope)
     reverted = find_reverts(history.repo, history.pulls)
-    frozen, settled = [], 0
+    frozen = []
+    settled = 0
     for index, item in enumerate(candidates):
         if settled == scope.limit:
             left_out[f"older than the newest {settled:,} settled"] = len(candidates) - index
             break
         item.outcome = settle(item.pull, item.at, item.at + horizon, conventions, reverted.get(item.pull.number))
-        if veto and is_asked(item) and (reason := veto(item)):
+        reason = veto(item) if veto and _is_asked(item, scope) else None
+        if reason:
             left_out[reason] += 1
             continue
         frozen.append(item)
-        settled += isinstance(item.outcome, Decision)
+        if isinstance(item.outcome, Decision):
+            settled += 1
     frozen.sort(key=attrgetter("pull.number"))
-    return Selection(frozen, list(filter(is_asked, frozen)), left_out)
+    return Selection(frozen, [item for item in frozen if _is_asked(item, scope)], left_out)

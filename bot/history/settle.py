@@ -15,6 +15,8 @@ _SAME_MOMENT: Final = timedelta(seconds=1)
 
 
 class Decision(Struct, gc=False):
+    """What a maintainer did with a PR. `label` is set where a label expressed it."""
+
     action: Action
     at: datetime
     actor: str | None = None
@@ -35,8 +37,9 @@ def _merge(pull: Pull, conventions: Conventions) -> Decision | None:
 
 
 def _close(pull: Pull, index: int, end: datetime) -> Decision | None:
+    """Return the close at this index, unless a commit or the merge caused it, or it only restarted CI."""
     close = pull.events[index]
-    if close.detail or (pull.merged_at is not None and close is _last_close(pull)):
+    if close.closing_commit or (pull.merged_at is not None and close is _last_close(pull)):
         return None
     reopened = next((event.at for event in pull.events[index:] if event.kind == "reopened"), None)
     if reopened is not None and reopened - close.at <= _CI_RESTART:
@@ -66,13 +69,14 @@ def _decisions(pull: Pull, start: datetime, end: datetime, conventions: Conventi
                 yield Decision("request_changes", event.at, actor)
         elif event.kind == "drafted":
             yield Decision("hold", event.at, actor)
-        elif event.kind == "labeled" and (action := conventions.label_action(event.detail)):
+        elif event.kind == "labeled" and (action := conventions.label_action(event.label)):
             is_person = not conventions.is_bot(actor) and not conventions.is_own_agent(actor)
             if action != "label" or is_person:
-                yield Decision(action, event.at, actor, event.detail)
+                yield Decision(action, event.at, actor, event.label)
 
 
 def _decide(pull: Pull, start: datetime, end: datetime, conventions: Conventions) -> Decision | None:
+    """Pick the decision that settles the PR. A plain label counts only where nothing else was decided."""
     merge = _merge(pull, conventions)
     if merge is not None and not start < merge.at <= end:
         merge = None
@@ -85,14 +89,16 @@ def _decide(pull: Pull, start: datetime, end: datetime, conventions: Conventions
         return found[0 if first else -1] if found else None
     moment = strong[0 if first else -1].at
     tied = [decision for decision in strong if abs(decision.at - moment) <= _SAME_MOMENT]
-    return min(tied if first else reversed(tied), key=lambda decision: ACTIONS.index(decision.action))
+    if not first:
+        tied.reverse()
+    return min(tied, key=lambda decision: ACTIONS.index(decision.action))
 
 
 def _why_unresolved(pull: Pull, start: datetime, end: datetime) -> str:
     close = next((event for event in reversed(pull.events) if event.kind == "closed" and start < event.at <= end), None)
     if close is None or pull.merged_at is not None:
         return "no decision within the horizon"
-    if close.detail:
+    if close.closing_commit:
         return "closed by a commit"
     if close.actor is None:
         return "closed by an unknown account"

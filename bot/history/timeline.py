@@ -13,12 +13,15 @@ _BOT_SUFFIX = "[bot]"
 
 
 class Event(Struct, gc=False, omit_defaults=True):
-    """`detail` is the label, the previous title, the reviewer's association or the commit that closed the PR."""
+    """Something that happened to a PR. `actor` is None where the account is deleted or unknown."""
 
     kind: Kind
     at: datetime
     actor: str | None = None
-    detail: str = ""
+    label: str = ""  # For "labeled" and "unlabeled".
+    previous_title: str = ""  # For "renamed".
+    association: str = ""  # For "changes_requested": the reviewer's tie to the repository, such as MEMBER.
+    closing_commit: str = ""  # For "closed", if a commit closed the PR.
 
 
 class Edit(Struct, gc=False):
@@ -29,6 +32,8 @@ class Edit(Struct, gc=False):
 
 
 class ForcePush(Struct, gc=False):
+    """`before` is the head that was replaced, or None where GitHub no longer has it."""
+
     at: datetime
     before: str | None
 
@@ -58,7 +63,7 @@ class Pull(Struct, gc=False, omit_defaults=True):
         self.events.sort(key=attrgetter("at"))
         if self.closed_at and not self.merged_at:
             states = [event.kind for event in self.events if event.kind in ("closed", "reopened")]
-            if states[-1:] != ["closed"]:  # Old timelines can lack the event.
+            if not states or states[-1] != "closed":  # Old timelines can lack the event.
                 self.events.append(Event("closed", self.closed_at))
                 self.events.sort(key=attrgetter("at"))
 
@@ -70,12 +75,12 @@ class History(Struct):
 
 
 def account(login: str | None, kind: str | None) -> str | None:
-    """One spelling for both APIs: None for a deleted account, and a `[bot]` suffix on every App."""
+    """Spell an account the same way for both APIs: None for a deleted account, and a `[bot]` suffix on every App."""
     if not login or login == "ghost":
         return None
     return login + _BOT_SUFFIX if kind == "Bot" and not login.endswith(_BOT_SUFFIX) else login
 
 
 def account_key(login: str) -> str:
-    """For matching the accounts that users type."""
+    """Return a form in which `@Name`, `name` and `name[bot]` are equal, to match the accounts that users type."""
     return login.lower().removeprefix("@").removesuffix(_BOT_SUFFIX)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from glob import escape, glob
 from pathlib import Path
 from typing import Annotated, Final
 
@@ -100,11 +99,23 @@ def _login(user: _User | None) -> str | None:
 
 
 def _change_requests(reviews: list[_Event], dismissed: dict[int | None, str]) -> Iterator[Event]:
+    """A dismissed review counts by the state that it had before, which `dismissed` gives by the review's id."""
     for review in reviews:
         state = dismissed.get(review.id, review.state or "")
         if state.upper() == "CHANGES_REQUESTED" and review.submitted_at:
             association = (review.author_association or "").upper()
-            yield Event("changes_requested", review.submitted_at, _login(review.user), association)
+            yield Event("changes_requested", review.submitted_at, _login(review.user), association=association)
+
+
+def _to_event(item: _Event, kind: Kind, at: datetime) -> Event:
+    event = Event(kind, at, _login(item.actor))
+    if item.label:
+        event.label = item.label.name
+    elif item.rename:
+        event.previous_title = item.rename.previous
+    elif kind == "closed":
+        event.closing_commit = item.commit_id or ""
+    return event
 
 
 def _to_pull(file: _File) -> Pull:
@@ -116,8 +127,7 @@ def _to_pull(file: _File) -> Pull:
     for item in file.events:
         name = item.event
         if name in _KINDS and item.created_at:
-            detail = item.label.name if item.label else item.rename.previous if item.rename else item.commit_id
-            events.append(Event(_KINDS[name], item.created_at, _login(item.actor), detail or ""))
+            events.append(_to_event(item, _KINDS[name], item.created_at))
         elif name == "committed" and item.sha:
             commits.append(item.sha)
             reverts += revert_targets(item.message or "")
@@ -145,6 +155,7 @@ def _to_pull(file: _File) -> Pull:
 
 
 def read_archive(folder: Path, repo: str) -> History:
+    """Read every PR in the unpacked folder. An incomplete backup is refused."""
     state_path = folder / "state.json"
     if not state_path.is_file() or not (folder / "pulls").is_dir():
         raise InputError(f"{folder}: not an archive. Pass the unpacked folder that holds state.json and pulls/.")
@@ -152,9 +163,10 @@ def read_archive(folder: Path, repo: str) -> History:
     if state.failed_pulls:
         raise InputError(f"{state_path}: the backup failed to fetch {len(state.failed_pulls):,} PRs. {_FIX}")
     pulls: dict[int, Pull] = {}
-    paths = glob(f"{escape(str(folder))}/pulls/[0-9]*.json")  # noqa: PTH207 - plain strings are much faster
-    for path in sorted(sorted(paths), key=len):  # In order of number, so that later passes walk memory in order.
+    paths = (folder / "pulls").glob("[0-9]*.json")
+    for path in sorted(paths, key=lambda path: (len(path.name), path.name)):  # This is the order of PR numbers.
         pull = _to_pull(decode(read_bytes(path, _MAX_PULL_BYTES), _File, path, _FIX))
-        if pulls.setdefault(pull.number, pull) is not pull:
+        if pull.number in pulls:
             raise InputError(f"{path}: another file holds PR {pull.number} too. Remove the copy.")
+        pulls[pull.number] = pull
     return History(repo, state.last_backup, [pulls[number] for number in sorted(pulls)])

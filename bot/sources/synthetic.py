@@ -22,6 +22,7 @@ _ODDS: Final = {"regular": (80, 2, 5, 8, 5), "occasional": (25, 30, 8, 32, 5), "
 
 
 def synthetic_history(count: int = 160) -> History:
+    """Make up `count` PRs, one a day. The same count always gives the same history."""
     rng = Random(7)
     start = datetime(2025, 1, 1, tzinfo=UTC)
     pulls = []
@@ -38,8 +39,8 @@ def synthetic_history(count: int = 160) -> History:
         elif fate == "close":
             pull.events.append(Event("closed", decided, maintainer))
         elif fate == "request_changes":
-            pull.events.append(Event("changes_requested", decided, maintainer, "MEMBER"))
+            pull.events.append(Event("changes_requested", decided, maintainer, association="MEMBER"))
         elif fate == "label":
-            pull.events.append(Event("labeled", decided, maintainer, "enhancement"))
+            pull.events.append(Event("labeled", decided, maintainer, label="enhancement"))
         pulls.append(pull)
     return History("synthetic/widgets", start + timedelta(days=count + 30), pulls)

@@ -1,4 +1,4 @@
-"""`snapshot` from GitHub, against a fake that executes the queries on GitHub's real schema."""
+"""`snapshot` from GitHub, against a fake that executes the queries."""
 
 import json
 import subprocess
@@ -14,6 +14,7 @@ from support.outside import PARETOBOT
 from support.serving import mounted
 
 KEEPER = {"login": "keeper", "type": "User"}
+APP = {"login": "triage[bot]", "type": "Bot"}
 SNAPSHOT = "snapshot", "acme/widgets"
 
 
@@ -49,7 +50,7 @@ def merged(number, *events, edits=(), **fields):
     }
 
 
-@pytest.mark.parametrize("name", ["bitcoin-core-gui", "bitcoin-bitcoin"])
+@pytest.mark.parametrize("name", ["bitcoin-core-gui", pytest.param("bitcoin-bitcoin", marks=pytest.mark.slow)])
 def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, monkeypatch, archive, sleeps, name):
     monkeypatch.setenv("GITHUB_API_URL", loopback.origin)
     api = serve_archive(loopback, archive(name))
@@ -57,13 +58,16 @@ def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, 
     cli(*SNAPSHOT, "--limit", "99999")
     assert read() == read("archived")
     print(f"{name}: {len(api.files)} PRs, {len(api.calls)} requests, {api.points} points")
-    assert (len(api.calls) <= len(api.files) / 25, api.points <= 1000) == (True, True)
+    assert len(api.calls) <= len(api.files) / 25
+    assert api.points <= 1000
     assert sleeps == []
     before, api.calls = Path(".paretobot/snapshot.json").read_bytes(), []
     cli(*SNAPSHOT, "--limit", "99999")
-    assert (len(api.calls), Path(".paretobot/snapshot.json").read_bytes()) == (1, before)
+    assert len(api.calls) == 1
+    assert Path(".paretobot/snapshot.json").read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bitcoin-core-gui", "bitcoin-bitcoin"])
 def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, archive, sleeps, name):
     monkeypatch.setenv("GITHUB_API_URL", loopback.origin)
@@ -91,26 +95,120 @@ def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, 
         api.calls, api.before = [], lambda _: faults.pop() if faults and len(api.calls) % 2 == 0 else None
     cli(*SNAPSHOT, "--limit", "99999")
     cli(*SNAPSHOT, "--archive", archive(name), "--out", "archived")
-    assert (read() == read("archived"), faults, {30, 60} <= set(sleeps)) == (True, [], True)
+    assert read() == read("archived")
+    assert faults == []
+    assert {30, 60} <= set(sleeps)
     assert all(call["after"] for call in api.calls if call.get("order") == "CREATED_AT")
 
 
-def test_the_default_is_the_newest_500_and_a_refresh_reads_what_changed(cli, github):
-    api = github.graphql = FakeGraphQL(merged(number) for number in range(1, 521))
+def numbers(folder=".paretobot"):
+    return [task["number"] for task in read(folder)[0]]
+
+
+def serve_merged(github, count):
+    github.graphql = FakeGraphQL(merged(number) for number in range(1, count + 1))
+    return github.graphql
+
+
+def remove_before_details(api, number):
+    def remove(variables):
+        if "ids" in variables:
+            api.files.pop(number, None)
+
+    api.before = remove
+
+
+def assert_warm_equals_cold(cli, *options):
+    cli(*SNAPSHOT, *options)
+    cli(*SNAPSHOT, *options, "--cache-dir", "empty", "--out", "cold")
+    assert read() == read("cold")
+
+
+def test_the_default_is_the_newest_500(cli, github):
+    serve_merged(github, 520)
     assert "newest 500" in cli(*SNAPSHOT).stderr
-    assert [task["number"] for task in read()[0]] == list(range(21, 521))
-    api.files[521], api.calls = merged(521, updated_at=day(9)), []
-    api.files[300]["pull"] |= {"updated_at": day(9), "merged_at": None, "closed_at": None}
+    assert numbers() == list(range(21, 521))
+
+
+def test_a_refresh_reads_only_what_changed(cli, github):
+    api = serve_merged(github, 120)
     cli(*SNAPSHOT)
-    assert ({300, 521} & {task["number"] for task in read()[0]}, len(api.calls)) == ({521}, 2)
+    api.calls.clear()
+    api.files[121] = merged(121, updated_at=day(9))
+    api.files[3]["pull"] |= {"updated_at": day(9), "merged_at": None, "closed_at": None}
+    cli(*SNAPSHOT)
+    assert numbers() == [1, 2, *range(4, 122)]
+    assert len(api.calls) == 2
 
 
-def test_inner_connections_are_paged_and_heavy_pages_halved(cli, github):
+def test_updates_to_old_prs_leave_no_hole_in_a_longer_history(cli, github):
+    api = serve_merged(github, 300)
+    cli(*SNAPSHOT, "--max-history", 100)
+    for number in range(1, 101):
+        api.files[number]["pull"]["updated_at"] = day(9)
+    assert_warm_equals_cold(cli, "--max-history", 200)
+    assert numbers() == list(range(101, 301))
+
+
+@pytest.mark.parametrize("options", [(), ("--max-history", 100)], ids=["whole", "partial"])
+@pytest.mark.parametrize("removed", [1, 11, 110])
+def test_a_removed_pr_leaves_the_cache(cli, github, options, removed):
+    api = serve_merged(github, 110)
+    cli(*SNAPSHOT, *options)
+    del api.files[removed]
+    api.files[111] = merged(111, updated_at=day(9))
+    assert_warm_equals_cold(cli, *options)
+    api.calls.clear()
+    cli(*SNAPSHOT, *options)
+    assert len(api.calls) == 1
+
+
+def test_a_restored_pr_enters_the_cache(cli, github):
+    api = serve_merged(github, 3)
+    hidden = api.files.pop(2)
+    cli(*SNAPSHOT)
+    api.files[2] = hidden
+    cli(*SNAPSHOT)
+    assert numbers() == [1, 2, 3]
+
+
+def test_a_pr_removed_during_a_read_makes_room_for_an_older_one(cli, github):
+    api = serve_merged(github, 101)
+    remove_before_details(api, 50)
+    cli(*SNAPSHOT, "--max-history", 100)
+    assert numbers() == [*range(1, 50), *range(51, 102)]
+
+
+def test_a_second_update_within_the_same_second_is_read(cli, github):
+    api = github.graphql = FakeGraphQL([merged(1, updated_at="2026-01-01T00:00:00Z")])
+    cli(*SNAPSHOT)
+    api.files[1]["pull"]["title"] = "Another title"
+    assert_warm_equals_cold(cli)
+
+
+def test_a_task_that_replaces_one_without_code_has_its_revert_on_the_first_run(cli, github):
+    commit = {"sha": "head", "parents": [], "commit": {"committer": {"date": day(1)}}}
+    github.comparisons = {"head": {"merge_base_commit": {"sha": "fork"}, "commits": [commit]}}
+    reverted = merged(1, {"event": "committed", "sha": "abcdef12", "message": "Add it"})
+    lost_code = {"event": "head_ref_force_pushed", "created_at": day(7), "before": None}
+    revert = merged(2, lost_code, created_at=day(6), merged_at=day(8), body="This reverts commit abcdef12.")
+    github.graphql = FakeGraphQL([reverted, revert])
+    cli(*SNAPSHOT, "--diffs", "--limit", 1)
+    assert [entry["reversal"] for entry in read()[1]] == ["reversal_reverted"]
+
+
+def test_inner_connections_are_paged(cli, github):
     labels = [{"event": "labeled", "created_at": day(2), "label": {"name": f"l{n}"}} for n in range(250)]
-    api = github.graphql = FakeGraphQL([merged(1, *labels)])
+    github.graphql = FakeGraphQL([merged(1, *labels)])
+    cli(*SNAPSHOT)
+    assert len(read()[0][0]["labels"]) == 250
+
+
+def test_a_page_that_times_out_is_halved(cli, github):
+    api = serve_merged(github, 1)
     api.before = lambda variables: (504, {}) if variables.get("first", 0) > 25 else None
     cli(*SNAPSHOT)
-    assert (len(read()[0][0]["labels"]), [call["first"] for call in api.calls[:3]]) == (250, [100, 50, 25])
+    assert [call["first"] for call in api.calls[:3]] == [100, 50, 25]
 
 
 def test_bodies_are_rewound_through_their_edits(cli, github):
@@ -125,18 +223,25 @@ def test_bodies_are_rewound_through_their_edits(cli, github):
     assert [task["body"] for task in tasks] == ["Ready", "Never edited"]
 
 
-def test_merge_queues_apps_and_vanished_prs(cli, github):
-    app = {"login": "triage[bot]", "type": "Bot"}
-    labelled = {"event": "labeled", "created_at": day(3), "actor": app, "label": {"name": "bug"}}
-    queued = {"event": "added_to_merge_queue", "created_at": day(4), "actor": app}
-    api = FakeGraphQL([merged(1), merged(2, labelled, merged_at=None, closed_at=None), merged(3, queued), merged(4)])
-    github.graphql, api.before = api, lambda variables: "ids" in variables and api.files.pop(4, None) and None
+def test_an_apps_plain_label_decides_nothing(cli, github):
+    labelled = {"event": "labeled", "created_at": day(3), "actor": APP, "label": {"name": "bug"}}
+    github.graphql = FakeGraphQL([merged(1), merged(2, labelled, merged_at=None, closed_at=None)])
+    cli(*SNAPSHOT)
+    assert read()[1][1]["why"] == "no decision within the horizon"
+
+
+def test_whoever_queued_a_merge_decided_it(cli, github):
+    queued = {"event": "added_to_merge_queue", "created_at": day(4), "actor": APP}
+    github.graphql = FakeGraphQL([merged(1), merged(2, queued)])
     Path("paretobot.toml").write_text('agents = ["triage"]')
     cli(*SNAPSHOT)
-    assert [entry.get("action") or entry["why"][:10] for entry in read()[1]] == ["merge", "no decisio", "decided by"]
+    assert read()[1][1]["why"] == "decided by your own agent"
 
 
-def test_diffs_stand_as_they_did_at_the_instant(cli, github):
+@pytest.fixture
+def with_diffs(cli, github):
+    """Snapshots a PR that changed later, one with a huge diff, and one whose code is lost."""
+
     def compare(*line, patch):
         parents = ["base", *(sha for sha, _ in line)]
         commits = [
@@ -164,34 +269,76 @@ def test_diffs_stand_as_they_did_at_the_instant(cli, github):
         merged(3, forced(day(4), None)),
     )
     github.graphql = FakeGraphQL(pulls)
-    assert "cannot be recovered" in cli(*SNAPSHOT, "--diffs").stdout
-    first, second = (task["change"] for task in read()[0])
-    assert (first["base"], first["head"], first["paths"], "diff" in first) == ("fork", "first", ["a.py"], False)
-    assert (first["truncated"], second["truncated"]) == (False, True)
+    return cli(*SNAPSHOT, "--diffs")
+
+
+def test_a_change_stands_as_it_did_at_the_instant(with_diffs):
+    change = read()[0][0]["change"]
+    assert change["base"] == "fork"
+    assert change["head"] == "first"
+    assert change["paths"] == ["a.py"]
+    assert not change["truncated"]
+    assert "diff" not in change
+
+
+def test_a_huge_diff_is_cut(with_diffs):
+    assert read()[0][1]["change"]["truncated"]
     assert Path(".paretobot/diffs/2.diff").stat().st_size <= 20_000
 
+
+def test_a_pr_whose_code_is_lost_is_left_out(with_diffs):
+    assert numbers() == [1, 2]
+    assert "cannot be recovered" in with_diffs.stdout
+
+
+def test_an_agent_is_given_the_diff(cli, with_diffs):
     Path("agent.py").write_text("def triage(task): return {'action': 'merge', 'reason': task['change']['diff'][:40]}")
     cli("run", ".paretobot", "--agent", "python:agent:triage", "--out", "p.jsonl")
     assert "+as it stood" in Path("p.jsonl").read_text()
+
+
+def test_diffs_are_cached(cli, github, with_diffs):
     github.requests.clear()
+    cli(*SNAPSHOT, "--diffs")
+    assert len(github.requests) == 1
+
+
+def test_a_smaller_snapshot_drops_the_diffs_of_the_last_one(cli, with_diffs):
     cli(*SNAPSHOT, "--diffs", "--limit", "1")
-    assert (len(github.requests), [path.name for path in Path(".paretobot/diffs").glob("*.diff")]) == (1, ["2.diff"])
+    assert [path.name for path in Path(".paretobot/diffs").glob("*.diff")] == ["2.diff"]
 
 
-def test_each_dead_end_has_its_own_message(cli, github, monkeypatch):
-    api = github.graphql = FakeGraphQL([merged(1, merged_at=None, closed_at=None)])
+def test_a_repository_without_settled_prs_writes_nothing(cli, github):
+    github.graphql = FakeGraphQL([merged(1, merged_at=None, closed_at=None)])
     assert "no settled PRs" in cli(*SNAPSHOT, code=2).stderr
+    assert not Path(".paretobot").exists()
+
+
+def test_a_missing_repository_may_be_private(cli, github):
+    serve_merged(github, 1)
     assert "if it is private" in cli("snapshot", "acme/secret", code=2).stderr
-    api.name = "acme/gadgets"
+
+
+def test_a_renamed_repository_is_named(cli, github):
+    serve_merged(github, 1).name = "acme/gadgets"
     assert "renamed to acme/gadgets" in cli(*SNAPSHOT, code=2).stderr
-    api.before = lambda _: (200, {"data": {}, "errors": [{"type": "FORBIDDEN", "message": "SAML is enforced."}]})
+
+
+def test_githubs_reason_for_a_refusal_is_shown(cli, github):
+    refusal = {"data": {}, "errors": [{"type": "FORBIDDEN", "message": "SAML is enforced."}]}
+    serve_merged(github, 1).before = lambda _: (200, refusal)
     assert "SAML" in cli(*SNAPSHOT, code=3).stderr
-    api.before = lambda _: (429, {}, {"Retry-After": "3600"})
+
+
+def test_an_hours_rate_limit_is_not_waited_for(cli, github):
+    serve_merged(github, 1).before = lambda _: (429, {}, {"Retry-After": "3600"})
     assert "at most 900 s" in cli(*SNAPSHOT, code=3).stderr
+
+
+def test_a_missing_token_is_explained(cli, github, monkeypatch):
     monkeypatch.delenv("GH_TOKEN")
     monkeypatch.setenv("PATH", "")
     assert "no GitHub token" in cli(*SNAPSHOT, code=2).stderr
-    assert not Path(".paretobot").exists()
 
 
 def test_enterprise_server_with_the_token_from_gh(cli, monkeypatch, tmp_path):

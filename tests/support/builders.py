@@ -60,11 +60,10 @@ def at(days=0, **more):
     return T0 + timedelta(days=days, **more)
 
 
-def event(kind, days, actor="keeper", detail="", **more):
-    return Event(kind, at(days, **more), actor, detail)
+def event(kind, days, actor="keeper", *, minutes=0, seconds=0, **fields):
+    return Event(kind, at(days, minutes=minutes, seconds=seconds), actor, **fields)
 
 
 def pull(*events, number=1, **fields):
-    return Pull(
-        **{"number": number, "created_at": T0, "author": "author", "title": "Title", **fields}, events=[*events]
-    )
+    defaults = {"created_at": T0, "author": "author", "title": "Title"}
+    return Pull(number=number, events=list(events), **(defaults | fields))

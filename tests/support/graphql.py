@@ -1,20 +1,18 @@
-"""GitHub's GraphQL API for the fake: real schema, real page, node and point limits, serving an archive's PRs."""
+"""GitHub's GraphQL API for the fake: it serves an archive's PRs, with GitHub's page, node and point limits."""
 
 import json
 from functools import cache
+from pathlib import Path
 
 import graphql
 from graphql.execution.values import get_argument_values
-
-from support.outside import tool_file
 
 _TYPES = {"renamed": "RenamedTitle", "reviewed": "PullRequestReview", "committed": "PullRequestCommit"}
 
 
 @cache
 def _schema():
-    path = tool_file("node_modules/@octokit/graphql-schema/schema.graphql")
-    return graphql.build_schema(path.read_text(), assume_valid=True)
+    return graphql.build_schema(Path(__file__).with_name("schema.graphql").read_text())
 
 
 @cache
@@ -110,7 +108,7 @@ def _pull(file):
         "mergedBy": _actor(raw.get("merged_by")),
         "mergeCommit": _commit(raw.get("merged_at") and raw.get("merge_commit_sha")),
         "lastEditedAt": max((edit["editedAt"] for edit in edits), default=None),
-        "labels": lambda _, orderBy, **page: _connection(raw.get("labels", []), **page),
+        "labels": lambda _, **page: _connection(raw.get("labels", []), **page),
         "reviews": lambda _, states, **page: _connection([r for r in reviews.values() if r["state"] in states], **page),
         "userContentEdits": lambda _, **page: _connection(edits, **page),
         "timelineItems": timeline,
@@ -120,13 +118,26 @@ def _pull(file):
 class FakeGraphQL:
     def __init__(self, files, now="Thu, 01 Jan 2026 00:00:00 GMT"):
         self.files = {file["pull"]["number"]: file for file in files}
-        self.now, self.name, self.points, self.calls, self.before = now, "acme/widgets", 0, [], lambda variables: None
+        self.now = now
+        self.name = "acme/widgets"
+        self.points = 0
+        self.calls = []
+        self.before = lambda variables: None  # A test's hook. If it returns a reply, that is sent instead.
 
-    def _pulls(self, _, orderBy, **page):
+    def _pulls(self, _, orderBy, first, after=None):
+        """As on GitHub, a cursor names a place in the order, so it outlives PRs that are added or removed."""
         assert orderBy["direction"] == "DESC"
-        ordered = sorted(self.files.values(), key=lambda f: (f["pull"][orderBy["field"].lower()], f["pull"]["number"]))
-        found = _connection(ordered[::-1], **page)
-        return found | {"nodes": list(map(_pull, found["nodes"]))}
+
+        def place(file):
+            return [file["pull"][orderBy["field"].lower()], file["pull"]["number"]]
+
+        rest = sorted(self.files.values(), key=place, reverse=True)
+        if after:
+            last = json.loads(after)
+            rest = [file for file in rest if place(file) < last]
+        page = rest[:first]
+        info = {"hasNextPage": len(rest) > first, "endCursor": json.dumps(place(page[-1])) if page else None}
+        return {"totalCount": len(self.files), "pageInfo": info, "nodes": [_pull(file) for file in page]}
 
     def _node(self, _, id):
         file = self.files.get(int(id.removeprefix("PR_")))

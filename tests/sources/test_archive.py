@@ -1,0 +1,68 @@
+import json
+from hashlib import sha256
+from pathlib import Path
+
+import pytest
+from support.outside import shared
+
+
+@pytest.mark.parametrize("name", ["bitcoin-core-gui", pytest.param("bitcoin-bitcoin", marks=pytest.mark.slow)])
+def test_truth_agrees_with_an_independent_reading_of_real_history(cli, archive, name):
+    cli("snapshot", "real/history", "--archive", archive(name))
+    entries = json.loads(Path(".paretobot/truth.json").read_text())["truths"]
+    found = {entry["workUnitId"].partition("#")[2]: entry.get("action", "unresolved") for entry in entries}
+    assert found == json.loads(shared(f"history/{name}.expected.json").read_text())
+
+
+def test_a_past_day_matches_the_backup_taken_on_it(cli, archive):
+    cli(
+        "snapshot", "a/b", "--archive", archive("bitcoin-core-gui"), "--at", "2024-06-01T00:00:00Z", "--keep-unresolved"
+    )
+    tasks = json.loads(Path(".paretobot/snapshot.json").read_text())["tasks"]
+    found = {str(task["number"]): {"title": task["title"], "labels": task["labels"]} for task in tasks}
+    assert found == json.loads(shared("history/bitcoin-core-gui.at-2024-06-01.json").read_text())
+
+
+@pytest.fixture
+def snapshot_to(cli, archive):
+    return lambda out: cli("snapshot", "a/b", "--archive", archive("bitcoin-core-gui"), "--out", out)
+
+
+def test_the_same_archive_gives_the_same_bytes(snapshot_to):
+    snapshot_to("a")
+    snapshot_to("b")
+    for name in ("snapshot.json", "truth.json"):
+        assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
+
+
+def test_the_checksum_can_be_recomputed_as_documented(snapshot_to):
+    snapshot_to("a")
+    content = json.loads(Path("a/snapshot.json").read_text())
+    checksum = content.pop("snapshotChecksum")
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    assert sha256(canonical.encode()).hexdigest() == checksum
+
+
+def test_a_snapshot_has_one_pr_a_line(snapshot_to):
+    snapshot_to("a")
+    text = Path("a/snapshot.json").read_text()
+    assert text.count("\n") == len(json.loads(text)["tasks"]) + 2
+
+
+def test_an_archive_gives_no_bodies(snapshot_to):
+    assert "Bodies are left out" in snapshot_to("a").output
+    assert {task["body"] for task in json.loads(Path("a/snapshot.json").read_text())["tasks"]} == {None}
+
+
+def test_the_summary_gives_counts_reasons_and_hints(snapshot_to):
+    output = snapshot_to("a").output
+    for said in ("162  merge", "closed by its author", "never ready", "'Needs rebase'"):
+        assert said in output
+
+
+def test_an_ambiguous_date_is_refused(cli):
+    assert "2024-06-01" in cli("snapshot", "a/b", "--archive", ".", "--since", "01/02/2024", code=2).stderr
+
+
+def test_a_folder_that_is_no_archive_is_refused(cli):
+    assert "not an archive" in cli("snapshot", "a/b", "--archive", ".", "--since", "2024/02/01", code=2).stderr
