@@ -20,7 +20,7 @@ from bot.git import git
 _MAX_FILES: Final = 200_000
 _MAX_BYTES: Final = 4 * 1024**3
 _SKIPPED_FOLDERS: Final = re.compile(
-    r"\.git|\..*_cache|__pycache__|node_modules|site-packages|paretobot-(out|demo)|history-1"
+    r"\.git|\..*_cache|__pycache__|node_modules|site-packages|paretobot-(out|demo)|history-\d+"
 )
 # How what `run`, `score`, `compare` and `leaderboard` write begins, in each format that can be told from a user's file.
 _OWN_OUTPUT: Final = re.compile(
