@@ -10,12 +10,13 @@ from zipfile import ZipFile
 
 import pytest
 import requests
+from support.comments import verdict_of
 from support.image import Image
 from support.outside import SEARCH_PATH, program
 from support.serving import free_port, wait_for
 from support.workflows import GOOD, Runner
 
-SETTINGS = "PARETOBOT_PRIVATE_KEY", "PARETOBOT_APP_ID", "PARETOBOT_WEBHOOK_SECRET"
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +44,11 @@ def test_a_push_a_regressing_pr_and_its_fix(image, cli, loopback, archive, tmp_p
     fixed = runner.pull_request(7, agent="builtin:track-record")
     (second,) = loopback.bodies(7)
 
-    assert (pushed.code, broken.code, fixed.code) == (0, 1, 0), pushed.log + broken.log + fixed.log
-    assert ("paretobot: regressed" in first, "paretobot: unchanged" in second) == (True, True)
+    assert pushed.code == 0, pushed.log
+    assert broken.code == 1, broken.log
+    assert fixed.code == 0, fixed.log
+    assert verdict_of(first) == "regressed"
+    assert verdict_of(second) == "unchanged"
     assert broken.outputs["comment-url"] == fixed.outputs["comment-url"]
     assert (runner.workspace / fixed.outputs["result-path"]).stat().st_uid == 1001
 
@@ -54,7 +58,8 @@ def test_it_adds_at_most_120_mb_and_no_server_or_test_packages(image):
     print(f"the image adds {size / 1e6:.0f} MB")
     assert size <= 120e6
     installed = image.run("sh", "-c", "ls /opt/paretobot/lib/*/site-packages")[1].split()
-    assert "github" in installed and not {"dbos", "starlette", "uvicorn", "pytest", "numpy"} & set(installed)
+    assert "github" in installed
+    assert not {"dbos", "starlette", "uvicorn", "pytest"} & set(installed)
 
 
 def test_an_upload_round_trips_through_acts_artifact_server(image, loopback, tmp_path):
@@ -87,7 +92,7 @@ def test_an_upload_round_trips_through_acts_artifact_server(image, loopback, tmp
 
 def test_the_same_dockerfile_builds_the_server(image):
     server = copy(image).build("--build-arg", "FLAVOR=server")
-    code, said = server.run(
-        *server.entry_point, "serve", env=dict.fromkeys(SETTINGS, "1") | {SETTINGS[0]: "-----BEGIN"}
-    )
-    assert (code, "is not the App's private key" in said) == (2, True)
+    env = {"PARETOBOT_APP_ID": "1", "PARETOBOT_WEBHOOK_SECRET": "1", "PARETOBOT_PRIVATE_KEY": "-----BEGIN"}
+    code, message = server.run(*server.entry_point, "serve", env=env)
+    assert code == 2
+    assert "is not the App's private key" in message

@@ -3,6 +3,7 @@
 import json
 import re
 from base64 import b64encode
+from collections import namedtuple
 from datetime import UTC, datetime, timedelta
 from hashlib import sha1, sha256
 from itertools import count
@@ -22,8 +23,12 @@ ACCOUNTS = {
 }
 _ROUTES = []
 
+Check = namedtuple("Check", ["conclusion", "title"])
+
 
 def route(verb, pattern):
+    """Registers a handler. In the pattern, `~` stands for the repository's path, and groups become arguments."""
+
     def register(handler):
         _ROUTES.append((verb, re.compile(pattern.replace("~", "/repos/acme/widgets")), handler))
         return handler
@@ -31,7 +36,13 @@ def route(verb, pattern):
     return register
 
 
+def _path_argument(text):
+    is_number = text is not None and re.fullmatch(r"\d{1,12}", text)
+    return int(text) if is_number else text
+
+
 def stamp(**offset):
+    """The present time as GitHub writes it, moved by the arguments of a `timedelta`."""
     return (datetime.now(UTC) + timedelta(**offset)).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -54,18 +65,42 @@ class Request:
 class FakeGitHub:
     def __init__(self, origin="https://api.github.com", prefix=""):
         self.origin, self.prefix = origin, prefix
-        self.lock, self.ids = RLock(), count(1000)
-        self.commits, self.pulls, self.runs, self.artifacts, self.blobs = {}, {}, {}, {}, {}
-        self.comments, self.checks, self.reactions, self.files, self.comparisons = [], [], set(), {}, {}
-        self.branches, self.changed, self.writers, self.deliveries, self.redelivered = {}, {}, {"keeper"}, [], []
-        self.requests, self.exchanges, self.interceptors, self.graphql = [], [], [], None
+        self.lock = RLock()
+        self.ids = count(1000)
+
+        # The repository.
+        self.commits = {}  # The parents of each commit.
+        self.branches = {}  # The head of each branch.
+        self.files = {}  # The default branch's files, by path.
+        self.comparisons = {}  # Prepared replies to the compare endpoint, by head.
+        self.writers = {"keeper"}
+        self.pulls = {}
+        self.changed = {}  # The paths that each PR touches.
+        self.comments = []  # Pairs of a PR's number and a comment.
+        self.reactions = set()
+        self.checks = []
+
+        # Actions, and the App's webhook.
+        self.runs = {}
+        self.artifacts = {}
+        self.blobs = {}  # The bytes of each artifact, and of uploads under way.
+        self.deliveries = []
+        self.redelivered = []
+
+        # The traffic.
+        self.requests = []
+        self.exchanges = []  # REST calls with their replies, for the OpenAPI check.
+        self.interceptors = []  # Each sees a request first, and may return a reply in place of the route's.
+        self.graphql = None  # A function that answers GraphQL queries.
         self.commit("main")
 
     # What a test sets up.
 
     def commit(self, branch, *parents):
         sha = sha1(str(next(self.ids)).encode()).hexdigest()
-        self.commits[sha] = list(parents) or ([self.branches[branch]] if branch in self.branches else [])
+        if not parents and branch in self.branches:
+            parents = [self.branches[branch]]
+        self.commits[sha] = list(parents)
         self.branches[branch] = sha
         return sha
 
@@ -116,24 +151,36 @@ class FakeGitHub:
         )
         return self.comments[-1][1]
 
-    def bodies(self, number):
-        return [comment["body"] for on, comment in self.comments if on == number]
-
     def runtime_token(self, run):
         return jwt.encode({"scp": f"Actions.Example Actions.Results:{run['id']}:job"}, "synthetic-key" * 3)
 
     def fail(self, verb, pattern, status, *, times=None, stored=False, headers=None, message="Failed"):
         """Answer matching requests with an error; if `stored`, after carrying them out."""
-        left = count() if times is None else iter(range(times))
+        matches = count(1)
 
         def intercept(request):
-            if re.fullmatch(verb, request.verb) and re.search(pattern, request.path) and next(left, None) is not None:
-                if stored:
-                    self.dispatch(request)
-                return status, {"message": message}, headers or {}
-            return None
+            if not (re.fullmatch(verb, request.verb) and re.search(pattern, request.path)):
+                return None
+            if times is not None and next(matches) > times:
+                return None
+            if stored:
+                self.dispatch(request)
+            return status, {"message": message}, headers or {}
 
         self.interceptors.append(intercept)
+
+    # What a test reads back.
+
+    def bodies(self, number):
+        return [comment["body"] for on, comment in self.comments if on == number]
+
+    def check_on(self, sha):
+        """The commit's check, of which there must be exactly one."""
+        (check,) = (check for check in self.checks if check["head_sha"] == sha)
+        return Check(check["conclusion"], check["output"]["title"])
+
+    def rest_calls(self):
+        return [request for request in self.requests if request.path.startswith(("/repos", "/user"))]
 
     # Serving.
 
@@ -144,26 +191,29 @@ class FakeGitHub:
             assert request.path.startswith(self.prefix)
             request.path = request.path.removeprefix(self.prefix)
         self.requests.append(request)
-        found = next(filter(None, (intercept(request) for intercept in list(self.interceptors))), None)
+        intercepted = self._intercept(request)
         with self.lock:
-            status, content, *more = found or self.dispatch(request)
+            status, content, *more = intercepted or self.dispatch(request)
             data = content if isinstance(content, bytes) else json.dumps(content).encode()
         if is_api:
             self.exchanges.append((verb, request.path, tuple(request.query.items()), request.body, status, data))
         return status, {"Content-Type": "application/json; charset=utf-8", **(more[0] if more else {})}, data
+
+    def _intercept(self, request):
+        for intercept in list(self.interceptors):
+            if reply := intercept(request):
+                return reply
+        return None
 
     def dispatch(self, request):
         if request.token == "read-only" and request.verb != "GET":
             return 403, {"message": "Resource not accessible by integration"}
         for verb, pattern, handler in _ROUTES:
             if verb == request.verb and (match := pattern.fullmatch(request.path)):
+                arguments = [_path_argument(part) for part in match.groups()]
                 try:
-                    return handler(
-                        self,
-                        request,
-                        *(int(part) if re.fullmatch(r"\d{1,12}", part or "") else part for part in match.groups()),
-                    )
-                except (KeyError, StopIteration):
+                    return handler(self, request, *arguments)
+                except (KeyError, StopIteration):  # The handler looked up something that does not exist.
                     break
         return 404, {"message": "Not Found"}
 
@@ -175,6 +225,7 @@ class FakeGitHub:
         return 200, {"total_count": len(items), key: part} if key else part, headers
 
     def log(self, sha):
+        """A commit or a branch's head, then its ancestors, nearest first."""
         found = [self.branches.get(sha, sha)]
         for commit in found:
             found += [parent for parent in self.commits[commit] if parent not in found]

@@ -36,17 +36,19 @@ class Image:
         options = "--isolation", "chroot", "--pull-never", "--build-arg", "BASE_IMAGE=base", *options
         self.buildah("build", *options, "-t", "paretobot", ROOT)
         self.container = self.buildah("from", "--pull-never", "paretobot")
-        self.entry_point, self.command = (
-            self.buildah("inspect", "--type", "image", "-f", f"{{{{.OCIv1.Config.{key}}}}}", "paretobot")
-            .strip("[]")
-            .split()
-            for key in ("Entrypoint", "Cmd")
-        )
+        self.entry_point = self._configured("Entrypoint")
+        self.command = self._configured("Cmd")
         return self
+
+    def _configured(self, key):
+        """A list in the image's configuration, which buildah prints as `[a b]`."""
+        template = "{{.OCIv1.Config." + key + "}}"
+        return self.buildah("inspect", "--type", "image", "-f", template, "paretobot").strip("[]").split()
 
     def run(self, *command, env=None, mount=None):
         options = [f"--env={name}={value}" for name, value in (env or {}).items()]
-        options += [f"--volume={mount}:{mount}", f"--workingdir={env['GITHUB_WORKSPACE']}"] if mount else []
+        if mount:
+            options += [f"--volume={mount}:{mount}", f"--workingdir={env['GITHUB_WORKSPACE']}"]
         arguments = [*self._buildah, "run", "--isolation", "chroot", *options, self.container, "--", *command]
         done = subprocess.run(arguments, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         return done.returncode, done.stdout

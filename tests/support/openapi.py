@@ -8,12 +8,15 @@ from jsonschema import Draft4Validator
 
 from support.outside import tool_file
 
+_ABSENT = object()
 _BLANKS = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
 
 
 def _json_schema(node):
     """OpenAPI 3.0 spells `or null` in its own way."""
-    return {"anyOf": [{"type": "null"}, node], "inner": node} if node.pop("nullable", None) is True else node
+    if node.pop("nullable", None) is True:
+        return {"anyOf": [{"type": "null"}, node], "inner": node}
+    return node
 
 
 @cache
@@ -32,22 +35,31 @@ def _resolve(node):
     return node
 
 
-def _fill(schema, value=...):
+def _fitting(options, value):
+    """The first alternative that has all of the value's fields, or else the first of all."""
+    for option in options:
+        if value is _ABSENT or set(value or ()) <= set(_resolve(option).get("properties", ())):
+            return option
+    return options[0]
+
+
+def _fill(schema, value=_ABSENT):
     """Add blanks for the required fields that a test does not care about, and refuse fields that GitHub lacks."""
     schema = _resolve(schema)
     if options := schema.get("oneOf") or schema.get("anyOf") or schema.get("allOf"):
-        fits = [o for o in map(_resolve, options) if value is ... or set(value or ()) <= set(o.get("properties", ()))]
-        return _fill((fits or options)[0], value)
-    if value is ...:
-        if "enum" in schema or schema.get("type") in _BLANKS:
-            return schema["enum"][0] if "enum" in schema else _BLANKS[schema["type"]]
+        return _fill(_fitting(options, value), value)
+    if value is _ABSENT:
+        if "enum" in schema:
+            return schema["enum"][0]
+        if schema.get("type") in _BLANKS:
+            return _BLANKS[schema["type"]]
         value = {}
     if isinstance(value, list):
         return [_fill(schema["items"], item) for item in value]
     if isinstance(value, dict) and "properties" in schema:
         known = schema["properties"]
         assert set(value) <= set(known), f"GitHub has no {set(value) - set(known)} in {schema.get('title')}"
-        return {key: _fill(known[key], value.get(key, ...)) for key in {*value, *schema.get("required", ())}}
+        return {key: _fill(known[key], value.get(key, _ABSENT)) for key in {*value, *schema.get("required", ())}}
     return value
 
 
@@ -64,12 +76,20 @@ def _routes():
     return [(pattern(template), operations) for template, operations in templates]
 
 
+def _operation(verb, path):
+    for pattern, operations in _routes():
+        if pattern.fullmatch(path) and verb.lower() in operations:
+            return operations[verb.lower()]
+    raise AssertionError(f"GitHub has no {verb} {path}")
+
+
 @cache
 def check_exchange(verb, path, query, request, status, reply):
     """`request` and `reply` are JSON text or empty."""
-    operation = next(ops[verb.lower()] for route, ops in _routes() if route.fullmatch(path) and verb.lower() in ops)
+    operation = _operation(verb, path)
     parameters = {one["name"]: _resolve(one["schema"]) for one in map(_resolve, operation.get("parameters", ()))}
     for name, value in query:
+        assert name in parameters, f"GitHub has no parameter {name} for {verb} {path}"
         _validate(parameters[name], int(value) if parameters[name]["type"] == "integer" else value)
     if request:
         schema = _resolve(operation["requestBody"]["content"]["application/json"]["schema"])

@@ -14,7 +14,10 @@ SEARCH_PATH = os.pathsep.join([str(Path(sys.executable).parent), str(TOOLS / "co
 
 
 def missing(what):
-    (pytest.fail if os.environ.get("PARETOBOT_TEST_ALL") else pytest.skip)(f"needs {what}; .ci/tools installs it")
+    reason = f"needs {what}; .ci/tools installs it"
+    if os.environ.get("PARETOBOT_TEST_ALL"):
+        pytest.fail(reason)
+    pytest.skip(reason)
 
 
 def shared(name):

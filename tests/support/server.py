@@ -33,10 +33,12 @@ def payload(action, **content):
 
 
 def finished(run):
+    """The event and the body that GitHub delivers when a workflow run ends."""
     return "workflow_run", payload("completed", workflow_run=run)
 
 
 def commented(fake, number, text, login="keeper"):
+    """Adds a comment to a PR, and returns the event and the body that GitHub delivers for it."""
     comment = fake.add_comment(number, text, {"login": login, "type": "User"})
     return "issue_comment", payload("created", issue={"number": number, "pull_request": {"url": ""}}, comment=comment)
 
@@ -47,6 +49,8 @@ def headers(event, body):
 
 
 class Bot:
+    """`paretobot serve`, which is started on entering a `with` block and killed on leaving it."""
+
     def __init__(self, api_url, database_url, log):
         self.port, self.log = free_port(), log
         self.url = f"http://127.0.0.1:{self.port}"
@@ -78,17 +82,24 @@ class Bot:
         return requests.post(f"{self.url}/webhook", body, headers=headers(event, body), timeout=10).status_code
 
     def jobs(self):
+        """How many jobs are queued, running and failed."""
         lines = requests.get(f"{self.url}/metrics", timeout=10).text.splitlines()
         return {line.split('"')[1]: float(line.split()[1]) for line in lines if line.startswith("paretobot_jobs{")}
 
+    def is_idle(self):
+        jobs = self.jobs()
+        return jobs["queued"] + jobs["running"] == 0
+
     def settle(self, seconds=60):
-        wait_for(lambda: all(jobs["queued"] + jobs["running"] == 0 for jobs in (self.jobs(), self.jobs())), seconds)
+        """Waits until no work is left. It looks twice, as one count can miss a job that is changing state."""
+        wait_for(lambda: self.is_idle() and self.is_idle(), seconds)
 
 
 @contextmanager
 def postgres():
     programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None) or missing("PostgreSQL")
-    user, port = "postgres" if os.geteuid() == 0 else None, free_port()  # It refuses to run as root.
+    user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
+    port = free_port()
     with tempfile.TemporaryDirectory() as folder:
         if user:
             shutil.chown(folder, user)

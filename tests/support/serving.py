@@ -15,8 +15,7 @@ def mounted(fake):
     """Any request to another host fails the test."""
 
     def answer(request):
-        status, headers, data = fake.handle(request.method, request.url, request.headers, request.body)
-        return status, headers, data
+        return fake.handle(request.method, request.url, request.headers, request.body)
 
     with responses.RequestsMock(assert_all_requests_are_fired=False) as mock:
         for verb in ("GET", "POST", "PATCH", "PUT", "DELETE"):
@@ -33,6 +32,8 @@ class _Server(ThreadingHTTPServer):
 
 @contextmanager
 def served(fake):
+    """Serves the fake on a free loopback port, and points its `origin` there."""
+
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
@@ -66,6 +67,7 @@ def free_port():
 
 
 def wait_for(condition, seconds=60):
+    """Returns the condition's first true value. An OSError, as from a server that is not up yet, counts as false."""
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline:
         with suppress(OSError):

@@ -1,6 +1,7 @@
 """Plays the Actions runner: starts workflow runs against the fake GitHub, and reads what a step left."""
 
 import json
+import re
 from dataclasses import dataclass
 
 from click.testing import CliRunner
@@ -10,11 +11,15 @@ from bot.cli import main
 from support.builders import truth_of, write_answers
 from support.github import REPO
 
+# A synthetic benchmark, and four agents' answers to it. SLIP is GOOD with one more mistake, which is within noise.
 TRUTHS = ["merge"] * 30 + ["close"] * 20
 GOOD = ["merge"] * 26 + ["close"] * 4 + ["close"] * 16 + ["merge"] * 4
 BAD = ["merge"] * 50
 BETTER = ["merge"] * 28 + ["close"] * 2 + GOOD[30:]
 SLIP = ["close", *GOOD[1:]]
+
+# The inputs of a workflow that leaves the gate and the comment to the bot.
+QUIET = {"fail_on": "never", "comment": "never"}
 
 
 @dataclass
@@ -25,6 +30,11 @@ class Step:
     summary: str
     run: dict
 
+    @property
+    def shown_log(self):
+        """The log without the lines that register a secret, which the runner does not show."""
+        return re.sub("::add-mask::.*", "", self.log)
+
 
 def in_process(env):
     outcome = CliRunner().invoke(main, ["action"], env=env, catch_exceptions=False)
@@ -32,6 +42,8 @@ def in_process(env):
 
 
 class Runner:
+    """Has a method for each event. Its keyword arguments are the Action's inputs, with underscores for hyphens."""
+
     def __init__(self, fake, folder, launch=in_process):
         self.fake, self.folder, self.launch = fake, folder, launch
         self.workspace = folder / "workspace"
@@ -46,8 +58,9 @@ class Runner:
         if answers:
             inputs.setdefault("proposals", write_answers(self.workspace / "proposals.jsonl", answers).name)
         files = {name: self.folder / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH")}
-        for name, path in files.items():
-            path.write_text(json.dumps({"repository": REPO, **payload}) if name == "GITHUB_EVENT_PATH" else "")
+        files["GITHUB_OUTPUT"].write_text("")
+        files["GITHUB_STEP_SUMMARY"].write_text("")
+        files["GITHUB_EVENT_PATH"].write_text(json.dumps({"repository": REPO, **payload}))
         env = {
             **{name: str(path) for name, path in files.items()},
             **{f"INPUT_{name.upper().replace('_', '-')}": str(value) for name, value in inputs.items()},

@@ -1,0 +1,66 @@
+"""What a step leaves behind: its outputs, its files and its artifact."""
+
+import os
+
+import pytest
+from support.artifacts import files_of
+from support.comments import only_comment
+from support.github import FakeGitHub
+from support.serving import mounted
+from support.workflows import BAD, GOOD, Runner
+
+from bot.storage.bundle import pack
+
+
+@pytest.fixture
+def regressed(runner):
+    runner.push(GOOD)
+    return runner.pull_request(7, BAD)
+
+
+def test_the_outputs_describe_the_verdict(regressed):
+    assert regressed.outputs["verdict"] == "regressed"
+    assert regressed.outputs["confirmed"] == "true"
+    assert regressed.outputs["regressed-actions"] == "merge,close"
+    assert regressed.outputs["macro-recall"] == "0.5"
+    assert "#issuecomment-" in regressed.outputs["comment-url"]
+
+
+def test_the_artifact_holds_the_result_and_its_pages(regressed, runner, github):
+    files = files_of(github, regressed)
+    assert set(files) == {"run.json", "result.json", "report.html", "comment.md"}
+    assert files["result.json"] == (runner.workspace / regressed.outputs["result-path"]).read_bytes()
+
+
+def test_the_signed_upload_url_is_never_shown(regressed):
+    assert "signed-secret" not in regressed.shown_log
+
+
+def test_the_workspaces_owner_gets_all_that_root_wrote(runner):
+    if os.geteuid():
+        pytest.skip("needs root")
+    os.chown(runner.workspace, 1001, 1001)
+    runner.pull_request(7, GOOD)
+    assert {path.stat().st_uid for path in runner.workspace.glob("paretobot-out/**/*")} == {1001}
+    assert (runner.workspace / "paretobot-out").stat().st_uid == 1001
+
+
+@pytest.mark.parametrize("server", ["https://git.example.test", "https://github.com"])
+def test_without_an_artifact_service_the_documented_recipe_gives_the_same_verdict(tmp_path, server):
+    """This is the case on Enterprise Server, and in a `run:` step on macOS or Windows."""
+    with mounted(FakeGitHub("https://git.example.test", "/api/v3")) as github:
+        runner = Runner(github, tmp_path)
+        runner.env = {"GITHUB_SERVER_URL": server, "ACTIONS_RESULTS_URL": "", "ACTIONS_RUNTIME_TOKEN": ""}
+        pushed = runner.push(GOOD)
+        assert pushed.code == 0
+        assert github.artifacts == {}
+
+        folder = runner.workspace / pushed.outputs["artifact-path"]
+        files = {path.name: path.read_bytes() for path in folder.iterdir()}
+        uploaded = github.add_artifact(pushed.run, pushed.outputs["artifact-name"], pack(files))
+        uploaded["digest"] = None
+        assert runner.pull_request(7, BAD).outputs["verdict"] == "regressed"
+
+        page = (runner.workspace / "paretobot-out/agent/report.html").read_text()
+        mentions_github_com = "github.com" in only_comment(github, 7) + page
+        assert mentions_github_com == (server == "https://github.com")

@@ -1,0 +1,110 @@
+"""No delivery is lost, whether GitHub stalls, jobs fail or the bot is killed."""
+
+import sqlite3
+from contextlib import closing
+from random import Random
+from threading import Event
+
+import pytest
+from support.comments import own_comments, verdict_of
+from support.github import REPO, fork
+from support.server import Bot, commented, finished, payload, postgres
+from support.serving import wait_for
+from support.workflows import BAD, GOOD, QUIET, Runner
+
+pytestmark = pytest.mark.slow
+
+
+def test_while_github_stalls_deliveries_are_acknowledged_and_leave_one_comment(bot, loopback, tmp_path):
+    delivery = finished(Runner(loopback, tmp_path).pull_request(7, GOOD, **QUIET).run)
+    released = Event()
+
+    def stall(request):
+        released.wait(60)
+
+    loopback.interceptors.append(stall)
+    with bot:
+        assert [bot.deliver(*delivery) for _ in range(3)] == [202] * 3
+        assert loopback.comments == []
+        released.set()
+        bot.settle()
+    assert len(loopback.comments) == 1
+    assert len(loopback.checks) == 1
+
+
+def test_failing_jobs_hold_up_no_other_and_become_visible(bot, loopback, tmp_path):
+    healthy = finished(Runner(loopback, tmp_path).pull_request(7, GOOD, **QUIET).run)
+    loopback.fail("GET", "/pulls/1..$", 429, headers={"Retry-After": "3600"})
+    with bot:
+        for number in (*range(100, 140), 404):
+            bot.deliver(*commented(loopback, number, "/paretobot rerun"))
+        bot.deliver(*healthy)
+        wait_for(lambda: loopback.checks and bot.jobs()["failed"])
+        wait_for(lambda: bot.jobs()["queued"] == 40)
+        assert bot.jobs()["failed"] == 1
+
+
+def storm(fake, tmp_path):
+    """1,000 shuffled deliveries for 40 PRs, and the verdict that each PR should end with."""
+    rng, runner = Random(1), Runner(fake, tmp_path)
+    deliveries, expected = [finished(runner.push(GOOD).run)], {}
+    for number in range(1, 41):
+        fake.open_pull(number, fork(number) if number % 2 else REPO)
+        for answers in rng.sample([GOOD, BAD], 2):
+            fake.push_to(number)
+            deliveries.append(("pull_request", payload("synchronize", pull_request=fake.pulls[number])))
+            deliveries.append(finished(runner.pull_request(number, answers, **QUIET).run))
+            expected[number] = "regressed" if answers is BAD else "unchanged"
+        deliveries.append(commented(fake, number, "/paretobot rerun"))
+    deliveries += rng.choices(deliveries, k=1000 - len(deliveries))
+    rng.shuffle(deliveries)
+
+    def sometimes_fail(request):
+        if rng.random() < (0.2 if request.verb == "POST" and "/repos" in request.path else 0.005):
+            if rng.random() < 0.5:
+                with fake.lock:
+                    fake.dispatch(request)
+            return 502, {}
+        return None
+
+    fake.interceptors.append(sometimes_fail)
+    return deliveries, expected
+
+
+def assert_final_verdicts(fake, bot, expected):
+    bot.settle(600)
+    assert bot.jobs()["failed"] == 0
+    for number, verdict in expected.items():
+        head = fake.pulls[number]["head"]["sha"]
+        (body,) = own_comments(fake, number)
+        assert head in body
+        assert verdict_of(body) == verdict
+        assert fake.check_on(head).title == verdict
+
+
+def test_no_delivery_is_lost_on_sqlite(bot, loopback, tmp_path):
+    deliveries, expected = storm(loopback, tmp_path)
+    with bot:
+        for index, delivery in enumerate(deliveries, 1):
+            assert bot.deliver(*delivery) == 202
+            if index % 200 == 0:
+                bot.restart()
+        assert_final_verdicts(loopback, bot, expected)
+    with closing(sqlite3.connect(tmp_path / "bot.sqlite")) as database:
+        query = "SELECT count(*) FROM workflow_status WHERE status = 'SUCCESS' AND parent_workflow_id IS NULL"
+        assert database.execute(query).fetchone() == (1000,)
+
+
+def test_no_delivery_is_lost_on_postgresql_when_a_replica_never_comes_back(loopback, tmp_path):
+    with postgres() as url:
+        deliveries, expected = storm(loopback, tmp_path)
+        survivor, doomed = (Bot(loopback.origin, url, tmp_path / f"{name}.log") for name in "ab")
+        with survivor, doomed:
+            for index, delivery in enumerate(deliveries, 1):
+                assert (doomed if index % 2 and index < 600 else survivor).deliver(*delivery) == 202
+                if index == 600:
+                    doomed.process.kill()
+                elif index % 200 == 0:
+                    survivor.restart()
+            assert_final_verdicts(loopback, survivor, expected)
+        assert "taking over" in survivor.log.read_text()
