@@ -26,6 +26,7 @@ print(time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exit
 
 
 def simulator():
+    """The function that writes a synthetic benchmark, with a baseline's and a candidate's proposals."""
     return runpy.run_path(str(SHARED / "tools/simulate.py"))["simulate"]
 
 
@@ -41,15 +42,20 @@ def measure(*command, env=None):
 
 def best(rounds, **runs):
     """Each run's fastest time and its memory. They take turns, so that a busy moment is no one's alone."""
-    taken = [{name: run() for name, run in runs.items()} for _ in range(rounds)]
-    return {name: min(one[name] for one in taken) for name in runs}
+    measurements = {name: [] for name in runs}
+    for _ in range(rounds):
+        for name, run in runs.items():
+            measurements[name].append(run())
+    return {name: min(taken) for name, taken in measurements.items()}
 
 
 def row(*cells):
+    """Prints one row of a Markdown table."""
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
 def header(*cells):
+    """Prints the date and the machine, and starts a Markdown table."""
     print(f"\n{time.strftime('%Y-%m-%d')}, Python {platform.python_version()}, {os.cpu_count()} cores\n")
     row(*cells)
     row(*["---"] * len(cells))

@@ -38,24 +38,28 @@ for path in pathlib.Path(sys.argv[1]).glob("pulls/*.json"):
     json.loads(path.read_bytes())
 """
 
-python = partial(partial, measure, sys.executable, "-c")
-paretobot = partial(partial, measure, PARETOBOT)
+
+def python(script, *arguments):
+    """A function that measures one run of a Python script."""
+    return partial(measure, sys.executable, "-c", script, *arguments)
 
 
-def report(size, rounds, yardstick, name, runs):
+def paretobot(*arguments, env=None):
+    """A function that measures one run of a paretobot command."""
+    return partial(measure, PARETOBOT, *arguments, env=env)
+
+
+def report(size, rounds, yardstick, yardstick_name, runs):
+    """Measures the yardstick and the runs in turns, and prints a row for each."""
     found = best(rounds, yardstick=yardstick, **runs)
-    for command, (seconds, memory) in found.items():
-        ratio = f"{seconds / found['yardstick'][0]:.2f}"
-        row(
-            f"{size:,}",
-            f"yardstick: {name}" if command == "yardstick" else command,
-            f"{seconds:.2f}",
-            ratio,
-            f"{memory:.0f}",
-        )
+    yardstick_seconds, _ = found["yardstick"]
+    for name, (seconds, memory) in found.items():
+        label = f"yardstick: {yardstick_name}" if name == "yardstick" else name
+        row(f"{size:,}", label, f"{seconds:.2f}", f"{seconds / yardstick_seconds:.2f}", f"{memory:.0f}")
 
 
 def shorten(path):
+    """Writes the same proposals in the short form, and returns the new file's path."""
     with path.open() as full, path.with_suffix(".short").open("w") as short:
         for entry in map(json.loads, full):
             action = entry["prediction"].get("action", entry["prediction"])["kind"]
@@ -70,7 +74,7 @@ def shuffle(path):
     return path.with_suffix(".shuffled")
 
 
-def scoring(folder, size, rounds):
+def time_scoring(folder, size, rounds):
     truth, full, old, new = (folder / name for name in ("truth.json", "candidate.jsonl", "old.json", "new.json"))
     measure(PARETOBOT, "score", truth, folder / "baseline.jsonl", "--out", old)
     for form, proposals in (("short", shorten(full)), ("full", full)):
@@ -80,7 +84,9 @@ def scoring(folder, size, rounds):
             "`validate`": paretobot("validate", proposals),
         }
         if form == "full":
-            formats = ["json", "text", "markdown", *["html"] * (size <= 100_000)]
+            formats = ["json", "text", "markdown"]
+            if size <= 100_000:
+                formats.append("html")
             runs |= {f"`compare`, {name}": paretobot("compare", old, new, "--format", name) for name in formats}
             runs["`score --out`, shuffled"] = paretobot("score", truth, shuffle(full), "--out", folder / "other.json")
             runs["`leaderboard`"] = paretobot("leaderboard", old, new)
@@ -89,7 +95,7 @@ def scoring(folder, size, rounds):
         report(size, rounds, python(PARSE, truth, proposals), f"{form} form", runs)
 
 
-def action(folder, size, rounds):
+def time_action(folder, size, rounds):
     taken = []
 
     def launch(env):
@@ -100,7 +106,8 @@ def action(folder, size, rounds):
         runner = Runner(github, folder, launch)
 
         def step(start, side):
-            assert start(benchmark=folder / "truth.json", proposals=folder / f"{side}.jsonl").outputs["coverage"]
+            finished = start(benchmark=folder / "truth.json", proposals=folder / f"{side}.jsonl")
+            assert finished.outputs["coverage"], "The Action scored nothing."
             return taken[-1]
 
         runs = {
@@ -114,7 +121,7 @@ def action(folder, size, rounds):
         report(size, rounds, python("import github"), "`import github`", runs)
 
 
-def history(folder):
+def time_history(folder):
     with tarfile.open(SHARED / "history/bitcoin-bitcoin.tar.xz") as file:
         file.extractall(folder, filter="data")
     archive, out = folder / "bitcoin-bitcoin", folder / "benchmark"
@@ -127,7 +134,7 @@ def history(folder):
     report(19_186, 9, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
 
 
-if __name__ == "__main__":
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 100_000, 1_000_000])
     parser.add_argument("--seed", type=int, default=20270102)
@@ -137,8 +144,12 @@ if __name__ == "__main__":
         with TemporaryDirectory() as name:
             simulator()(Path(name), size, options.seed)
             rounds = 9 if size <= 100_000 else 3
-            scoring(Path(name), size, rounds)
+            time_scoring(Path(name), size, rounds)
             if size <= 100_000:
-                action(Path(name), size, rounds)
+                time_action(Path(name), size, rounds)
     with TemporaryDirectory() as name:
-        history(Path(name))
+        time_history(Path(name))
+
+
+if __name__ == "__main__":
+    main()

@@ -6,6 +6,7 @@ schedule, and each is timed from when it was due, so a server that falls behind 
 
 import asyncio
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -22,26 +23,39 @@ from support.serving import free_port, served, wait_for
 
 SECONDS = 30
 RATES = (200, 300, 400, 500, 600, 800, 1000, 1500, 2000, 3000, 4000, 6000, 8000)
+PROBOT_RATES = [rate for rate in RATES if rate >= 1000]
+MAX_P99_MS = 100
 
 
 def delivery(number):
+    """The bytes of one signed HTTP request."""
     run = {"id": number, "event": "pull_request", "head_sha": "a" * 40, "head_branch": "topic"}
-    body = payload(
-        "completed", workflow_run=run, padding={str(n): "x" * 60 for n in range(200)}
-    )  # 15 kB, as real ones.
+    padding = {str(key): "x" * 60 for key in range(200)}  # This makes it 15 kB, like a real one.
+    body = payload("completed", workflow_run=run, padding=padding)
     fields = headers("workflow_run", body) | {
         "Host": "bot",
         "Content-Type": "application/json",
         "Content-Length": len(body),
     }
-    return (
-        "".join(["POST /webhook HTTP/1.1\r\n", *(f"{k}: {v}\r\n" for k, v in fields.items()), "\r\n"]).encode() + body
-    )
+    lines = ["POST /webhook HTTP/1.1"] + [f"{name}: {value}" for name, value in fields.items()]
+    return "\r\n".join(lines).encode() + b"\r\n\r\n" + body
+
+
+async def read_acknowledgement(reader):
+    head = (await reader.readuntil(b"\r\n\r\n")).lower()
+    assert head.startswith(b"http/1.1 20"), head
+    length = re.search(rb"content-length: (\d+)", head)
+    if length:
+        await reader.readexactly(int(length[1]))
+    else:
+        await reader.readuntil(b"0\r\n\r\n")  # The end of a chunked body.
 
 
 async def load(port, rate):
     """The acknowledgement times, in order. It gives up on a server that is two seconds behind."""
-    messages, turns, times = [delivery(number) for number in range(2000)], iter(range(rate * SECONDS)), []
+    messages = [delivery(number) for number in range(2000)]
+    turns = iter(range(rate * SECONDS))  # The connections share it, so each turn is taken once.
+    times = []
     connections = [await asyncio.open_connection("127.0.0.1", port) for _ in range(64)]
     start = time.perf_counter()
 
@@ -50,12 +64,7 @@ async def load(port, rate):
             due = start + turn / rate
             await asyncio.sleep(due - time.perf_counter())
             writer.write(messages[turn % len(messages)])
-            head = (await reader.readuntil(b"\r\n\r\n")).lower()
-            assert head.startswith(b"http/1.1 20"), head
-            if b"content-length: " in head:
-                await reader.readexactly(int(head.partition(b"content-length: ")[2].split()[0]))
-            else:
-                await reader.readuntil(b"0\r\n\r\n")
+            await read_acknowledgement(reader)
             times.append(time.perf_counter() - due)
             if times[-1] > 2:
                 break
@@ -66,17 +75,23 @@ async def load(port, rate):
 
 
 @contextmanager
-def paretobot(folder, stored):
+def paretobot(folder):
     with served(FakeGitHub()) as github:
         github.interceptors.append(lambda request: time.sleep(3 * SECONDS))
         with Bot(github.origin, f"sqlite:///{folder}/bot.sqlite", folder / "log") as bot:
             yield bot.port
+
+
+def count_stored(folder):
+    """The jobs in the bot's database. Probot has none."""
+    if not (folder / "bot.sqlite").exists():
+        return 0
     with closing(sqlite3.connect(folder / "bot.sqlite")) as database:
-        stored += database.execute("SELECT count(*) FROM workflow_status").fetchone()
+        return database.execute("SELECT count(*) FROM workflow_status").fetchone()[0]
 
 
 @contextmanager
-def probot(folder, stored):
+def probot(folder):
     (folder / "app.mjs").write_text('export default (app) => { app.on("workflow_run", async () => {}); };')
     port = free_port()
     env = {"APP_ID": str(APP_ID), "PRIVATE_KEY": private_key(), "WEBHOOK_SECRET": SECRET, "WEBHOOK_PATH": "/webhook"}
@@ -87,17 +102,24 @@ def probot(folder, stored):
             yield port
         finally:
             process.kill()
-    stored.append(0)
+
+
+def ramp_up(server, rates):
+    """Prints a row for each rate, up to the first that the server cannot keep up with."""
+    for rate in rates:
+        with TemporaryDirectory() as name:
+            with server(Path(name)) as port:
+                times = asyncio.run(load(port, rate))
+            stored = count_stored(Path(name))
+        p50_ms = times[len(times) // 2] * 1000
+        p99_ms = times[int(len(times) * 0.99)] * 1000
+        row(server.__name__, f"{rate:,}", f"{len(times):,}", f"{stored:,}", f"{p50_ms:.1f}", f"{p99_ms:.1f}")
+        if p99_ms >= MAX_P99_MS:
+            break
 
 
 if __name__ == "__main__":
     header("Server", "Deliveries a second", "Acknowledged", "Stored", "p50, ms", "p99, ms")
-    for server in (paretobot, probot)[: len(sys.argv)]:
-        for rate in RATES if server is paretobot else RATES[6:]:
-            stored = []
-            with TemporaryDirectory() as name, server(Path(name), stored) as port:
-                times = asyncio.run(load(port, rate))
-            median, slow = (times[int(len(times) * share)] * 1000 for share in (0.5, 0.99))
-            row(server.__name__, f"{rate:,}", f"{len(times):,}", f"{stored[0]:,}", f"{median:.1f}", f"{slow:.1f}")
-            if slow >= 100:
-                break
+    ramp_up(paretobot, RATES)
+    if len(sys.argv) > 1:
+        ramp_up(probot, PROBOT_RATES)

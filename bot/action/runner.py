@@ -11,30 +11,42 @@ from bot.render.text import printable
 
 
 def log(text: str) -> None:
+    """Write to the step's log. The text may be an outsider's, so it is made printable first."""
     click.echo(printable(text), err=True)
 
 
 def command(name: str, text: str) -> None:
+    """Send the runner a workflow command, such as `add-mask`, escaped so that it stays on one line."""
     data = text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
     click.echo(f"::{name}::{data}".encode(errors="replace"))
 
 
 def annotate(level: str, text: str) -> None:
+    """Show an `error`, a `warning` or a `notice` on the run's page."""
     command(level, printable(text))
 
 
 def _append(variable: str, text: str) -> None:
-    if path := os.environ.get(variable):
-        try:
-            with Path(path).open("ab") as file:
-                file.write(text.encode())
-        except OSError as error:
-            raise InputError(f"{variable} ({path}) cannot be written: {error.strerror}.") from None
+    """Add to the file that an environment variable names, if it is set."""
+    path = os.environ.get(variable)
+    if not path:
+        return
+    try:
+        with Path(path).open("ab") as file:
+            file.write(text.encode())
+    except OSError as error:
+        raise InputError(
+            f"{variable} ({path}) cannot be written: {error.strerror}. Let this step's user write to it, or unset it."
+        ) from None
 
 
 def set_outputs(outputs: Mapping[str, str]) -> None:
-    """Every value is one line, so that none can end itself and start another."""
-    _append("GITHUB_OUTPUT", "".join(f"{name}={' '.join(value.splitlines())}\n" for name, value in outputs.items()))
+    """Set the step's outputs. Each value is put on one line, so that none can end itself and start another."""
+    lines = []
+    for name, value in outputs.items():
+        one_line = " ".join(value.splitlines())
+        lines.append(f"{name}={one_line}\n")
+    _append("GITHUB_OUTPUT", "".join(lines))
 
 
 def add_summary(markdown: str) -> None:

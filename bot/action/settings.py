@@ -17,8 +17,8 @@ from bot.storage.codec import decode, explain
 from bot.storage.disk import read_bytes
 
 
-class Inputs(Struct, rename="kebab"):
-    """As in `action.yml`. An empty input is one that was not given."""
+class DeclaredInputs(Struct, rename="kebab"):
+    """The inputs that `action.yml` declares. An empty input is one that was not given."""
 
     proposals: str = ""
     agent: str = ""
@@ -34,7 +34,14 @@ class Inputs(Struct, rename="kebab"):
     template: str = ""
     pr_number: Annotated[int, Meta(ge=1)] | None = None
     github_token: str = ""
-    # Not an input: what was wrong with one. The run goes on, so that it can say so in place of an old verdict.
+
+
+class Inputs(DeclaredInputs):
+    """The inputs as read. One that was invalid has its default, and `problem` is the message that says so.
+
+    The error is raised later, at a point where the run can post it in place of an earlier verdict.
+    """
+
     problem: str = ""
 
 
@@ -46,6 +53,8 @@ class MergeGroup(Struct):
 
 
 class Payload(Struct):
+    """The parts of the event's payload that the Action uses."""
+
     repository: Repo | None = None
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
@@ -73,31 +82,49 @@ class Settings(Struct):
         return self.ref.removeprefix("refs/heads/")
 
 
+def _given_inputs(env: Mapping[str, str]) -> dict[str, str]:
+    given = {"github-token": env.get("GITHUB_TOKEN", "")}
+    for name in DeclaredInputs.__struct_encode_fields__:
+        variable = f"INPUT_{name.upper()}"
+        # The runner keeps the hyphens in a name, but a shell can only write underscores.
+        value = (env.get(variable) or env.get(variable.replace("-", "_"), "")).strip()
+        if not value:
+            continue
+        if name in ("fail-on", "comment"):
+            value = value.lower()
+        elif name == "pr-number":
+            value = value.removeprefix("#")
+        given[name] = value
+    return given
+
+
 def _read_inputs(env: Mapping[str, str]) -> Inputs:
-    given = {}
-    for name in Inputs.__struct_encode_fields__:
-        variable = f"INPUT_{name.upper()}"  # The runner keeps hyphens; a shell can only write underscores.
-        if value := (env.get(variable) or env.get(variable.replace("-", "_"), "")).strip():
-            given[name] = value.lower() if name in ("fail-on", "comment") else value
-    if "pr-number" in given:
-        given["pr-number"] = given["pr-number"].removeprefix("#")
-    given.setdefault("github-token", env.get("GITHUB_TOKEN", ""))
+    valid = {}
     problem = ""
-    for name, value in list(given.items()):
+    for name, value in _given_inputs(env).items():
         try:
-            msgspec.convert({name: value}, Inputs, strict=False)
+            msgspec.convert({name: value}, DeclaredInputs, strict=False)
         except msgspec.ValidationError as error:
-            problem = f"Bad input: {explain(error, b'')}. docs/action.md lists the values."
+            problem = f"Bad input: {explain(error, b'')}. Correct it in the workflow; docs/action.md lists the values."
             if name == "pr-number":  # Without it, the run would do something else altogether.
                 raise InputError(problem) from None
-            del given[name]
-    return msgspec.convert(given | {"problem": problem}, Inputs, strict=False)
+        else:
+            valid[name] = value
+    return msgspec.convert(valid | {"problem": problem}, Inputs, strict=False)
+
+
+def _workflow_file(workflow_ref: str) -> str:
+    """The `ci.yml` in `owner/name/.github/workflows/ci.yml@refs/heads/main`."""
+    path, _, _ = workflow_ref.partition("@")
+    return basename(path)
 
 
 def read_settings(env: Mapping[str, str]) -> Settings:
-    if missing := [name for name in ("GITHUB_EVENT_NAME", "GITHUB_REPOSITORY", "GITHUB_SHA") if not env.get(name)]:
+    missing = [name for name in ("GITHUB_EVENT_NAME", "GITHUB_REPOSITORY", "GITHUB_SHA") if not env.get(name)]
+    if missing:
         raise InputError(
-            f"{', '.join(missing)}: not set. `paretobot action` runs in a workflow; try `paretobot score`."
+            f"`paretobot action` runs only in a GitHub workflow, and this environment lacks {', '.join(missing)}. "
+            "To score an agent elsewhere, use `paretobot score`."
         )
     payload = Payload()
     if path := env.get("GITHUB_EVENT_PATH"):
@@ -112,7 +139,7 @@ def read_settings(env: Mapping[str, str]) -> Settings:
         ref=env.get("GITHUB_REF", ""),
         actor=env.get("GITHUB_ACTOR", ""),
         run_id=int(run_id) if run_id.isdecimal() else 0,
-        workflow_file=basename(env.get("GITHUB_WORKFLOW_REF", "").partition("@")[0]),
+        workflow_file=_workflow_file(env.get("GITHUB_WORKFLOW_REF", "")),
         api_url=env.get("GITHUB_API_URL") or DEFAULT_API_URL,
         server_url=env.get("GITHUB_SERVER_URL") or "https://github.com",
         workspace=Path(env.get("GITHUB_WORKSPACE") or ".").resolve(),

@@ -14,7 +14,10 @@ from msgspec import Struct
 from bot.github.types import Comment, PullRequest, Repo, Run
 
 EVENTS: Final = ("workflow_run", "pull_request", "issue_comment", "check_run", "check_suite")
+# `/paretobot`, then perhaps a command's name, then the rest of that line as its argument.
 _COMMAND: Final = re.compile(r"\s*/paretobot(?:[ \t]+(\S+)[ \t]*([^\r\n]*))?(?:\s|$)", re.IGNORECASE)
+_MAX_NAME_LENGTH: Final = 40
+_MAX_ARGUMENT_LENGTH: Final = 500
 
 
 class _Job(Struct, tag=True):
@@ -23,26 +26,34 @@ class _Job(Struct, tag=True):
 
 
 class RunFinished(_Job):
+    """A workflow run has ended. Find out which checks its artifacts bear on."""
+
     run: Run
 
 
 class RecheckCommit(_Job):
+    """Someone asked GitHub to re-run a check. Go through the commit's finished runs again."""
+
     sha: str
 
 
 class CheckPull(_Job):
-    """`finished_run` is known to be complete, even if GitHub's listing lags."""
+    """Update a PR's check and comments. `finished_run` is known to be complete, even if GitHub's listing lags."""
 
     number: int
     finished_run: Run | None = None
 
 
 class CheckGroup(_Job):
+    """Update the check on a merge queue's commit."""
+
     sha: str
     finished_run: Run | None = None
 
 
 class Command(_Job):
+    """Someone wrote `/paretobot NAME ARGUMENT` on a PR. Their permission has not been checked yet."""
+
     number: int
     comment_id: int
     login: str
@@ -58,7 +69,9 @@ def partition(job: Job) -> str:
     """Jobs with the same key run one at a time, in order."""
     if isinstance(job, CheckPull | Command):
         return f"{job.repo}#{job.number}"
-    return f"{job.repo}/run/{job.run.id}" if isinstance(job, RunFinished) else f"{job.repo}@{job.sha}"
+    if isinstance(job, RunFinished):
+        return f"{job.repo}/run/{job.run.id}"
+    return f"{job.repo}@{job.sha}"
 
 
 class _Installation(Struct):
@@ -88,30 +101,44 @@ class _Payload(Struct):
 
 
 def _command(installation: int, repo: str, issue: _Issue, comment: Comment) -> Command | None:
-    match, user = _COMMAND.match(comment.body or ""), comment.user
-    if not (match and user and comment.created_at) or user.type == "Bot" or issue.pull_request is None:
+    """The command that a person's comment on a PR starts with, if any."""
+    if issue.pull_request is None or comment.created_at is None:
         return None
-    name, argument = (match[1] or "help").lower()[:40], (match[2] or "").strip()[:500]
-    return Command(installation, repo, issue.number, comment.id, user.login, comment.created_at, name, argument)
+    if comment.user is None or comment.user.type == "Bot":
+        return None
+    match = _COMMAND.match(comment.body or "")
+    if match is None:
+        return None
+    name, argument = match.groups(default="")
+    return Command(
+        installation,
+        repo,
+        number=issue.number,
+        comment_id=comment.id,
+        login=comment.user.login,
+        written_at=comment.created_at,
+        name=name.lower()[:_MAX_NAME_LENGTH] or "help",
+        argument=argument.strip()[:_MAX_ARGUMENT_LENGTH],
+    )
 
 
 def route(event: str, body: bytes) -> Job | None:
-    """Raises msgspec's errors for a body that is not this event's payload."""
+    """The job that a delivery calls for, if any. A body that is not this event's payload raises msgspec's errors."""
     if event not in EVENTS:
         return None
     payload = msgspec.json.decode(body, type=_Payload)
     if payload.installation is None or payload.repository is None:
         return None
-    where = payload.installation.id, payload.repository.full_name
+    installation, repo = payload.installation.id, payload.repository.full_name
     match event, payload.action:
         case "workflow_run", "completed" if payload.workflow_run:
-            return RunFinished(*where, payload.workflow_run)
+            return RunFinished(installation, repo, payload.workflow_run)
         case "pull_request", "synchronize" | "reopened" if payload.pull_request:
-            return CheckPull(*where, payload.pull_request.number)
+            return CheckPull(installation, repo, payload.pull_request.number)
         case "pull_request", "edited" if payload.pull_request and "base" in payload.changes:
-            return CheckPull(*where, payload.pull_request.number)
+            return CheckPull(installation, repo, payload.pull_request.number)
         case "issue_comment", "created" if payload.issue and payload.comment:
-            return _command(*where, payload.issue, payload.comment)
+            return _command(installation, repo, payload.issue, payload.comment)
         case "check_run" | "check_suite", "rerequested" if check := payload.check_run or payload.check_suite:
-            return RecheckCommit(*where, check.head_sha)
+            return RecheckCommit(installation, repo, check.head_sha)
     return None

@@ -19,9 +19,14 @@ from bot.webhook.settings import Settings
 from bot.webhook.telemetry import configure_logging, log
 
 _GRACE_SECONDS: Final = 5
+_TEND_SECONDS: Final = 4
+_PRUNE_SECONDS: Final = 3600
+_REDELIVERY_RETRY_SECONDS: Final = 300
 
 
 def _repeat(chore: Callable[[], object], seconds: float, stop: Event, *, until_done: bool = False) -> None:
+    """Do a chore in the background, now and every so many seconds, until `stop` is set or, if asked, it succeeds."""
+
     def loop() -> None:
         while not stop.is_set():
             try:
@@ -36,12 +41,18 @@ def _repeat(chore: Callable[[], object], seconds: float, stop: Event, *, until_d
     Thread(target=loop, daemon=True).start()
 
 
-def run_server(settings: Settings, host: str, port: int) -> None:
-    app = App(settings.app_id, settings.private_key, settings.api_url)
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        return socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}. Use another --host or --port.") from None
+
+
+def run_server(settings: Settings, host: str, port: int) -> None:
+    """Serve until SIGTERM or SIGINT, and then end the process."""
+    app = App(settings.app_id, settings.private_key, settings.api_url)
+    listener = _listen(host, port)
     database = Database(settings.database_url)
     queue = JobQueue(database, lambda job: handle(job, app, database))
     configure_logging()
@@ -51,15 +62,17 @@ def run_server(settings: Settings, host: str, port: int) -> None:
         log.info("asked for redelivery", deliveries=app.redeliver_failures())
 
     stop = Event()
-    _repeat(queue.tend, 4, stop)
-    _repeat(queue.prune, 3600, stop)
-    _repeat(redeliver, 300, stop, until_done=True)
+    _repeat(queue.tend, _TEND_SECONDS, stop)
+    _repeat(queue.prune, _PRUNE_SECONDS, stop)
+    _repeat(redeliver, _REDELIVERY_RETRY_SECONDS, stop, until_done=True)
+
     routes = make_app(settings.secret, queue, database)
     config = uvicorn.Config(routes, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS)
     for stopping in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has stopped.
         signal.signal(stopping, signal.SIG_IGN)
     log.info("listening", host=host, port=listener.getsockname()[1])
     uvicorn.Server(config).run([listener])
+
     stop.set()
     queue.stop(_GRACE_SECONDS)
     log.info("stopped")

@@ -22,20 +22,29 @@ _WORKFLOW: Final = "work"
 _VERSION: Final = "jobs-1"
 _WORKERS: Final = 16
 # A failed job waits in the queue, not in a worker. The 80 minutes outlast GitHub's hourly rate limit.
-_DELAYS: Final = (1, 4, 15, 60, 220, 900, 1800, 1800)
+_RETRY_DELAYS: Final = (1, 4, 15, 60, 220, 900, 1800, 1800)
 _RETRIES_OF_A_REFUSAL: Final = 2
 _DEAD_AFTER_SECONDS: Final = 20
-_KEPT: Final = timedelta(days=7)
-_FAILED: Final = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
+_KEEP_FINISHED_FOR: Final = timedelta(days=7)
+_FAILED_STATUSES: Final = ["ERROR", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
-_list = partial(DBOS.list_workflows, load_input=False, load_output=False, limit=1000)
+_list_jobs = partial(DBOS.list_workflows, load_input=False, load_output=False, limit=1000)
 
 
 def _encode(job: Job) -> str:
     return msgspec.json.encode(job).decode()
 
 
+def _retries_allowed(error: Exception) -> int:
+    """Waiting seldom cures a refusal, so it gets fewer retries than an outage."""
+    if isinstance(error, InputError | ForbiddenError | NotFoundError):
+        return _RETRIES_OF_A_REFUSAL
+    return len(_RETRY_DELAYS)
+
+
 class JobQueue:
+    """Runs `handle` on each stored job, and queues the jobs that it returns. A process can have only one."""
+
     def __init__(self, database: Database, handle: Callable[[Job], list[Job]]) -> None:
         self._database = database
         # One process owns a SQLite file, so under a fixed id it takes up its own work again as soon as it starts.
@@ -66,8 +75,7 @@ class JobQueue:
             except Exception as error:
                 ATTEMPTS.labels(kind, "failed").inc()
                 log.warning("attempt failed", kind=kind, on=key, failures=failures + 1, error=repr(error))
-                is_lasting = isinstance(error, InputError | ForbiddenError | NotFoundError)
-                if failures >= (_RETRIES_OF_A_REFUSAL if is_lasting else len(_DELAYS)):
+                if failures >= _retries_allowed(error):
                     raise
                 return [(key, text, failures + 1)]
             ATTEMPTS.labels(kind, "done").inc()
@@ -76,9 +84,10 @@ class JobQueue:
 
         @DBOS.workflow(name=_WORKFLOW)
         def work(text: str, failures: int = 0) -> None:
-            for key, following, failed in attempt(text, failures):
-                with SetEnqueueOptions(queue_partition_key=key, delay_seconds=_DELAYS[failed - 1] if failed else None):
-                    DBOS.enqueue_workflow(_QUEUE, work, following, failed)
+            for key, next_text, next_failures in attempt(text, failures):
+                delay = _RETRY_DELAYS[next_failures - 1] if next_failures else None
+                with SetEnqueueOptions(queue_partition_key=key, delay_seconds=delay):
+                    DBOS.enqueue_workflow(_QUEUE, work, next_text, next_failures)
 
     def put_all(self, jobs: list[Job]) -> list[str]:
         """Store the jobs in one transaction, and return their ids."""
@@ -88,7 +97,8 @@ class JobQueue:
                 options = EnqueueOptions(
                     queue_name=_QUEUE, workflow_name=_WORKFLOW, app_version=_VERSION, queue_partition_key=partition(job)
                 )
-                ids.append(self._client.enqueue_in_transaction(connection, options, _encode(job)).get_workflow_id())
+                stored = self._client.enqueue_in_transaction(connection, options, _encode(job))
+                ids.append(stored.get_workflow_id())
         return ids
 
     def start(self) -> None:
@@ -99,18 +109,21 @@ class JobQueue:
     def tend(self) -> None:
         """Say that this replica lives, and take over the work of those that no longer do."""
         self._database.beat(self._replica)
-        running = _list(status="PENDING")
-        alive = self._database.live_replicas(_DEAD_AFTER_SECONDS)
-        if dead := sorted({job.executor_id for job in running if job.executor_id} - alive):
-            log.warning("taking over", replicas=dead, jobs=len(DBOS.recover_workflows(dead)))
+        busy = {job.executor_id for job in _list_jobs(status="PENDING") if job.executor_id}
+        dead = sorted(busy - self._database.live_replicas(_DEAD_AFTER_SECONDS))
+        if dead:
+            recovered = DBOS.recover_workflows(dead)
+            log.warning("taking over", replicas=dead, jobs=len(recovered))
 
-    def count(self) -> None:
-        for state, status in (("queued", ["ENQUEUED", "DELAYED"]), ("running", ["PENDING"]), ("failed", _FAILED)):
-            JOBS.labels(state).set(len(_list(status=status)))
+    def update_metrics(self) -> None:
+        JOBS.labels("queued").set(len(_list_jobs(status=["ENQUEUED", "DELAYED"])))
+        JOBS.labels("running").set(len(_list_jobs(status=["PENDING"])))
+        JOBS.labels("failed").set(len(_list_jobs(status=_FAILED_STATUSES)))
 
     def prune(self) -> None:
-        cutoff = (datetime.now(UTC) - _KEPT).isoformat()
-        while old := _list(status=["SUCCESS", "CANCELLED", *_FAILED], end_time=cutoff, limit=200):
+        """Delete old finished jobs, and the database's other old rows."""
+        cutoff = (datetime.now(UTC) - _KEEP_FINISHED_FOR).isoformat()
+        while old := _list_jobs(status=["SUCCESS", "CANCELLED", *_FAILED_STATUSES], end_time=cutoff, limit=200):
             DBOS.delete_workflows([job.workflow_id for job in old])
         self._database.prune()
 

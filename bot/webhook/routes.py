@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Final
 
@@ -23,11 +24,13 @@ MAX_BODY_BYTES: Final = 25 * 1024 * 1024
 
 
 def is_signed(secret: bytes, body: bytes, header: str) -> bool:
-    return hmac.compare_digest(f"sha256={hmac.digest(secret, body, 'sha256').hex()}".encode(), header.encode())
+    """Whether the X-Hub-Signature-256 header is the body's signature under the webhook's secret."""
+    expected = "sha256=" + hmac.digest(secret, body, "sha256").hex()
+    return hmac.compare_digest(expected.encode(), header.encode())
 
 
-async def _read(request: Request) -> bytes | None:
-    """None past the limit."""
+async def _read_body(request: Request) -> bytes | None:
+    """The request's body, or None if it is over the limit."""
     if int(request.headers.get("content-length", 0)) > MAX_BODY_BYTES:
         return None
     body = bytearray()
@@ -38,31 +41,44 @@ async def _read(request: Request) -> bytes | None:
     return bytes(body)
 
 
-class _SharedCommit:
-    """Deliveries that arrive during one commit share the next. None is acknowledged before its commit."""
+@dataclass
+class _Batch:
+    """Jobs that are stored in one transaction. `ids` is empty until that has been committed."""
+
+    jobs: list[Job] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
+
+
+class _BatchWriter:
+    """Jobs that arrive during one commit share the next, so that a burst does not cost a commit for each."""
 
     def __init__(self, queue: JobQueue) -> None:
-        self._queue, self._lock = queue, asyncio.Lock()
-        self._next: tuple[list[Job], list[str]] = [], []
+        self._queue = queue
+        self._lock = asyncio.Lock()
+        self._open_batch = _Batch()
 
     async def store(self, job: Job) -> str:
-        jobs, ids = batch = self._next
-        index = len(jobs)
-        jobs.append(job)
+        """Return the job's id, once it has been committed."""
+        batch = self._open_batch
+        position = len(batch.jobs)
+        batch.jobs.append(job)
         async with self._lock:
-            if batch is self._next:
-                self._next = [], []
-            if not ids:
-                ids += await run_in_threadpool(self._queue.put_all, jobs)
-        return ids[index]
+            if batch is self._open_batch:
+                self._open_batch = _Batch()
+            # The batch's first request to get here commits it for all. If that fails, the next one tries.
+            if not batch.ids:
+                batch.ids = await run_in_threadpool(self._queue.put_all, batch.jobs)
+        return batch.ids[position]
 
 
 def make_app(secret: bytes, queue: JobQueue, database: Database) -> Starlette:
-    commit = _SharedCommit(queue)
+    """The web application, with /webhook, /healthz and /metrics."""
+    writer = _BatchWriter(queue)
 
     async def receive(request: Request) -> tuple[int, str]:
+        """The HTTP status, and a word for what became of the delivery."""
         try:
-            body = await _read(request)
+            body = await _read_body(request)
         except ClientDisconnect:
             return 400, "malformed"
         if body is None:
@@ -75,7 +91,8 @@ def make_app(secret: bytes, queue: JobQueue, database: Database) -> Starlette:
             return 400, "malformed"
         if job is None:
             return 200, "ignored"
-        log.info("stored", delivery=request.headers.get("x-github-delivery"), job=await commit.store(job))
+        job_id = await writer.store(job)
+        log.info("stored", delivery=request.headers.get("x-github-delivery"), job=job_id)
         return 202, "stored"
 
     async def webhook(request: Request) -> Response:
@@ -90,7 +107,7 @@ def make_app(secret: bytes, queue: JobQueue, database: Database) -> Starlette:
         return PlainTextResponse("ok")
 
     def metrics(request: Request) -> Response:
-        queue.count()
+        queue.update_metrics()
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     return Starlette(

@@ -15,19 +15,20 @@ log = structlog.get_logger("paretobot")
 
 
 def configure_logging() -> None:
-    """One JSON object a line on standard error, for the libraries' records too."""
-    shared: list[structlog.typing.Processor] = [
+    """Write one JSON object a line to standard error, for the libraries' records too."""
+    common_steps: list[structlog.typing.Processor] = [
         structlog.stdlib.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
         structlog.processors.format_exc_info,
     ]
     structlog.configure(
-        processors=[*shared, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
+        processors=[*common_steps, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=structlog.stdlib.LoggerFactory(),
     )
     handler = logging.StreamHandler(sys.stderr)
     renderer = structlog.processors.JSONRenderer()
-    handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=shared))
+    handler.setFormatter(structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=common_steps))
     logging.basicConfig(handlers=[handler], level=logging.INFO, force=True)
-    logging.getLogger("dbos").handlers = [handler]
-    logging.getLogger("dbos").propagate = False
+    dbos_logger = logging.getLogger("dbos")  # DBOS installs a plain-text handler of its own.
+    dbos_logger.handlers = [handler]
+    dbos_logger.propagate = False
