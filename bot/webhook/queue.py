@@ -7,7 +7,7 @@ from typing import Final
 from uuid import uuid4
 
 import msgspec
-from dbos import DBOS, DBOSClient, EnqueueOptions, SetEnqueueOptions
+from dbos import DBOS, DBOSClient, EnqueueOptions, SetEnqueueOptions, WorkflowHandle
 
 from bot.errors import ForbiddenError, InputError, NotFoundError
 from bot.webhook.database import Database
@@ -97,7 +97,7 @@ class JobQueue:
                 options = EnqueueOptions(
                     queue_name=_QUEUE, workflow_name=_WORKFLOW, app_version=_VERSION, queue_partition_key=partition(job)
                 )
-                stored = self._client.enqueue_in_transaction(connection, options, _encode(job))
+                stored: WorkflowHandle[None] = self._client.enqueue_in_transaction(connection, options, _encode(job))
                 ids.append(stored.get_workflow_id())
         return ids
 
