@@ -3,22 +3,25 @@
 from collections.abc import Callable
 from glob import glob
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from bot.action.runner import log
 from bot.action.settings import Inputs
-from bot.benchmarking.evaluate import evaluate
+from bot.benchmarking.evaluate import evaluate, evaluate_proposals
 from bot.errors import InputError, MissingProposalsError
+from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.result import Result, Unit
 
 
 def _find_proposals(patterns: str) -> list[Path]:
     paths: list[Path] = []
-    for pattern in filter(None, map(str.strip, patterns.splitlines())):
+    for line in patterns.splitlines():
+        pattern = line.strip()
+        if not pattern:
+            continue
         matches = [pattern] if Path(pattern).exists() else sorted(glob(pattern, recursive=True))  # noqa: PTH207
         if not matches:
             raise MissingProposalsError(f"{pattern}: no such proposals file. Check the log of the step that writes it.")
-        paths += map(Path, matches)
+        paths.extend(Path(match) for match in matches)
     return paths
 
 
@@ -27,23 +30,22 @@ def _run_agent(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
     from bot.benchmarking.propose import RunOptions, propose
     from bot.render.progress import no_progress
 
-    if not inputs.agent.startswith(("openai:", "builtin:")):
+    name = parse_agent_name(inputs.agent)
+    if name.runs_users_code:
         raise InputError(
             "The agent input takes openai:MODEL or builtin:NAME. The image lacks your dependencies, so run your "
             "own code in an earlier step (`paretobot init --agent COMMAND` writes it) and pass proposals."
         )
     spec = AgentSpec(
-        agent=inputs.agent,
+        name=name,
         prompt=Path(inputs.prompt) if inputs.prompt else None,
-        settings=tuple(filter(str.strip, inputs.settings.splitlines())),
+        settings=tuple(line for line in inputs.settings.splitlines() if line.strip()),
     )
-    known = earlier() if inputs.agent.startswith("openai:") else []
-    with TemporaryDirectory() as folder:
-        out, benchmark = Path(folder, "proposals.jsonl"), Path(inputs.benchmark)
-        options = RunOptions(out=out, cache_dir=Path(folder), jobs=inputs.jobs, repeats=inputs.repeats)
-        summary = propose(benchmark, spec, options, log, no_progress, known)
-        log(f"The agent made {summary.calls:,} calls for {summary.tasks:,} tasks.")
-        return evaluate(benchmark, [out], inputs.agent_id)
+    reusable = earlier() if name.kind is AgentKind.MODEL else []
+    benchmark = Path(inputs.benchmark)
+    run = propose(benchmark, spec, RunOptions(jobs=inputs.jobs, repeats=inputs.repeats), log, no_progress, reusable)
+    log(f"The agent made {run.calls:,} calls for {len(run.proposals):,} tasks.")
+    return evaluate_proposals(benchmark, run.proposals, inputs.agent_id)
 
 
 def score_commit(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:

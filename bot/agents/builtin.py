@@ -1,36 +1,43 @@
 """Two agents that need no model: a floor to beat, and a simple rule."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, Final
+from collections.abc import Callable
+from typing import Final
 
-from bot.agents.base import Agent, Reply
+from bot.agents.base import Agent, TaskData
 from bot.errors import InputError
+from bot.formats.proposals import Proposal
+
+Rule = Callable[[TaskData], Proposal]
 
 
-def always_merge(task: Mapping[str, Any]) -> Reply:
-    return Reply("merge", "merges everything")
+def always_merge(task: TaskData) -> Proposal:
+    return Proposal(task["workUnitId"], "merge", "merges everything")
 
 
-def track_record(task: Mapping[str, Any]) -> Reply:
+def track_record(task: TaskData) -> Proposal:
     """Merge for authors whose PRs mostly landed, close for those with nothing landed, and label the rest."""
     merged, closed = task["authorMergedCount"], task["authorClosedCount"]
     reason = f"author has {merged} merged and {closed} closed"
-    return Reply("close" if not merged else "merge" if merged > 2 * closed else "label", reason)
+    if merged == 0:
+        return Proposal(task["workUnitId"], "close", reason)
+    return Proposal(task["workUnitId"], "merge" if merged > 2 * closed else "label", reason)
 
 
-_RULES: Final[dict[str, Callable[[Mapping[str, Any]], Reply]]] = {
-    "always-merge": always_merge,
-    "track-record": track_record,
-}
+_RULES: Final[dict[str, Rule]] = {"always-merge": always_merge, "track-record": track_record}
+
+
+def find_rule(name: str) -> Rule:
+    if name not in _RULES:
+        choices = " or ".join(f"builtin:{known}" for known in _RULES)
+        raise InputError(f"There is no built-in agent {name!r}. Use {choices}.")
+    return _RULES[name]
 
 
 class BuiltinAgent(Agent):
     instant = True
 
     def __init__(self, name: str) -> None:
-        if name not in _RULES:
-            raise InputError(f"There is no built-in agent {name!r}. Use builtin:{' or builtin:'.join(_RULES)}.")
-        self._rule = _RULES[name]
+        self._rule = find_rule(name)
 
-    def ask(self, task: Mapping[str, Any]) -> Reply:
+    def ask(self, task: TaskData) -> Proposal:
         return self._rule(task)

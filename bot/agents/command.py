@@ -4,21 +4,28 @@ import os
 import re
 import shlex
 from codecs import BOM_UTF8
-from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 from shutil import which
 from tempfile import TemporaryFile
-from typing import Any, Final
+from typing import IO, Final
 
 import msgspec
 
-from bot.agents.base import MAX_REPLY_BYTES, Agent, CallFailed, Reply, parse_reply
+from bot.agents.base import Agent, CallFailed, TaskData
 from bot.agents.processes import Children
 from bot.agents.python import find_module
+from bot.agents.replies import MAX_REPLY_BYTES, read_command_output
 from bot.errors import InputError
+from bot.formats.proposals import Proposal
 
 _INTERPRETERS: Final = re.compile(r"(python[\d.]*|node|bash|sh|ruby|perl)(\.exe)?")
+
+
+def _read_end(file: IO[bytes]) -> bytes:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(0, size - MAX_REPLY_BYTES))
+    return file.read().removeprefix(BOM_UTF8)
 
 
 class CommandAgent(Agent):
@@ -34,7 +41,7 @@ class CommandAgent(Agent):
             )
         self._children, self._timeout = Children(env), timeout
 
-    def ask(self, task: Mapping[str, Any]) -> Reply:
+    def ask(self, task: TaskData) -> Proposal:
         # Files rather than pipes: nothing blocks on an agent that reads no input or leaves a process behind.
         with TemporaryFile() as stdin, TemporaryFile() as stdout:
             stdin.write(msgspec.json.encode(task) + b"\n")
@@ -45,12 +52,11 @@ class CommandAgent(Agent):
                     code = child.process.wait()
                 if code:
                     raise child.failure(f"exited with code {code}")
-                stdout.seek(max(0, stdout.seek(0, os.SEEK_END) - MAX_REPLY_BYTES))
-                output = b"\n" + stdout.read().removeprefix(BOM_UTF8)
-                if output.isspace():
+                output = _read_end(stdout)
+                if not output.strip():
                     raise child.failure("printed nothing; print the answer as JSON on standard output")
-                try:  # The answer is the last object that starts a line; what comes before it is the agent's log.
-                    return parse_reply(output[output.rfind(b"\n{") + 1 :].strip(), task["number"])
+                try:
+                    return read_command_output(output, task)
                 except CallFailed as error:
                     raise child.failure(str(error)) from None
             finally:
@@ -66,7 +72,7 @@ class CommandAgent(Agent):
         if Path(program).name != program and not _INTERPRETERS.fullmatch(Path(program).name):
             paths.append(Path(program))
         modules = [path for flag, name in pairwise(words) if flag == "-m" for path in find_module(name)]
-        return [*filter(os.path.isfile, paths), *modules]
+        return [path for path in paths if os.path.isfile(path)] + modules  # noqa: PTH113 - a word may be too long for a path
 
     def close(self) -> None:
         self._children.kill_all()

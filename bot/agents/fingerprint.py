@@ -14,7 +14,7 @@ from typing import Final
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from bot.agents.cache import CACHE_FILE
+from bot.agents.cache import CACHE_NAME
 from bot.git import git
 
 _MAX_FILES: Final = 200_000
@@ -57,14 +57,15 @@ def _files(path: Path, seen: set[Path], ask_git: bool = True) -> Iterator[Path]:
         listing = git(path, "ls-files", "-z", "--cached", "--others", "--exclude-standard") if ask_git else None
         children = [path / name for name in listing.split("\0") if name] if listing else list(path.iterdir())
         for child in {*children, *(file for folder in {c.parent for c in children} for file in folder.glob(".env*"))}:
-            is_skipped = any(map(_SKIPPED_FOLDERS.fullmatch, child.relative_to(path).parts))
+            parts = child.relative_to(path).parts
+            is_skipped = any(_SKIPPED_FOLDERS.fullmatch(part) or CACHE_NAME.fullmatch(part) for part in parts)
             if not is_skipped and not (child / "pyvenv.cfg").exists():
                 yield from _files(child, seen, bool(listing))
 
 
 def digest_file(path: Path) -> str | None:
     """None for what cannot be part of an agent: a missing file, a log, or paretobot's own output."""
-    if path.suffix == ".log" or CACHE_FILE.fullmatch(path.name) or not path.is_file():
+    if path.suffix == ".log" or not path.is_file():
         return None
     with path.open("rb") as file:
         if _OWN_OUTPUT.match(file.read(16384)):

@@ -1,29 +1,32 @@
 """An agent that is a Python function. Each job has a lasting worker process, which a timeout can end."""
 
 import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from subprocess import PIPE
-from typing import Any, Final
+from typing import Final
 
 import msgspec
 
-from bot.agents.base import MAX_REPLY_BYTES, Agent, CallFailed, Reply, parse_reply
+from bot.agents.base import Agent, CallFailed, TaskData
 from bot.agents.processes import Child, Children
+from bot.agents.replies import MAX_REPLY_BYTES, read_reply
 from bot.agents.worker import NO_SUCH_FUNCTION
 from bot.errors import InputError
+from bot.formats.proposals import Proposal
 
 _GRACE_SECONDS: Final = 2
-_FORM: Final = "For triage() in agent.py, write python:agent:triage."
+_EXAMPLE: Final = "For triage() in agent.py, write python:agent:triage."
 
 
 def find_module(name: str) -> list[Path]:
     """Where a module's top-level package is, found without importing it."""
     top = name.partition(".")[0]
-    spec = (PathFinder.find_spec(top, [str(Path.cwd())]) or find_spec(top)) if top.isidentifier() else None
+    if not top.isidentifier():
+        return []
+    spec = PathFinder.find_spec(top, [str(Path.cwd())]) or find_spec(top)
     if spec is None:
         return []
     places = spec.submodule_search_locations or [spec.origin or ""]
@@ -31,9 +34,10 @@ def find_module(name: str) -> list[Path]:
 
 
 def parse_target(target: str) -> tuple[str, str]:
+    """Split module:function into its two names."""
     module, _, function = target.partition(":")
-    if not all(map(str.isidentifier, (*module.split("."), function))):
-        raise InputError(f"Cannot read python:{target}. {_FORM}")
+    if not all(name.isidentifier() for name in [*module.split("."), function]):
+        raise InputError(f"Cannot read python:{target}. {_EXAMPLE}")
     return module, function
 
 
@@ -42,7 +46,7 @@ class PythonAgent(Agent):
         self._module, self._function = parse_target(target)
         if not self.local_files():
             raise InputError(
-                f"There is no module {self._module!r} in the working directory or paretobot's environment."
+                f"There is no module {self._module!r} in the working directory or paretobot's environment. {_EXAMPLE}"
             )
         self._children, self._timeout = Children(env), timeout
         self._idle: list[Child] = []
@@ -53,7 +57,7 @@ class PythonAgent(Agent):
         script = str(Path(__file__).with_name("worker.py"))
         return self._children.start([sys.executable, "-P", script, self._module, self._function], PIPE, PIPE)
 
-    def ask(self, task: Mapping[str, Any]) -> Reply:
+    def ask(self, task: TaskData) -> Proposal:
         worker = self._worker()
         stdin, stdout = worker.process.stdin, worker.process.stdout
         assert stdin is not None and stdout is not None
@@ -65,14 +69,14 @@ class PythonAgent(Agent):
                 line = stdout.readline(MAX_REPLY_BYTES)
                 code = None if line else worker.process.wait()
             if code == NO_SUCH_FUNCTION:
-                raise InputError(f"There is no function {self._function!r} in a module {self._module!r}. {_FORM}")
+                raise InputError(f"There is no function {self._function!r} in a module {self._module!r}. {_EXAMPLE}")
             if not line.endswith(b"\n"):
                 raise worker.failure("its answer is over 1 MiB" if line else f"exited with code {code}")
         except BaseException:
             self._children.end(worker)
             raise
         self._idle.append(worker)
-        return parse_reply(line, task["number"])
+        return read_reply(line, task)
 
     def definition(self) -> object:
         return [self._module, self._function]

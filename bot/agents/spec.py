@@ -1,21 +1,23 @@
 """From `--agent` and its options to an agent."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from bot.agents.base import Agent
-from bot.agents.builtin import BuiltinAgent
+from bot.agents.builtin import BuiltinAgent, find_rule
 from bot.agents.command import CommandAgent
-from bot.agents.python import PythonAgent
+from bot.agents.python import PythonAgent, parse_target
 from bot.errors import InputError
+from bot.formats.agent import AgentKind, AgentName
 
 
 class AgentSpec(Struct, kw_only=True):
-    agent: str
+    """An agent, with the options that say how it is called and what it depends on."""
+
+    name: AgentName
     prompt: Path | None = None
     settings: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()
@@ -27,25 +29,36 @@ class AgentSpec(Struct, kw_only=True):
 def _parse_settings(pairs: Iterable[str]) -> dict[str, object]:
     settings: dict[str, object] = {}
     for pair in pairs:
-        name, equals, value = map(str.strip, pair.partition("="))
+        name, equals, value = (part.strip() for part in pair.partition("="))
         if not name or not equals:
             raise InputError(f"Cannot read the setting {pair!r}. Write NAME=VALUE, as in temperature=0.")
-        settings[name] = value
-        with suppress(msgspec.DecodeError):
+        try:
             settings[name] = msgspec.json.decode(value)
+        except msgspec.DecodeError:  # What is not JSON is plain text.
+            settings[name] = value
     return settings
 
 
-def make_agent(spec: AgentSpec, env: Mapping[str, str]) -> Agent:
-    kind, _, rest = spec.agent.partition(":")
-    if kind == "openai":
-        from bot.agents.model import ModelAgent  # The only kind that needs Jinja.
+def check_agent_name(name: AgentName) -> None:
+    """Refuse a name that is wrong on any machine, without looking for the agent's code."""
+    if name.kind is AgentKind.BUILTIN:
+        find_rule(name.target)
+    elif name.kind is AgentKind.PYTHON:
+        parse_target(name.target)
 
-        return ModelAgent(rest, spec.prompt, _parse_settings(spec.settings), env, spec.timeout)
-    if spec.prompt or spec.settings:
-        raise InputError("A prompt and settings are for openai: agents. Give other agents theirs in their own way.")
-    if kind == "builtin":
-        return BuiltinAgent(rest)
-    if kind == "python":
-        return PythonAgent(rest, dict(env), spec.timeout)
-    return CommandAgent(spec.agent, dict(env), spec.timeout)
+
+def make_agent(spec: AgentSpec, env: Mapping[str, str]) -> Agent:
+    kind, target = spec.name.kind, spec.name.target
+    if kind is not AgentKind.MODEL and (spec.prompt or spec.settings):
+        raise InputError("Only openai: agents take a prompt or settings. Leave them out for this agent.")
+    match kind:
+        case AgentKind.MODEL:
+            from bot.agents.model import ModelAgent  # This is the only kind that needs Jinja.
+
+            return ModelAgent(target, spec.prompt, _parse_settings(spec.settings), env, spec.timeout)
+        case AgentKind.BUILTIN:
+            return BuiltinAgent(target)
+        case AgentKind.PYTHON:
+            return PythonAgent(target, dict(env), spec.timeout)
+        case AgentKind.COMMAND:
+            return CommandAgent(target, dict(env), spec.timeout)

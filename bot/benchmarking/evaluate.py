@@ -1,12 +1,13 @@
 """A benchmark and proposals in, a result out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
 
 from bot.errors import InputError
-from bot.formats.base import Id
+from bot.formats.base import DEFAULT_AGENT_ID, Id
+from bot.formats.proposals import Proposal
 from bot.formats.result import Facts, Result
 from bot.scoring.matching import score_units
 from bot.scoring.verdict import check_scorable
@@ -22,14 +23,19 @@ def check_agent_id(agent_id: str | None) -> None:
 
 
 def _describe_units(result: Result, folder: Path) -> None:
+    """Add each PR's title and facts from the snapshot. A bare truth file has none."""
+    if not (folder / SNAPSHOT_FILE).exists():
+        return
     snapshot = read_snapshot(folder)
     if snapshot.snapshot_checksum != result.report.snapshot_ref:
         raise InputError(f"{folder}: its two files are of different snapshots. Run `paretobot snapshot` again.")
     tasks = {task.work_unit_id: task for task in snapshot.tasks}
     for unit in result.units:
-        if task := tasks.get(unit.work_unit_id):
-            is_first = not task.author_merged_count + task.author_closed_count
-            unit.title, unit.facts = task.title, Facts(task.frozen_at.date(), is_first, task.labels)
+        task = tasks.get(unit.work_unit_id)
+        if task is not None:
+            is_first_time_author = task.author_merged_count + task.author_closed_count == 0
+            unit.title = task.title
+            unit.facts = Facts(task.frozen_at.date(), is_first_time_author, task.labels)
 
 
 def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = None) -> Result:
@@ -40,6 +46,14 @@ def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = 
     result = score_units(truth, reader, reader.subject_id)
     result.report.subject_id = reader.subject_id  # Full-form entries name the agent as they are read.
     check_scorable(result, ", ".join(map(str, proposals)))
-    if (benchmark / SNAPSHOT_FILE).exists():
-        _describe_units(result, benchmark)
+    _describe_units(result, benchmark)
+    return result
+
+
+def evaluate_proposals(benchmark: Path, proposals: Iterable[Proposal], agent_id: str | None = None) -> Result:
+    """Score the proposals that `propose` returned for this benchmark."""
+    check_agent_id(agent_id)
+    result = score_units(read_truth(benchmark), proposals, agent_id or DEFAULT_AGENT_ID)
+    check_scorable(result, "The agent's answers")
+    _describe_units(result, benchmark)
     return result

@@ -1,43 +1,53 @@
-"""A benchmark and an agent in, a proposals file out, with no call made twice."""
+"""A benchmark and an agent in, proposals out, with no call made twice."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from bot.agents.base import agent_environment
+from bot.agents.base import TaskData, agent_environment
 from bot.agents.cache import make_key
-from bot.agents.memory import Memory
-from bot.agents.runner import Question, ask_all, vote
+from bot.agents.policy import CachePolicy
+from bot.agents.runner import Question, ask_all
 from bot.agents.spec import AgentSpec, make_agent
+from bot.agents.voting import vote
 from bot.errors import InputError
-from bot.formats.proposals import Origin, Proposal, ShortEntry
-from bot.formats.result import Unit
+from bot.formats.proposals import Origin, Proposal
 from bot.formats.snapshot import Snapshot
 from bot.render.progress import OnProgress
 from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot
-from bot.storage.disk import check_output, write_files
+from bot.storage.disk import check_output
+from bot.storage.proposals import write_proposals
+
+Warn = Callable[[str], None]
 
 
 class RunOptions(Struct, kw_only=True):
-    out: Path
-    cache_dir: Path
+    """Without a `cache_dir`, no answer is kept on disk."""
+
+    cache_dir: Path | None = None
     jobs: int = 4
     repeats: int = 1
     shard: tuple[int, int] = (1, 1)
     fresh: bool = False
 
 
-class RunSummary(Struct):
-    tasks: int
+class AgentRun(Struct):
+    """One proposal for each task, and the number of calls that no cache could spare."""
+
+    origin: Origin
+    proposals: list[Proposal]
     calls: int
-    failed: int
+
+    @property
+    def failures(self) -> list[Proposal]:
+        return [proposal for proposal in self.proposals if proposal.answer == "failed"]
 
 
-def _tasks(snapshot: Snapshot, shard: tuple[int, int]) -> list[dict[str, Any]]:
+def _tasks_of_shard(snapshot: Snapshot, shard: tuple[int, int]) -> list[TaskData]:
     index, count = shard
     if count > len(snapshot.tasks):
         raise InputError(f"The benchmark has {len(snapshot.tasks):,} tasks, too few for {count:,} shards. Use fewer.")
@@ -45,67 +55,89 @@ def _tasks(snapshot: Snapshot, shard: tuple[int, int]) -> list[dict[str, Any]]:
     return [msgspec.to_builtins(task) | context for task in snapshot.tasks[index - 1 :: count]]
 
 
-def _lines(tasks: list[dict[str, Any]], proposals: list[Proposal], origin: Origin) -> Iterator[bytes]:
-    for task, proposal in zip(tasks, proposals, strict=True):
-        entry = ShortEntry(task["number"], origin=msgspec.structs.replace(origin, call=proposal.call))
-        if proposal.answer == "failed":
-            entry.error = proposal.reason
-        else:
-            entry.action, entry.reason = proposal.answer, proposal.reason or None
-        yield msgspec.json.encode(entry) + b"\n"
+def _reusable(earlier: Iterable[Proposal], repeats: int) -> dict[str, Proposal]:
+    """The earlier proposals that had as many repeats as this run, by the key of their task."""
+    return {
+        proposal.call.key: proposal
+        for proposal in earlier
+        if proposal.call and max(1, len(proposal.call.votes)) == repeats
+    }
+
+
+def _questions(task_key: str, task: TaskData, repeats: int) -> list[Question]:
+    return [Question(f"{task_key}/{repeat}", task) for repeat in range(repeats)]
+
+
+@contextmanager
+def _run_agent(
+    benchmark: Path,
+    spec: AgentSpec,
+    options: RunOptions,
+    warn: Warn,
+    on_progress: OnProgress,
+    *,
+    earlier: Iterable[Proposal] = (),
+    outputs: tuple[Path, ...] = (),
+) -> Iterator[AgentRun]:
+    """Until the block ends without an error, the run can be resumed. `outputs` are the files that it will write."""
+    snapshot = read_snapshot(benchmark)
+    attach_diffs(snapshot, benchmark)
+    tasks = _tasks_of_shard(snapshot, options.shard)
+    origin = Origin(snapshot.snapshot_checksum, options.shard)
+    env = agent_environment(os.environ, spec.pass_env)
+    agent = make_agent(spec, env)
+    prompts = [spec.prompt] if spec.prompt else []
+    for output in outputs:
+        check_output(output, [*benchmark_files(benchmark), *agent.local_files(), *prompts])
+    if agent.instant:
+        yield AgentRun(origin, [agent.ask(task) for task in tasks], calls=len(tasks) * options.repeats)
+        return
+
+    policy = CachePolicy(agent, spec, env, [*benchmark_files(benchmark), *outputs], warn)
+    reusable = _reusable(earlier, options.repeats) if policy.is_lasting else {}
+    tasks_by_key = {make_key(policy.key, task): task for task in tasks}
+    questions = {
+        key: _questions(key, task, options.repeats) for key, task in tasks_by_key.items() if key not in reusable
+    }
+    needed = [question for repeats in questions.values() for question in repeats]
+    with policy.open(options.cache_dir, [question.key for question in needed], options.shard, options.fresh) as cache:
+        unanswered = [question for question in needed if question.key not in cache.found]
+        answers = cache.found | ask_all(
+            agent,
+            unanswered,
+            task_count=len(snapshot.tasks),
+            jobs=options.jobs,
+            store=cache.store,
+            on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)),
+        )
+        proposals = [
+            reusable.get(key) or vote(key, [answers[question.key] for question in questions[key]])
+            for key in tasks_by_key
+        ]
+        run = AgentRun(origin, proposals, calls=len(unanswered))
+        yield run
+    if run.failures:
+        first = run.failures[0]
+        warn(f"The first failed call was for {first.work_unit_id}: {first.reason}")
 
 
 def propose(
     benchmark: Path,
     spec: AgentSpec,
     options: RunOptions,
-    warn: Callable[[str], None],
+    warn: Warn,
     on_progress: OnProgress,
-    earlier: Iterable[Unit] = (),
-) -> RunSummary:
-    """Write the agent's proposals to `options.out`. The answers in `earlier` serve as a second cache."""
-    snapshot = read_snapshot(benchmark)
-    attach_diffs(snapshot, benchmark)
-    tasks = _tasks(snapshot, options.shard)
-    env = agent_environment(os.environ, spec.pass_env)
-    agent = make_agent(spec, env)
-    own_files = benchmark_files(benchmark)
-    check_output(options.out, [*own_files, *agent.local_files(), *filter(None, [spec.prompt])])
-    origin = Origin(snapshot.snapshot_checksum, options.shard)
-    if agent.instant:
-        replies = [(task["workUnitId"], agent.ask(task)) for task in tasks]
-        instant = [Proposal(unit, reply.answer, reply.reason) for unit, reply in replies]
-        write_files({options.out: _lines(tasks, instant, origin)})
-        return RunSummary(len(tasks), len(tasks) * options.repeats, 0)
+    earlier: Iterable[Proposal] = (),
+) -> AgentRun:
+    """Return the agent's proposals. The answers in `earlier`, such as a baseline's, serve as a second cache."""
+    with _run_agent(benchmark, spec, options, warn, on_progress, earlier=earlier) as run:
+        return run
 
-    memory = Memory(agent, spec, env, options.cache_dir, [*own_files, options.out], warn)
-    keys = [make_key(memory.key, task) for task in tasks]
-    known = {
-        unit.call.key: Proposal(unit.work_unit_id, unit.answer, unit.reason, unit.call)
-        for unit in earlier
-        if memory.is_lasting and unit.call and max(1, len(unit.call.votes)) == options.repeats
-    }
-    repeats = {key: [f"{key}/{repeat}" for repeat in range(options.repeats)] for key in keys}
-    with memory.recall(options.shard, options.fresh) as cache:
-        questions = [
-            Question(call, task)
-            for key, task in zip(keys, tasks, strict=True)
-            for call in repeats[key]
-            if key not in known and call not in cache.answers
-        ]
-        outcomes = cache.answers | ask_all(
-            agent,
-            questions,
-            tasks=len(snapshot.tasks),
-            jobs=options.jobs,
-            store=cache.store,
-            on_done=lambda done: on_progress("Asking the agent", done, len(questions)),
-        )
-        proposals = [
-            known.get(key) or vote(task["workUnitId"], key, [outcomes[call] for call in repeats[key]])
-            for key, task in zip(keys, tasks, strict=True)
-        ]
-        write_files({options.out: _lines(tasks, proposals, origin)})
-    if failed := [proposal for proposal in proposals if proposal.answer == "failed"]:
-        warn(f"The first failed call was for {failed[0].work_unit_id}: {failed[0].reason}")
-    return RunSummary(len(tasks), len(questions), len(failed))
+
+def propose_to_file(
+    out: Path, benchmark: Path, spec: AgentSpec, options: RunOptions, warn: Warn, on_progress: OnProgress
+) -> AgentRun:
+    """Like `propose`, but also write the proposals. If that fails, the next run still has the answers."""
+    with _run_agent(benchmark, spec, options, warn, on_progress, outputs=(out,)) as run:
+        write_proposals(out, run.proposals, run.origin)
+        return run

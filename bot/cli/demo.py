@@ -7,8 +7,9 @@ import click
 from bot.agents.spec import AgentSpec
 from bot.benchmarking.evaluate import evaluate
 from bot.benchmarking.freeze import freeze
-from bot.benchmarking.propose import RunOptions, propose
+from bot.benchmarking.propose import RunOptions, propose_to_file
 from bot.cli.common import PATH, say, warn
+from bot.formats.agent import parse_agent_name
 from bot.formats.config import Config
 from bot.history.select import Scope
 from bot.render.markdown import render_comment
@@ -33,9 +34,9 @@ def demo(out: Path) -> None:
     write_benchmark(benchmark, made.snapshot, made.truth, made.diffs)
     results = []
     for side, agent in (("baseline", "builtin:track-record"), ("candidate", "builtin:always-merge")):
-        options = RunOptions(out=out / f"{side}.jsonl", cache_dir=out)
-        propose(benchmark, AgentSpec(agent=agent), options, warn, no_progress)
-        results.append(evaluate(benchmark, [options.out]))
+        proposals = out / f"{side}.jsonl"
+        propose_to_file(proposals, benchmark, AgentSpec(name=parse_agent_name(agent)), RunOptions(), warn, no_progress)
+        results.append(evaluate(benchmark, [proposals]))
         write_result(out / f"{side}.json", results[-1])
     judgement = judge(*results)
     view = present(results[-1].report.subject_id, judgement, RenderContext())

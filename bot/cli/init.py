@@ -9,10 +9,10 @@ from typing import Any, Final
 import click
 
 from bot import __version__
-from bot.agents.builtin import BuiltinAgent
-from bot.agents.python import parse_target
+from bot.agents.spec import check_agent_name
 from bot.cli.common import say, warn
 from bot.errors import InputError
+from bot.formats.agent import AgentKind, parse_agent_name
 from bot.git import git
 from bot.render.workflows import Setup, setup_files
 from bot.storage.disk import write_files
@@ -28,18 +28,14 @@ def _default_branch() -> str:
 
 
 def _check(setup: Setup) -> None:
-    """What would otherwise fail only in the workflow."""
+    """Refuse what would otherwise fail only in the workflow."""
     if not re.fullmatch(r"[\w-]+/[\w.-]+@[\w./-]+", setup.uses, re.ASCII):
         raise click.BadParameter("write OWNER/REPO@REF.", param_hint="--uses")
     if git(Path(), "rev-parse", "--show-prefix"):
         raise InputError("This is a subfolder of a repository, where GitHub finds no workflows. Run it at the root.")
     if any(Path(path).is_absolute() for path in (setup.benchmark, *setup.agent_paths)):
         raise InputError("A workflow cannot see this machine's paths. Give them from the repository's root.")
-    kind, _, rest = setup.agent.partition(":")
-    if kind == "builtin":
-        BuiltinAgent(rest)
-    elif kind == "python":
-        parse_target(rest)
+    check_agent_name(setup.agent)
 
 
 def _installed_from() -> str:
@@ -47,6 +43,24 @@ def _installed_from() -> str:
     origin = json.loads(distribution("paretobot").read_text("direct_url.json") or "{}")
     repo = re.search(r"github\.com[/:]([\w-]+/[\w.-]+?)(?:\.git)?$", origin.get("url", ""))
     return f"{repo[1]}@{origin['vcs_info']['commit_id']}" if repo and "vcs_info" in origin else _PLACEHOLDER
+
+
+def _next_steps(setup: Setup) -> list[str]:
+    steps = []
+    if setup.uses == _PLACEHOLDER:
+        steps.append(f"Replace {_PLACEHOLDER} in the workflows with the repository that hosts paretobot (--uses).")
+    if not Path(setup.benchmark).exists():
+        steps.append("Make the benchmark: paretobot snapshot OWNER/REPO")
+    if setup.agent.kind is not AgentKind.BUILTIN:
+        steps.append(
+            "If the agent needs a key, add the repository secret OPENAI_API_KEY, or rename it in the workflow."
+        )
+    if setup.agent.runs_users_code and not setup.agent_paths:
+        steps.append("Any change in the repository reruns the agent. To spare the calls, name its files: --agent-path.")
+    if setup.bot:
+        steps.append("Install the App (docs/bot.md). If there is a paretobot-comment.yml workflow, delete it.")
+    steps.append(f"Commit these files and {setup.benchmark} to {setup.branch}. That push makes the first baseline.")
+    return steps
 
 
 @click.command()
@@ -58,9 +72,11 @@ def _installed_from() -> str:
 @click.option("--branch", help="The branch that makes baselines.  [default: the repository's default]")
 @click.option("--uses", metavar="OWNER/REPO@REF", help="Where the Action is.  [default: where this copy came from]")
 @click.option("--force", is_flag=True, help="Overwrite workflows that exist.")
-def init(branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
+def init(agent: str, branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
     """Write the workflows that check every pull request."""
-    setup = Setup(uses=uses or _installed_from(), branch=branch or _default_branch(), **options)
+    setup = Setup(
+        agent=parse_agent_name(agent), uses=uses or _installed_from(), branch=branch or _default_branch(), **options
+    )
     _check(setup)
     files = {path: text.encode() for path, text in setup_files(setup).items()}
     workflows = [path for path in files if path.suffix == ".yml"]
@@ -69,19 +85,8 @@ def init(branch: str | None, uses: str | None, force: bool, **options: Any) -> N
         raise InputError(f"{', '.join(clashes)}: already there, so nothing was written. Pass --force to overwrite.")
     new = {path: [data] for path, data in files.items() if path in workflows or not path.exists()}
     write_files(new)
-    say("\n".join(f"{'Wrote' if path in new else 'Kept'} {path}" for path in files))
-    steps = []
-    if setup.uses == _PLACEHOLDER:
-        steps.append(f"Replace {_PLACEHOLDER} in the workflows with the repository that hosts paretobot (--uses).")
-    if not Path(setup.benchmark).exists():
-        steps.append("Make the benchmark: paretobot snapshot OWNER/REPO")
-    if not setup.agent.startswith("builtin:"):
-        steps.append(
-            "If the agent needs a key, add the repository secret OPENAI_API_KEY, or rename it in the workflow."
-        )
-    if not setup.agent.startswith(("builtin:", "openai:")) and not setup.agent_paths:
-        steps.append("Any change in the repository reruns the agent. To spare the calls, name its files: --agent-path.")
-    if setup.bot:
-        steps.append("Install the App (docs/bot.md). If there is a paretobot-comment.yml workflow, delete it.")
-    steps.append(f"Commit these files and {setup.benchmark} to {setup.branch}. That push makes the first baseline.")
-    warn("\nNext:\n" + "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1)))
+    for path in files:
+        say(f"Wrote {path}" if path in new else f"Kept {path}")
+    warn("\nNext:")
+    for number, step in enumerate(_next_steps(setup), 1):
+        warn(f"{number}. {step}")

@@ -9,8 +9,9 @@ from typing import Any
 import click
 
 from bot.agents.spec import AgentSpec
-from bot.benchmarking.propose import RunOptions, propose
+from bot.benchmarking.propose import RunOptions, propose_to_file
 from bot.cli.common import PATH, default_cache_dir, warn
+from bot.formats.agent import parse_agent_name
 from bot.render.progress import progress_bar
 from bot.render.text import counted
 
@@ -45,26 +46,30 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
 @click.option("--fresh", is_flag=True, help="Ask again, whatever earlier runs answered.")
 def run(
     benchmark: Path,
+    agent: str,
     out: Path,
     jobs: int,
     repeats: int,
     shard: tuple[int, int],
     cache_dir: Path | None,
     fresh: bool,
-    **spec: Any,
+    **agent_options: Any,
 ) -> None:
     """Run an agent over a benchmark. An interrupted run resumes where it stopped."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the agent's processes end with ours.
-    cache = cache_dir or default_cache_dir()
-    options = RunOptions(out=out, cache_dir=cache, jobs=jobs, repeats=repeats, shard=shard, fresh=fresh)
+    spec = AgentSpec(name=parse_agent_name(agent), **agent_options)
+    options = RunOptions(
+        cache_dir=cache_dir or default_cache_dir(), jobs=jobs, repeats=repeats, shard=shard, fresh=fresh
+    )
     try:
         with progress_bar() as on_progress:
-            summary = propose(benchmark, AgentSpec(**spec), options, warn, on_progress)
+            finished = propose_to_file(out, benchmark, spec, options, warn, on_progress)
     except KeyboardInterrupt:
         warn("Interrupted. The same command resumes from the answers that were kept.")
         os._exit(130)  # A normal exit would wait for the model calls under way.
-    cached = summary.tasks * repeats - summary.calls
+    tasks = len(finished.proposals)
+    cached = tasks * repeats - finished.calls
     warn(
-        f"Wrote {out}: {counted(summary.tasks, 'task')}, {counted(summary.calls, 'call')}, "
-        f"{cached:,} from the cache, {summary.failed:,} failed."
+        f"Wrote {out}: {counted(tasks, 'task')}, {counted(finished.calls, 'call')}, "
+        f"{cached:,} from the cache, {len(finished.failures):,} failed."
     )

@@ -14,10 +14,12 @@ from bot.storage.proposals import ProposalReader
 @click.argument("proposals", nargs=-1, required=True, type=PATH)
 def validate(proposals: tuple[Path, ...]) -> None:
     """Check proposals files, each on its own, without a benchmark."""
-    total, problems = 0, []
+    total = 0
+    problems = []
     for path in proposals:
         try:
-            if not (count := sum(1 for _ in ProposalReader([path]))):
+            count = sum(1 for _ in ProposalReader([path]))
+            if count == 0:
                 raise InputError(f"{path}: holds no proposals. Check that the agent ran.")
             total += count
         except InputError as error:

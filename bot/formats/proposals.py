@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import Annotated, ClassVar, Literal, cast
+from typing import Annotated, Any, ClassVar, Literal, cast
 
 from msgspec import Meta, field
 
@@ -20,12 +20,14 @@ class Call(Format):
 
 
 class Proposal(Format):
-    """One answer, in whichever form it was written. For a failed call, `reason` is the error."""
+    """One answer, on its whole way from the agent to the result. For a failed call, `reason` is the error."""
 
-    work_unit_id: str
+    work_unit_id: Id
     answer: Answer
     reason: str = ""
     call: Call | None = None
+    labels: tuple[str, ...] = ()
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
 class Origin(Format):
@@ -36,13 +38,21 @@ class Origin(Format):
     call: Call | None = None
 
 
-class ShortEntry(Format):
-    """The form for people. Unknown keys are ignored."""
+class ShortForm(Format, kw_only=True):
+    """An answer as agents and people write it. Unknown keys are ignored."""
 
-    pr: Annotated[int, Meta(ge=1)] | str
+    pr: int | str | None = None
     action: str | None = None
     reason: str | None = None
     error: str | None = None
+    tokens: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
+    cost: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
+
+
+class ShortEntry(ShortForm, kw_only=True):
+    """The short form as a line of a file, where it must name its PR. Unknown keys are ignored."""
+
+    pr: Annotated[int, Meta(ge=1)] | str
     origin: Origin | None = field(default=None, name="paretobot")
 
 
@@ -54,6 +64,22 @@ def parse_action(text: str | None) -> Answer:
         found = "missing" if text is None else f"{text[:40]!r} is unknown"
         raise ValueError(f"`action`: {found}; use {', '.join(ACTIONS)} or abstain")
     return cast(Answer, name)
+
+
+def to_proposal(written: ShortForm, work_unit_id: str, call: Call | None) -> Proposal:
+    """Convert an agent's reply or a file's line. Raise ValueError if its action cannot be read."""
+    if written.error:
+        return Proposal(work_unit_id, "failed", written.error, call)
+    return Proposal(work_unit_id, parse_action(written.action), written.reason or "", call)
+
+
+def to_short_entry(proposal: Proposal, origin: Origin) -> ShortEntry:
+    """Convert a proposal into the line that `paretobot run` writes for it."""
+    number = int(proposal.work_unit_id.rpartition("#")[2])
+    origin = Origin(origin.snapshot_ref, origin.shard, proposal.call)
+    if proposal.answer == "failed":
+        return ShortEntry(pr=number, error=proposal.reason, origin=origin)
+    return ShortEntry(pr=number, action=proposal.answer, reason=proposal.reason or None, origin=origin)
 
 
 class _Strict(Format, forbid_unknown_fields=True):
@@ -89,9 +115,9 @@ class Label(_Kind, tag="label"):
     labels: Annotated[list[Annotated[str, Meta(pattern=r"\S", max_length=100)]], Meta(min_length=1, max_length=20)]
 
     def __post_init__(self) -> None:
-        if len(set(self.labels)) < len(self.labels):
-            index = next(index for index, name in enumerate(self.labels) if name in self.labels[:index])
-            raise ValueError(f"`labels[{index}]` repeats an earlier label")
+        for index, name in enumerate(self.labels):
+            if self.labels.index(name) < index:
+                raise ValueError(f"`labels[{index}]` repeats an earlier label")
 
     @property
     def reason(self) -> str:

@@ -3,8 +3,8 @@
 from datetime import date
 from typing import Literal
 
-from bot.formats.base import ACTIONS, Action, Answer, Format, Id, Reversal, Sha256
-from bot.formats.proposals import Call
+from bot.formats.base import ACTIONS, Action, Format, Id, Reversal, Sha256
+from bot.formats.proposals import Proposal
 
 
 class Score(Format):
@@ -50,7 +50,8 @@ class Report(Format):
     coverage: Coverage
 
     def __post_init__(self) -> None:
-        if missing := [action for action in ACTIONS if action not in self.per_action]:
+        missing = [action for action in ACTIONS if action not in self.per_action]
+        if missing:
             raise ValueError(f"`perAction` lacks {', '.join(missing)}")
 
 
@@ -62,17 +63,13 @@ class Facts(Format):
     labels: list[str]
 
 
-class Unit(Format):
-    """One settled PR."""
+class Unit(Proposal, kw_only=True):
+    """One settled PR: the agent's proposal, and what maintainers did."""
 
-    work_unit_id: Id
     truth: Action
-    answer: Answer
     reversal: Reversal | None = None
     title: str = ""
-    reason: str = ""
     facts: Facts | None = None
-    call: Call | None = None
 
 
 class Result(Format):

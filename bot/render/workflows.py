@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from bot.errors import InputError
+from bot.formats.agent import AgentKind, AgentName
 from bot.formats.config import CONFIG_FILE
 from bot.templating.sandbox import builtin_template
 
@@ -20,7 +21,7 @@ class Setup(Struct, kw_only=True):
     """`uses` is paretobot's own repository and version, as OWNER/REPO@REF."""
 
     uses: str
-    agent: str
+    agent: AgentName
     branch: str
     benchmark: str = ".paretobot"
     agent_paths: tuple[str, ...] = ()
@@ -28,12 +29,15 @@ class Setup(Struct, kw_only=True):
     bot: bool = False
 
 
-def setup_files(setup: Setup) -> dict[Path, str]:
-    if any(
-        "${{" in text or not text.isprintable()
-        for text in (setup.agent, setup.branch, setup.benchmark, *setup.agent_paths)
-    ):
-        raise InputError("An option holds `${{` or a control character, which a workflow would not take as text.")
+def _check_plain_text(setup: Setup) -> None:
+    for text in (setup.agent.text, setup.branch, setup.benchmark, *setup.agent_paths):
+        if "${{" in text or not text.isprintable():
+            raise InputError(
+                "An option holds `${{` or a control character, which a workflow would not take as text. Remove it."
+            )
+
+
+def _workflow_environment() -> Environment:
     # GitHub's expressions use Jinja's usual braces.
     environment = Environment(
         variable_start_string="[[",
@@ -45,14 +49,25 @@ def setup_files(setup: Setup) -> dict[Path, str]:
         keep_trailing_newline=True,
     )
     environment.filters.update(yaml=json.dumps, shell=shlex.quote)
-    is_model = setup.agent.startswith("openai:")
+    return environment
+
+
+def setup_files(setup: Setup) -> dict[Path, str]:
+    """Render the workflows, the configuration and, for a model, a prompt to start from."""
+    _check_plain_text(setup)
+    environment = _workflow_environment()
+    is_model = setup.agent.kind is AgentKind.MODEL
+    is_pinned = re.search("@[0-9a-f]{40}$", setup.uses) is not None
     variables = asdict(setup) | {
+        "agent": setup.agent.text,
         "prompt": PROMPT_FILE if is_model else "",
-        "own_job": setup.shards > 1 or not (is_model or setup.agent.startswith("builtin:")),
-        "action": setup.uses + ("" if re.search("@[0-9a-f]{40}$", setup.uses) else " # zizmor: ignore[unpinned-uses]"),
+        "own_job": setup.shards > 1 or setup.agent.runs_users_code,
+        "action": setup.uses if is_pinned else f"{setup.uses} # zizmor: ignore[unpinned-uses]",
     }
     names = {".github/workflows/paretobot.yml": "workflow.yml.j2", CONFIG_FILE: "config.toml.j2"}
     if not setup.bot:
         names[".github/workflows/paretobot-comment.yml"] = "workflow-comment.yml.j2"
     files = {Path(path): environment.get_template(name).render(variables) for path, name in names.items()}
-    return files | ({Path(PROMPT_FILE): builtin_template("prompt.md.j2")} if is_model else {})
+    if is_model:
+        files[Path(PROMPT_FILE)] = builtin_template("prompt.md.j2")
+    return files

@@ -1,6 +1,6 @@
 """Matches an agent's proposals with the truth, and scores them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from bot.formats.base import DEFAULT_AGENT_ID, check_distinct
 from bot.formats.proposals import Proposal
@@ -9,24 +9,33 @@ from bot.formats.truth import Settled, Truth
 from bot.scoring.multiclass import report_tally, tally_units
 
 
-def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
-    """Match each settled PR with its last proposal, and score them."""
-    units = [Unit(one.work_unit_id, one.action, "silent", one.reversal) for one in truth.truths if type(one) is Settled]
-    # Agents mostly answer in the benchmark's order, so the index is built only once a proposal is out of turn.
-    in_turn, by_id, unscorable = iter(units), dict[str, Unit](), 0
+def _apply_proposals(units: Mapping[str, Unit], proposals: Iterable[Proposal]) -> int:
+    """Copy each proposal onto its PR. Return the number of proposals that are for no settled PR."""
+    unscorable = 0
     for proposal in proposals:
-        unit = None if by_id else next(in_turn, None)
-        if unit is None or unit.work_unit_id != proposal.work_unit_id:
-            by_id = by_id or {unit.work_unit_id: unit for unit in units}
-            unit = by_id.get(proposal.work_unit_id)
+        unit = units.get(proposal.work_unit_id)
         if unit is None:
             unscorable += 1
-        else:
-            unit.answer, unit.reason, unit.call = proposal.answer, proposal.reason, proposal.call
-    if len(by_id) < len(truth.truths):
+            continue
+        unit.answer = proposal.answer
+        unit.reason = proposal.reason
+        unit.call = proposal.call
+        unit.labels = proposal.labels
+        unit.confidence = proposal.confidence
+    return unscorable
+
+
+def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
+    """Match each settled PR with its last proposal, and score them. A PR without a proposal is `silent`."""
+    settled = [entry for entry in truth.truths if isinstance(entry, Settled)]
+    units = [Unit(entry.work_unit_id, "silent", truth=entry.action, reversal=entry.reversal) for entry in settled]
+    by_id = {unit.work_unit_id: unit for unit in units}
+    if len(by_id) < len(truth.truths):  # Some PRs are unresolved, or one is listed twice.
         check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
+    unscorable = _apply_proposals(by_id, proposals)
     unresolved = len(truth.truths) - len(units)
-    return Result(1, report_tally(tally_units(units), truth.snapshot_ref, subject_id, unresolved, unscorable), units)
+    report = report_tally(tally_units(units), truth.snapshot_ref, subject_id, unresolved, unscorable)
+    return Result(schema_version=1, report=report, units=units)
 
 
 def score_benchmark_proposals(

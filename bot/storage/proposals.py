@@ -1,9 +1,8 @@
-"""The one reader and validator of proposals files."""
+"""Reads, validates and writes proposals files."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from pathlib import Path
 from typing import Final
 
@@ -11,11 +10,11 @@ import msgspec
 
 from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN
-from bot.formats.proposals import Act, FullEntry, Proposal, ShortEntry, parse_action
+from bot.formats.proposals import Act, FullEntry, Origin, Proposal, ShortEntry, to_proposal, to_short_entry
 from bot.formats.truth import Truth
-from bot.storage.batches import read_batches
 from bot.storage.codec import DECODE_ERRORS, explain, mistaken_kind
-from bot.storage.disk import open_bounded
+from bot.storage.disk import open_bounded, write_files
+from bot.storage.entries import read_entries
 
 _MAX_PROBLEMS: Final = 20
 _PR: Final = re.compile(
@@ -23,20 +22,20 @@ _PR: Final = re.compile(
     r"(?(url)(?:[/?#].*)?)",
     re.IGNORECASE,
 )
-_FULL: Final = msgspec.json.Decoder(FullEntry).decode
-_SHORT: Final = msgspec.json.Decoder(ShortEntry).decode
+_FULL_FORM: Final = msgspec.json.Decoder(FullEntry)
+_SHORT_FORM: Final = msgspec.json.Decoder(ShortEntry)
 _BAD_ENTRY: Final = (*DECODE_ERRORS, ValueError)
 
 
-def _is_full(raw: bytes) -> bool:
+def write_proposals(path: Path, proposals: Iterable[Proposal], origin: Origin) -> None:
+    """Write the short form, with the run's origin on every line."""
+    lines = (msgspec.json.encode(to_short_entry(proposal, origin)) + b"\n" for proposal in proposals)
+    write_files({path: lines})
+
+
+def _is_full_form(raw: bytes) -> bool:
     keys = msgspec.json.decode(raw, type=dict[str, msgspec.Raw])
-    return "pr" not in keys and not keys.keys().isdisjoint(FullEntry.__struct_encode_fields__)
-
-
-def _other_than(known: str | None, values: list[str]) -> list[str]:
-    return (
-        [] if known and values.count(known) == len(values) else [one for one in dict.fromkeys(values) if one != known]
-    )
+    return "pr" not in keys and any(key in keys for key in FullEntry.__struct_encode_fields__)
 
 
 class ProposalReader:
@@ -46,7 +45,9 @@ class ProposalReader:
     """
 
     def __init__(self, paths: Sequence[Path], truth: Truth | None = None, agent_id: str | None = None) -> None:
-        self._paths, self._truth, self._agent_id = paths, truth, agent_id
+        self._paths = paths
+        self._truth = truth
+        self._agent_id = agent_id
         self._snapshot_ref = truth.snapshot_ref if truth else None
         self._subject: str | None = None
         self._shards: set[tuple[int, int]] = set()
@@ -58,80 +59,71 @@ class ProposalReader:
         return self._agent_id or self._subject or DEFAULT_AGENT_ID
 
     def __iter__(self) -> Iterator[Proposal]:
-        return chain.from_iterable(self._read())
-
-    def _read(self) -> Iterator[list[Proposal]]:
+        # No entry fits both forms, so the previous entry's form is tried first. Most lines are then parsed once.
+        read_entry = self._read_short
         for path in self._paths:
             with open_bounded(path) as file:
-                for raws, lines in read_batches(file):
+                for line, raw in read_entries(file):
                     try:
-                        yield self._convert(list(filter(None, raws)))
-                    except _BAD_ENTRY:  # The batch mixes the forms, or has a fault whose line must be found.
-                        if lines[0] == 1 and (mistake := mistaken_kind(raws[0], "proposals")):
-                            raise InputError(f"{path}: {mistake}") from None
-                        yield from (self._convert_one(raw, f"{path}:{n}") for raw, n in zip(raws, lines, strict=True))
+                        yield read_entry(raw)
+                    except _BAD_ENTRY:
+                        if not raw.strip():
+                            continue
+                        try:
+                            read_entry = self._read_full if _is_full_form(raw) else self._read_short
+                            yield read_entry(raw)
+                        except _BAD_ENTRY as error:
+                            self._note_problem(path, line, raw, error)
         if self._problems:
             raise InputError("\n".join(self._problems))
         if self._truth is not None:
             self._check_shards()
 
-    def _convert_one(self, raw: bytes, place: str) -> list[Proposal]:
-        try:
-            return self._convert([raw] if raw.strip() else [])
-        except _BAD_ENTRY as error:
-            self._problems.append(f"{place}: {explain(error, raw)}")
-            if len(self._problems) == _MAX_PROBLEMS:
-                raise InputError("\n".join([*self._problems, "Stopped there; more may follow."])) from None
-            return []
+    def _note_problem(self, path: Path, line: int, raw: bytes, error: Exception) -> None:
+        if line == 1 and (mistake := mistaken_kind(raw, "proposals")):
+            raise InputError(f"{path}: {mistake}") from None
+        self._problems.append(f"{path}:{line}: {explain(error, raw)}")
+        if len(self._problems) == _MAX_PROBLEMS:
+            raise InputError("\n".join([*self._problems, "Stopped there; more may follow."])) from None
 
-    def _convert(self, raws: list[bytes]) -> list[Proposal]:
-        """Validate entries that are all of the first one's form. No entry fits both."""
-        if not raws:
-            return []
-        return (
-            self._from_full(list(map(_FULL, raws))) if _is_full(raws[0]) else self._from_short(list(map(_SHORT, raws)))
-        )
+    def _read_full(self, raw: bytes) -> Proposal:
+        entry = _FULL_FORM.decode(raw)
+        if entry.snapshot_ref != self._snapshot_ref:
+            self._adopt_snapshot(entry.snapshot_ref)
+        if entry.subject.id != self._subject:
+            self._adopt_subject(entry.subject.id)
+        prediction = entry.prediction
+        choice = prediction.action if isinstance(prediction, Act) else prediction
+        return Proposal(entry.work_unit_id, choice.answer, choice.reason)
 
-    def _from_full(self, entries: list[FullEntry]) -> list[Proposal]:
-        self._adopt_snapshots([entry.snapshot_ref for entry in entries])
-        self._adopt_subjects([entry.subject.id for entry in entries])
-        return [
-            Proposal(entry.work_unit_id, said.answer, said.reason)
-            for entry in entries
-            for said in [entry.prediction.action if isinstance(entry.prediction, Act) else entry.prediction]
-        ]
+    def _read_short(self, raw: bytes) -> Proposal:
+        entry = _SHORT_FORM.decode(raw)
+        origin = entry.origin
+        if origin is not None:
+            self._shards.add(origin.shard)
+            if origin.snapshot_ref and origin.snapshot_ref != self._snapshot_ref:
+                self._adopt_snapshot(origin.snapshot_ref)
+        if not self._agent_id and self._subject != DEFAULT_AGENT_ID:
+            self._adopt_subject(DEFAULT_AGENT_ID)
+        work_unit_id = f"{self._prefix}{entry.pr}" if isinstance(entry.pr, int) else self._parse_pr(entry.pr)
+        return to_proposal(entry, work_unit_id, origin.call if origin else None)
 
-    def _from_short(self, entries: list[ShortEntry]) -> list[Proposal]:
-        origins = [entry.origin for entry in entries if entry.origin is not None]
-        self._shards.update(origin.shard for origin in origins)
-        self._adopt_snapshots([origin.snapshot_ref for origin in origins if origin.snapshot_ref])
-        self._adopt_subjects([] if self._agent_id else [DEFAULT_AGENT_ID])
-        return [
-            Proposal(
-                f"{self._prefix}{entry.pr}" if isinstance(entry.pr, int) else self._find_unit(entry.pr),
-                "failed" if entry.error else parse_action(entry.action),
-                entry.error or entry.reason or "",
-                entry.origin.call if entry.origin else None,
+    def _adopt_snapshot(self, ref: str) -> None:
+        """Take the first snapshot that is named as the one that every entry must answer."""
+        if not re.fullmatch(SHA256_PATTERN, ref):
+            raise ValueError("`snapshotRef`: not 64 lower-case hexadecimal digits")
+        if self._snapshot_ref is not None:
+            raise ValueError(
+                f"`snapshotRef`: this answers snapshot {ref[:12]}, not {self._snapshot_ref[:12]}; "
+                "run the agent again on this benchmark"
             )
-            for entry in entries
-        ]
+        self._snapshot_ref = ref
 
-    def _adopt_snapshots(self, refs: list[str]) -> None:
-        for ref in _other_than(self._snapshot_ref, refs):
-            if not re.fullmatch(SHA256_PATTERN, ref):
-                raise ValueError("`snapshotRef`: not 64 lower-case hexadecimal digits")
-            if self._snapshot_ref is not None:
-                raise ValueError(
-                    f"`snapshotRef`: this answers snapshot {ref[:12]}, not {self._snapshot_ref[:12]}; "
-                    "run the agent again on this benchmark"
-                )
-            self._snapshot_ref = ref
-
-    def _adopt_subjects(self, subjects: list[str]) -> None:
-        for subject in _other_than(self._subject, subjects):
-            if self._subject is not None:
-                raise ValueError(f"`subject.id`: two agents, {self._subject!r} and {subject!r}; score each on its own")
-            self._subject = subject
+    def _adopt_subject(self, subject: str) -> None:
+        """Take the first agent that is named as the one that every entry must be of."""
+        if self._subject is not None:
+            raise ValueError(f"`subject.id`: two agents, {self._subject!r} and {subject!r}; score each on its own")
+        self._subject = subject
 
     @cached_property
     def _shared_prefix(self) -> str | None:
@@ -140,15 +132,17 @@ class ProposalReader:
             return "#"
         ids = [entry.work_unit_id for entry in self._truth.truths]
         repo, mark, _ = min(ids).partition("#")
+        # What the first and the last id in sorted order start with, every id between them starts with too.
         return repo + mark if mark and max(ids).startswith(repo + mark) else None
 
     @cached_property
     def _prefix(self) -> str:
+        """What turns a bare PR number into a work unit's id."""
         if self._shared_prefix is None:
             raise ValueError("`pr`: the benchmark spans several repositories; write owner/repo#123")
         return self._shared_prefix
 
-    def _find_unit(self, text: str) -> str:
+    def _parse_pr(self, text: str) -> str:
         match = _PR.fullmatch(text.strip())
         if match is None:
             raise ValueError(f"`pr`: cannot read {text[:60]!r}; write 123, #123, owner/repo#123 or the PR's URL")
@@ -158,6 +152,7 @@ class ProposalReader:
 
     def _check_shards(self) -> None:
         totals = {total for _, total in self._shards}
-        missing = [f"{n}/{total}" for total in totals for n in range(1, total + 1) if (n, total) not in self._shards]
+        expected = [(index, total) for total in sorted(totals) for index in range(1, total + 1)]
+        missing = [f"{index}/{total}" for index, total in expected if (index, total) not in self._shards]
         if missing:
             raise InputError(f"Missing shard {', '.join(missing)}. Pass the proposals file of every shard.")

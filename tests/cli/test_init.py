@@ -59,15 +59,31 @@ def test_the_step_that_init_writes_runs(cli, synthetic, tmp_path):
     assert '"shard":[2,9]' in (tmp_path / "proposals-2.jsonl").read_text()
 
 
-def test_init_overwrites_nothing_unasked(cli):
-    Path("paretobot.toml").write_text("# mine")
+def test_init_can_be_repeated(cli):
     cli("init")
+    first = WORKFLOW.read_text()
+    cli("init")
+    assert WORKFLOW.read_text() == first
+
+
+def test_init_writes_nothing_if_a_workflow_was_edited(cli):
     cli("init")
     WORKFLOW.write_text("mine")
     assert "--force" in cli("init", "--agent", "openai:m", code=2).stderr
-    assert (WORKFLOW.read_text(), Path("paretobot-prompt.md.j2").exists()) == ("mine", False)
+    assert WORKFLOW.read_text() == "mine"
+    assert not Path("paretobot-prompt.md.j2").exists()
+
+
+def test_force_overwrites_workflows_but_not_the_configuration(cli):
+    cli("init")
+    WORKFLOW.write_text("mine")
+    Path("paretobot.toml").write_text("# mine")
     cli("init", "--force")
-    assert (WORKFLOW.read_text() != "mine", Path("paretobot.toml").read_text()) == (True, "# mine")
+    assert WORKFLOW.read_text() != "mine"
+    assert Path("paretobot.toml").read_text() == "# mine"
+
+
+def test_an_expression_in_an_option_is_refused(cli):
     assert "as text" in cli("init", "--agent", "echo ${{ secrets.KEY }}", code=2).stderr
 
 

@@ -1,0 +1,34 @@
+"""The text that names an agent, as in `--agent`, parsed once."""
+
+from enum import Enum
+
+from msgspec import Struct
+
+
+class AgentKind(Enum):
+    BUILTIN = "builtin"
+    PYTHON = "python"
+    MODEL = "openai"
+    COMMAND = "command"
+
+
+class AgentName(Struct, frozen=True):
+    """`text` is what the user wrote. `target` is what follows the prefix, or a command's whole line."""
+
+    text: str
+    kind: AgentKind
+    target: str
+
+    @property
+    def runs_users_code(self) -> bool:
+        """Whether the agent needs the user's own dependencies, which the Action's image lacks."""
+        return self.kind in (AgentKind.PYTHON, AgentKind.COMMAND)
+
+
+def parse_agent_name(text: str) -> AgentName:
+    """Read builtin:NAME, python:module:function or openai:MODEL. Anything else is a command line."""
+    prefix, _, target = text.partition(":")
+    for kind in (AgentKind.BUILTIN, AgentKind.PYTHON, AgentKind.MODEL):
+        if prefix == kind.value:
+            return AgentName(text, kind, target)
+    return AgentName(text, AgentKind.COMMAND, text)

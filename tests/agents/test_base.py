@@ -1,0 +1,26 @@
+import pytest
+from support.agents import COMMAND, FUNCTION, entries, write_agent
+
+EVERY_KIND = pytest.mark.parametrize(("agent", "kind"), [(COMMAND, "def"), (FUNCTION, "def"), (FUNCTION, "async def")])
+
+
+@EVERY_KIND
+def test_an_agent_gets_its_task_and_nothing_more(calls, agent, kind):
+    write_agent("print('a log line')", "return dict(action='merge', reason=' '.join(sorted(task)))", kind=kind)
+    calls(agent)
+    assert entries()[0]["reason"] == (
+        "authorClosedCount authorLogin authorMergedCount body frozenAt horizonDays labels number repoFullName title "
+        "workUnitId"
+    )
+
+
+@pytest.mark.parametrize("agent", [COMMAND, FUNCTION])
+def test_an_agent_gets_only_the_tokens_that_are_passed_on(calls, monkeypatch, agent):
+    for name in ("GITHUB_TOKEN", "ACTIONS_RUNTIME_TOKEN", "INPUT_GITHUB-TOKEN", "COPY", "GH_TOKEN"):
+        monkeypatch.setenv(name, "synthetic-token-0123456789")
+    write_agent(
+        "names = [name for name, value in os.environ.items() if 'synthetic-token' in value]",
+        "return dict(action='merge', reason=' '.join(names))",
+    )
+    calls(agent, "--pass-env", "GH_TOKEN")
+    assert entries()[0]["reason"] == "GH_TOKEN"

@@ -1,0 +1,75 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.agents import FUNCTION, actions, entries, write_agent
+
+EDITS = {
+    "an imported module": lambda monkeypatch: Path("lib/rules.py").write_text("ANSWER = 'close'"),
+    "a new file": lambda monkeypatch: Path("prompt.md").write_text("Be strict."),
+    "a .env file": lambda monkeypatch: Path(".env").write_text("MODEL=other"),
+    "a variable": lambda monkeypatch: monkeypatch.setenv("MAX_TOKENS", "5"),
+}
+
+
+@pytest.fixture(params=["in git", "outside git"])
+def project(request):
+    if request.param == "in git":
+        subprocess.run(["git", "init", "-q"], check=True)
+        Path(".gitignore").write_text(".env\n")
+    Path("lib").mkdir()
+    Path("lib/rules.py").write_text("ANSWER = 'merge'")
+    write_agent("from lib.rules import ANSWER", "return ANSWER")
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_misses_the_cache(calls, project, monkeypatch, edit):
+    tasks = calls(FUNCTION)
+    EDITS[edit](monkeypatch)
+    assert calls(FUNCTION) == tasks
+
+
+def test_a_rotated_key_is_no_edit(calls, project, monkeypatch):
+    calls(FUNCTION)
+    first = entries()
+    monkeypatch.setenv("OPENAI_API_KEY", "rotated")
+    assert calls(FUNCTION) == 0
+    assert entries() == first
+
+
+def test_saved_reports_are_no_edit(run, calls, cli, synthetic):
+    write_agent("return 'merge'")
+    run(FUNCTION)
+    Path("p.jsonl").rename("old.jsonl")
+    Path("score.json").write_text(cli("score", synthetic, "old.jsonl", "--out", "r.json", "--format", "json").stdout)
+    for command in (["compare", "r.json"], ["leaderboard"]):
+        for name in ("json", "markdown", "html"):
+            Path(f"{command[0]}.{name}").write_text(cli(*command, "r.json", "--format", name).stdout)
+    assert calls(FUNCTION) == 0
+
+
+def test_a_cache_beside_the_agent_is_no_edit(calls, project):
+    calls(FUNCTION, "--cache-dir", ".")
+    assert calls(FUNCTION, "--cache-dir", ".") == 0
+
+
+def test_agent_path_narrows_what_counts(calls):
+    Path("prompts").mkdir()
+    write_agent("return 'merge'")
+    tasks = calls(FUNCTION, "--agent-path", "prompts")
+    Path("README.md").write_text("unrelated")
+    assert calls(FUNCTION, "--agent-path", "prompts") == 0
+    write_agent("return 'close'")
+    assert calls(FUNCTION, "--agent-path", "prompts") == tasks
+
+
+@pytest.mark.parametrize("module", ["rules.py", "../elsewhere/rules.py"])
+def test_edits_are_seen_wherever_the_cache_the_environment_or_the_imports_are(calls, monkeypatch, tmp_path, module):
+    Path("pyvenv.cfg").touch()
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "elsewhere"))
+    write_agent("import rules", "return rules.ANSWER")
+    for answer in ("merge", "close"):
+        Path(module).write_text(f"ANSWER = {answer!r}")
+        calls(FUNCTION, "--cache-dir", ".")
+        assert actions() == {answer}
