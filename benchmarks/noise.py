@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 from common import header, row, simulator
 
 from bot.benchmarking.evaluate import evaluate
-from bot.scoring.verdict import gate_faults, judge
+from bot.scoring.gate import decide
+from bot.scoring.verdict import judge
 
 ROWS = [
     *(
@@ -34,8 +35,9 @@ def trial(prs, seed, swap=False, failing=0.0, **options):
         results = [evaluate(folder / "truth.json", [folder / f"{side}.jsonl"]) for side in ("baseline", "candidate")]
     for unit in Random(seed).sample(results[1].units, int(prs * failing)):
         unit.answer = "failed"
-    found = judge(*(reversed(results) if swap else results)).comparison
-    return found.verdict == "regressed", bool(gate_faults(found, "confirmed")), "close" in found.confirmed_gains
+    outcome = judge(*(reversed(results) if swap else results))
+    fails = not decide(outcome, "confirmed").passes
+    return outcome.verdict == "regressed", fails, "close" in outcome.comparison.confirmed_gains
 
 
 if __name__ == "__main__":

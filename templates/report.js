@@ -2,14 +2,14 @@
 // The table of PRs. Only a page of rows is in the document at a time, and all text goes in as text.
 const PAGE = 100;
 const byId = (id) => document.getElementById(id);
-const pulls = JSON.parse(byId("data").textContent).map(([id, url, title, truth, fate, old, answer, reason, slices]) => ({
-  id, url, title, truth, fate, old, answer, reason, slices, text: `${id} ${title} ${reason}`.toLowerCase(),
+const pulls = JSON.parse(byId("data").textContent).map(([id, url, title, truth, fate, old, answer, reason, slices, flip]) => ({
+  id, url, title, truth, fate, old, answer, reason, slices, flip, text: `${id} ${title} ${reason}`.toLowerCase(),
 }));
 const kinds = {
   all: () => true,
   wrong: (pr) => pr.answer !== pr.truth,
-  broken: (pr) => pr.old === pr.truth && pr.answer !== pr.truth && pr.answer !== "failed",
-  fixed: (pr) => pr.old !== pr.truth && pr.old !== "failed" && pr.answer === pr.truth,
+  broken: (pr) => pr.flip === "newly_wrong",
+  fixed: (pr) => pr.flip === "fixed",
 };
 let chosen = null;
 let matches = [];

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 from bot.action.settings import Settings
-from bot.checks.review import Target, parse_queue_ref
+from bot.checks.target import Target, parse_queue_branch
 from bot.checks.stored import pulls_of
 from bot.errors import InputError
 from bot.github.repository import Repository
@@ -66,9 +66,9 @@ def plan(settings: Settings, repo: Repository) -> MakeBaseline | Check | Relay:
         number = settings.inputs.pr_number
         return Relay([repo.pull(number)]) if number else _manual(settings, repo)
     if event == "merge_group" and (group := payload.merge_group):
-        queued = parse_queue_ref(group.head_ref)
+        queued = parse_queue_branch(group.head_ref, group.head_sha)
         branch = group.base_ref.removeprefix("refs/heads/")
-        return Check(Target(queued[1] if queued else None, group.head_sha, branch, group.base_sha, True))
+        return Check(Target(queued.number if queued else None, group.head_sha, branch, group.base_sha, is_group=True))
     if event == "workflow_run" and (run := payload.workflow_run):
         return Relay(pulls_of(repo, run) if run.event == "pull_request" else [], run)
     raise InputError(

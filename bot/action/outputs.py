@@ -14,7 +14,7 @@ from bot.action.settings import Settings
 from bot.checks.stored import Submission
 from bot.errors import GitHubError
 from bot.github.artifacts import ArtifactService
-from bot.scoring.verdict import Judgement
+from bot.scoring.outcome import Compared, Outcome, result_of
 from bot.storage.bundle import RECORD_FILE, RESULT_FILE, pack
 from bot.storage.disk import write_files
 from bot.storage.results import encode_result
@@ -64,17 +64,22 @@ def store(settings: Settings, prefix: str, submission: Submission, pages: Mappin
         annotate("notice", f"No artifact service here: upload {folder.as_posix()} as {name}, as docs/action.md shows.")
 
 
-def set_verdict_outputs(verdict: str, judgement: Judgement | None) -> None:
-    comparison = judgement.comparison if judgement else None
-    report = judgement.candidate.report if judgement and judgement.candidate else None
-    rates = (report.macro.precision, report.macro.recall, report.coverage.coverage) if report else (None,) * 3
-    names = "macro-precision", "macro-recall", "coverage"
+def _format_rate(rate: float | None) -> str:
+    return "" if rate is None else f"{rate:g}"
+
+
+def set_verdict_outputs(outcome: Outcome) -> None:
+    comparison = outcome.comparison if isinstance(outcome, Compared) else None
+    result = result_of(outcome)
+    report = result.report if result else None
     set_outputs(
         {
-            "verdict": verdict,
+            "verdict": outcome.verdict,
             "confirmed": "true" if comparison and comparison.confirmed else "false",
-            "regressed-actions": ",".join(comparison.regressed_actions if comparison else ()),
-            "improved-actions": ",".join(comparison.improved_actions if comparison else ()),
-            **{name: "" if rate is None else f"{rate:g}" for name, rate in zip(names, rates, strict=True)},
+            "regressed-actions": ",".join(comparison.regressed_actions) if comparison else "",
+            "improved-actions": ",".join(comparison.improved_actions) if comparison else "",
+            "macro-precision": _format_rate(report.macro.precision) if report else "",
+            "macro-recall": _format_rate(report.macro.recall) if report else "",
+            "coverage": _format_rate(report.coverage.coverage) if report else "",
         }
     )

@@ -10,7 +10,7 @@ from bot.formats.base import DEFAULT_AGENT_ID, Id
 from bot.formats.proposals import Proposal
 from bot.formats.result import Facts, Result
 from bot.scoring.matching import score_units
-from bot.scoring.verdict import check_scorable
+from bot.scoring.scorable import check_scorable
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot, read_truth
 from bot.storage.proposals import ProposalReader
 

@@ -2,8 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import Final
 
 from msgspec import Struct
@@ -14,102 +13,136 @@ from bot.formats.run import BASELINE_PREFIX
 from bot.github.artifacts import download
 from bot.github.repository import Repository
 from bot.github.types import Artifact, Run
-from bot.render.text import TrustedText, counted
-from bot.scoring.verdict import NoBaseline
+from bot.render.context import BaselineRun, PassedOver, RunOnCommit
+from bot.scoring.outcome import NoBaseline
 from bot.storage.bundle import unpack
 
 MAX_DISTANCE: Final = 1000
 _BASELINE_EVENTS: Final = ("push", "schedule", "workflow_dispatch")
 _RUNS_TRIED_DIRECTLY: Final = 3
+_MOST_PASSED_OVER: Final = 10
 
 
 class Baseline(Struct):
+    """`benchmark` is the path that the baseline's run scored against."""
+
     found: Result | NoBaseline
-    source: TrustedText = TrustedText()
-    passed_over: list[TrustedText] = []
+    source: BaselineRun | None = None
+    passed_over: list[PassedOver] = []
     benchmark: str | None = None
-    run: Run | None = None
-    distance: int | None = None
     is_from_file: bool = False
+
+    @property
+    def is_of_the_base_itself(self) -> bool:
+        return isinstance(self.found, Result) and self.source is not None and self.source.distance == 0
+
+
+class _Candidate(Struct):
+    """An artifact of a trusted run, `distance` commits behind the base."""
+
+    distance: int
+    run: Run
+    artifact: Artifact
 
 
 def untrusted_reason(run: Run, branch: str) -> str | None:
-    """Why this run cannot make a baseline. A fork can call its branch and its artifact anything."""
+    """Say why this run cannot make a baseline for the branch. A fork can call its branch and its artifact anything."""
     if run.is_fork:
         return "it ran a fork's code"
     if run.event not in _BASELINE_EVENTS or run.path.startswith("dynamic/"):
         return "it was not a push, schedule or manual run of a workflow file"
-    return None if run.head_branch == branch else "it ran on another branch"
+    if run.head_branch != branch:
+        return "it ran on another branch"
+    return None
 
 
 class _Search:
-    def __init__(self, repo: Repository, slug: str, branch: str, sha: str) -> None:
-        self._repo, self._name, self._branch, self._sha = repo, BASELINE_PREFIX + slug, branch, sha
-        self.passed_over: dict[TrustedText, None] = {}
+    """Walks from the base to its ancestors, and remembers what it passed over on the way."""
 
-    def link(self, run_id: int, sha: str) -> str:
-        return f"[run {run_id}]({self._repo.run_url(run_id)}) on {sha[:7]}"
+    def __init__(self, repo: Repository, slug: str, branch: str, base_sha: str) -> None:
+        self._repo = repo
+        self._name = BASELINE_PREFIX + slug
+        self._branch = branch
+        self._base_sha = base_sha
+        self._passed_over: list[PassedOver] = []
+        self._damage: str | None = None
 
-    def pass_over(self, run_id: int, sha: str, why: str) -> None:
-        self.passed_over[TrustedText(f"{self.link(run_id, sha)}: {why}")] = None
+    def _pass_over(self, run_id: int, sha: str, why: str) -> None:
+        entry = PassedOver(RunOnCommit(run_id, sha), why)
+        if entry not in self._passed_over and len(self._passed_over) < _MOST_PASSED_OVER:
+            self._passed_over.append(entry)
 
     def _is_trusted(self, run: Run) -> bool:
-        if why := untrusted_reason(run, self._branch):
-            self.pass_over(run.id, run.head_sha, why)
-        return not why
+        why = untrusted_reason(run, self._branch)
+        if why:
+            self._pass_over(run.id, run.head_sha, why)
+        return why is None
 
-    def at_base(self, workflow_file: str) -> Iterator[tuple[int, Run, Artifact]]:
-        """The usual case, in two requests however many artifacts there are: this workflow ran on the base."""
-        runs: list[Run] = []
-        with suppress(NotFoundError):  # The PR adds the workflow.
-            runs = self._repo.runs(self._sha, workflow_file) if workflow_file else []
+    def _at_base(self, workflow_file: str) -> Iterator[_Candidate]:
+        """Try the usual case, that this workflow ran on the base. It takes two requests, however many artifacts exist."""
+        try:
+            runs = self._repo.runs(self._base_sha, workflow_file) if workflow_file else []
+        except NotFoundError:  # The PR adds the workflow.
+            return
         trusted = [run for run in runs if run.head_branch == self._branch and self._is_trusted(run)]
         for run in trusted[:_RUNS_TRIED_DIRECTLY]:
             for artifact in self._repo.artifacts(run_id=run.id, name=self._name):
-                yield 0, run, artifact
+                yield _Candidate(0, run, artifact)
 
-    def in_ancestry(self) -> Iterator[tuple[int, Run, Artifact]]:
+    def _in_ancestry(self) -> Iterator[_Candidate]:
         by_sha: dict[str, list[tuple[int, Artifact]]] = defaultdict(list)
         for artifact in self._repo.artifacts(name=self._name):
-            if (made_by := artifact.workflow_run) and made_by.head_branch == self._branch:
+            made_by = artifact.workflow_run
+            if made_by and made_by.head_branch == self._branch:
                 by_sha[made_by.head_sha].append((made_by.id, artifact))
-        for distance, sha in enumerate(islice(self._repo.log(self._sha), MAX_DISTANCE + 1) if by_sha else ()):
+        if not by_sha:
+            return
+        for distance, sha in enumerate(islice(self._repo.log(self._base_sha), MAX_DISTANCE + 1)):
             for run_id, artifact in by_sha.pop(sha, ()):
                 if artifact.expired:
-                    self.pass_over(run_id, sha, "it has expired")
-                elif self._is_trusted(run := self._repo.run(run_id)):
-                    yield distance, run, artifact
+                    self._pass_over(run_id, sha, "it has expired")
+                    continue
+                run = self._repo.run(run_id)
+                if self._is_trusted(run):
+                    yield _Candidate(distance, run, artifact)
             if not by_sha:
                 return
         for sha, artifacts in islice(by_sha.items(), 3):
-            self.pass_over(artifacts[0][0], sha, "its commit is not the base or a near ancestor")
+            run_id, _ = artifacts[0]
+            self._pass_over(run_id, sha, "its commit is not the base or a near ancestor")
+
+    def _open(self, candidate: _Candidate) -> Baseline | None:
+        """Return the candidate's baseline, or None where the search should go on."""
+        run = candidate.run
+        try:
+            data = download(self._repo, candidate.artifact)
+        except InputError as error:
+            self._damage = self._damage or str(error)
+            self._pass_over(run.id, run.head_sha, "it is too large or does not match its digest")
+            return None
+        if data is None:
+            self._pass_over(run.id, run.head_sha, "it has expired")
+            return None
+        source = BaselineRun(RunOnCommit(run.id, run.head_sha), candidate.distance, candidate.artifact.name)
+        try:
+            record, result = unpack(data, f"The baseline of run {run.id}")
+        except InputError as error:
+            return Baseline(NoBaseline(str(error), is_unreadable=True), source, self._passed_over)
+        return Baseline(result, source, self._passed_over, record.benchmark) if result else None
+
+    def find(self, workflow_file: str) -> Baseline:
+        tried = set()
+        for candidate in chain(self._at_base(workflow_file), self._in_ancestry()):
+            if candidate.artifact.id not in tried:
+                tried.add(candidate.artifact.id)
+                if baseline := self._open(candidate):
+                    return baseline
+        if self._damage:
+            return Baseline(NoBaseline(self._damage, is_unreadable=True), passed_over=self._passed_over)
+        cause = f"No trusted run on {self._branch} has a result for {self._base_sha[:7]} or its ancestors."
+        return Baseline(NoBaseline(cause), passed_over=self._passed_over)
 
 
-def find_baseline(repo: Repository, slug: str, branch: str, sha: str, workflow_file: str = "") -> Baseline:
-    """An outage raises GitHubError: it is never taken for the lack of a baseline."""
-    search = _Search(repo, slug, branch, sha)
-    tried, damage = set(), None
-    for candidates in (search.at_base(workflow_file), search.in_ancestry()):
-        for distance, run, artifact in candidates:
-            if artifact.id in tried:
-                continue
-            tried.add(artifact.id)
-            try:
-                data = download(repo, artifact)
-            except InputError as error:
-                damage = damage or str(error)
-                search.pass_over(run.id, run.head_sha, "it is too large or does not match its digest")
-                continue
-            if data is None:
-                search.pass_over(run.id, run.head_sha, "it has expired")
-                continue
-            place = f"an ancestor, {counted(distance, 'commit')} behind the base" if distance else "the base itself"
-            source = TrustedText(f"{search.link(run.id, run.head_sha)}, {place}")
-            try:
-                record, result = unpack(data, f"The baseline of run {run.id}")
-            except InputError as error:
-                return Baseline(NoBaseline(str(error), unreadable=True), source, list(search.passed_over)[:10])
-            if result is not None:
-                return Baseline(result, source, list(search.passed_over)[:10], record.benchmark, run, distance)
-    cause = damage or f"No trusted run on {branch} has a result for {sha[:7]} or its ancestors."
-    return Baseline(NoBaseline(cause, unreadable=damage is not None), passed_over=list(search.passed_over)[:10])
+def find_baseline(repo: Repository, slug: str, branch: str, base_sha: str, workflow_file: str = "") -> Baseline:
+    """Find the agent's baseline. An outage raises GitHubError, so it is never taken for the lack of a baseline."""
+    return _Search(repo, slug, branch, base_sha).find(workflow_file)

@@ -1,122 +1,96 @@
-"""A submission and its baseline in; the verdict, the gate's decision and the comment out."""
-
-import re
-import shlex
+"""Reviews one agent's submission: compares it with its baseline, and applies the gate."""
 
 from msgspec import Struct
 
+from bot.checks.acceptance import Acceptance, Acceptances, acceptances_for
 from bot.checks.baseline import Baseline, find_baseline
+from bot.checks.refresh import is_refresh
 from bot.checks.stored import Submission
+from bot.checks.target import Target
 from bot.formats.comparison import FailOn
-from bot.formats.result import Result
-from bot.formats.run import BASELINE_PREFIX, CANDIDATE_PREFIX
+from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord
 from bot.github.repository import Repository
-from bot.github.types import PullRequest
-from bot.render.present import present, present_unscored
-from bot.render.text import TrustedText, code_span
-from bot.render.view import RenderContext, View
-from bot.scoring.verdict import Judgement, gate_faults, judge
-from bot.storage.benchmark import is_refresh
+from bot.render.context import Acceptor, CheckContext, RenderContext
+from bot.scoring.gate import Circumstances, Decision, decide
+from bot.scoring.outcome import Failed, NotEvaluated, Outcome
+from bot.scoring.verdict import judge
 
 
-class Target(Struct):
-    """What is under review. `number` is the PR, or the last PR of a merge group."""
+class ReviewOptions(Struct, kw_only=True):
+    """`baseline` is one that the caller already has. Without it, the base branch's artifact is looked up."""
 
-    number: int | None
-    head_sha: str
-    base_branch: str
-    base_sha: str
-    is_group: bool = False
-
-    @classmethod
-    def of(cls, pull: PullRequest, base_sha: str = "") -> "Target":
-        return cls(pull.number, pull.head.sha, pull.base.ref, base_sha or pull.base.sha)
+    fail_on: FailOn
+    baseline: Baseline | None = None
+    acceptances: Acceptances | None = None
 
 
 class Review(Struct):
-    """`faults` is what fails the gate; empty when it passes."""
-
     slug: str
-    view: View
-    faults: list[str]
-    judgement: Judgement | None = None
+    outcome: Outcome
+    decision: Decision
+    context: RenderContext
     baseline: Baseline | None = None
 
 
-def parse_queue_ref(ref: str) -> tuple[str, int, str] | None:
-    """The base branch, the PR and the base commit in the name of a merge queue's branch."""
-    match = re.fullmatch(r"(?:refs/heads/)?gh-readonly-queue/(.+)/pr-(\d+)-([0-9a-f]{40})", ref)
-    return (match[1], int(match[2]), match[3]) if match else None
+def review_failure(cause: str, head_sha: str) -> Review:
+    """Return the review of a failure that cannot be put down to one agent."""
+    outcome = Failed(cause)
+    return Review(UNNAMED, outcome, decide(outcome, "confirmed"), RenderContext(head_sha=head_sha))
 
 
-def _reproduce(repo: Repository, submission: Submission, baseline: Baseline) -> list[str]:
-    if baseline.run is None or submission.is_from_fork:
-        return []
-    host = repo.server_url.partition("://")[2]
-    where = repo.name if host == "github.com" else f"{host}/{repo.name}"
-    sides = (baseline.run.id, BASELINE_PREFIX, "baseline"), (submission.run_id, CANDIDATE_PREFIX, "candidate")
-    return [
-        *(f"gh run download {run} -R {where} -n {prefix}{submission.slug} -D {side}" for run, prefix, side in sides),
-        "paretobot compare baseline/result.json candidate/result.json",
-    ]
-
-
-def _review_unscored(submission: Submission, target: Target, fail_on: FailOn) -> Review:
-    record, branch = submission.record, f"paretobot/pr-{target.number}"
-    workflow = shlex.quote(submission.workflow_file or "paretobot.yml")
-    commands = (
-        f"git fetch origin {target.head_sha} && git push origin {target.head_sha}:refs/heads/{branch}",
-        f"gh workflow run {workflow} --ref {branch}",
-    )
-    advice = "After reviewing its code, a maintainer can evaluate it with {} and then {}."
-    setting = RenderContext(head_sha=target.head_sha, advice=TrustedText(advice.format(*map(code_span, commands))))
+def _outcome_without_result(record: RunRecord) -> Failed | NotEvaluated:
     if record.status in ("no_key", "no_proposals"):
-        # Missing proposals look the same whether the agent lacked its key or crashed, so they cannot pass by default.
-        fails = fail_on == "any" or (fail_on == "confirmed" and record.status == "no_proposals")
-        view = present_unscored(record.agent_id, "not_evaluated", record.message, setting)
-        return Review(submission.slug, view, ["not_evaluated"] if fails else [])
-    return Review(submission.slug, present_unscored(record.agent_id, "error", record.message, setting), ["error"])
+        return NotEvaluated(record.message, lacks_only_key=record.status == "no_key")
+    return Failed(record.message)
 
 
-def _changed_paths(repo: Repository, target: Target, baseline: Baseline) -> list[str] | None:
-    if target.is_group and baseline.run and baseline.distance:  # The group holds the PRs ahead in the queue too.
-        return repo.paths_between(baseline.run.head_sha, target.head_sha)
-    return None if target.number is None else repo.changed_paths(target.number)
-
-
-def _how_to_make_a_baseline(target: Target, baseline: Baseline) -> TrustedText:
-    if baseline.is_from_file:
-        return TrustedText("Point the baseline input at a result file, or remove it to use the base branch's artifact.")
-    return TrustedText(
-        f"To make a baseline, push to {code_span(target.base_branch)} or run the workflow on it by hand. "
-        "Then update this PR's branch, or re-run this check if the base has not moved."
+def _describe(
+    repo: Repository, submission: Submission, target: Target, baseline: Baseline | None, accepted: list[Acceptance]
+) -> RenderContext:
+    check = CheckContext(
+        repo=repo.name,
+        number=target.number,
+        base_branch=target.base_branch,
+        run_id=submission.run_id,
+        workflow_file=submission.workflow_file,
+        artifact_name=CANDIDATE_PREFIX + submission.slug,
+        baseline_run=baseline.source if baseline else None,
+        passed_over=baseline.passed_over if baseline else [],
+        acceptors=[Acceptor(acceptance.login, acceptance.reason) for acceptance in accepted],
     )
-
-
-def review(
-    repo: Repository, submission: Submission, target: Target, fail_on: FailOn, baseline: Baseline | None = None
-) -> Review:
-    record, result = submission.record, submission.result
-    if result is None:
-        return _review_unscored(submission, target, fail_on)
-    baseline = baseline or find_baseline(
-        repo, submission.slug, target.base_branch, target.base_sha, submission.workflow_file
-    )
-    judgement = judge(baseline.found, result, self_reported=submission.is_from_fork)
-    paths = _changed_paths(repo, target, baseline) if judgement.comparison.verdict == "not_comparable" else None
-    refresh_only = bool(paths) and is_refresh(paths or (), baseline.benchmark or record.benchmark)
-    setting = RenderContext(
+    return RenderContext(
+        agent=submission.record.agent_id or "",
         server_url=repo.server_url,
         head_sha=target.head_sha,
-        baseline_source=baseline.source,
-        passed_over=baseline.passed_over,
-        # A fork wrote its own artifact, so the report in it is not ours to vouch for.
-        report_url="" if submission.is_from_fork else f"{repo.run_url(submission.run_id)}#artifacts",
-        reproduce=_reproduce(repo, submission, baseline),
-        self_reported=submission.is_from_fork,
-        is_refresh=refresh_only,
-        is_stale=bool(baseline.distance) and isinstance(baseline.found, Result),
-        advice=_how_to_make_a_baseline(target, baseline),
+        check=check,
+        is_baseline_from_file=baseline is not None and baseline.is_from_file,
+        is_self_reported=submission.is_from_fork,
     )
-    faults = gate_faults(judgement.comparison, fail_on, refresh_only=refresh_only)
-    return Review(submission.slug, present(result.report.subject_id, judgement, setting), faults, judgement, baseline)
+
+
+def review(repo: Repository, submission: Submission, target: Target, options: ReviewOptions) -> Review:
+    """Review a submission. GitHub is asked about the PR's circumstances only where they could excuse a fault."""
+    outcome: Outcome
+    baseline = None
+    if submission.result is None:
+        outcome = _outcome_without_result(submission.record)
+    else:
+        baseline = options.baseline or find_baseline(
+            repo, submission.slug, target.base_branch, target.base_sha, submission.workflow_file
+        )
+        outcome = judge(baseline.found, submission.result, self_reported=submission.is_from_fork)
+
+    decision = decide(outcome, options.fail_on)
+    accepted: list[Acceptance] = []
+    if not decision.passes and not isinstance(outcome, Failed):
+        if options.acceptances:
+            accepted = acceptances_for(repo, options.acceptances, target)
+        circumstances = Circumstances(
+            is_refresh=baseline is not None
+            and outcome.verdict == "not_comparable"
+            and is_refresh(repo, target, baseline, submission.record.benchmark),
+            accepted=frozenset(fault for one in accepted for fault in one.covers.get(submission.slug, ())),
+        )
+        decision = decide(outcome, options.fail_on, circumstances)
+    context = _describe(repo, submission, target, baseline, accepted if decision.accepted else [])
+    return Review(submission.slug, outcome, decision, context, baseline)

@@ -1,6 +1,5 @@
 """`paretobot compare`"""
 
-import shlex
 from pathlib import Path
 from typing import get_args
 
@@ -9,12 +8,30 @@ import click
 from bot.cli.common import PATH, formats, say, say_json, warn
 from bot.errors import InputError
 from bot.formats.comparison import FailOn
+from bot.render.context import RenderContext
 from bot.render.present import present
-from bot.render.text import TrustedText, listed
-from bot.render.view import RenderContext
-from bot.scoring.verdict import gate_faults, judge
+from bot.render.text import listed
+from bot.render.view import View
+from bot.scoring.gate import decide
+from bot.scoring.outcome import Outcome
+from bot.scoring.verdict import as_comparison, judge
 from bot.storage.disk import read_text
 from bot.storage.results import read_baseline, read_result
+
+
+def _render(view: View, outcome: Outcome, format_: str, template: Path | None, server_url: str) -> str:
+    """Each format imports only its own library."""
+    if format_ == "markdown":
+        from bot.render.markdown import UserTemplate, render_comment
+
+        return render_comment(view, UserTemplate(str(template), read_text(template)) if template else None)
+    if format_ == "html":
+        from bot.render.report import render_report
+
+        return render_report(view, outcome, server_url)
+    from bot.render.terminal import render_terminal
+
+    return render_terminal(view)
 
 
 @click.command()
@@ -40,27 +57,18 @@ def compare(
     if template and format_ != "markdown":
         raise click.UsageError("--template needs --format markdown.")
     result = read_result(candidate)
-    judgement = judge(read_baseline(baseline), result, across_agents=across_agents)
+    outcome = judge(read_baseline(baseline), result, across_agents=across_agents)
+    decision = decide(outcome, fail_on)
     if format_ == "json":
-        say_json(judgement.comparison)
+        say_json(as_comparison(outcome))
     else:
-        command = ["paretobot", "compare", str(baseline), str(candidate), *["--across-agents"] * across_agents]
-        setting = RenderContext(
-            server_url, baseline_source=TrustedText("the file that was given"), reproduce=[shlex.join(command)]
+        command = ["paretobot", "compare", str(baseline), str(candidate)]
+        if across_agents:
+            command.append("--across-agents")
+        context = RenderContext(
+            agent=result.report.subject_id, server_url=server_url, command=command, is_baseline_from_file=True
         )
-        view = present(result.report.subject_id, judgement, setting)
-        if format_ == "text":
-            from bot.render.terminal import render_terminal
-
-            say(render_terminal(view))
-        elif format_ == "markdown":
-            from bot.render.markdown import UserTemplate, render_comment
-
-            say(render_comment(view, UserTemplate(str(template), read_text(template)) if template else None))
-        else:
-            from bot.render.report import render_report
-
-            say(render_report(view, judgement, server_url))
-    if faults := gate_faults(judgement.comparison, fail_on):
-        warn(f"The gate (--fail-on {fail_on}) fails on {listed(faults)}.")
+        say(_render(present(outcome, decision, context), outcome, format_, template, server_url))
+    if not decision.passes:
+        warn(f"The gate (--fail-on {fail_on}) fails on {listed(list(decision.faults))}.")
         raise SystemExit(1)

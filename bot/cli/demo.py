@@ -17,7 +17,8 @@ from bot.render.present import present
 from bot.render.progress import no_progress
 from bot.render.report import render_report
 from bot.render.terminal import render_terminal
-from bot.render.view import RenderContext
+from bot.render.context import RenderContext
+from bot.scoring.gate import decide
 from bot.scoring.verdict import judge
 from bot.sources.synthetic import synthetic_history
 from bot.storage.benchmark import write_benchmark
@@ -38,9 +39,9 @@ def demo(out: Path) -> None:
         propose_to_file(proposals, benchmark, AgentSpec(name=parse_agent_name(agent)), RunOptions(), warn, no_progress)
         results.append(evaluate(benchmark, [proposals]))
         write_result(out / f"{side}.json", results[-1])
-    judgement = judge(*results)
-    view = present(results[-1].report.subject_id, judgement, RenderContext())
+    outcome = judge(*results)
+    view = present(outcome, decide(outcome, "confirmed"), RenderContext(agent=results[-1].report.subject_id))
     write_text(out / "comment.md", render_comment(view))
-    write_text(out / "report.html", render_report(view, judgement, ""))
+    write_text(out / "report.html", render_report(view, outcome, ""))
     say(render_terminal(view))
     warn(f"\nThe comment is in {out / 'comment.md'}, and the full report in {out / 'report.html'}.")

@@ -31,7 +31,9 @@ def score(benchmark: Path, proposals: tuple[Path, ...], out: Path | None, agent_
     if format_ == "json":
         say_json(result.report)
     else:
-        from bot.render.present import present_score
+        from bot.render.context import RenderContext
+        from bot.render.present import present
         from bot.render.terminal import render_terminal
+        from bot.scoring.outcome import Scored
 
-        say(render_terminal(present_score(result)))
+        say(render_terminal(present(Scored(result), None, RenderContext(agent=result.report.subject_id))))

@@ -9,6 +9,8 @@ Axis = Literal["precision", "recall", "coverage"]
 Movement = Literal["improved", "regressed", "unchanged"]
 Verdict = Literal[Movement, "not_comparable", "no_baseline"]
 FailOn = Literal["confirmed", "any", "never"]
+# What can fail the check: an action that got worse, or the reason why nothing was compared.
+Fault = Literal[Action, "not_comparable", "no_baseline", "not_evaluated", "error"]
 
 
 class ScoreComparison(Format):

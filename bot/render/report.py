@@ -8,7 +8,8 @@ from bot.render.flips import describe_truth, pull_url
 from bot.render.pages import render_page
 from bot.render.view import View
 from bot.scoring.slices import slices_of, weakest_slices
-from bot.scoring.verdict import Judgement
+from bot.scoring.outcome import Compared, Outcome, result_of
+from bot.scoring.pairing import classify_flip
 
 _SLICES_SHOWN: Final = 8
 
@@ -18,19 +19,23 @@ def _row(unit: Unit, old: Unit | None, server_url: str) -> list[object]:
     url = pull_url(server_url, unit.work_unit_id) if server_url.startswith(("https://", "http://")) else ""
     before = old.answer if old else ""
     fields = unit.work_unit_id, url, unit.title, unit.truth, describe_truth(unit), before, unit.answer, unit.reason
-    return [*fields, slices_of(unit)]
+    return [*fields, slices_of(unit), classify_flip(old, unit) if old else None]
 
 
-def render_report(view: View, judgement: Judgement, server_url: str) -> str:
-    comparison, candidate, pairing = judgement.comparison, judgement.candidate, judgement.pairing
-    before = {unit.work_unit_id: unit for unit in pairing.old} if pairing else {}
-    units = pairing.new if pairing else candidate.units if candidate else []
-    reports = list(filter(None, (comparison.baseline, comparison.candidate)))
+def render_report(view: View, outcome: Outcome, server_url: str) -> str:
+    candidate = result_of(outcome)
+    units = candidate.units if candidate else []
+    reports = [candidate.report] if candidate else []
+    before = {}
+    if isinstance(outcome, Compared):
+        before = {unit.work_unit_id: unit for unit in outcome.pairing.old}
+        units = outcome.pairing.new
+        reports = [report for report in (outcome.comparison.baseline, outcome.comparison.candidate) if report]
     return render_page(
         "report.html.j2",
         "report.js",
         view=view,
-        is_compared=pairing is not None,
+        is_compared=isinstance(outcome, Compared),
         plot=plots.precision_recall(reports) if view.rows else "",
         slices=weakest_slices(candidate)[:_SLICES_SHOWN] if candidate else [],
         pulls=[_row(unit, before.get(unit.work_unit_id), server_url) for unit in reversed(units)],

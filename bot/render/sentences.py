@@ -2,12 +2,12 @@
 
 from typing import Final
 
-from bot.formats.comparison import Comparison
-from bot.formats.result import Report
+from bot.formats.base import Action
+from bot.formats.comparison import Axis, Comparison
 from bot.render.text import TrustedText, counted, listed
-from bot.render.view import RenderContext
-from bot.scoring.noise import Axes
+from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Pending, Scored
 
+Axes = dict[Action, list[Axis]]
 MARKS: Final = {
     "improved": "✅",
     "regressed": "❌",
@@ -18,14 +18,12 @@ MARKS: Final = {
     "not_evaluated": "⏸️",
     "pending": "⏳",
 }
-_NEAR_PERFECT: Final = 0.98
-_NEAR_PERFECT_FROM: Final = 30
 
 
-def mark(comparison: Comparison) -> TrustedText:
-    return TrustedText(
-        "⚠️" if comparison.verdict == "regressed" and not comparison.confirmed else MARKS[comparison.verdict]
-    )
+def mark(outcome: Outcome) -> TrustedText:
+    if isinstance(outcome, Compared) and outcome.verdict == "regressed" and not outcome.comparison.confirmed:
+        return TrustedText("⚠️")
+    return TrustedText(MARKS[outcome.verdict])
 
 
 def _axes(found: Axes) -> str:
@@ -38,7 +36,7 @@ def _within_noise(noun: str, moved: Axes) -> str:
     return f"the {noun} in {_axes(moved)} is within noise" if moved else ""
 
 
-def _movements(comparison: Comparison) -> str:
+def describe_movements(comparison: Comparison) -> str:
     losses, gains = comparison.confirmed_loss_axes, comparison.confirmed_gain_axes
     dips = {action: comparison.per_action[action].regressed_axes for action in comparison.regressed_actions}
     rises = {action: comparison.per_action[action].improved_axes for action in comparison.improved_actions}
@@ -51,54 +49,38 @@ def _movements(comparison: Comparison) -> str:
     return "; ".join(filter(None, clauses)) or "no action moved"
 
 
-def headline(comparison: Comparison) -> TrustedText:
-    if comparison.verdict == "no_baseline":
-        return TrustedText("there is no earlier result to compare with.")
-    if comparison.verdict != "not_comparable":
-        return TrustedText(f"{_movements(comparison)}.")
-    if (change := comparison.benchmark_change) is None:
-        return TrustedText("the baseline cannot be read.")
-    if not change.common:
-        return TrustedText("the benchmark changed, and no PR is left in common.")
-    return TrustedText(
-        f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_movements(comparison)}."
-    )
+def _explain(outcome: Outcome) -> str:
+    match outcome:
+        case Failed():
+            return "scoring failed, so this commit has no verdict."
+        case NotEvaluated():
+            return "this commit was not evaluated, as its run gets no secrets and so no model key."
+        case Pending():
+            return "this commit has no result yet."
+        case Scored(is_baseline=True):
+            return "this run compares nothing. Its result is the baseline for pull requests on this commit."
+        case Scored():
+            return f"the benchmark has {counted(len(outcome.candidate.units), 'settled PR')}."
+        case Compared(comparison=comparison):
+            change = comparison.benchmark_change
+            if change is None:
+                return f"{describe_movements(comparison)}."
+            if not change.common:
+                return "the benchmark changed, and no PR is left in common."
+            in_common = counted(change.common, "PR")
+            return f"the benchmark changed. On the {in_common} in common, {describe_movements(comparison)}."
+    if outcome.baseline.is_unreadable:
+        return "the baseline cannot be read."
+    return "there is no earlier result to compare with."
 
 
-def _is_near_perfect(report: Report | None) -> bool:
-    if report is None or report.coverage.decided < _NEAR_PERFECT_FROM or report.macro.actions_scored < 2:
-        return False
-    return (report.micro.accuracy or 0) >= _NEAR_PERFECT
+def headline(outcome: Outcome) -> TrustedText:
+    """Return the sentence that follows the verdict's word."""
+    return TrustedText(_explain(outcome))
 
 
-def notes(comparison: Comparison, setting: RenderContext) -> list[TrustedText]:
-    """What the reader must know before the numbers."""
-    found: list[str] = []
-    if change := comparison.benchmark_change:
-        edits = f"{change.added:,} PRs added, {change.removed:,} removed, {change.relabelled:,} relabelled"
-        if setting.is_refresh:
-            found.append(f"This PR refreshes the benchmark ({edits}) and changes nothing else, so the gate passes.")
-        elif setting.is_stale:
-            found.append(
-                f"This change, or a commit since the baseline, edits the benchmark ({edits}). "
-                "If it was the base, re-run this check once the base has its own result."
-            )
-        else:
-            found.append(
-                f"This change edits the benchmark ({edits}), which could hide a regression. "
-                "Refresh the benchmark in a PR that changes nothing else, and change the agent in another."
-            )
-    elif comparison.verdict in ("no_baseline", "not_comparable") and setting.advice:
-        found.append(setting.advice)
-    if setting.is_stale:
-        found.append("The base has no result, so the baseline is an older ancestor's: other commits may play a part.")
-    if setting.self_reported:
-        found.append(
-            "These answers are self-reported by a fork, which could have written anything. "
-            "They count only as rescored against the baseline's truth."
-        )
-    if _is_near_perfect(comparison.candidate):
-        found.append("This score is near perfect. Check that the agent's tools cannot reach truth.json or the live PR.")
-    if comparison.failed_calls:
-        found.append(f"Left out of both sides, because a call failed: {counted(comparison.failed_calls, 'PR')}.")
-    return list(map(TrustedText, found))
+def title(outcome: Outcome) -> TrustedText:
+    """Return the word that leads the display."""
+    if isinstance(outcome, Scored):
+        return TrustedText("baseline" if outcome.is_baseline else "scored")
+    return TrustedText(outcome.verdict)

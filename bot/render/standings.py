@@ -7,7 +7,7 @@ from bot.formats.standings import Leaderboard, Standing, Trend
 from bot.render import plots
 from bot.render.markdown import render_builtin
 from bot.render.pages import render_page
-from bot.render.sentences import headline
+from bot.render.sentences import describe_movements
 from bot.render.terminal import draw, table
 from bot.render.text import TrustedText, counted, one_line, percent
 
@@ -47,7 +47,7 @@ def _drift(trend: Trend) -> str:
     if (drift := trend.drift) is None:
         return "There is no earlier result on today's benchmark to test for drift."
     verdict = "Drift confirmed" if drift.confirmed else "No confirmed drift"
-    return f"{verdict}: against the best earlier result ({drift.best_sha[:7]}), {headline(drift.comparison)}"
+    return f"{verdict}: against the best earlier result ({drift.best_sha[:7]}), {describe_movements(drift.comparison)}."
 
 
 def render_trend(trend: Trend, format_: str) -> str:

@@ -10,8 +10,9 @@ from bot.render.text import TrustedText, counted, listed, percent
 from bot.render.view import Figure, Matrix, Row
 from bot.scoring.coverage import action_coverage
 from bot.scoring.multiclass import Tally, always_merge, rescore, support
-from bot.scoring.noise import FEWEST_TESTABLE
 
+# Four PRs that all flip one way do so by chance once in 16 times, which is more often than 5%.
+FEWEST_TESTABLE: Final = 5
 ANSWERS: Final[tuple[Answer, ...]] = (*ACTIONS, "abstain", "silent", "failed")
 _ROW_MARKS: Final = {"improved": "▲", "regressed": "▼", "unchanged": "="}
 
@@ -26,15 +27,15 @@ def _rates(values: list[float | None]) -> TrustedText:
     return _arrow([percent(value, digits) for value in values])
 
 
-def _row_verdict(comparison: Comparison, action: Action) -> tuple[str, str]:
-    if action not in comparison.per_action:
+def _row_verdict(comparison: Comparison | None, action: Action) -> tuple[str, str]:
+    if comparison is None:
         return "", ""
     verdict = comparison.per_action[action].verdict
     is_confirmed = action in (comparison.confirmed_losses if verdict == "regressed" else comparison.confirmed_gains)
     return _ROW_MARKS[verdict] * (1 + is_confirmed), verdict
 
 
-def action_rows(comparison: Comparison, reports: list[Report], tally: Tally) -> list[Row]:
+def action_rows(comparison: Comparison | None, reports: list[Report], tally: Tally) -> list[Row]:
     """A row for each action that occurs, as a truth or as an answer on either side."""
     rows = []
     for action in ACTIONS:
@@ -43,21 +44,21 @@ def action_rows(comparison: Comparison, reports: list[Report], tally: Tally) -> 
             mark, verdict = _row_verdict(comparison, action)
             precision = _rates([score.precision for score in scores])
             recall = _rates([score.recall for score in scores])
-            coverage = _rates([action_coverage(score.true_positive, score.false_negative, prs) for score in scores])
+            coverage = _rates([action_coverage(score, prs) for score in scores])
             rows.append(
                 Row(TrustedText(action), prs, TrustedText(mark), TrustedText(verdict), precision, recall, coverage)
             )
     return rows
 
 
-def footnotes(comparison: Comparison, rows: list[Row]) -> list[TrustedText]:
+def footnotes(comparison: Comparison | None, rows: list[Row]) -> list[TrustedText]:
     absent: list[str] = [action for action in ACTIONS if action not in {row.action for row in rows}]
-    confirmed = {*comparison.confirmed_losses, *comparison.confirmed_gains}
+    confirmed = {*comparison.confirmed_losses, *comparison.confirmed_gains} if comparison else set()
     few: list[str] = [row.action for row in rows if row.prs < FEWEST_TESTABLE and row.action not in confirmed]
     found = ["A double mark is beyond noise."] if any(len(row.mark) > 1 for row in rows) else []
     if absent:
         found.append(f"Never occurs here: {listed(absent)}.")
-    if few and comparison.per_action:
+    if few and comparison:
         found.append(f"Too few PRs to tell a change from noise: {listed(few)}.")
     if any(row.action == "label" for row in rows):
         found.append("“label” means labelled, with no decision within the horizon.")

@@ -59,7 +59,7 @@ def _group(group: Group) -> Iterator[RenderableType]:
 
 
 def _parts(view: View) -> Iterator[RenderableType]:
-    yield Text.assemble((view.verdict, f"bold {_COLOURS.get(view.verdict, 'yellow')}"), f": {view.headline}")
+    yield Text.assemble((view.title, f"bold {_COLOURS.get(view.title, 'yellow')}"), f": {view.headline}")
     yield from view.cause
     yield from (f"\n{note}" for note in view.notes)
     if view.rows:

@@ -8,21 +8,6 @@ from msgspec import Struct
 from bot.render.text import TrustedText
 
 
-class RenderContext(Struct):
-    """What only the caller knows: where the results came from."""
-
-    server_url: str = ""
-    head_sha: str = ""
-    baseline_source: TrustedText = TrustedText()
-    passed_over: list[TrustedText] = []
-    report_url: str = ""
-    reproduce: list[str] = []
-    self_reported: bool = False
-    is_refresh: bool = False
-    is_stale: bool = False
-    advice: TrustedText = TrustedText()
-
-
 class Row(Struct):
     """Each axis reads `baseline → candidate`, or one value where nothing moved."""
 
@@ -68,6 +53,7 @@ class Matrix(Struct):
 
 class View(Struct, kw_only=True):
     agent: str
+    title: TrustedText
     verdict: TrustedText
     mark: TrustedText
     headline: TrustedText

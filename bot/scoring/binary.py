@@ -1,5 +1,6 @@
 """The one scorer and the one comparator. Both are binary and know nothing of pull requests."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Generic, TypeVar
 
@@ -22,6 +23,7 @@ class Case(Struct, Generic[T]):
 
 
 def rate(part: float, whole: float) -> float | None:
+    """Return the share, or None where there is nothing to divide by."""
     return part / whole if whole else None
 
 
@@ -35,22 +37,25 @@ def recall(true_positive: int, false_negative: int) -> float | None:
 
 def score_backtest(rule_id: str, cases: Iterable[Case[T]], classify: Callable[[Case[T]], bool]) -> Score:
     """Count how `classify` does on the cases that have this rule id."""
-    counts = [[0, 0], [0, 0]]
+    counts: Counter[tuple[bool, bool]] = Counter()
     for case in cases:
         if case.rule_id == rule_id:
-            counts[case.positive][bool(classify(case))] += case.count
-    (tn, fp), (fn, tp) = counts
+            counts[bool(case.positive), bool(classify(case))] += case.count
+    tp, fp = counts[True, True], counts[False, True]
+    tn, fn = counts[False, False], counts[True, False]
     return Score(rule_id, tp + fp + tn + fn, tp, fp, tn, fn, precision(tp, fp), recall(tp, fn))
 
 
 def shift(before: float | None, after: float | None) -> float:
-    """How far an axis moved. One that is undefined on either side did not."""
+    """Return how far an axis moved. One that is undefined on either side did not move."""
     return 0.0 if before is None or after is None else after - before
 
 
 def pareto_floor(any_regressed: bool, any_improved: bool) -> Movement:
-    """A trade is not a win."""
-    return "regressed" if any_regressed else "improved" if any_improved else "unchanged"
+    """Anything that regressed decides the verdict, whatever improved: a trade is not a win."""
+    if any_regressed:
+        return "regressed"
+    return "improved" if any_improved else "unchanged"
 
 
 def compare_backtest_scores(

@@ -10,7 +10,7 @@ from bot.formats.standings import Drift, Point, Trend
 from bot.scoring.multiclass import rescore, tally_units
 from bot.scoring.noise import ALPHA
 from bot.scoring.ranking import is_same_benchmark, rank_score
-from bot.scoring.verdict import judge
+from bot.scoring.verdict import compare_results
 
 
 class Dated(Struct):
@@ -34,5 +34,5 @@ def trace(repo: str, branch: str, history: Sequence[Dated]) -> Trend:
         return Trend(1, repo, branch, points, None)
     best = history[max(earlier, key=lambda index: points[index].score)]
     # The best of many noisy runs is partly luck, so the level is shared among all that could have been picked.
-    comparison = judge(best.result, latest, alpha=ALPHA / len(earlier)).comparison
+    comparison = compare_results(best.result, latest, alpha=ALPHA / len(earlier)).comparison
     return Trend(1, repo, branch, points, Drift(best.sha, bool(comparison.confirmed_losses), comparison))

@@ -2,20 +2,18 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from itertools import compress
-from operator import attrgetter, ne
 from typing import Literal
 
 from msgspec import Struct
 
-from bot.formats.base import Action, Answer
+from bot.formats.base import ACTIONS, Action, Answer
 from bot.formats.result import Unit
 from bot.scoring.multiclass import Tally
 
 # How many PRs had each (truth, old answer, new answer).
 Cells = Mapping[tuple[Action, Answer, Answer], int]
-
-_id, _truth, _answer = attrgetter("work_unit_id"), attrgetter("truth"), attrgetter("answer")
+Pair = tuple[Unit, Unit]
+FlipKind = Literal["newly_wrong", "fixed", "changed"]
 
 
 class Pairing(Struct):
@@ -29,33 +27,55 @@ class Pairing(Struct):
     removed: int
     relabelled: int
 
-    def flips(self) -> list[tuple[Unit, Unit]]:
-        """The compared PRs whose answer changed."""
-        changed = compress(
-            zip(self.old, self.new, strict=True), map(ne, map(_answer, self.old), map(_answer, self.new))
-        )
-        return [(old, new) for old, new in changed if old.answer != "failed" != new.answer]
+    def flips(self) -> dict[FlipKind, list[Pair]]:
+        """Return the PRs whose answer changed, by the kind of change."""
+        flips: dict[FlipKind, list[Pair]] = {"newly_wrong": [], "fixed": [], "changed": []}
+        for old, new in zip(self.old, self.new, strict=True):
+            if old.answer != new.answer and (kind := classify_flip(old, new)):
+                flips[kind].append((old, new))
+        return flips
+
+
+def classify_flip(old: Unit, new: Unit) -> FlipKind | None:
+    """Say how a PR's answer changed, or return None if it did not, or if a call failed.
+
+    A PR is newly wrong when it lost a right answer, or when it had no answer and now has a wrong one.
+    """
+    had_answer, has_answer = old.answer in ACTIONS, new.answer in ACTIONS
+    if old.answer == new.answer or "failed" in (old.answer, new.answer) or not (had_answer or has_answer):
+        return None
+    if new.answer == new.truth:
+        return "fixed"
+    if old.answer == old.truth or not had_answer:
+        return "newly_wrong"
+    return "changed"
 
 
 def side(cells: Cells, which: Literal["old", "new"]) -> Tally:
+    """Return the tally of the baseline or of the candidate, on the PRs that are compared."""
     tally: Counter[tuple[Action, Answer]] = Counter()
     for (truth, old, new), count in cells.items():
         tally[truth, old if which == "old" else new] += count
     return tally
 
 
-def pair_units(old: list[Unit], new: list[Unit], *, keep_relabelled: bool = False) -> Pairing:
+def _line_up(old: list[Unit], new: list[Unit]) -> tuple[list[Unit], list[Unit]]:
+    """Keep the PRs that both sides have, in the baseline's order."""
+    if [unit.work_unit_id for unit in old] == [unit.work_unit_id for unit in new]:
+        return old, new
+    new_by_id = {unit.work_unit_id: unit for unit in new}
+    common = [unit for unit in old if unit.work_unit_id in new_by_id]
+    return common, [new_by_id[unit.work_unit_id] for unit in common]
+
+
+def pair_units(baseline: list[Unit], candidate: list[Unit], *, keep_relabelled: bool = False) -> Pairing:
     """Pair the PRs in common. With `keep_relabelled`, one whose truth differs stays, under its old truth."""
-    added = removed = 0
-    if list(map(_id, old)) != list(map(_id, new)):
-        by_id = {unit.work_unit_id: unit for unit in new}
-        common = [unit for unit in old if unit.work_unit_id in by_id]
-        added, removed = len(new) - len(common), len(old) - len(common)
-        old, new = common, [by_id[unit.work_unit_id] for unit in common]
-    relabelled = sum(map(ne, map(_truth, old), map(_truth, new)))
+    old, new = _line_up(baseline, candidate)
+    added, removed = len(candidate) - len(new), len(baseline) - len(old)
+    relabelled = {before.work_unit_id for before, after in zip(old, new, strict=True) if before.truth != after.truth}
     if relabelled and not keep_relabelled:
-        same = [before.truth == after.truth for before, after in zip(old, new, strict=True)]
-        old, new = list(compress(old, same)), list(compress(new, same))
-    counted = Counter(zip(map(_truth, old), map(_answer, old), map(_answer, new), strict=True))
-    cells = {cell: count for cell, count in sorted(counted.items()) if "failed" not in cell}
-    return Pairing(old, new, cells, len(old) - sum(cells.values()), added, removed, relabelled)
+        old = [unit for unit in old if unit.work_unit_id not in relabelled]
+        new = [unit for unit in new if unit.work_unit_id not in relabelled]
+    counts = Counter((before.truth, before.answer, after.answer) for before, after in zip(old, new, strict=True))
+    cells = {cell: count for cell, count in sorted(counts.items()) if "failed" not in cell}
+    return Pairing(old, new, cells, len(old) - sum(cells.values()), added, removed, len(relabelled))

@@ -1,61 +1,14 @@
-"""The product's verdict on two results, and the gate that acts on it."""
+"""The product's verdict on two results."""
 
-from collections import Counter
-
-from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.errors import InputError
-from bot.formats.base import ACTIONS, MAX_FAILED_SHARE, Action
-from bot.formats.comparison import Axis, BenchmarkChange, Comparison, FailOn, ReportComparison
-from bot.formats.result import Report, Result
-from bot.scoring.coverage import coverage_shift
-from bot.scoring.multiclass import Tally, compare_benchmark_scores, report_tally, rescore, support
+from bot.formats.comparison import BenchmarkChange, Comparison
+from bot.formats.result import Result
+from bot.scoring.coverage import compare_with_coverage
+from bot.scoring.multiclass import report_tally, rescore
 from bot.scoring.noise import ALPHA, confirm_movements
+from bot.scoring.outcome import Compared, NoBaseline, Uncompared
 from bot.scoring.pairing import Pairing, pair_units, side
-
-
-class NoBaseline(Struct):
-    """Why there is nothing to compare with. A baseline that exists but is `unreadable` fails the gate."""
-
-    cause: str
-    unreadable: bool = False
-
-
-class Judgement(Struct):
-    """A verdict with what stands behind it. `candidate` is None when none of its numbers can be trusted."""
-
-    comparison: Comparison
-    candidate: Result | None
-    pairing: Pairing | None = None
-
-
-def check_scorable(result: Result, source: str) -> None:
-    """Refuse answers that say more about an outage or a mix-up than about the agent."""
-    answers, total = Counter([unit.answer for unit in result.units]), len(result.units)
-    if answers["silent"] == total:
-        raise InputError(
-            f"{source}: no proposal for any of the {total:,} settled PRs. "
-            "The agent crashed or answered another benchmark; run it again on this one."
-        )
-    if answers["failed"] > MAX_FAILED_SHARE * total:
-        first = next(unit for unit in result.units if unit.answer == "failed")
-        raise InputError(
-            f"{source}: {answers['failed']:,} of {total:,} calls failed, over the {MAX_FAILED_SHARE:.0%} allowed "
-            f"(first, {first.work_unit_id!r}: {first.reason[:200]!r}). Fix the cause and run the agent again."
-        )
-
-
-def compare_with_coverage(before: Report, after: Report, tally: Tally, *, across_agents: bool) -> ReportComparison:
-    """Compare two reports on the PRs of `tally`, on all three axes."""
-
-    def coverage(action: Action) -> dict[Axis, float]:
-        old, new = before.per_action[action], after.per_action[action]
-        counts = old.true_positive, old.false_negative, new.true_positive, new.false_negative
-        return {"coverage": coverage_shift(*counts, support(tally, action))}
-
-    shifts = {action: coverage(action) for action in ACTIONS}
-    return compare_benchmark_scores(before, after, across_agents=across_agents, more_shifts=shifts)
 
 
 def _on_baseline_truth(baseline: Result, claimed: Result, pairing: Pairing) -> Result:
@@ -69,21 +22,15 @@ def _on_baseline_truth(baseline: Result, claimed: Result, pairing: Pairing) -> R
     return Result(1, report, pairing.new)
 
 
-def judge(
-    baseline: Result | NoBaseline,
+def compare_results(
+    baseline: Result,
     candidate: Result,
     *,
     across_agents: bool = False,
     self_reported: bool = False,
     alpha: float = ALPHA,
-) -> Judgement:
+) -> Compared:
     """Compare two results. Every figure is recomputed from their PRs; the stored ones are not used."""
-    if isinstance(baseline, NoBaseline):
-        alone = Comparison(1, "not_comparable" if baseline.unreadable else "no_baseline", cause=baseline.cause)
-        if self_reported:
-            return Judgement(alone, None)
-        return Judgement(replace(alone, candidate=candidate.report), candidate)
-
     pairing = pair_units(baseline.units, candidate.units, keep_relabelled=self_reported)
     same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
     if self_reported:
@@ -111,18 +58,21 @@ def judge(
     if any(differences) or not same_snapshot:
         change = BenchmarkChange(*differences, len(pairing.old), moved.verdict)
         comparison = replace(comparison, verdict="not_comparable", confirmed=False, benchmark_change=change)
-    return Judgement(comparison, candidate, pairing)
+    return Compared(comparison, candidate, pairing)
 
 
-def gate_faults(comparison: Comparison, fail_on: FailOn, *, refresh_only: bool = False) -> list[str]:
-    """What fails the gate: regressed actions, or the verdict's word. Empty when it passes.
+def judge(
+    baseline: Result | NoBaseline, candidate: Result, *, across_agents: bool = False, self_reported: bool = False
+) -> Compared | Uncompared:
+    """Compare a result with its baseline, if it has one."""
+    if isinstance(baseline, NoBaseline):
+        return Uncompared(baseline, None if self_reported else candidate)
+    return compare_results(baseline, candidate, across_agents=across_agents, self_reported=self_reported)
 
-    `refresh_only` says that the PR changes nothing but the benchmark.
-    """
-    if fail_on == "never":
-        return []
-    if comparison.verdict == "not_comparable":
-        return [] if refresh_only else ["not_comparable"]
-    if comparison.verdict == "no_baseline":
-        return ["no_baseline"] if fail_on == "any" else []
-    return list(comparison.regressed_actions if fail_on == "any" else comparison.confirmed_losses)
+
+def as_comparison(outcome: Compared | Uncompared) -> Comparison:
+    """Return the outcome in the format that `compare --format json` prints."""
+    if isinstance(outcome, Compared):
+        return outcome.comparison
+    report = outcome.candidate.report if outcome.candidate else None
+    return Comparison(1, outcome.verdict, cause=outcome.baseline.cause, candidate=report)

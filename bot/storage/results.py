@@ -7,7 +7,8 @@ from typing import Final
 from bot.errors import InputError
 from bot.formats.base import check_distinct
 from bot.formats.result import Result
-from bot.scoring.verdict import NoBaseline, check_scorable
+from bot.scoring.outcome import NoBaseline
+from bot.scoring.scorable import check_scorable
 from bot.storage.codec import decode, encode_rows
 from bot.storage.disk import read_bytes, write_files
 
@@ -30,7 +31,7 @@ def read_baseline(path: Path) -> Result | NoBaseline:
     try:
         return read_result(path)
     except InputError as error:
-        return NoBaseline(str(error), unreadable=True)
+        return NoBaseline(str(error), is_unreadable=True)
 
 
 def encode_result(result: Result) -> Iterator[bytes]:

@@ -4,9 +4,9 @@ from time import time
 from typing import Any, Final
 
 import sqlalchemy as sa
-from msgspec import Struct
 from sqlalchemy.dialects import postgresql, sqlite
 
+from bot.checks.acceptance import Acceptance
 from bot.errors import InputError
 
 _KEPT_SECONDS: Final = 400 * 24 * 3600
@@ -39,14 +39,6 @@ _replicas = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("at", sa.Double, nullable=False),
 )
-
-
-class Acceptance(Struct):
-    """`covers` holds `agent:fault` for each loss that was accepted."""
-
-    login: str
-    reason: str
-    covers: list[str]
 
 
 def _tune_sqlite(connection: Any, record: object) -> None:
@@ -82,7 +74,8 @@ class Database:
                 "Write sqlite:///PATH, or postgresql://USER:PASSWORD@HOST/DATABASE for a database that exists."
             ) from None
 
-    def _execute(self, statement: sa.Executable) -> list[Any]:
+    def execute(self, statement: sa.Executable) -> list[Any]:
+        """Run one statement in its own transaction, and return its rows."""
         with self.engine.begin() as connection:
             result = connection.execute(statement)
             return list(result) if result.returns_rows else []
@@ -91,46 +84,76 @@ class Database:
         """Replicas share the database's clock, as theirs may differ."""
         return sa.extract("epoch", sa.func.now()) if self.is_shared else time()
 
-    def _put(self, table: sa.Table, **values: object) -> None:
+    def upsert(self, table: sa.Table, **values: object) -> None:
+        """Write a row with the present time, in place of any row that has the same key."""
         values["at"] = self._now()
         insert = (postgresql if self.is_shared else sqlite).insert(table).values(values)
-        self._execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values))
+        self.execute(insert.on_conflict_do_update(index_elements=list(table.primary_key), set_=values))
 
     def ping(self) -> None:
-        self._execute(sa.select(1))
-
-    def accept(self, repo: str, number: int, head_sha: str, comment_id: int, acceptance: Acceptance) -> None:
-        said = {"login": acceptance.login, "reason": acceptance.reason, "covers": acceptance.covers}
-        self._put(_acceptances, repo=repo, number=number, head_sha=head_sha, comment_id=comment_id, **said)
-
-    def acceptance(self, repo: str, number: int, head_sha: str) -> Acceptance | None:
-        column = _acceptances.c
-        query = sa.select(column.login, column.reason, column.covers).order_by(column.comment_id.desc())
-        rows = self._execute(query.filter_by(repo=repo, number=number, head_sha=head_sha))
-        return Acceptance(*rows[0]) if rows else None
-
-    def has_accepted(self, repo: str, comment_id: int) -> bool:
-        return bool(self._execute(sa.select(_acceptances.c.number).filter_by(repo=repo, comment_id=comment_id)))
+        self.execute(sa.select(1))
 
     def start_waiting(self, repo: str, number: int, branch: str) -> None:
-        self._put(_waiting, repo=repo, number=number, branch=branch)
+        self.upsert(_waiting, repo=repo, number=number, branch=branch)
 
     def stop_waiting(self, repo: str, number: int) -> None:
-        self._execute(_waiting.delete().filter_by(repo=repo, number=number))
+        self.execute(_waiting.delete().filter_by(repo=repo, number=number))
 
     def waiting(self, repo: str, branch: str) -> list[int]:
-        return [number for (number,) in self._execute(sa.select(_waiting.c.number).filter_by(repo=repo, branch=branch))]
+        return [number for (number,) in self.execute(sa.select(_waiting.c.number).filter_by(repo=repo, branch=branch))]
 
     def beat(self, replica: str) -> None:
-        self._put(_replicas, id=replica)
+        self.upsert(_replicas, id=replica)
 
     def retire(self, replica: str) -> None:
-        self._execute(_replicas.delete().filter_by(id=replica))
+        self.execute(_replicas.delete().filter_by(id=replica))
 
     def live_replicas(self, within_seconds: float) -> set[str]:
         query = sa.select(_replicas.c.id).where(_replicas.c.at > self._now() - within_seconds)
-        return {replica for (replica,) in self._execute(query)}
+        return {replica for (replica,) in self.execute(query)}
 
     def prune(self) -> None:
         for table in _metadata.tables.values():
-            self._execute(table.delete().where(table.c.at < self._now() - _KEPT_SECONDS))
+            self.execute(table.delete().where(table.c.at < self._now() - _KEPT_SECONDS))
+
+
+def _read_covers(stored: Any) -> Any:
+    """Format version 1 stored a list of `agent:fault` strings, where later ones store each agent's faults."""
+    if isinstance(stored, dict):
+        return stored
+    covers: dict[str, list[str]] = {}
+    for entry in stored:
+        slug, _, fault = entry.rpartition(":")
+        covers.setdefault(slug, []).append(fault)
+    return covers
+
+
+class StoredAcceptances:
+    """One repository's acceptances, in the bot's database."""
+
+    def __init__(self, database: Database, repo: str) -> None:
+        self._database = database
+        self._repo = repo
+
+    def find(self, number: int, head_sha: str) -> Acceptance | None:
+        query = sa.select(_acceptances).filter_by(repo=self._repo, number=number, head_sha=head_sha)
+        rows = self._database.execute(query.order_by(_acceptances.c.comment_id.desc()))
+        if not rows:
+            return None
+        return Acceptance(rows[0].login, rows[0].reason, _read_covers(rows[0].covers))
+
+    def has_recorded(self, number: int, comment_id: int) -> bool:
+        query = sa.select(_acceptances).filter_by(repo=self._repo, number=number, comment_id=comment_id)
+        return bool(self._database.execute(query))
+
+    def record(self, number: int, head_sha: str, comment_id: int, acceptance: Acceptance) -> None:
+        self._database.upsert(
+            _acceptances,
+            repo=self._repo,
+            number=number,
+            head_sha=head_sha,
+            comment_id=comment_id,
+            login=acceptance.login,
+            reason=acceptance.reason,
+            covers=acceptance.covers,
+        )

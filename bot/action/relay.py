@@ -1,0 +1,35 @@
+"""Comments from the results that other runs stored. None of the pull request's code runs here."""
+
+from bot.action.events import Relay
+from bot.action.run import ActionRun
+from bot.action.runner import log
+from bot.checks.relay import RelayOptions, review_stored
+from bot.checks.review import ReviewOptions
+from bot.checks.stored import runs_of
+from bot.checks.target import Target
+from bot.errors import InputError
+from bot.formats.run import slug
+
+
+def _read_options(run: ActionRun) -> RelayOptions:
+    inputs = run.inputs
+    if inputs.problem:
+        raise InputError(inputs.problem)
+    return RelayOptions(
+        review=ReviewOptions(fail_on=inputs.fail_on, baseline=run.baseline_from_file()),
+        template=inputs.template,
+        only_slug=slug(inputs.agent_id) if inputs.agent_id else None,
+    )
+
+
+def relay(run: ActionRun, job: Relay) -> None:
+    if not job.pulls:
+        log("No open pull request has this run's commit as its head, so there is nothing to post.")
+    for pull in job.pulls:
+        runs = runs_of(run.repo, pull, job.run)
+        rendered = review_stored(run.repo, runs, Target.of(pull), lambda: _read_options(run))
+        if not rendered and job.run is None:
+            raise InputError(f"PR {pull.number} has no stored result for its head. Re-run its own workflow.")
+        for one in reversed(rendered):  # Failures are listed last, and the outputs should be those of a result.
+            run.announce(one)
+        run.comment(Target.of(pull), rendered, has_every_agent=run.inputs.agent_id is None)

@@ -1,0 +1,79 @@
+"""One run of the Action: its settings, its connection to GitHub, and the steps that all of its jobs share."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+from bot.action.outputs import set_verdict_outputs
+from bot.action.runner import add_summary, log, set_outputs
+from bot.action.settings import Settings
+from bot.checks.baseline import Baseline, find_baseline
+from bot.checks.publish import Rendered, post, retract_the_rest
+from bot.checks.stored import Submission
+from bot.checks.target import Target
+from bot.errors import InputError
+from bot.formats.base import DEFAULT_AGENT_ID
+from bot.formats.result import Result, Unit
+from bot.formats.run import RunRecord, slug
+from bot.github.client import Client
+from bot.github.comments import CommentThread
+from bot.github.repository import Repository
+from bot.scoring.outcome import Failed, NoBaseline
+from bot.storage.results import read_baseline
+
+
+class ActionRun:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.inputs = settings.inputs
+        if not self.inputs.github_token and settings.event not in ("push", "schedule"):
+            raise InputError("There is no token. Set the github-token input, or GITHUB_TOKEN in a `run:` step.")
+        client = Client(self.inputs.github_token or "none", settings.api_url, on_wait=log)
+        self.repo = Repository(client, settings.repo, settings.server_url)
+        self.agent_id = self.inputs.agent_id or DEFAULT_AGENT_ID
+        self.find_baseline = cache(self._find_baseline)
+
+    def baseline_from_file(self) -> Baseline | None:
+        """Read the file in the `baseline` input, if there is one."""
+        if not self.inputs.baseline:
+            return None
+        path = Path(self.inputs.baseline)
+        found = read_baseline(path) if path.exists() else NoBaseline(f"The baseline input, {path}, does not exist.")
+        return Baseline(found, is_from_file=True)
+
+    def _find_baseline(self, agent_id: str, branch: str, sha: str) -> Baseline:
+        from_file = self.baseline_from_file()
+        return from_file or find_baseline(self.repo, slug(agent_id), branch, sha, self.settings.workflow_file)
+
+    def baseline_answers(self, branch: str, sha: str) -> list[Unit]:
+        """Return the baseline's answers, which spare an unchanged agent its calls."""
+        found = self.find_baseline(self.agent_id, branch, sha).found
+        return found.units if isinstance(found, Result) else []
+
+    def submission(self, result: Result | None, base_branch: str, base_sha: str) -> Submission:
+        """Describe this run. Without a result, the agent's id is known only where the inputs settle it."""
+        if result:
+            agent_id: str | None = result.report.subject_id
+        else:
+            agent_id = self.agent_id if self.inputs.agent_id or self.inputs.agent else None
+        benchmark = os.path.relpath(Path(self.inputs.benchmark).resolve(), self.settings.workspace)
+        record = RunRecord(1, agent_id, Path(benchmark).as_posix(), base_branch, base_sha)
+        return Submission(slug(agent_id), record, result, self.settings.run_id, self.settings.workflow_file)
+
+    def announce(self, rendered: Rendered) -> None:
+        """Write a review to the log, the job summary and the outputs."""
+        view, outcome = rendered.view, rendered.review.outcome
+        cause = [] if isinstance(outcome, Failed) else view.cause  # An error is logged when the step ends.
+        log("\n".join([f"{view.verdict}: {view.headline}", *cause]))
+        add_summary(rendered.text)
+        set_verdict_outputs(outcome)
+
+    def comment(self, target: Target, rendered: list[Rendered], *, has_every_agent: bool = False) -> None:
+        """Post the reviews. With `has_every_agent`, any other agent's old verdict is taken away."""
+        if self.inputs.comment == "never" or target.number is None or target.is_group:
+            return
+        thread = CommentThread(self.repo, target.number)
+        url = post(thread, target.head_sha, rendered, only_news=self.inputs.comment == "changes")
+        set_outputs({"comment-url": url or ""})
+        if has_every_agent:
+            retract_the_rest(thread, target.head_sha)

@@ -1,0 +1,109 @@
+"""The `/paretobot` commands in a PR's comments. Only people with write access are obeyed."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from typing import Final
+
+from msgspec import Struct
+
+from bot.checks.acceptance import Acceptance, Acceptances
+from bot.checks.review import Review
+from bot.checks.stored import runs_of
+from bot.errors import ForbiddenError
+from bot.github.comments import CommentThread
+from bot.github.repository import Repository
+from bot.github.types import PullRequest
+from bot.render.flips import describe_flip
+from bot.render.markdown import render_builtin
+from bot.scoring.gate import acceptable_faults
+from bot.scoring.outcome import Compared, result_of
+
+_KNOWN_COMMANDS: Final = ("rerun", "explain", "accept", "help")
+_MOST_EXPLAINED: Final = 10
+_HELP: Final = """\
+| Command | What it does |
+|:--|:--|
+| `/paretobot rerun` | Compares this PR's stored result again, and refreshes the comment and the check. |
+| `/paretobot explain 123` | Shows one benchmark PR: what maintainers did, both answers and their reasons. |
+| `/paretobot accept REASON` | Takes this trade for the present head commit. The check passes; the verdict stands. |
+| `/paretobot help` | Shows this table. |
+"""
+
+
+class SlashCommand(Struct):
+    """One command, as `login` wrote it on PR `number`."""
+
+    number: int
+    comment_id: int
+    login: str
+    written_at: datetime
+    name: str
+    argument: str
+
+
+class CommandDesk:
+    """Obeys commands. `review_pull` reviews a PR's stored results, and runs none of its code."""
+
+    def __init__(
+        self, repo: Repository, acceptances: Acceptances, review_pull: Callable[[PullRequest], list[Review]]
+    ) -> None:
+        self._repo = repo
+        self._acceptances = acceptances
+        self._review_pull = review_pull
+
+    def _explain(self, command: SlashCommand) -> str:
+        number = command.argument.removeprefix("#")
+        if not number.isdecimal():
+            return "Name a PR of the benchmark, as in `/paretobot explain 123`."
+        cases = []
+        for review in self._review_pull(self._repo.pull(command.number)):
+            result = result_of(review.outcome)
+            old_units = review.outcome.pairing.old if isinstance(review.outcome, Compared) else []
+            old_by_id = {unit.work_unit_id: unit for unit in old_units}
+            for unit in result.units if result else ():
+                if unit.work_unit_id.endswith(f"#{number}"):
+                    old = old_by_id.get(unit.work_unit_id)
+                    flip = describe_flip(old, unit, self._repo.server_url)
+                    cases.append({"agent": review.context.agent, "pr": flip, "old_reason": old.reason if old else ""})
+        return render_builtin("explain.md.j2", cases=cases[:_MOST_EXPLAINED], number=number)
+
+    def _accept(self, command: SlashCommand) -> str | None:
+        """Record the acceptance, or return the reply that says why there is none."""
+        if not command.argument:
+            return "Give the reason, as in `/paretobot accept fewer wrong closes is worth it`."
+        if self._acceptances.has_recorded(command.number, command.comment_id):
+            return None  # A redelivery must not accept a later commit.
+        pull = self._repo.pull(command.number)
+        runs = runs_of(self._repo, pull)
+        if not any(run.created_at and run.created_at <= command.written_at for run in runs):
+            return "Nothing was accepted: the head commit is newer than that comment. Read its verdict, and accept again."
+        covers = {}
+        for review in self._review_pull(pull):
+            if faults := acceptable_faults(review.outcome, review.decision):
+                covers[review.slug] = faults
+        if not covers:
+            return "Nothing was accepted: this commit has no regression, or no result yet."
+        acceptance = Acceptance(command.login, command.argument, covers)
+        self._acceptances.record(pull.number, pull.head.sha, command.comment_id, acceptance)
+        return None
+
+    def obey(self, command: SlashCommand) -> bool:
+        """Carry out a command, and say whether the PR must now be checked again. A repeat gets no second reply."""
+        if not self._repo.can_write(command.login):
+            return False
+        thread = CommentThread(self._repo, command.number)
+        with suppress(ForbiddenError):  # The work matters more than its acknowledgement.
+            thread.react(command.comment_id, "+1" if command.name in _KNOWN_COMMANDS else "confused")
+        reply: str | None
+        if command.name == "rerun":
+            reply = None
+        elif command.name == "explain":
+            reply = self._explain(command)
+        elif command.name == "accept":
+            reply = self._accept(command)
+        else:
+            reply = _HELP
+        if reply:
+            thread.upsert_comment(f"reply:{command.comment_id}", "-", reply)
+        return reply is None

@@ -1,0 +1,24 @@
+"""Refuses answers that say more about an outage or a mix-up than about the agent."""
+
+from collections import Counter
+
+from bot.errors import InputError
+from bot.formats.base import MAX_FAILED_SHARE
+from bot.formats.result import Result
+
+
+def check_scorable(result: Result, source: str) -> None:
+    """Raise an InputError that names `source` if nothing was answered, or if too many calls failed."""
+    answers = Counter([unit.answer for unit in result.units])
+    total = len(result.units)
+    if answers["silent"] == total:
+        raise InputError(
+            f"{source}: no proposal for any of the {total:,} settled PRs. "
+            "The agent crashed or answered another benchmark; run it again on this one."
+        )
+    if answers["failed"] > MAX_FAILED_SHARE * total:
+        first = next(unit for unit in result.units if unit.answer == "failed")
+        raise InputError(
+            f"{source}: {answers['failed']:,} of {total:,} calls failed, over the {MAX_FAILED_SHARE:.0%} allowed. "
+            f"The first was for {first.work_unit_id!r}: {first.reason[:200]!r}. Fix the cause and run the agent again."
+        )
