@@ -72,7 +72,9 @@ def check_commit(run: ActionRun, job: Check) -> bool:
     except ParetobotError as error:
         status = _status_after(error, job)
         failure = error if status == "error" else None
-        unscored = replace(submission, record=replace(submission.record, status=status, message=str(error)), result=None)
+        unscored = replace(
+            submission, record=replace(submission.record, status=status, message=str(error)), result=None
+        )
         rendered = render_review(review(run.repo, unscored, target, ReviewOptions(fail_on=run.inputs.fail_on)))
         if submission.result is None:  # A result is stored even so, as it can still be compared later.
             submission = unscored

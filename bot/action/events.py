@@ -5,8 +5,8 @@ import re
 from msgspec import Struct
 
 from bot.action.settings import Settings
-from bot.checks.target import Target, parse_queue_branch
 from bot.checks.stored import pulls_of
+from bot.checks.target import Target, parse_queue_branch
 from bot.errors import InputError
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Repo, Run

@@ -79,7 +79,7 @@ class _Search:
         return why is None
 
     def _at_base(self, workflow_file: str) -> Iterator[_Candidate]:
-        """Try the usual case, that this workflow ran on the base. It takes two requests, however many artifacts exist."""
+        """Try the usual case, that this workflow ran on the base. It takes two requests, however many runs exist."""
         try:
             runs = self._repo.runs(self._base_sha, workflow_file) if workflow_file else []
         except NotFoundError:  # The PR adds the workflow.

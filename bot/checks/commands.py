@@ -77,7 +77,9 @@ class CommandDesk:
         pull = self._repo.pull(command.number)
         runs = runs_of(self._repo, pull)
         if not any(run.created_at and run.created_at <= command.written_at for run in runs):
-            return "Nothing was accepted: the head commit is newer than that comment. Read its verdict, and accept again."
+            return (
+                "Nothing was accepted: the head commit is newer than that comment. Read its verdict, and accept again."
+            )
         covers = {}
         for review in self._review_pull(pull):
             if faults := acceptable_faults(review.outcome, review.decision):

@@ -29,7 +29,9 @@ def _replace_older_verdicts(thread: CommentThread, head_sha: str, text: str) -> 
     """Put this text in place of each verdict that is about an older commit, and return those comments' URLs."""
     urls = []
     for marked in thread.ours():
-        if marked.head not in ("-", head_sha) and (url := thread.upsert_comment(marked.key, head_sha, text, create=False)):
+        if marked.head not in ("-", head_sha) and (
+            url := thread.upsert_comment(marked.key, head_sha, text, create=False)
+        ):
             urls.append(url)
     return urls
 

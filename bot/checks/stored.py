@@ -32,46 +32,51 @@ class Submission(Struct):
 
 
 def candidate_slug(artifact: Artifact) -> str | None:
-    return match[1] if (match := _CANDIDATE.fullmatch(artifact.name)) else None
+    """Return the agent's slug, if this artifact holds the result of a pull request."""
+    match = _CANDIDATE.fullmatch(artifact.name)
+    return match[1] if match else None
 
 
-def _is_head_of(run: Run, pull: PullRequest) -> bool:
+def _is_about(run: Run, pull: PullRequest) -> bool:
     """A maintainer's manual run counts for any PR at its commit; a PR's run counts for that PR's branch alone."""
     if run.head_sha != pull.head.sha:
         return False
     if run.event == "workflow_dispatch":
         return not run.is_fork
-    source, head = run.head_repository, pull.head.repo
-    is_same_branch = (
-        source is not None and head is not None and (source.id, run.head_branch) == (head.id, pull.head.ref)
-    )
-    return run.event == "pull_request" and is_same_branch
+    if run.event != "pull_request" or run.head_repository is None or pull.head.repo is None:
+        return False
+    return run.head_repository.id == pull.head.repo.id and run.head_branch == pull.head.ref
 
 
 def pulls_of(repo: Repository, run: Run) -> list[PullRequest]:
-    """The open PRs that a run is about. Its own `pull_requests` is empty for forks, and its artifact could lie."""
+    """Return the open PRs that a run is about. Its `pull_requests` is empty for forks, and its artifact could lie."""
     if run.head_repository is None:
         return []
-    head = f"{run.head_repository.full_name.partition('/')[0]}:{run.head_branch}"
-    found = [pull for pull in repo.open_pulls(head=head) if _is_head_of(run, pull)]
+    owner = run.head_repository.full_name.partition("/")[0]
+    found = [pull for pull in repo.open_pulls(head=f"{owner}:{run.head_branch}") if _is_about(run, pull)]
     if found or run.event != "workflow_dispatch":
         return found
-    return [pull for pull in repo.open_pulls() if _is_head_of(run, pull)]  # A fork's commit, pushed here after review.
+    return [pull for pull in repo.open_pulls() if _is_about(run, pull)]  # A fork's commit, pushed here after review.
 
 
 def finished_runs(repo: Repository, sha: str, known: Run | None = None) -> list[Run]:
-    """A run that is still going may have more agents to come. `known` has finished, even if GitHub's list lags."""
-    runs = {run.id: run for run in repo.runs(sha)}
-    if known and known.head_sha == sha and (known.id not in runs or runs[known.id].status != "completed"):
-        runs[known.id] = known
-    return [run for run in runs.values() if run.status == "completed" or run is known]
+    """Return a commit's finished runs, as one that is still going may have more agents to come.
+
+    `known` is a run that the caller knows to have finished, even if GitHub's list lags.
+    """
+    runs = {run.id: run for run in repo.runs(sha) if run.status == "completed"}
+    if known and known.head_sha == sha:
+        runs.setdefault(known.id, known)
+    return list(runs.values())
 
 
 def runs_of(repo: Repository, pull: PullRequest, known: Run | None = None) -> list[Run]:
-    return [run for run in finished_runs(repo, pull.head.sha, known) if _is_head_of(run, pull)]
+    """Return the finished runs whose results count for the PR's head."""
+    return [run for run in finished_runs(repo, pull.head.sha, known) if _is_about(run, pull)]
 
 
 def _open(repo: Repository, name: str, run: Run, artifact: Artifact) -> Submission | None:
+    """Return what the artifact holds, or None if it has expired. Damage gives a submission that is an error."""
     try:
         data = download(repo, artifact)
         if data is None:
@@ -80,32 +85,56 @@ def _open(repo: Repository, name: str, run: Run, artifact: Artifact) -> Submissi
         if slug(record.agent_id) != name or (result and result.report.subject_id != record.agent_id):
             raise InputError(f"The result of run {run.id} is of another agent than its name says.")
     except InputError as error:
-        record, result = RunRecord(1, None if name == UNNAMED else name, "", status="error", message=str(error)), None
-    return Submission(name, record, result, run.id, basename(run.path.partition("@")[0]), run.is_fork)
+        agent_id = None if name == UNNAMED else name
+        record, result = RunRecord(1, agent_id, "", status="error", message=str(error)), None
+    workflow_file = basename(run.path.partition("@")[0])
+    return Submission(name, record, result, run.id, workflow_file, run.is_fork)
+
+
+def _choose(repo: Repository, name: str, stored: list[tuple[Run, Artifact]], base_branch: str) -> Submission | None:
+    """Pick one agent's newest submission. One that was evaluated beats a newer one that was not."""
+    not_evaluated = for_another_base = None
+    for run, artifact in stored:
+        submission = _open(repo, name, run, artifact)
+        if submission is None:
+            continue
+        if submission.record.base_branch not in ("", base_branch):
+            for_another_base = for_another_base or submission
+        elif submission.record.status in ("scored", "error"):
+            return submission
+        else:
+            not_evaluated = not_evaluated or submission
+    if not_evaluated or for_another_base is None:
+        return not_evaluated
+    message = "Its result was made against another base branch. Push a commit, or close and reopen the PR."
+    record = replace(for_another_base.record, status="error", message=message)
+    return replace(for_another_base, record=record, result=None)
+
+
+def _is_superseded(unnamed: Submission, named: list[Submission], newest_first: list[str]) -> bool:
+    """Say whether a run that ended before it could name its agent has since been made good by one with a result."""
+    scored = [submission.slug for submission in named if submission.result]
+    if unnamed.record.status != "error":
+        return bool(scored)
+    return any(newest_first.index(name) < newest_first.index(UNNAMED) for name in scored)
 
 
 def submissions(repo: Repository, runs: Iterable[Run], base_branch: str) -> list[Submission]:
-    """Each agent's newest result in these runs. One that was evaluated beats one that was not."""
-    stored = [
-        (name, run, artifact)
-        for run in runs
-        for artifact in repo.artifacts(run_id=run.id)
-        if (name := candidate_slug(artifact))
-    ]
-    names = sorted({name for name, _, _ in stored})
-    if len(names) > MAX_AGENTS:
-        raise InputError(f"This commit has results of {len(names)} agents, over the limit of {MAX_AGENTS}.")
-    chosen: dict[str, Submission] = {}
-    elsewhere: dict[str, Submission] = {}
-    for name, run, artifact in sorted(stored, key=lambda entry: -entry[2].id):
-        is_settled = name in chosen and chosen[name].record.status in ("scored", "error")
-        is_outdated = name == UNNAMED and any(one.result for one in chosen.values())  # By a re-run that succeeded.
-        if not is_settled and not is_outdated and (found := _open(repo, name, run, artifact)):
-            (chosen if found.record.base_branch in ("", base_branch) else elsewhere)[name] = found
-    if any(one.result for one in chosen.values()) and UNNAMED in chosen and chosen[UNNAMED].record.status != "error":
-        del chosen[UNNAMED]
-    for name in elsewhere.keys() - chosen.keys():
-        message = "Its result was made against another base branch. Push a commit, or close and reopen the PR."
-        record = replace(elsewhere[name].record, status="error", message=message)
-        chosen[name] = replace(elsewhere[name], record=record, result=None)
-    return [chosen[name] for name in sorted(chosen)]
+    """Return each agent's submission in these runs, in order of name."""
+    stored = [(run, artifact) for run in runs for artifact in repo.artifacts(run_id=run.id)]
+    stored.sort(key=lambda entry: entry[1].id, reverse=True)
+    by_name: dict[str, list[tuple[Run, Artifact]]] = {}
+    for run, artifact in stored:
+        if name := candidate_slug(artifact):
+            by_name.setdefault(name, []).append((run, artifact))
+    if len(by_name) > MAX_AGENTS:
+        raise InputError(f"This commit has results of {len(by_name)} agents, over the limit of {MAX_AGENTS}.")
+
+    chosen = {}
+    for name in sorted(by_name):
+        if submission := _choose(repo, name, by_name[name], base_branch):
+            chosen[name] = submission
+    named = [submission for name, submission in chosen.items() if name != UNNAMED]
+    if UNNAMED in chosen and _is_superseded(chosen[UNNAMED], named, list(by_name)):
+        return named
+    return list(chosen.values())

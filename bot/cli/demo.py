@@ -12,12 +12,12 @@ from bot.cli.common import PATH, say, warn
 from bot.formats.agent import parse_agent_name
 from bot.formats.config import Config
 from bot.history.select import Scope
+from bot.render.context import RenderContext
 from bot.render.markdown import render_comment
 from bot.render.present import present
 from bot.render.progress import no_progress
 from bot.render.report import render_report
 from bot.render.terminal import render_terminal
-from bot.render.context import RenderContext
 from bot.scoring.gate import decide
 from bot.scoring.verdict import judge
 from bot.sources.synthetic import synthetic_history

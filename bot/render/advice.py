@@ -74,7 +74,9 @@ def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
             "They count only as rescored against the baseline's truth."
         )
     if result and _is_near_perfect(result.report):
-        caveats.append("This score is near perfect. Check that the agent's tools cannot reach truth.json or the live PR.")
+        caveats.append(
+            "This score is near perfect. Check that the agent's tools cannot reach truth.json or the live PR."
+        )
     if isinstance(outcome, Compared) and outcome.comparison.failed_calls:
         left_out = counted(outcome.comparison.failed_calls, "PR")
         caveats.append(f"Left out of both sides, because a call failed: {left_out}.")

@@ -7,9 +7,9 @@ from bot.render import plots
 from bot.render.flips import describe_truth, pull_url
 from bot.render.pages import render_page
 from bot.render.view import View
-from bot.scoring.slices import slices_of, weakest_slices
 from bot.scoring.outcome import Compared, Outcome, result_of
 from bot.scoring.pairing import classify_flip
+from bot.scoring.slices import slices_of, weakest_slices
 
 _SLICES_SHOWN: Final = 8
 

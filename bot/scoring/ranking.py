@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from bot.errors import InputError
 from bot.formats.result import Report, Result
 from bot.formats.standings import Leaderboard, Standing
+from bot.scoring.coverage import compare_with_coverage
 from bot.scoring.multiclass import Tally, always_merge, realized, rescore, score_actions, tally_units
 from bot.scoring.pairing import pair_units, side
-from bot.scoring.coverage import compare_with_coverage
 
 K = TypeVar("K")
 

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
-from posixpath import normpath
 from typing import Final
 
 from bot.errors import InputError
-from bot.formats.config import CONFIG_FILE
 from bot.formats.snapshot import Snapshot
 from bot.formats.truth import Settled, Truth
 from bot.storage.codec import decode, encode_rows
@@ -77,10 +75,3 @@ def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mappi
     for old in folder.glob("diffs/*.diff") if had_diffs else ():
         if old.stem.isdigit() and old not in files:
             old.unlink()
-
-
-def is_refresh(changed_paths: Iterable[str], benchmark: str) -> bool:
-    """Whether these are only the configuration and files that `snapshot` writes."""
-    folder = normpath(benchmark.removesuffix(TRUTH_FILE))
-    prefix = "" if folder == "." else re.escape(f"{folder}/")
-    return all(path == CONFIG_FILE or re.fullmatch(prefix + _OWN_FILES, path) for path in changed_paths)

@@ -1,12 +1,12 @@
 """Does one job, and returns the jobs that follow from it."""
 
 from bot.checks.baseline import untrusted_reason
+from bot.checks.commands import SlashCommand
 from bot.checks.stored import candidate_slug, finished_runs, pulls_of
 from bot.formats.run import BASELINE_PREFIX
 from bot.github.app import App
 from bot.github.repository import Repository
 from bot.webhook.checks import Checker
-from bot.webhook.commands import obey
 from bot.webhook.database import Database
 from bot.webhook.jobs import CheckGroup, CheckPull, Command, Job, RecheckCommit, RunFinished
 
@@ -40,5 +40,5 @@ def handle(job: Job, app: App, database: Database) -> list[Job]:
         case CheckGroup():
             checker.check_group(job.sha, job.finished_run)
         case Command():
-            obey(job, repo, checker, database)
+            checker.obey(SlashCommand(job.number, job.comment_id, job.login, job.written_at, job.name, job.argument))
     return []

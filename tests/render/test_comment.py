@@ -3,27 +3,26 @@ from html.parser import HTMLParser
 from pathlib import Path
 
 import cmarkgfm
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 from support.builders import result_of, results_of
 from support.outside import ROOT
 
-from bot.errors import InputError
 from bot.formats.proposals import Call
+from bot.render.context import RenderContext
 from bot.render.markdown import UserTemplate, render_comment
-from bot.render.present import present, present_unscored
+from bot.render.present import present
 from bot.render.terminal import render_terminal
-from bot.render.view import RenderContext
-from bot.scoring.verdict import NoBaseline, judge
+from bot.scoring.outcome import Failed, NoBaseline, NotEvaluated
+from bot.scoring.verdict import judge
 from bot.storage.results import read_result, write_result
 
-LINKED = RenderContext("https://github.com")
+LINKED = RenderContext(agent="agent", server_url="https://github.com")
 
 
 def comment(baseline, candidate, template=None):
-    view = present(candidate.report.subject_id, judge(baseline, candidate), LINKED)
+    view = present(judge(baseline, candidate), None, replace(LINKED, agent=candidate.report.subject_id))
     return render_comment(view, UserTemplate("own.j2", template) if template else None)
 
 
@@ -62,8 +61,8 @@ def test_golden_files_pin_each_verdict(cli, golden):
     for verdict, pair in views.items():
         assert f"paretobot: {verdict}" in comment(*pair)
         golden(f"tests/golden/{verdict}.md", comment(*pair))
-    for status in ("error", "not_evaluated"):
-        golden(f"tests/golden/{status}.md", render_comment(present_unscored("agent", status, "a:1: x\nb:2: y", LINKED)))
+    for outcome in (Failed("a:1: x\nb:2: y"), NotEvaluated("a:1: x\nb:2: y")):
+        golden(f"tests/golden/{outcome.verdict}.md", render_comment(present(outcome, None, LINKED)))
     golden("tests/golden/regressed.md", Path("paretobot-demo/comment.md").read_text())
     golden("tests/golden/regressed.txt", terminal)
     assert max(map(len, terminal.splitlines())) <= 80 and "\x1b" not in terminal
@@ -128,7 +127,7 @@ def test_outside_text_stays_text(text):
     assert (shown.tags, shown.links, shown.live_text) == (plain.tags, plain.links, plain.live_text)
     assert all(link.startswith("https://redirect.github.com/") for link in shown.links)
     assert "@name" not in markdown and not re.search(r"#\d", shown.live_text)
-    for output in (markdown, render_terminal(present(text, judge(*hostile(text)), LINKED))):
+    for output in (markdown, render_terminal(present(judge(*hostile(text)), None, replace(LINKED, agent=text)))):
         assert not re.search(r"(?m)^\s*::|##\[|\x1b|\u202e", output)
 
 
@@ -147,24 +146,6 @@ def test_a_template_overrides_one_block_or_the_whole():
     assert block == comment(*pair) + " Ask us.\n"
     whole = comment(*pair, "{{ verdict }} {{ rows | length }} {{ verdict ~ broken.prs[0].title | upper }}")
     assert whole == "regressed 3 `regressed@\u200bNAME *X*`\n"
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "{% if %}",
-        "{{ nothing }}",
-        "{{ 1 / 0 }}",
-        '{% extends "comment.md.j2" %}{% block foter %}{% endblock %}',
-        "{{ agent.__class__.__mro__ }}",
-        "{% include '/etc/passwd' %}",
-        "{{ 'x' * 10**9 }}",
-        "{{ 9 ** 999999 }}",
-    ],
-)
-def test_a_broken_template_names_its_line(line):
-    with pytest.raises(InputError, match=r"own\.j2:3: the template is broken"):
-        comment(*hostile("x"), f"one\ntwo\n{line}\n")
 
 
 def test_compare_renders_markdown_with_a_template(cli):

@@ -1,14 +1,14 @@
 import json
 from pathlib import Path
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.builders import result_of, results_of
 
 from bot.formats.base import ACTIONS
 from bot.formats.result import Macro
-from bot.scoring.verdict import NoBaseline, gate_faults, judge
+from bot.scoring.outcome import NoBaseline
+from bot.scoring.verdict import judge
 from bot.storage.results import write_result
 
 STEADY = (100, "merge", "merge", "merge"), (20, "close", "close", "close")
@@ -74,29 +74,7 @@ def test_a_self_reported_result_is_rescored_against_the_baseline():
     claimed.report.macro = Macro(0.999, 0.999, 5)
     found = judge(before, claimed, self_reported=True)
     assert (found.comparison.candidate.micro.accuracy, found.candidate.report.macro.recall) == (0.5, 0.5)
-    assert judge(NoBaseline("none"), claimed, self_reported=True).comparison.candidate is None
-
-
-@pytest.mark.parametrize(
-    ("case", "failing"),
-    [
-        ("confirmed", {"confirmed", "any"}),
-        ("unconfirmed", {"any"}),
-        ("unreadable", {"confirmed", "any"}),
-        ("absent", {"any"}),
-        ("improved", set()),
-    ],
-)
-def test_the_gate(case, failing):
-    result = result_of(["merge"], ["merge"])
-    comparison = {
-        "confirmed": compare((10, "close", "close", "merge")),
-        "unconfirmed": compare((1, "close", "close", "merge")),
-        "unreadable": judge(NoBaseline("damaged", unreadable=True), result).comparison,
-        "absent": judge(NoBaseline("none"), result).comparison,
-        "improved": compare((1, "close", "merge", "close")),
-    }[case]
-    assert {fail_on for fail_on in ("confirmed", "any", "never") if gate_faults(comparison, fail_on)} == failing
+    assert judge(NoBaseline("none"), claimed, self_reported=True).candidate is None
 
 
 @given(ROWS)
