@@ -40,7 +40,6 @@ def api_url(tmp_path):
         server.kill()
 
 
-@pytest.mark.slow
 def test_a_second_verdict_replaces_the_comment_and_the_check(api_url):
     repo_url = f"{api_url}/repos/acme/widgets"
     owner = requests.Session()

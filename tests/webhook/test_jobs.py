@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from support.github import stamp
 from support.outside import ROOT, tool_file
 
@@ -10,7 +9,6 @@ from bot.github.app import TOKEN_PERMISSIONS
 from bot.webhook.jobs import EVENTS, route
 
 
-@pytest.mark.slow
 def test_every_example_payload_is_handled(github, deliver):
     events = json.loads(tool_file("node_modules/@octokit/webhooks-examples/api.github.com/index.json").read_text())
     jobs = set()
