@@ -11,7 +11,7 @@ from bot import __version__
 from bot.cli.common import warn
 from bot.errors import ParetobotError
 
-# Loading makes many objects and almost no cycles, and collecting them on the way out frees nothing that matters.
+# Reading a large file makes many objects and almost no cycles. So collect garbage rarely, and not at all on exit.
 gc.set_threshold(100_000)
 atexit.register(gc.freeze)
 
@@ -31,11 +31,16 @@ _COMMANDS = (
 
 
 class _LazyGroup(click.Group):
+    """Finds the command NAME in the module `bot.cli.NAME`, and turns its failures into messages and exit codes."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return getattr(import_module(f"bot.cli.{cmd_name}"), cmd_name) if cmd_name in _COMMANDS else None
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"bot.cli.{cmd_name}"), cmd_name)
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -17,23 +17,36 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path)
 
+_REPO = re.compile(
+    r"""
+    (?:https?://[^/]+/)?  # The server, if this is a URL.
+    (?P<repo> [\w-]+ / (?!\.+$) [\w.-]+? )  # A name of dots alone would be a path.
+    (?:\.git)? /?
+    """,
+    re.ASCII | re.VERBOSE,
+)
+
 
 def formats(*names: str) -> Callable[[F], F]:
+    """The `--format` option with these choices. The first is the default."""
     return click.option("--format", "format_", type=click.Choice(names, case_sensitive=False), default=names[0])
 
 
 def parse_repo(ctx: click.Context, param: click.Parameter, value: str) -> str:
-    match = re.fullmatch(r"(?:https?://[^/]+/)?([\w-]+/(?!\.+$)[\w.-]+?)(?:\.git)?/?", value, re.ASCII)
+    """Read `OWNER/REPO`, or a repository's URL, as `OWNER/REPO`."""
+    match = _REPO.fullmatch(value)
     if match is None:
-        raise click.BadParameter(f"{value!r} is not OWNER/REPO.")
-    return match[1]
+        raise click.BadParameter(f"{value!r} is not OWNER/REPO. Write it like pallets/flask, or give its URL.")
+    return match["repo"]
 
 
 def parse_instant(ctx: click.Context, param: click.Parameter, value: str | None) -> datetime | None:
+    """Read a date or a time. It is in UTC unless it names a zone."""
     if value is None:
         return None
+    with_hyphens = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", value.strip().upper())  # As in 2024/06/01.
     try:
-        instant = datetime.fromisoformat(re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", value.strip().upper()))
+        instant = datetime.fromisoformat(with_hyphens)
         return instant.astimezone(UTC) if instant.tzinfo else instant.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise click.BadParameter(f"{value!r} is not a date. Write 2024-06-01 or 2024-06-01T12:00:00Z.") from None
@@ -46,20 +59,23 @@ def default_cache_dir() -> Path:
 
 
 def say(text: str) -> None:
-    """Results are UTF-8, whatever the locale."""
+    """Print a result on standard output, in UTF-8 whatever the locale."""
     try:
         click.echo(text.rstrip("\n").encode(errors="replace"))
     except BrokenPipeError:  # The reader has seen enough; the exit code must still be the gate's.
         sys.stdout = None
     except OSError as error:
         sys.stdout = None
-        raise InputError(f"Standard output cannot be written: {error.strerror}.") from None
+        raise InputError(f"Standard output cannot be written: {error.strerror}. Send it somewhere else.") from None
 
 
 def say_json(value: object) -> None:
-    # The Actions runner takes `##[` anywhere in a line for a command.
-    say(msgspec.json.format(msgspec.json.encode(value)).decode().replace("##[", "#\\u0023["))
+    """Print a result as indented JSON."""
+    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+    # The Actions runner takes `##[` anywhere in a line for a command. The escape reads as the same JSON.
+    say(text.replace("##[", "#\\u0023["))
 
 
 def warn(text: str) -> None:
+    """Print a message on standard error, with anything that a terminal would obey taken out."""
     click.echo(printable(text), err=True)

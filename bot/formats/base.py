@@ -1,6 +1,6 @@
 """The vocabulary and the struct options that every format shares."""
 
-from itertools import pairwise
+from collections import Counter
 from typing import Annotated, Final, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -28,10 +28,12 @@ class Format(Struct, rename="camel", omit_defaults=True, gc=False):
 
 
 def work_unit_id(repo: str, number: int) -> str:
+    """A PR's id in every format, such as `acme/widgets#12`."""
     return f"{repo}#{number}"
 
 
 def check_distinct(ids: list[str], source: str) -> None:
+    """Refuse a file that lists an id more than once."""
     if len(set(ids)) < len(ids):
-        twice = next(first for first, second in pairwise(sorted(ids)) if first == second)
+        twice = min(id_ for id_, count in Counter(ids).items() if count > 1)
         raise InputError(f"{source} lists {twice!r} twice. Restore the file, or make it again.")

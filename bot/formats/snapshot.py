@@ -1,5 +1,6 @@
 """`snapshot.json`: the questions, each as it stood when its PR was frozen."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from hashlib import sha256
 from typing import Literal
@@ -41,10 +42,12 @@ class Snapshot(Format):
     tasks: list[Task]
 
     def checksum(self) -> str:
-        """SHA-256 of the canonical JSON (sorted keys, no spaces, UTF-8) without the checksum itself."""
-        content = {
-            key: getattr(self, name)
-            for name, key in zip(self.__struct_fields__, self.__struct_encode_fields__, strict=True)
-            if name != "snapshot_checksum"
-        }
-        return sha256(msgspec.json.encode(content, order="sorted")).hexdigest()
+        """The checksum of the file that this snapshot would be written as."""
+        keys = self.__struct_encode_fields__
+        return checksum_of(dict(zip(keys, msgspec.structs.astuple(self), strict=True)))
+
+
+def checksum_of(document: Mapping[str, object]) -> str:
+    """SHA-256 of a snapshot's canonical JSON (sorted keys, no spaces, UTF-8) without the checksum itself."""
+    content = {key: value for key, value in document.items() if key != "snapshotChecksum"}
+    return sha256(msgspec.json.encode(content, order="sorted")).hexdigest()

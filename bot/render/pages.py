@@ -12,6 +12,7 @@ from bot.templating.sandbox import builtin_template
 
 
 def render_page(name: str, script: str = "", **variables: object) -> str:
+    """Render the built-in template `name`, with the style sheet and the built-in file `script` inlined."""
     environment = Environment(
         loader=FunctionLoader(builtin_template),
         autoescape=True,

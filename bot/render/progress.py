@@ -14,6 +14,7 @@ def no_progress(description: str, done: int, total: int) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[OnProgress]:
+    """Yield the function to report progress to. The bar disappears when the block ends."""
     if not sys.stderr.isatty():
         yield no_progress
         return
@@ -23,6 +24,8 @@ def progress_bar() -> Iterator[OnProgress]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         bar = progress.add_task("Starting", total=None)
-        yield lambda description, done, total: progress.update(
-            bar, description=description, completed=done, total=total
-        )
+
+        def update(description: str, done: int, total: int) -> None:
+            progress.update(bar, description=description, completed=done, total=total)
+
+        yield update

@@ -16,26 +16,42 @@ class TrustedText(str):
 def printable(text: str) -> str:
     """Text that neither a terminal nor the Actions runner will take for a command."""
     text = _INVISIBLE.sub(" ", text).replace("##[", f"##{_ZERO_WIDTH_SPACE}[")
+    # The runner reads a line that starts with `::`, after any spaces, as a command.
     return re.sub(r"(?m)^([^\S\n]*:):", rf"\1{_ZERO_WIDTH_SPACE}:", text)
 
 
 def one_line(text: str, width: int = 200) -> str:
-    line = " ".join(printable(text[: 4 * width]).split())
+    """Printable text on one line, cut to the width with an ellipsis."""
+    start = text[: 4 * width]  # Enough to fill the line after runs of spaces are joined, however long the text is.
+    line = " ".join(printable(start).split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def longest_backtick_run(text: str) -> int:
+    """A Markdown fence around the text must be longer than this."""
+    return max((len(run) for run in re.findall("`+", text)), default=0)
 
 
 def code_span(text: str) -> str:
     """Markdown that shows the text and does nothing else: no markup, mention or backlink, in a table or outside one."""
     line = one_line(text, 1000).replace("@", f"@{_ZERO_WIDTH_SPACE}").replace("|", "∣")
-    fence = "`" * (max(map(len, re.findall("`+", line)), default=0) + 1)
-    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`" if line else ""
+    if not line:
+        return ""
+    if "`" not in line:
+        return f"`{line}`"
+    fence = "`" * (longest_backtick_run(line) + 1)
+    return f"{fence} {line} {fence}"
 
 
 def listed(items: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+    """Join as in a sentence: "a, b and c"."""
+    if len(items) <= 1:
+        return "".join(items)
+    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def counted(count: int, noun: str) -> str:
+    """The count with its noun: "1 PR" or "1,200 PRs"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 

@@ -1,13 +1,13 @@
 """The benchmark folder: `snapshot.json`, `truth.json` and, with `--diffs`, one file for each PR's diff."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Final
 
 from bot.errors import InputError
-from bot.formats.snapshot import Snapshot
+from bot.formats.snapshot import Snapshot, checksum_of
 from bot.formats.truth import Settled, Truth
 from bot.storage.codec import decode, encode_rows
 from bot.storage.disk import read_bytes, write_files
@@ -21,7 +21,10 @@ _OWN_FILES: Final = r"(snapshot\.json|truth\.json|diffs/(\d+\.diff|\.gitattribut
 
 
 def benchmark_files(benchmark: Path) -> list[Path]:
-    return [benchmark / name for name in (SNAPSHOT_FILE, TRUTH_FILE, "diffs")] if benchmark.is_dir() else [benchmark]
+    """The paths that make up a benchmark, which is a folder or a bare truth file."""
+    if not benchmark.is_dir():
+        return [benchmark]
+    return [benchmark / SNAPSHOT_FILE, benchmark / TRUTH_FILE, benchmark / "diffs"]
 
 
 def is_benchmark_file(path_inside_folder: str) -> bool:
@@ -35,17 +38,20 @@ def read_truth(benchmark: Path) -> Truth:
     if not path.exists():
         raise InputError(f"{path}: no benchmark here. Make one with `paretobot snapshot OWNER/REPO`, and commit it.")
     truth = decode(read_bytes(path), Truth, path, _FIX)
-    if Settled not in map(type, truth.truths):
+    if not any(isinstance(outcome, Settled) for outcome in truth.truths):
         raise InputError(f"{path}: the benchmark is empty: it has no settled PR. Take a snapshot of a longer history.")
     return truth
 
 
 def read_snapshot(folder: Path) -> Snapshot:
+    """Read the tasks without their diffs, and refuse a file that does not match its checksum."""
     path = folder / SNAPSHOT_FILE
     if not path.exists():
         raise InputError(f"{folder}: no {SNAPSHOT_FILE} here. Pass the folder that `paretobot snapshot` wrote.")
-    snapshot = decode(read_bytes(path), Snapshot, path, _FIX)
-    if snapshot.checksum() != snapshot.snapshot_checksum:
+    data = read_bytes(path)
+    snapshot = decode(data, Snapshot, path, _FIX)
+    # The checksum also covers keys that a later release has added, which the struct leaves out.
+    if checksum_of(decode(data, dict, path, _FIX)) != snapshot.snapshot_checksum:
         raise InputError(f"{path}: its content does not match `snapshotChecksum`, so it was edited. {_FIX}")
     return snapshot
 
@@ -55,6 +61,7 @@ def _diff_path(folder: Path, number: int) -> Path:
 
 
 def attach_diffs(snapshot: Snapshot, folder: Path) -> None:
+    """Fill in each task's diff from its file, and refuse one that does not match its checksum."""
     for task in snapshot.tasks:
         if task.change is not None:
             path = _diff_path(folder, task.number)
@@ -65,13 +72,20 @@ def attach_diffs(snapshot: Snapshot, folder: Path) -> None:
 
 
 def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[int, str]) -> None:
+    """Write the folder, and remove the diffs that an earlier snapshot left in it."""
+    attributes = folder / "diffs" / ".gitattributes"
     files: dict[Path, Iterable[bytes]] = {_diff_path(folder, number): [diff.encode()] for number, diff in diffs.items()}
     if diffs:
-        files[folder / "diffs" / ".gitattributes"] = [_DIFF_ATTRIBUTES]
+        files[attributes] = [_DIFF_ATTRIBUTES]
     files[folder / SNAPSHOT_FILE] = encode_rows(snapshot, "tasks")
     files[folder / TRUTH_FILE] = encode_rows(truth, "truths")
-    had_diffs = (folder / "diffs" / ".gitattributes").exists()
+    diffs_are_ours = attributes.exists()  # Otherwise a `diffs` folder that is there already is the user's own.
     write_files(files)
-    for old in folder.glob("diffs/*.diff") if had_diffs else ():
-        if old.stem.isdigit() and old not in files:
+    if diffs_are_ours:
+        _remove_diffs(folder, keep=files)
+
+
+def _remove_diffs(folder: Path, keep: Container[Path]) -> None:
+    for old in folder.glob("diffs/*.diff"):
+        if old.stem.isdigit() and old not in keep:
             old.unlink()

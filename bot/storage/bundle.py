@@ -21,6 +21,7 @@ _FIX: Final = "Run its workflow again."
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
+    """Zip the files, which are given by name."""
     buffer = BytesIO()
     with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
         for name, data in files.items():
@@ -28,7 +29,7 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _member(data: bytes, name: str, limit: int, source: str) -> bytes:
+def _read_member(data: bytes, name: str, limit: int, source: str) -> bytes:
     try:
         with ZipFile(BytesIO(data)) as archive:
             info = archive.getinfo(name)
@@ -37,14 +38,15 @@ def _member(data: bytes, name: str, limit: int, source: str) -> bytes:
                 raise BadZipFile
             with archive.open(info) as file:
                 return file.read(info.file_size)
-    except InputError:
+    except InputError:  # It is a ValueError too, and already says what is wrong.
         raise
     except (BadZipFile, KeyError, zlib.error, EOFError, RuntimeError, ValueError, OverflowError):
         raise InputError(f"{source}: not a zip file with a readable {name}. {_FIX}") from None
 
 
 def unpack(data: bytes, source: str) -> tuple[RunRecord, Result | None]:
-    record = decode(_member(data, RECORD_FILE, MIB, source), RunRecord, source, _FIX)
+    """Read the run's record, and its result if it scored. `source` names the artifact in errors."""
+    record = decode(_read_member(data, RECORD_FILE, MIB, source), RunRecord, source, _FIX)
     if record.status != "scored":
         return record, None
-    return record, decode_result(_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)
+    return record, decode_result(_read_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)

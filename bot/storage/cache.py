@@ -35,6 +35,7 @@ class Cache:
         self._entries = entries
 
     def get(self, key: str, kind: type[T]) -> T | None:
+        """Return the value, or None if it is missing or has expired."""
         data = self._entries.get(key)
         return None if data is None else msgspec.json.decode(data, type=kind)
 

@@ -13,27 +13,31 @@ from bot.storage.codec import explain
 from bot.storage.disk import read_text
 
 
-def _respell(table: dict[str, Any]) -> dict[str, Any]:
+def _respell_keys(table: dict[str, Any]) -> dict[str, Any]:
     """Keys may use `_` for `-` and any letter case, and a PR may be written `"#123"`."""
-    respelled = {
-        key.lower().replace("_", "-").removeprefix("#"): _respell(value) if isinstance(value, dict) else value
-        for key, value in table.items()
-    }
-    if len(respelled) < len(table):
-        raise ValueError("one key is given twice, in two spellings")
+    respelled = {}
+    for written, value in table.items():
+        key = written.lower().replace("_", "-").removeprefix("#")
+        if key in respelled:
+            raise ValueError(f"the key {key!r} is given twice, in two spellings; remove one")
+        respelled[key] = _respell_keys(value) if isinstance(value, dict) else value
     return respelled
 
 
-def _word(value: object) -> object:
+def _respell_choice(value: object) -> object:
+    """Turn `"Request changes"` into `"request_changes"`. Another type is left for the struct to refuse."""
     return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
 
 
 def parse_config(text: str, source: object = CONFIG_FILE) -> Config:
+    """Parse the file's text, forgiving the spelling of keys and choices. `source` names it in errors."""
     try:
-        table = _respell(tomllib.loads(text))
-        table |= {key: _word(table[key]) for key in ("settle", "fail-on") if key in table}
+        table = _respell_keys(tomllib.loads(text))
+        for key in ("settle", "fail-on"):
+            if key in table:
+                table[key] = _respell_choice(table[key])
         if isinstance(table.get("overrides"), dict):
-            table["overrides"] = {key: _word(value) for key, value in table["overrides"].items()}
+            table["overrides"] = {pr: _respell_choice(action) for pr, action in table["overrides"].items()}
         return msgspec.convert(table, Config, str_keys=True)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{source}: {explain(error, b'')}. The keys are listed in docs/truth.md.") from None

@@ -4,9 +4,7 @@ import os
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from io import BufferedReader, BytesIO, TextIOWrapper
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, Final
 
@@ -17,6 +15,7 @@ MAX_FILE_BYTES: Final = 1024 * MIB
 
 
 def check_size(size: int, limit: int, source: object) -> None:
+    """Refuse a size over the limit. Both are in bytes, and `source` names the input in the error."""
     if size > limit:
         raise InputError(f"{source}: larger than the limit of {limit // MIB:,} MiB. Check that this is the right file.")
 
@@ -39,15 +38,20 @@ def open_bounded(path: Path) -> Iterator[BufferedReader]:
 
 
 def read_rest(file: BinaryIO, limit: int = MAX_FILE_BYTES) -> bytes:
-    """Read to the end. A pipe does not tell its size beforehand, so the limit is checked afterwards too."""
+    """Read to the end. A pipe does not tell its size beforehand, so it is checked as it is read."""
     size = os.fstat(file.fileno()).st_size
     check_size(size, limit, file.name)
-    data = file.read(size) if size else b"".join(islice(iter(partial(file.read, MIB), b""), limit // MIB + 1))
-    check_size(len(data), limit, file.name)
-    return data
+    if size:
+        return file.read(size)
+    buffer = BytesIO()
+    while chunk := file.read(MIB):
+        buffer.write(chunk)
+        check_size(buffer.tell(), limit, file.name)
+    return buffer.getvalue()
 
 
 def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Read a whole file, without its byte-order mark."""
     try:
         with open(path, "rb", buffering=4096) as file:  # noqa: PTH123 - an archive has too many files for pathlib
             return read_rest(file, limit).removeprefix(BOM_UTF8)
@@ -56,6 +60,7 @@ def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
 
 
 def to_text(data: bytes, source: object) -> str:
+    """Decode UTF-8, drop a byte-order mark, and turn every kind of line end into a newline."""
     try:
         return TextIOWrapper(BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
@@ -63,22 +68,29 @@ def to_text(data: bytes, source: object) -> str:
 
 
 def read_text(path: Path) -> str:
-    """A file that a person wrote: a template, a prompt or the configuration."""
+    """Read a small file that a person wrote: a template, a prompt or the configuration."""
     return to_text(read_bytes(path, MIB), path)
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Refuse a bad `--out` before any work is done for it."""
     if path.is_dir() or str(path) == "-":
-        raise InputError(f"{path}: --out takes the name of a file to write.")
-    if path.resolve() in map(Path.resolve, inputs):
+        raise InputError(f"{path}: --out cannot be a folder or standard output. Give it the name of a file to write.")
+    if any(path.resolve() == source.resolve() for source in inputs):
         raise InputError(f"{path}: --out would overwrite an input. Choose another path.")
+
+
+def _write_durably(path: Path, chunks: Iterable[bytes]) -> None:
+    with path.open("wb") as file:
+        file.writelines(chunks)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
     """Write every file beside its target, and only then move them all into place."""
     staged: dict[Path, Path] = {}
-    path = Path()
+    path = Path()  # The file that is being worked on, for the error.
     try:
         for path, chunks in files.items():
             if path.exists() and not path.is_file():  # A device or a pipe must not be replaced.
@@ -88,10 +100,7 @@ def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
             target = path.resolve()
             target.parent.mkdir(parents=True, exist_ok=True)
             staged[target] = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-            with staged[target].open("wb") as file:
-                file.writelines(chunks)
-                file.flush()
-                os.fsync(file.fileno())
+            _write_durably(staged[target], chunks)
         for path, temporary in staged.items():
             temporary.replace(path)
     except OSError as error:
