@@ -34,45 +34,75 @@ FORMATS = {
     "trend": Trend,
     "config": Config,
 }
+STORED = ["snapshot", "truth", "result", "run"]
+
+
+def schema_of(name):
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(FORMATS[name])}
+
+
+def code_blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_the_published_schemas_are_the_structs(golden, name):
-    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(FORMATS[name])}
-    golden(f"docs/schemas/{name}.json", json.dumps(schema, indent=1) + "\n")
-    if (sample := SAMPLES / f"{name}.json").exists():
-        jsonschema.validate(json.loads(sample.read_text()), schema)
+    golden(f"docs/schemas/{name}.json", json.dumps(schema_of(name), indent=1) + "\n")
 
 
-@pytest.mark.parametrize("name", ["snapshot", "truth", "result", "run"])
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_file_fits_todays_schema(name):
+    jsonschema.validate(json.loads((SAMPLES / f"{name}.json").read_text()), schema_of(name))
+
+
+@pytest.mark.parametrize("name", STORED)
 def test_a_stored_file_opens_whole(name):
     data = (SAMPLES / f"{name}.json").read_bytes()
     assert json.loads(msgspec.json.encode(msgspec.json.decode(data, type=FORMATS[name]))) == json.loads(data)
 
 
-def test_a_stored_benchmark_runs_and_gives_the_stored_result(cli):
+def test_an_agent_runs_on_a_stored_benchmark(cli):
     cli("run", SAMPLES, "--agent", "builtin:always-merge", "--out", "p.jsonl")
+    tasks = json.loads((SAMPLES / "snapshot.json").read_text())["tasks"]
+    assert len(Path("p.jsonl").read_text().splitlines()) == len(tasks)
+
+
+def test_stored_proposals_give_the_stored_result(cli):
     cli("score", SAMPLES, SAMPLES / "proposals.jsonl", "--out", "result.json")
     assert cli("compare", SAMPLES / "result.json", "result.json").stdout.startswith("unchanged")
-    assert unpack(pack({name: (SAMPLES / name).read_bytes() for name in ("run.json", "result.json")}), "sample")[1]
 
 
-def test_the_docs_examples_run(cli, synthetic):
-    def block(page, language):
-        return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+def test_a_stored_artifact_opens_with_its_result():
+    artifact = pack({name: (SAMPLES / name).read_bytes() for name in ("run.json", "result.json")})
+    _, result = unpack(artifact, "sample")
+    assert result.units
 
-    exec(block("formats.md", "python")[0], {})
-    assert parse_config(block("truth.md", "toml")[0]).overrides[123] == "close"
+
+def test_the_docs_python_example_runs():
+    exec(code_blocks("formats.md", "python")[0], {})
+
+
+def test_the_docs_configuration_parses():
+    assert parse_config(code_blocks("truth.md", "toml")[0]).overrides[123] == "close"
+
+
+def test_the_getting_started_commands_end_in_a_failed_gate(cli, synthetic):
     synthetic.rename(".paretobot")
-    (agent,) = block("getting-started.md", "python")
-    for source, commands in zip(
-        (agent, agent.replace("close", "hold")), block("getting-started.md", "sh")[2:4], strict=True
-    ):
+    (agent,) = code_blocks("getting-started.md", "python")
+    worse_agent = agent.replace("close", "hold")
+    before, after = code_blocks("getting-started.md", "sh")[2:4]
+    for source, commands in ((agent, before), (worse_agent, after)):
         Path("agent.py").write_text(source)
         for command in commands.splitlines():
-            cli(*command.split()[1:], code=int("compare" in command))
-    Path("t.j2").write_text(block("comment.md", "jinja")[0])
-    assert (
-        "triage team" in cli("compare", "after.json", "after.json", "--format", "markdown", "--template", "t.j2").stdout
-    )
-    assert all(f"`{name}`" in (ROOT / "docs/comment.md").read_text() for name in View.__struct_fields__)
+            cli(*command.split()[1:], code=1 if "compare" in command else 0)
+
+
+def test_the_docs_template_renders(cli):
+    Path("t.j2").write_text(code_blocks("comment.md", "jinja")[0])
+    result = SAMPLES / "result.json"
+    assert "triage team" in cli("compare", result, result, "--format", "markdown", "--template", "t.j2").stdout
+
+
+def test_every_template_variable_is_documented():
+    page = (ROOT / "docs/comment.md").read_text()
+    assert [name for name in View.__struct_fields__ if f"`{name}`" not in page] == []
