@@ -1,6 +1,6 @@
 """`snapshot.json`: the questions, each as it stood when its PR was frozen."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from hashlib import sha256
 from typing import Literal
@@ -44,10 +44,23 @@ class Snapshot(Format):
     def checksum(self) -> str:
         """The checksum of the file that this snapshot would be written as."""
         keys = self.__struct_encode_fields__
-        return checksum_of(dict(zip(keys, msgspec.structs.astuple(self), strict=True)))
+        return checksum_of(dict(zip(keys, msgspec.structs.astuple(self), strict=True)), self.tasks)
 
 
-def checksum_of(document: Mapping[str, object]) -> str:
-    """SHA-256 of a snapshot's canonical JSON (sorted keys, no spaces, UTF-8) without the checksum itself."""
+def checksum_of(document: Mapping[str, object], tasks: Iterable[object]) -> str:
+    """SHA-256 of a snapshot's canonical JSON (sorted keys, no spaces, UTF-8) without the checksum itself.
+
+    The tasks are given apart from the rest of the document, so that only one at a time needs to be in memory.
+    """
+    encode = msgspec.json.Encoder(order="sorted").encode
     content = {key: value for key, value in document.items() if key != "snapshotChecksum"}
-    return sha256(msgspec.json.encode(content, order="sorted")).hexdigest()
+    gap = b"\0"  # Marks the place of the tasks. JSON never holds this byte.
+    content["tasks"] = [msgspec.Raw(gap)]
+    before, after = encode(content).split(gap)
+    digest = sha256(before)
+    for index, task in enumerate(tasks):
+        if index > 0:
+            digest.update(b",")
+        digest.update(encode(task))
+    digest.update(after)
+    return digest.hexdigest()

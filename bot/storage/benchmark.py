@@ -6,6 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Final
 
+import msgspec
+
 from bot.errors import InputError
 from bot.formats.snapshot import Snapshot, checksum_of
 from bot.formats.truth import Settled, Truth
@@ -50,10 +52,18 @@ def read_snapshot(folder: Path) -> Snapshot:
         raise InputError(f"{folder}: no {SNAPSHOT_FILE} here. Pass the folder that `paretobot snapshot` wrote.")
     data = read_bytes(path)
     snapshot = decode(data, Snapshot, path, _FIX)
-    # The checksum also covers keys that a later release has added, which the struct leaves out.
-    if checksum_of(decode(data, dict, path, _FIX)) != snapshot.snapshot_checksum:
+    if _checksum_of_file(data, path) != snapshot.snapshot_checksum:
         raise InputError(f"{path}: its content does not match `snapshotChecksum`, so it was edited. {_FIX}")
     return snapshot
+
+
+def _checksum_of_file(data: bytes, path: Path) -> str:
+    """Unlike the parsed `Snapshot`, the file's own JSON includes the keys that a later release has added."""
+    raw_fields = decode(data, dict[str, msgspec.Raw], path, _FIX)
+    raw_tasks = msgspec.json.decode(raw_fields.pop("tasks"), type=list[msgspec.Raw])
+    document = {key: decode(bytes(raw), object, path, _FIX) for key, raw in raw_fields.items()}
+    tasks = (decode(bytes(raw), object, path, _FIX) for raw in raw_tasks)
+    return checksum_of(document, tasks)
 
 
 def _diff_path(folder: Path, number: int) -> Path:
