@@ -1,7 +1,7 @@
 """What every kind of agent is: given one task, it gives one proposal or fails."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
@@ -24,6 +24,9 @@ class Agent:
 
     # An instant agent answers at once and for free, so it is not worth a cache, a thread or a stopwatch.
     instant = False
+
+    def prepare(self, tasks: Sequence[TaskData]) -> None:
+        """Get ready for the tasks that are about to be asked. An instant agent is asked without this."""
 
     def ask(self, task: TaskData) -> Proposal:
         """Answer one task, or raise CallFailed."""

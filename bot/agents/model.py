@@ -1,6 +1,6 @@
 """An agent that is a prompt and a model behind any OpenAI-compatible endpoint."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bot.agents.base import Agent, TaskData
@@ -20,8 +20,11 @@ class ModelAgent(Agent):
         self._prompt = Prompt(prompt)
         self._transport = ChatTransport(model, settings, env, timeout)
 
+    def prepare(self, tasks: Sequence[TaskData]) -> None:
+        self._prompt.prepare(tasks)
+
     def ask(self, task: TaskData) -> Proposal:
-        completion = self._transport.complete(self._prompt.render(task))
+        completion = self._transport.complete(self._prompt.text_for(task))
         return read_model_reply(completion.text, task, tokens=completion.tokens, cost=completion.cost)
 
     def definition(self) -> object:

@@ -77,6 +77,7 @@ def ask_all(
     failed = set()
     pool = ThreadPoolExecutor(jobs)
     try:
+        agent.prepare([question.task for question in questions])
         futures = {pool.submit(work, question): question for question in questions}
         for future in as_completed(futures):
             question, proposal = futures[future], future.result()

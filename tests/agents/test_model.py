@@ -4,10 +4,25 @@ import pytest
 from support.agents import entries
 from support.workflows import Runner
 
+from bot.templating.limits import render_user_template
+
 
 def test_the_default_prompt_is_filled_in_with_the_task(calls, model):
     calls("openai:small")
     assert "synthetic/widgets" in model.calls[0]["messages"][1]["content"]
+
+
+def test_all_of_a_runs_prompts_are_rendered_in_one_child(calls, model, monkeypatch):
+    batch_sizes = []
+
+    def counting_render(template, variable_sets):
+        batch_sizes.append(len(variable_sets))
+        return render_user_template(template, variable_sets)
+
+    monkeypatch.setattr("bot.agents.prompt.render_user_template", counting_render)
+    Path("own.j2").write_text("{{ title }}")
+    tasks = calls("openai:small", "--prompt", "own.j2")
+    assert batch_sizes == [0, tasks]  # The first child only checks the syntax.
 
 
 def test_the_endpoints_usage_is_recorded(calls, model):
