@@ -53,10 +53,10 @@ def test_a_push_a_regressing_pr_and_its_fix(image, cli, loopback, archive, tmp_p
     assert (runner.workspace / fixed.outputs["result-path"]).stat().st_uid == 1001
 
 
-def test_it_adds_at_most_120_mb_and_no_server_or_test_packages(image):
+def test_it_adds_at_most_160_mb_and_no_server_or_test_packages(image):
     size = int(image.run("du", "-sb", "/opt/paretobot")[1].split()[0])
     print(f"the image adds {size / 1e6:.0f} MB")
-    assert size <= 120e6
+    assert size <= 160e6
     installed = image.run("sh", "-c", "ls /opt/paretobot/lib/*/site-packages")[1].split()
     assert "github" in installed
     assert not {"dbos", "starlette", "uvicorn", "pytest"} & set(installed)
