@@ -14,6 +14,7 @@ from bot.action.settings import Settings
 from bot.checks.stored import Submission
 from bot.errors import GitHubError
 from bot.github.artifacts import ArtifactService
+from bot.scoring.gate import Decision
 from bot.scoring.outcome import Compared, Outcome, result_of
 from bot.storage.bundle import RECORD_FILE, RESULT_FILE, pack
 from bot.storage.disk import write_files
@@ -68,13 +69,14 @@ def _format_rate(rate: float | None) -> str:
     return "" if rate is None else f"{rate:g}"
 
 
-def set_verdict_outputs(outcome: Outcome) -> None:
+def set_verdict_outputs(outcome: Outcome, decision: Decision | None = None) -> None:
     comparison = outcome.comparison if isinstance(outcome, Compared) else None
     result = result_of(outcome)
     report = result.report if result else None
     set_outputs(
         {
             "verdict": outcome.verdict,
+            "assessment": decision.assessed.assessment if decision and decision.assessed else "",
             "confirmed": "true" if comparison and comparison.confirmed else "false",
             "regressed-actions": ",".join(comparison.regressed_actions) if comparison else "",
             "improved-actions": ",".join(comparison.improved_actions) if comparison else "",

@@ -64,9 +64,9 @@ class ActionRun:
         """Write a review to the log, the job summary and the outputs."""
         view, outcome = rendered.view, rendered.review.outcome
         cause = [] if isinstance(outcome, Failed) else view.cause  # An error is logged when the step ends.
-        log("\n".join([f"{view.verdict}: {view.headline}", *cause]))
+        log("\n".join([f"{view.title}: {view.summary} {view.ruling}", *view.reasons, *cause]))
         add_summary(rendered.text)
-        set_verdict_outputs(outcome)
+        set_verdict_outputs(outcome, rendered.review.decision)
 
     def comment(self, target: Target, rendered: list[Rendered], *, has_every_agent: bool = False) -> None:
         """Post the reviews. With `has_every_agent`, any other agent's old verdict is taken away."""

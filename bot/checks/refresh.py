@@ -9,9 +9,9 @@ from bot.github.repository import Repository
 from bot.storage.benchmark import TRUTH_FILE, is_benchmark_file
 
 
-def _changed_paths(repo: Repository, target: Target, baseline: Baseline) -> list[str] | None:
+def _changed_paths(repo: Repository, target: Target, baseline: Baseline | None) -> list[str] | None:
     """Return what the target changes, or None where GitHub cannot list all of it."""
-    source = baseline.source
+    source = baseline.source if baseline else None
     if target.is_group and source and source.distance:  # The group holds the PRs ahead of it in the queue too.
         return repo.paths_between(source.run.sha, target.head_sha)
     return None if target.number is None else repo.changed_paths(target.number)
@@ -23,7 +23,7 @@ def _is_written_by_snapshot(path: str, benchmark: str) -> bool:
     return changed.is_relative_to(folder) and is_benchmark_file(str(changed.relative_to(folder)))
 
 
-def is_refresh(repo: Repository, target: Target, baseline: Baseline, benchmark: str) -> bool:
+def is_refresh(repo: Repository, target: Target, baseline: Baseline | None, benchmark: str) -> bool:
     """Say whether the target changes nothing but `paretobot.toml` and the files that `snapshot` writes.
 
     `benchmark` is a path from the repository's root. The baseline's own is preferred, as a fork could name any folder.
@@ -31,6 +31,6 @@ def is_refresh(repo: Repository, target: Target, baseline: Baseline, benchmark: 
     paths = _changed_paths(repo, target, baseline)
     if not paths:
         return False
-    if baseline.benchmark and not PurePosixPath(baseline.benchmark).is_absolute():
+    if baseline and baseline.benchmark and not PurePosixPath(baseline.benchmark).is_absolute():
         benchmark = baseline.benchmark
     return all(path == CONFIG_FILE or _is_written_by_snapshot(path, benchmark) for path in paths)

@@ -26,7 +26,7 @@ class RelayOptions(Struct, kw_only=True):
 def _read_template(repo: Repository, path: str | None) -> UserTemplate | None:
     if not path:
         return None
-    source = repo.default_branch_file(path)
+    source = repo.read_file(path)
     if source is None:
         raise InputError(f"{path}: no such template on the default branch. Commit it there, or remove the setting.")
     return UserTemplate(path, source)

@@ -8,12 +8,14 @@ from bot.checks.refresh import is_refresh
 from bot.checks.stored import Submission
 from bot.checks.target import Target
 from bot.formats.comparison import FailOn
+from bot.formats.config import CONFIG_FILE, GatePolicy
 from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord
 from bot.github.repository import Repository
 from bot.render.context import Acceptor, CheckContext, RenderContext
-from bot.scoring.gate import Circumstances, Decision, decide
+from bot.scoring.gate import Circumstances, Decision, decide, needs_policy
 from bot.scoring.outcome import Failed, NotEvaluated, Outcome
 from bot.scoring.verdict import judge
+from bot.storage.config import parse_config
 
 
 class ReviewOptions(Struct, kw_only=True):
@@ -42,6 +44,11 @@ def _outcome_without_result(record: RunRecord) -> Failed | NotEvaluated:
     if record.status in ("no_key", "no_proposals"):
         return NotEvaluated(record.message, lacks_only_key=record.status == "no_key")
     return Failed(record.message)
+
+
+def _read_policy(repo: Repository, base_branch: str) -> GatePolicy:
+    """Read `[gate]` from the base branch, so that a PR cannot loosen the gate that judges it."""
+    return parse_config(repo.read_file(CONFIG_FILE, base_branch) or "", f"{CONFIG_FILE} on {base_branch}").gate
 
 
 def _describe(
@@ -80,17 +87,16 @@ def review(repo: Repository, submission: Submission, target: Target, options: Re
         )
         outcome = judge(baseline.found, submission.result, self_reported=submission.is_from_fork)
 
-    decision = decide(outcome, options.fail_on)
+    policy = _read_policy(repo, target.base_branch) if needs_policy(outcome) else None
+    decision = decide(outcome, options.fail_on, policy)
     accepted: list[Acceptance] = []
     if not decision.passes and not isinstance(outcome, Failed):
         if options.acceptances:
             accepted = acceptances_for(repo, options.acceptances, target)
         circumstances = Circumstances(
-            is_refresh=baseline is not None
-            and outcome.verdict == "not_comparable"
-            and is_refresh(repo, target, baseline, submission.record.benchmark),
+            is_refresh=is_refresh(repo, target, baseline, submission.record.benchmark),
             accepted=frozenset(fault for one in accepted for fault in one.covers.get(submission.slug, ())),
         )
-        decision = decide(outcome, options.fail_on, circumstances)
+        decision = decide(outcome, options.fail_on, policy, circumstances)
     context = _describe(repo, submission, target, baseline, accepted if decision.accepted else [])
     return Review(submission.slug, outcome, decision, context, baseline)

@@ -12,9 +12,10 @@ from bot.render.context import RenderContext
 from bot.render.present import present
 from bot.render.text import listed
 from bot.render.view import View
-from bot.scoring.gate import decide
+from bot.scoring.gate import as_comparison, decide
 from bot.scoring.outcome import Outcome
-from bot.scoring.verdict import as_comparison, judge
+from bot.scoring.verdict import judge
+from bot.storage.config import read_config
 from bot.storage.disk import read_text
 from bot.storage.results import read_baseline, read_result
 
@@ -39,6 +40,7 @@ def _render(view: View, outcome: Outcome, format_: str, template: Path | None, s
 @click.argument("candidate", type=PATH)
 @formats("text", "json", "markdown", "html")
 @click.option("--fail-on", type=click.Choice(get_args(FailOn), case_sensitive=False), default="confirmed")
+@click.option("--config", type=PATH, help="The file that holds [gate].  [default: paretobot.toml, if there is one]")
 @click.option("--across-agents", is_flag=True, help="Allow results of two different agents.")
 @click.option("--template", type=PATH, help="A Jinja template for --format markdown.")
 @click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
@@ -47,20 +49,21 @@ def compare(
     candidate: Path,
     format_: str,
     fail_on: FailOn,
+    config: Path | None,
     across_agents: bool,
     template: Path | None,
     server_url: str,
 ) -> None:
-    """Give the per-action Pareto verdict on two results."""
+    """Say whether the candidate is better than the baseline, and apply the gate."""
     if not baseline.exists() or baseline.is_dir():  # A typing mistake must not pass the gate as `no_baseline`.
         raise InputError(f"{baseline}: no such file. Make a baseline with `paretobot score --out`.")
     if template and format_ != "markdown":
         raise click.UsageError("--template needs --format markdown.")
     result = read_result(candidate)
     outcome = judge(read_baseline(baseline), result, across_agents=across_agents)
-    decision = decide(outcome, fail_on)
+    decision = decide(outcome, fail_on, read_config(config).gate)
     if format_ == "json":
-        say_json(as_comparison(outcome))
+        say_json(as_comparison(outcome, decision))
     else:
         command = ["paretobot", "compare", str(baseline), str(candidate)]
         if across_agents:

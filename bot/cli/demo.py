@@ -1,6 +1,7 @@
 """`paretobot demo`"""
 
 from pathlib import Path
+from typing import Final
 
 import click
 
@@ -11,13 +12,15 @@ from bot.benchmarking.propose import RunOptions, propose_to_file
 from bot.cli.common import PATH, say, warn
 from bot.formats.agent import parse_agent_name
 from bot.formats.config import Config
+from bot.formats.result import Result
 from bot.history.select import Scope
 from bot.render.context import RenderContext
 from bot.render.markdown import render_comment
 from bot.render.present import present
 from bot.render.progress import no_progress
 from bot.render.report import render_report
-from bot.render.terminal import render_terminal
+from bot.render.terminal import render_opening, render_terminal
+from bot.render.view import View
 from bot.scoring.gate import decide
 from bot.scoring.verdict import judge
 from bot.sources.synthetic import synthetic_history
@@ -25,23 +28,37 @@ from bot.storage.benchmark import write_benchmark
 from bot.storage.disk import write_text
 from bot.storage.results import write_result
 
+_BENCHMARK: Final = "benchmark"
+
+
+def _score(out: Path, agent: str, name: str) -> Result:
+    proposals = out / f"{name}.jsonl"
+    spec = AgentSpec(name=parse_agent_name(agent))
+    propose_to_file(proposals, out / _BENCHMARK, spec, RunOptions(), warn, no_progress)
+    result = evaluate(out / _BENCHMARK, [proposals])
+    write_result(out / f"{name}.json", result)
+    return result
+
+
+def _compare(baseline: Result, candidate: Result, comment: Path, report: Path) -> View:
+    outcome = judge(baseline, candidate)
+    view = present(outcome, decide(outcome, "confirmed"), RenderContext(agent=candidate.report.subject_id))
+    write_text(comment, render_comment(view))
+    write_text(report, render_report(view, outcome, ""))
+    return view
+
 
 @click.command()
 @click.option("--out", type=PATH, default="paretobot-demo", help="The folder to write to.")
 def demo(out: Path) -> None:
     """Run the whole pipeline offline, on a synthetic history."""
-    warn("On a synthetic history, a change swaps the track-record agent for always-merge.\n")
-    made, benchmark = freeze(synthetic_history(), Scope(), Config()), out / "benchmark"
-    write_benchmark(benchmark, made.snapshot, made.truth, made.diffs)
-    results = []
-    for side, agent in (("baseline", "builtin:track-record"), ("candidate", "builtin:always-merge")):
-        proposals = out / f"{side}.jsonl"
-        propose_to_file(proposals, benchmark, AgentSpec(name=parse_agent_name(agent)), RunOptions(), warn, no_progress)
-        results.append(evaluate(benchmark, [proposals]))
-        write_result(out / f"{side}.json", results[-1])
-    outcome = judge(*results)
-    view = present(outcome, decide(outcome, "confirmed"), RenderContext(agent=results[-1].report.subject_id))
-    write_text(out / "comment.md", render_comment(view))
-    write_text(out / "report.html", render_report(view, outcome, ""))
-    say(render_terminal(view))
-    warn(f"\nThe comment is in {out / 'comment.md'}, and the full report in {out / 'report.html'}.")
+    made = freeze(synthetic_history(), Scope(), Config())
+    write_benchmark(out / _BENCHMARK, made.snapshot, made.truth, made.diffs)
+    floor = _score(out, "builtin:always-merge", "baseline")
+    track_record = _score(out, "builtin:track-record", "candidate")
+
+    say("On a synthetic history, a change swaps always-merge for an agent that reads the\nauthor's record.")
+    say("\n" + render_terminal(_compare(floor, track_record, out / "comment.md", out / "report.html")))
+    say("\nA second change swaps it back.")
+    say("\n" + render_opening(_compare(track_record, floor, out / "comment-worse.md", out / "report-worse.html")))
+    warn(f"\nThe two comments and the two full reports are in {out}. Start with {out / 'report.html'}.")

@@ -1,16 +1,55 @@
 """What comparing two scores, two reports or two results gives."""
 
-from typing import Literal
+from typing import Final, Literal, NamedTuple, cast, get_args
+
+from msgspec import field
 
 from bot.formats.base import Action, Format
 from bot.formats.result import Report
 
 Axis = Literal["precision", "recall", "coverage"]
+Measure = Literal[Axis, "f1"]
+Subject = Literal[Action, "score"]
 Movement = Literal["improved", "regressed", "unchanged"]
 Verdict = Literal[Movement, "not_comparable", "no_baseline"]
+Assessment = Literal["worse", "trade", "better", "no_real_change"]
 FailOn = Literal["confirmed", "any", "never"]
-# What can fail the check: an action that got worse, or the reason why nothing was compared.
-Fault = Literal[Action, "not_comparable", "no_baseline", "not_evaluated", "error"]
+# What can fail the check: something that got worse, or the reason why nothing was compared.
+Fault = Literal[Subject, "not_comparable", "no_baseline", "not_evaluated", "error"]
+
+SUBJECTS: Final[tuple[Subject, ...]] = get_args(Subject)
+MEASURES: Final[tuple[Measure, ...]] = get_args(Measure)
+
+
+class Metric(NamedTuple):
+    """One figure that the gate can act on: an action's precision, recall, coverage or F1, or the score."""
+
+    subject: Subject
+    measure: Measure
+
+    @property
+    def name(self) -> str:
+        """The metric as `paretobot.toml` and the JSON spell it."""
+        return "score" if self.subject == "score" else f"{self.subject}.{self.measure}"
+
+    @classmethod
+    def parse(cls, name: str) -> "Metric":
+        """Read a metric's name, and raise ValueError if there is no such metric."""
+        subject, _, measure = name.partition(".")
+        metric = cls(cast(Subject, subject), cast(Measure, measure or "f1"))
+        if metric.subject not in SUBJECTS or metric.measure not in MEASURES or metric.name != name:
+            raise ValueError(
+                f"{name[:60]!r} is not a figure of the gate; write score, or an action and one of "
+                f"{', '.join(MEASURES)}, as in close.precision"
+            )
+        return metric
+
+    def place(self) -> tuple[int, int]:
+        """The key that sorts metrics in the order of the table."""
+        return SUBJECTS.index(self.subject), MEASURES.index(self.measure)
+
+
+SCORE: Final = Metric("score", "f1")
 
 
 class ScoreComparison(Format):
@@ -38,19 +77,37 @@ class BenchmarkChange(Format):
     common_verdict: Movement
 
 
+class Scores(Format, omit_defaults=False):
+    baseline: float | None = None
+    candidate: float | None = None
+
+
+class BrokenFloor(Format):
+    metric: str
+    floor: float
+    value: float
+
+
 class Comparison(Format, omit_defaults=False):
-    """The product's verdict. The two reports cover the PRs that were compared, so failed calls are in neither."""
+    """The verdict and the assessment. The two reports cover the PRs that were compared."""
 
     schema_version: Literal[1]
     verdict: Verdict
+    assessment: Assessment | None = None
+    passes: bool | None = None
+    score: Scores = field(default_factory=Scores)
     confirmed: bool = False
     confirmed_losses: list[Action] = []
     confirmed_gains: list[Action] = []
     regressed_actions: list[Action] = []
     improved_actions: list[Action] = []
     per_action: dict[Action, ScoreComparison] = {}
-    confirmed_loss_axes: dict[Action, list[Axis]] = {}
-    confirmed_gain_axes: dict[Action, list[Axis]] = {}
+    confirmed_loss_axes: dict[Action, list[Measure]] = {}
+    confirmed_gain_axes: dict[Action, list[Measure]] = {}
+    collapsed_actions: list[Action] = []
+    standing_losses: list[str] = []
+    outweighed_losses: list[str] = []
+    broken_floors: list[BrokenFloor] = []
     failed_calls: int = 0
     benchmark_change: BenchmarkChange | None = None
     cause: str | None = None

@@ -85,16 +85,17 @@ class Repository:
         path = f"{self.path}/compare/{quote(branch)}...{sha}"
         return self.client.get(path, _Comparison, per_page=1).merge_base_commit.sha
 
-    def default_branch_file(self, path: str) -> str | None:
-        """Return the text of a file on the default branch, or None if there is no such file."""
+    def read_file(self, path: str, ref: str = "") -> str | None:
+        """Return the text of a file at `ref`, or else on the default branch. None means that there is no such file."""
         if normpath(path).startswith(("..", "/")):
             raise InputError(f"{path}: not inside the repository. Give a path from its root.")
+        at_ref = {"ref": ref} if ref else {}
         try:
-            found = self.client.get(f"{self.path}/contents/{quote(normpath(path))}", _Content)
+            found = self.client.get(f"{self.path}/contents/{quote(normpath(path))}", _Content, **at_ref)
         except NotFoundError:
             return None
         if found.encoding != "base64":
-            raise InputError(f"{path}: not a file of at most 1 MiB on the default branch. Check the path.")
+            raise InputError(f"{path}: not a file of at most 1 MiB on {ref or 'the default branch'}. Check the path.")
         return to_text(b64decode(found.content), path)
 
     def can_write(self, login: str) -> bool:

@@ -12,6 +12,7 @@ from bot.render.view import Flip, Group
 from bot.scoring.pairing import Pairing
 
 MOST_LISTED: Final = 50
+FIXED: Final = "Fixed"
 _REVERSALS: Final = {"reversal_reverted": ", later reverted", "reversal_reopened": ", later reopened", None: ""}
 _WORK_UNIT: Final = re.compile(r"(?P<repo>[\w.-]+/[\w.-]+)#(?P<number>\d{1,18})", re.ASCII)
 
@@ -69,7 +70,7 @@ def make_group(name: str, prs: Sequence[_Answers], server_url: str) -> Group | N
 def flip_groups(pairing: Pairing, server_url: str) -> tuple[Group | None, list[Group]]:
     """Return the newly wrong PRs, and the groups to fold below them."""
     flips = pairing.flips()
-    fixed = make_group("Fixed", flips["fixed"], server_url)
+    fixed = make_group(FIXED, flips["fixed"], server_url)
     changed = make_group("Changed, still not right", flips["changed"], server_url)
     return make_group("Newly wrong", flips["newly_wrong"], server_url), [group for group in (fixed, changed) if group]
 

@@ -2,16 +2,18 @@
 
 from typing import Final
 
-from bot.render import provenance, sentences, tables
+from bot.formats.result import Result
+from bot.render import provenance, rows, sentences, tables
 from bot.render.advice import write_notes
 from bot.render.context import RenderContext
-from bot.render.flips import flip_groups, repeat_groups
+from bot.render.flips import FIXED, flip_groups, repeat_groups
 from bot.render.text import TrustedText, one_line
 from bot.render.view import Figure, View
 from bot.scoring.gate import Decision
 from bot.scoring.multiclass import tally_units
 from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, result_of
 from bot.scoring.pairing import side
+from bot.scoring.score import score_of
 
 _MOST_LINES_OF_A_CAUSE: Final = 25
 
@@ -25,24 +27,35 @@ def _cause_lines(outcome: Outcome) -> list[str]:
     return [one_line(line, 400) for line in cause.splitlines()[:_MOST_LINES_OF_A_CAUSE] if line.strip()]
 
 
-def _add_figures(view: View, outcome: Outcome, context: RenderContext) -> None:
-    candidate = result_of(outcome)
-    if candidate is None:
-        return
-    if isinstance(outcome, Compared):
-        comparison, pairing = outcome.comparison, outcome.pairing
+def _choose_leading_group(view: View, decision: Decision | None) -> None:
+    """The fixed PRs lead a better change, and the newly wrong ones lead any other."""
+    is_better = decision is not None and decision.assessed is not None and decision.assessed.assessment == "better"
+    fixed = [group for group in view.folded if group.name == FIXED]
+    if fixed and (is_better or view.broken is None):
+        fixed[0].leads = True
+    elif view.broken:
+        view.broken.leads = True
+
+
+def _add_figures(view: View, outcome: Outcome, candidate: Result, context: RenderContext) -> None:
+    whole_benchmark = tally_units(candidate.units)
+    compared = outcome if isinstance(outcome, Compared) else None
+    if compared:
+        comparison, pairing = compared.comparison, compared.pairing
         reports = [report for report in (comparison.baseline, comparison.candidate) if report]
         old_tally, tally = side(pairing.cells, "old"), side(pairing.cells, "new")
         sides = [pairing.old, pairing.new]
+        view.score = rows.rates([comparison.score.baseline, comparison.score.candidate])
         view.broken, view.folded = flip_groups(pairing, context.server_url)
     else:
-        comparison, reports = None, [candidate.report]
-        old_tally, tally = None, tally_units(candidate.units)
+        reports = [candidate.report]
+        old_tally, tally = None, whole_benchmark
         sides = [candidate.units]
+        view.score = rows.rates([score_of(tally)])
     if not tally:
         return
-    view.rows = tables.action_rows(comparison, reports, tally)
-    view.footnotes = tables.footnotes(comparison, view.rows)
+    view.rows = rows.action_rows(compared, reports, tally)
+    view.footnotes = rows.footnotes(view.rows, whole_benchmark)
     view.totals = tables.totals(reports)
     view.usage = tables.usage(sides)
     view.matrix = tables.confusion(old_tally, tally)
@@ -54,18 +67,31 @@ def _add_figures(view: View, outcome: Outcome, context: RenderContext) -> None:
 
 def present(outcome: Outcome, decision: Decision | None, context: RenderContext) -> View:
     """Return the finished values for the comment, the terminal and the page. `decision` is None if no gate applies."""
+    status = sentences.status(outcome, decision)
+    assessment = decision.assessed.assessment if decision and decision.assessed else ""
+    passes = decision is None or decision.passes
+    candidate = result_of(outcome)
     view = View(
         agent=one_line(context.agent),
-        title=sentences.title(outcome),
+        icon=sentences.icon(status),
+        title=TrustedText(status.replace("_", " ")),
+        summary=sentences.summary(outcome),
+        ruling=sentences.ruling(decision),
+        assessment=TrustedText(assessment),
+        passes=passes,
+        reasons=sentences.reasons(outcome, decision),
+        is_brief=passes and assessment == "no_real_change",
         verdict=TrustedText(outcome.verdict),
-        mark=sentences.mark(outcome),
+        mark=sentences.verdict_mark(outcome),
         headline=sentences.headline(outcome),
         cause=_cause_lines(outcome),
         notes=write_notes(outcome, decision, context),
         head=TrustedText(context.head_sha[:7]),
         passed_over=provenance.describe_passed_over(context),
-        report_url=provenance.report_url(context) if result_of(outcome) else TrustedText(),
+        report_url=provenance.report_url(context) if candidate else TrustedText(),
         reproduce=provenance.commands_to_reproduce(context),
     )
-    _add_figures(view, outcome, context)
+    if candidate:
+        _add_figures(view, outcome, candidate, context)
+        _choose_leading_group(view, decision)
     return view

@@ -1,86 +1,176 @@
-"""The verdict in plain words, and what to do about it."""
+"""The outcome in plain words: whether the change may be merged, and why."""
 
+from collections.abc import Iterable
 from typing import Final
 
-from bot.formats.base import Action
-from bot.formats.comparison import Axis, Comparison
-from bot.render.text import TrustedText, counted, listed
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Pending, Scored
+from bot.formats.comparison import SCORE, Comparison, Metric
+from bot.render.text import TrustedText, counted, listed, percent
+from bot.scoring.assessment import Assessed, is_named
+from bot.scoring.gate import Decision
+from bot.scoring.multiclass import tally_units
+from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Pending, Scored, Uncompared
+from bot.scoring.score import score_of
 
-Axes = dict[Action, list[Axis]]
-MARKS: Final = {
+_ICONS: Final = {
+    "better": "✅",
+    "no_real_change": "➖",
+    "trade": "⚖️",
+    "worse": "❌",
     "improved": "✅",
     "regressed": "❌",
     "unchanged": "➖",
     "not_comparable": "🚧",
     "no_baseline": "🆕",
+    "baseline": "📌",
+    "scored": "📌",
     "error": "💥",
     "not_evaluated": "⏸️",
     "pending": "⏳",
 }
 
 
-def mark(outcome: Outcome) -> TrustedText:
+def status(outcome: Outcome, decision: Decision | None) -> str:
+    """Return the word that leads every display: the assessment, or else why there is none."""
+    if decision and decision.assessed:
+        return decision.assessed.assessment
+    if isinstance(outcome, Scored):
+        return "baseline" if outcome.is_baseline else "scored"
+    return outcome.verdict
+
+
+def icon(word: str) -> TrustedText:
+    return TrustedText(_ICONS[word])
+
+
+def verdict_mark(outcome: Outcome) -> TrustedText:
     if isinstance(outcome, Compared) and outcome.verdict == "regressed" and not outcome.comparison.confirmed:
         return TrustedText("⚠️")
-    return TrustedText(MARKS[outcome.verdict])
+    return icon(outcome.verdict)
 
 
-def _axes(found: Axes) -> str:
-    return listed([f"{action} {'/'.join(axes)}" for action, axes in found.items()])
+def name_metric(metric: Metric) -> str:
+    if metric == SCORE:
+        return "the score"
+    return f"{metric.subject} {'F1' if metric.measure == 'f1' else metric.measure}"
 
 
-def _within_noise(noun: str, moved: Axes) -> str:
-    if len(moved) > 1:
-        return f"the {noun}s in {listed(list(moved))} are within noise"
-    return f"the {noun} in {_axes(moved)} is within noise" if moved else ""
+def name_metrics(metrics: Iterable[Metric]) -> str:
+    """Name the actions' figures. An F1 is named only where neither of its two parts says the same already."""
+    of_actions = [metric for metric in metrics if metric != SCORE]
+    explained = {metric.subject for metric in of_actions if metric.measure != "f1"}
+    return listed([name_metric(one) for one in of_actions if one.measure != "f1" or one.subject not in explained])
 
 
-def describe_movements(comparison: Comparison) -> str:
-    losses, gains = comparison.confirmed_loss_axes, comparison.confirmed_gain_axes
-    dips = {action: comparison.per_action[action].regressed_axes for action in comparison.regressed_actions}
-    rises = {action: comparison.per_action[action].improved_axes for action in comparison.improved_actions}
-    clauses = [
-        f"{_axes(losses)} fell beyond noise" if losses else "",
-        f"{_axes(gains)} rose beyond noise" if gains else "",
-        "" if losses else _within_noise("dip", dips),
-        "" if losses or gains else _within_noise("rise", rises),
-    ]
-    return "; ".join(filter(None, clauses)) or "no action moved"
+def _describe_scores(outcome: Compared) -> str:
+    scores = outcome.comparison.score
+    before, after = percent(scores.baseline), percent(scores.candidate)
+    if before == after:
+        return f"the score stays at {after}"
+    if SCORE in outcome.gains:
+        return f"the score rose from {before} to {after}"
+    if SCORE in outcome.losses:
+        return f"the score fell from {before} to {after}"
+    return f"the score went from {before} to {after}, which is within noise"
 
 
-def _explain(outcome: Outcome) -> str:
+def _summarize(outcome: Outcome) -> str:
     match outcome:
         case Failed():
             return "scoring failed, so this commit has no verdict."
         case NotEvaluated():
-            return "this commit was not evaluated, as its run gets no secrets and so no model key."
+            return "the agent could not answer, as this run gets no secrets and so no model key."
         case Pending():
             return "this commit has no result yet."
-        case Scored(is_baseline=True):
-            return "this run compares nothing. Its result is the baseline for pull requests on this commit."
-        case Scored():
-            return f"the benchmark has {counted(len(outcome.candidate.units), 'settled PR')}."
-        case Compared(comparison=comparison):
-            change = comparison.benchmark_change
-            if change is None:
-                return f"{describe_movements(comparison)}."
-            if not change.common:
-                return "the benchmark changed, and no PR is left in common."
-            in_common = counted(change.common, "PR")
-            return f"the benchmark changed. On the {in_common} in common, {describe_movements(comparison)}."
-    if outcome.baseline.is_unreadable:
-        return "the baseline cannot be read."
-    return "there is no earlier result to compare with."
+        case Scored(candidate=result):
+            score = (
+                f"the score is {percent(score_of(tally_units(result.units)))} on {counted(len(result.units), 'PR')}."
+            )
+            return f"{score} Pull requests on this commit are compared with it." if outcome.is_baseline else score
+        case Uncompared(baseline=baseline, candidate=known):
+            cause = "the baseline cannot be read" if baseline.is_unreadable else "there is no result to compare with"
+            alone = f" This commit scores {percent(score_of(tally_units(known.units)))}." if known else ""
+            return f"{cause}.{alone}"
+    change = outcome.comparison.benchmark_change
+    if change is None:
+        return f"{_describe_scores(outcome)}."
+    if not change.common:
+        return "the benchmark changed, and no PR is left in common."
+    return f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_describe_scores(outcome)}."
+
+
+def summary(outcome: Outcome) -> TrustedText:
+    """Return the sentence that follows the leading word."""
+    return TrustedText(_summarize(outcome))
+
+
+def _rule(decision: Decision) -> str:
+    is_bad = decision.assessed is not None and decision.assessed.assessment in ("worse", "trade")
+    if not decision.passes:
+        is_strict = decision.fail_on == "any" and decision.assessed is not None and not is_bad
+        return "The check fails, because fail-on is any." if is_strict else "The check fails."
+    if decision.accepted:
+        return "The check passes, because a maintainer accepted this."
+    if decision.passes_as_refresh:
+        return "The check passes, because this is only a refresh."
+    if decision.fail_on == "never" and (is_bad or decision.assessed is None):
+        return "The check passes, because fail-on is never."
+    if is_bad:
+        return "The check passes, because the gate does not watch the score."
+    return "The check passes."
+
+
+def ruling(decision: Decision | None) -> TrustedText:
+    """Say whether the check passes, and why if that is not what the leading word suggests."""
+    return TrustedText(_rule(decision) if decision else "")
+
+
+def _explain_standing(outcome: Compared, assessed: Assessed, decision: Decision) -> str:
+    sentence = f"Fell beyond noise: {name_metrics(assessed.standing)}."
+    if collapsed := outcome.comparison.collapsed_actions:
+        return f"{sentence} No right answer is left for {listed(list(collapsed))}."
+    if assessed.assessment != "trade" or SCORE not in outcome.gains:
+        return sentence
+    if any(loss.measure == "f1" for loss in outcome.losses):
+        return f"{sentence} A gain in one action never pays for a loss in another."
+    protected = [loss for loss in assessed.standing if is_named(loss, decision.policy.protect)]
+    return f"{sentence} The gate protects {name_metrics(protected)}, so no gain pays for that."
+
+
+def reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedText]:
+    """Say what moved beyond noise, and what the gate made of each loss."""
+    if not isinstance(outcome, Compared):
+        return []
+    lines = []
+    assessed = decision.assessed if decision else None
+    if decision and assessed:
+        if assessed.standing:
+            lines.append(_explain_standing(outcome, assessed, decision))
+        for floor in assessed.broken_floors:
+            name = name_metric(Metric.parse(floor.metric))
+            lines.append(f"Below its floor of {percent(floor.floor)}: {name}, at {percent(floor.value)}.")
+    elif fell := name_metrics(outcome.losses):
+        lines.append(f"Fell beyond noise: {fell}.")
+    if rose := name_metrics(outcome.gains):
+        lines.append(f"Rose beyond noise: {rose}.")
+    if assessed and assessed.outweighed:
+        lines.append(f"Fell beyond noise, but outweighed by the higher score: {name_metrics(assessed.outweighed)}.")
+    if assessed and assessed.unwatched:
+        lines.append(f"Fell beyond noise, but not watched by the gate: {name_metrics(assessed.unwatched)}.")
+    return [TrustedText(line) for line in lines]
+
+
+def _explain_verdict(comparison: Comparison) -> str:
+    if comparison.regressed_actions:
+        noise = "" if comparison.confirmed_losses else ", but within noise"
+        return f"a figure is lower for {listed(list(comparison.regressed_actions))}{noise}."
+    if comparison.improved_actions:
+        return f"a figure is higher for {listed(list(comparison.improved_actions))}, and none is lower."
+    return "no action moved."
 
 
 def headline(outcome: Outcome) -> TrustedText:
-    """Return the sentence that follows the verdict's word."""
-    return TrustedText(_explain(outcome))
-
-
-def title(outcome: Outcome) -> TrustedText:
-    """Return the word that leads the display."""
-    if isinstance(outcome, Scored):
-        return TrustedText("baseline" if outcome.is_baseline else "scored")
-    return TrustedText(outcome.verdict)
+    """Return the sentence that follows the Pareto verdict's word."""
+    if not isinstance(outcome, Compared) or not outcome.pairing.old:
+        return summary(outcome)
+    sentence = _explain_verdict(outcome.comparison)
+    return TrustedText(f"on the PRs in common, {sentence}" if outcome.comparison.benchmark_change else sentence)

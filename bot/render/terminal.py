@@ -10,10 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from bot.render.text import printable
-from bot.render.view import Group, View
+from bot.render.view import Cell, Group, Row, View
 
-_COLOURS: Final = {"improved": "green", "regressed": "red"}
-_LISTED: Final = 5
+_COLOURS: Final = {"better": "green", "improved": "green", "worse": "red", "regressed": "red"}
+_MOST_LISTED: Final = 5
 
 
 def draw(parts: Iterable[RenderableType]) -> str:
@@ -24,10 +24,11 @@ def draw(parts: Iterable[RenderableType]) -> str:
             console.print(part)
     text = "\n".join(line.rstrip() for line in capture.get().splitlines())
     # Wrapping can move text to the start of a line, where the runner looks for commands. Colour codes must stay.
-    return "\x1b".join(map(printable, text.split("\x1b")))
+    return "\x1b".join(printable(piece) for piece in text.split("\x1b"))
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[str | Text]], text_columns: int = 1) -> Table:
+    """Make a table whose first `text_columns` columns hold text, and whose others hold figures."""
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, column in enumerate(columns):
         grid.add_column(column, justify="left" if index < text_columns else "right", overflow="fold")
@@ -36,45 +37,70 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[str | Text]], text_col
     return grid
 
 
-def _actions(view: View) -> Table:
-    def cells(*values: str) -> list[str]:
-        return [value.replace("% → ", "→").replace(" → ", "→") for value in values]
+def _figure(cell: Cell) -> str:
+    moved = f"{cell.was.removesuffix('%')}→{cell.value}" if cell.was else cell.value
+    return f"{cell.mark} {moved}".strip()
 
+
+def _recall(row: Row) -> str:
+    lines = [_figure(row.recall_cell)]
+    if row.found_cell and row.coverage_cell:
+        lines += [f"{_figure(row.found_cell)} found", f"{_figure(row.coverage_cell)} answered"]
+    return "\n".join(lines)
+
+
+def _actions(view: View) -> Table:
+    is_compared = bool(view.rows[0].verdict)
     rows: list[list[str | Text]] = []
     for row in view.rows:
-        verdict = [Text(f"{row.mark} {row.verdict}", _COLOURS.get(row.verdict, ""))] if row.verdict else []
-        rows.append([row.action, *verdict, f"{row.prs:,}", *cells(row.precision, row.recall, row.coverage)])
-    names = ["Action", "Verdict"] if view.rows[0].verdict else ["Action"]
-    return table([*names, "PRs", "Precision", "Recall", "Coverage"], rows, len(names))
+        verdict = [Text(row.verdict, _COLOURS.get(row.verdict, ""))] if is_compared else []
+        rows.append([row.action, *verdict, f"{row.prs:,}", _figure(row.precision_cell), _recall(row)])
+    names = ["Action", "Verdict"] if is_compared else ["Action"]
+    return table([*names, "PRs", "Precision", "Recall"], rows, len(names))
 
 
 def _group(group: Group) -> Iterator[RenderableType]:
     yield Text(f"\n{group.name}: {group.count:,}", "bold")
-    for pr in group.prs[:_LISTED]:
+    listed = group.prs[:_MOST_LISTED] if group.leads else []
+    for pr in listed:
         yield Text(f"  {pr.name} {pr.title}", no_wrap=True, overflow="ellipsis")
         answers = f"maintainers: {pr.truth}; agent: {pr.old + ' → ' if pr.old else ''}{pr.new}"
         yield Padding(Text(f"{answers}; {pr.reason}" if pr.reason else answers, "dim"), (0, 0, 0, 4))
-    if group.count > _LISTED:
-        yield f"  {group.count - _LISTED:,} more are in --format html."
+    if listed and group.count > len(listed):
+        yield f"  {group.count - len(listed):,} more are in --format html."
 
 
-def _parts(view: View) -> Iterator[RenderableType]:
-    yield Text.assemble((view.title, f"bold {_COLOURS.get(view.title, 'yellow')}"), f": {view.headline}")
+def _opening(view: View) -> Iterator[RenderableType]:
+    title = (view.title, f"bold {_COLOURS.get(view.title, 'yellow')}")
+    yield Text.assemble(title, f": {view.summary} ", (view.ruling, "bold"))
     yield from view.cause
-    yield from (f"\n{note}" for note in view.notes)
-    if view.rows:
-        yield ""
-        yield _actions(view)
-        yield Text("\n".join(["", *view.footnotes, ""]), "dim")
-    yield from (f"{figure.name}: {figure.value}" for figure in (*view.totals, *view.usage))
-    for group in filter(None, (view.broken, *view.folded)):
+    yield from view.reasons
+    for note in view.notes:
+        yield f"\n{note}"
+
+
+def _figures(view: View) -> Iterator[RenderableType]:
+    yield ""
+    if view.rows[0].verdict:
+        yield f"Pareto verdict: {view.verdict}; {view.headline}\n"
+    yield _actions(view)
+    yield Text("\n".join(["", *view.footnotes, ""]), "dim")
+    for figure in (*view.totals, *view.usage):
+        yield f"{figure.name}: {figure.value}"
+    for group in view.groups:
         yield from _group(group)
     if view.matrix:
         yield Text("\nMaintainers (down) against the agent (across)", "bold")
         yield table(["", *(name.replace("_", "_\n") for name in view.matrix.columns)], view.matrix.rows)
         yield ""
-    yield from (f"{figure.name}: {figure.value}" for figure in view.details)
+    for figure in view.details:
+        yield f"{figure.name}: {figure.value}"
+
+
+def render_opening(view: View) -> str:
+    """Return only the lines that say whether the change may be merged."""
+    return draw(_opening(view))
 
 
 def render_terminal(view: View) -> str:
-    return draw(_parts(view))
+    return draw([*_opening(view), *(_figures(view) if view.rows else ())])

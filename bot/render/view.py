@@ -8,8 +8,19 @@ from msgspec import Struct
 from bot.render.text import TrustedText
 
 
-class Row(Struct):
-    """Each axis reads `baseline → candidate`, or one value where nothing moved."""
+class Cell(Struct):
+    """One figure. `was` is the baseline's value and `mark` the direction, and both are empty where nothing moved."""
+
+    value: TrustedText
+    was: TrustedText
+    mark: TrustedText
+
+
+class Row(Struct, kw_only=True):
+    """One action. `precision`, `recall` and `coverage` read `baseline → candidate`, or one value where nothing moved.
+
+    The cells hold the same figures in parts. The last two are None where every PR of the action was answered.
+    """
 
     action: TrustedText
     prs: int
@@ -18,6 +29,10 @@ class Row(Struct):
     precision: TrustedText
     recall: TrustedText
     coverage: TrustedText
+    precision_cell: Cell
+    recall_cell: Cell
+    found_cell: Cell | None = None
+    coverage_cell: Cell | None = None
 
 
 class Figure(Struct):
@@ -39,11 +54,12 @@ class Flip(Struct):
 
 
 class Group(Struct):
-    """`prs` is the start of a list of `count`."""
+    """`prs` is the start of a list of `count` PRs. The one group that `leads` is shown unfolded."""
 
     name: TrustedText
     count: int
     prs: list[Flip]
+    leads: bool = False
 
 
 class Matrix(Struct):
@@ -53,7 +69,15 @@ class Matrix(Struct):
 
 class View(Struct, kw_only=True):
     agent: str
+    icon: TrustedText
     title: TrustedText
+    summary: TrustedText
+    ruling: TrustedText
+    assessment: TrustedText
+    passes: bool
+    score: TrustedText = TrustedText()
+    reasons: list[TrustedText] = []
+    is_brief: bool = False
     verdict: TrustedText
     mark: TrustedText
     headline: TrustedText
@@ -71,3 +95,9 @@ class View(Struct, kw_only=True):
     passed_over: list[TrustedText] = []
     report_url: TrustedText = TrustedText()
     reproduce: list[str] = []
+
+    @property
+    def groups(self) -> list[Group]:
+        """Every group of PRs, the leading one first."""
+        groups = [self.broken, *self.folded] if self.broken else self.folded
+        return sorted(groups, key=lambda group: not group.leads)

@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from bot.formats.result import Result
 from bot.formats.standings import Drift, Point, Trend
+from bot.scoring.chance import ALPHA
 from bot.scoring.multiclass import rescore, tally_units
-from bot.scoring.noise import ALPHA
 from bot.scoring.ranking import is_same_benchmark, rank_score
 from bot.scoring.verdict import compare_results
 

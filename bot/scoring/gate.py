@@ -1,9 +1,14 @@
 """The gate: whether an outcome passes the check. The CLI, the Action and the bot all ask here."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from bot.formats.comparison import FailOn, Fault
+from bot.formats.comparison import SCORE, Comparison, FailOn, Fault, Metric, Scores
+from bot.formats.config import GatePolicy
+from bot.scoring.assessment import Assessed, assess, is_watched
+from bot.scoring.multiclass import tally_units
 from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared
+from bot.scoring.score import score_of
 
 
 class Circumstances(Struct, kw_only=True, frozen=True):
@@ -14,9 +19,14 @@ class Circumstances(Struct, kw_only=True, frozen=True):
 
 
 class Decision(Struct):
-    """`faults` is what fails the check. `accepted` would have failed it too, had a maintainer not accepted it."""
+    """`faults` is what fails the check. `accepted` would have failed it too, had a maintainer not accepted it.
+
+    `assessed` is None unless two results of the same benchmark were compared.
+    """
 
     fail_on: FailOn
+    policy: GatePolicy
+    assessed: Assessed | None = None
     faults: list[Fault] = []
     accepted: list[Fault] = []
     passes_as_refresh: bool = False
@@ -26,7 +36,25 @@ class Decision(Struct):
         return not self.faults
 
 
-def _find_faults(outcome: Outcome, fail_on: FailOn) -> list[Fault]:
+def needs_policy(outcome: Outcome) -> bool:
+    """Say whether the `[gate]` settings could matter, which they cannot where no answer changed."""
+    if not isinstance(outcome, Compared) or outcome.verdict == "not_comparable":
+        return False
+    return any(old != new for _, old, new in outcome.pairing.cells)
+
+
+def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn, policy: GatePolicy) -> list[Fault]:
+    failing = [*assessed.standing, *(Metric.parse(floor.metric) for floor in assessed.broken_floors)]
+    if SCORE in outcome.losses and is_watched(SCORE, policy):
+        failing.append(SCORE)
+    if fail_on == "any":
+        for action, moved in outcome.comparison.per_action.items():
+            regressed = (Metric(action, axis) for axis in moved.regressed_axes)
+            failing += [metric for metric in regressed if is_watched(metric, policy)]
+    return list(dict.fromkeys(metric.subject for metric in failing))
+
+
+def _find_faults(outcome: Outcome, assessed: Assessed | None, fail_on: FailOn, policy: GatePolicy) -> list[Fault]:
     if isinstance(outcome, Failed):
         return ["error"]
     if fail_on == "never":
@@ -37,29 +65,47 @@ def _find_faults(outcome: Outcome, fail_on: FailOn) -> list[Fault]:
         return ["not_comparable"]
     if isinstance(outcome, Uncompared):
         return ["no_baseline"] if fail_on == "any" else []
-    if isinstance(outcome, Compared):
-        comparison = outcome.comparison
-        return list(comparison.regressed_actions if fail_on == "any" else comparison.confirmed_losses)
+    if isinstance(outcome, Compared) and assessed:
+        return _faults_of_comparison(outcome, assessed, fail_on, policy)
     return []
 
 
-def decide(outcome: Outcome, fail_on: FailOn, circumstances: Circumstances | None = None) -> Decision:
+def decide(
+    outcome: Outcome, fail_on: FailOn, policy: GatePolicy | None = None, circumstances: Circumstances | None = None
+) -> Decision:
     """Apply the gate. Circumstances can only excuse faults, so an outcome that passes without them needs none."""
+    policy = policy or GatePolicy()
     circumstances = circumstances or Circumstances()
-    faults = _find_faults(outcome, fail_on)
-    if faults == ["not_comparable"] and circumstances.is_refresh:
-        return Decision(fail_on, passes_as_refresh=True)
+    assessed = None
+    if isinstance(outcome, Compared) and outcome.verdict != "not_comparable":
+        assessed = assess(outcome, policy)
+    faults = _find_faults(outcome, assessed, fail_on, policy)
+    if faults and faults != ["error"] and circumstances.is_refresh:
+        return Decision(fail_on, policy, assessed, passes_as_refresh=True)
     accepted = [fault for fault in faults if fault in circumstances.accepted]
-    return Decision(fail_on, [fault for fault in faults if fault not in accepted], accepted)
+    return Decision(fail_on, policy, assessed, [fault for fault in faults if fault not in accepted], accepted)
 
 
 def acceptable_faults(outcome: Outcome, decision: Decision) -> list[Fault]:
-    """Return what a maintainer takes on by accepting this outcome. A run that ended in an error cannot be accepted.
+    """Return what a maintainer takes on by accepting this outcome: the faults that stand on it.
 
-    Dips that are within noise count too, so that the same answers do not fail again in a merge queue.
+    A run that ended in an error cannot be accepted.
     """
-    faults = {*decision.faults, *decision.accepted}
-    if isinstance(outcome, Compared):
-        faults.update(outcome.comparison.regressed_actions)
-    faults.discard("error")
-    return sorted(faults)
+    return [] if isinstance(outcome, Failed) else sorted({*decision.faults, *decision.accepted})
+
+
+def as_comparison(outcome: Compared | Uncompared, decision: Decision) -> Comparison:
+    """Return an outcome and the decision on it in the format that `compare --format json` prints."""
+    if isinstance(outcome, Uncompared):
+        alone = Comparison(1, outcome.verdict, passes=decision.passes, cause=outcome.baseline.cause)
+        if outcome.candidate:
+            alone.candidate = outcome.candidate.report
+            alone.score = Scores(candidate=score_of(tally_units(outcome.candidate.units)))
+        return alone
+    comparison = replace(outcome.comparison, passes=decision.passes)
+    if decision.assessed:
+        comparison.assessment = decision.assessed.assessment
+        comparison.standing_losses = [loss.name for loss in decision.assessed.standing]
+        comparison.outweighed_losses = [loss.name for loss in decision.assessed.outweighed]
+        comparison.broken_floors = decision.assessed.broken_floors
+    return comparison

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.formats.comparison import Comparison, Verdict
+from bot.formats.comparison import Comparison, Metric, Verdict
 from bot.formats.result import Result
 from bot.scoring.pairing import Pairing
 
@@ -17,11 +17,16 @@ class NoBaseline(Struct):
 
 
 class Compared(Struct):
-    """A result was compared with its baseline, on the PRs that the two have in common."""
+    """A result was compared with its baseline, on the PRs that the two have in common.
+
+    `losses` and `gains` hold what fell and what rose beyond noise.
+    """
 
     comparison: Comparison
     candidate: Result
     pairing: Pairing
+    losses: list[Metric]
+    gains: list[Metric]
 
     @property
     def verdict(self) -> Verdict:

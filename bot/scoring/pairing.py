@@ -2,27 +2,38 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Literal
+from typing import Final, Literal
 
 from msgspec import Struct
 
 from bot.formats.base import ACTIONS, Action, Answer
 from bot.formats.result import Unit
+from bot.scoring.failures import actions_that_crash
 from bot.scoring.multiclass import Tally
+from bot.scoring.score import actions_in_score
 
 # How many PRs had each (truth, old answer, new answer).
 Cells = Mapping[tuple[Action, Answer, Answer], int]
+Side = Literal["old", "new"]
 Pair = tuple[Unit, Unit]
 FlipKind = Literal["newly_wrong", "fixed", "changed"]
 
+_SIDES: Final[tuple[Side, ...]] = ("old", "new")
+
 
 class Pairing(Struct):
-    """`old[i]` and `new[i]` are one PR. `cells` leaves out the `failed` PRs, whose call failed on either side."""
+    """`old[i]` and `new[i]` are one PR.
+
+    `cells` leaves out the `failed` PRs, whose call failed by chance on either side. The calls that failed on the
+    actions in `crashing` stay in, as misses.
+    """
 
     old: list[Unit]
     new: list[Unit]
     cells: Cells
+    actions_in_score: list[Action]
     failed: int
+    crashing: dict[Side, list[Action]]
     added: int
     removed: int
     relabelled: int
@@ -51,7 +62,7 @@ def classify_flip(old: Unit, new: Unit) -> FlipKind | None:
     return "changed"
 
 
-def side(cells: Cells, which: Literal["old", "new"]) -> Tally:
+def side(cells: Cells, which: Side) -> Tally:
     """Return the tally of the baseline or of the candidate, on the PRs that are compared."""
     tally: Counter[tuple[Action, Answer]] = Counter()
     for (truth, old, new), count in cells.items():
@@ -68,6 +79,11 @@ def _line_up(old: list[Unit], new: list[Unit]) -> tuple[list[Unit], list[Unit]]:
     return common, [new_by_id[unit.work_unit_id] for unit in common]
 
 
+def _failed_by_chance(cell: tuple[Action, Answer, Answer], crashing: dict[Side, list[Action]]) -> bool:
+    truth, old, new = cell
+    return (old == "failed" and truth not in crashing["old"]) or (new == "failed" and truth not in crashing["new"])
+
+
 def pair_units(baseline: list[Unit], candidate: list[Unit], *, keep_relabelled: bool = False) -> Pairing:
     """Pair the PRs in common. With `keep_relabelled`, one whose truth differs stays, under its old truth."""
     old, new = _line_up(baseline, candidate)
@@ -77,5 +93,16 @@ def pair_units(baseline: list[Unit], candidate: list[Unit], *, keep_relabelled: 
         old = [unit for unit in old if unit.work_unit_id not in relabelled]
         new = [unit for unit in new if unit.work_unit_id not in relabelled]
     counts = Counter((before.truth, before.answer, after.answer) for before, after in zip(old, new, strict=True))
-    cells = {cell: count for cell, count in sorted(counts.items()) if "failed" not in cell}
-    return Pairing(old, new, cells, len(old) - sum(cells.values()), added, removed, len(relabelled))
+    crashing = {which: actions_that_crash(side(counts, which)) for which in _SIDES}
+    cells = {cell: count for cell, count in sorted(counts.items()) if not _failed_by_chance(cell, crashing)}
+    return Pairing(
+        old=old,
+        new=new,
+        cells=cells,
+        actions_in_score=actions_in_score(side(counts, "old")),
+        failed=len(old) - sum(cells.values()),
+        crashing=crashing,
+        added=added,
+        removed=removed,
+        relabelled=len(relabelled),
+    )

@@ -1,25 +1,50 @@
-"""The product's verdict on two results."""
+"""Compares two results: the Pareto verdict, the two scores, and which movements are beyond noise."""
+
+from typing import Final
 
 from msgspec.structs import replace
 
-from bot.formats.comparison import BenchmarkChange, Comparison
-from bot.formats.result import Result
+from bot.formats.base import ACTIONS, Action
+from bot.formats.comparison import BenchmarkChange, Comparison, Measure, Metric, Scores
+from bot.formats.result import Report, Result
+from bot.scoring.chance import ALPHA
 from bot.scoring.coverage import compare_with_coverage
 from bot.scoring.multiclass import report_tally, rescore
-from bot.scoring.noise import ALPHA, confirm_movements
+from bot.scoring.noise import confirm_movements
 from bot.scoring.outcome import Compared, NoBaseline, Uncompared
 from bot.scoring.pairing import Pairing, pair_units, side
+from bot.scoring.score import mean_f1
+
+# An action that had this many true positives, and has none left, is lost whatever the noise test says.
+_FEWEST_TO_COLLAPSE: Final = 3
 
 
 def _on_baseline_truth(baseline: Result, claimed: Result, pairing: Pairing) -> Result:
     """Keep nothing of a self-reported result but its answers and reasons."""
     pairing.new = [
-        replace(old, answer=new.answer, reason=new.reason, call=None)
+        replace(old, answer=new.answer, reason=new.reason, labels=new.labels, confidence=new.confidence, call=None)
         for old, new in zip(pairing.old, pairing.new, strict=True)
     ]
-    tally, known = side(pairing.cells, "new"), baseline.report
+    known = baseline.report
+    tally = side(pairing.cells, "new")
     report = report_tally(tally, known.snapshot_ref, claimed.report.subject_id, known.coverage.unresolved_excluded)
-    return Result(1, report, pairing.new)
+    return replace(baseline, report=report, units=pairing.new)
+
+
+def _collapsed_actions(before: Report, after: Report) -> list[Action]:
+    return [
+        action
+        for action in ACTIONS
+        if before.per_action[action].true_positive >= _FEWEST_TO_COLLAPSE and not after.per_action[action].true_positive
+    ]
+
+
+def _by_action(metrics: list[Metric]) -> dict[Action, list[Measure]]:
+    by_action: dict[Action, list[Measure]] = {}
+    for metric in metrics:
+        if metric.subject != "score":
+            by_action.setdefault(metric.subject, []).append(metric.measure)
+    return by_action
 
 
 def compare_results(
@@ -32,33 +57,39 @@ def compare_results(
 ) -> Compared:
     """Compare two results. Every figure is recomputed from their PRs; the stored ones are not used."""
     pairing = pair_units(baseline.units, candidate.units, keep_relabelled=self_reported)
-    same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
+    is_same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
     if self_reported:
         candidate = _on_baseline_truth(baseline, candidate, pairing)
-    old_tally = side(pairing.cells, "old")
-    before, after = rescore(baseline.report, old_tally), rescore(candidate.report, side(pairing.cells, "new"))
-    moved = compare_with_coverage(before, after, old_tally, across_agents=across_agents)
-    losses, gains = confirm_movements(pairing.cells, alpha)
+    old_tally, new_tally = side(pairing.cells, "old"), side(pairing.cells, "new")
+    before, after = rescore(baseline.report, old_tally), rescore(candidate.report, new_tally)
+    pareto = compare_with_coverage(before, after, old_tally, across_agents=across_agents)
+
+    movements = confirm_movements(pairing, alpha)
+    collapsed = _collapsed_actions(before, after)
+    losses = sorted(movements.losses | {Metric(action, "recall") for action in collapsed}, key=Metric.place)
+    gains = sorted(movements.gains, key=Metric.place)
+    loss_axes, gain_axes = _by_action(losses), _by_action(gains)
     comparison = Comparison(
         schema_version=1,
-        verdict=moved.verdict,
-        confirmed=bool(losses if moved.verdict == "regressed" else gains),
-        confirmed_losses=list(losses),
-        confirmed_gains=list(gains),
-        regressed_actions=moved.regressed_actions,
-        improved_actions=moved.improved_actions,
-        per_action=moved.per_action,
-        confirmed_loss_axes=losses,
-        confirmed_gain_axes=gains,
+        verdict=pareto.verdict,
+        score=Scores(mean_f1(old_tally, pairing.actions_in_score), mean_f1(new_tally, pairing.actions_in_score)),
+        confirmed=bool(loss_axes if pareto.verdict == "regressed" else gain_axes),
+        confirmed_losses=list(loss_axes),
+        confirmed_gains=list(gain_axes),
+        regressed_actions=pareto.regressed_actions,
+        improved_actions=pareto.improved_actions,
+        per_action=pareto.per_action,
+        confirmed_loss_axes=loss_axes,
+        confirmed_gain_axes=gain_axes,
+        collapsed_actions=collapsed,
         failed_calls=pairing.failed,
         baseline=before,
         candidate=after,
     )
-    differences = pairing.added, pairing.removed, pairing.relabelled
-    if any(differences) or not same_snapshot:
-        change = BenchmarkChange(*differences, len(pairing.old), moved.verdict)
+    if pairing.added or pairing.removed or pairing.relabelled or not is_same_snapshot:
+        change = BenchmarkChange(pairing.added, pairing.removed, pairing.relabelled, len(pairing.old), pareto.verdict)
         comparison = replace(comparison, verdict="not_comparable", confirmed=False, benchmark_change=change)
-    return Compared(comparison, candidate, pairing)
+    return Compared(comparison, candidate, pairing, losses, gains)
 
 
 def judge(
@@ -68,11 +99,3 @@ def judge(
     if isinstance(baseline, NoBaseline):
         return Uncompared(baseline, None if self_reported else candidate)
     return compare_results(baseline, candidate, across_agents=across_agents, self_reported=self_reported)
-
-
-def as_comparison(outcome: Compared | Uncompared) -> Comparison:
-    """Return the outcome in the format that `compare --format json` prints."""
-    if isinstance(outcome, Compared):
-        return outcome.comparison
-    report = outcome.candidate.report if outcome.candidate else None
-    return Comparison(1, outcome.verdict, cause=outcome.baseline.cause, candidate=report)

@@ -29,6 +29,21 @@ def _respell_choice(value: object) -> object:
     return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
 
 
+def _respell_gate(gate: dict[str, Any]) -> None:
+    """Names of figures may be in any case too. A floor's name may be unquoted, which TOML reads as a nested table."""
+    for key in ("watch", "protect"):
+        if isinstance(gate.get(key), list):
+            gate[key] = [_respell_choice(name) for name in gate[key]]
+    if isinstance(gate.get("floors"), dict):
+        floors = {}
+        for name, value in gate["floors"].items():
+            nested = (
+                {f"{name}.{part}": floor for part, floor in value.items()} if isinstance(value, dict) else {name: value}
+            )
+            floors.update({_respell_choice(metric): floor for metric, floor in nested.items()})
+        gate["floors"] = floors
+
+
 def parse_config(text: str, source: object = CONFIG_FILE) -> Config:
     """Parse the file's text, forgiving the spelling of keys and choices. `source` names it in errors."""
     try:
@@ -38,6 +53,8 @@ def parse_config(text: str, source: object = CONFIG_FILE) -> Config:
                 table[key] = _respell_choice(table[key])
         if isinstance(table.get("overrides"), dict):
             table["overrides"] = {pr: _respell_choice(action) for pr, action in table["overrides"].items()}
+        if isinstance(table.get("gate"), dict):
+            _respell_gate(table["gate"])
         return msgspec.convert(table, Config, str_keys=True)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise InputError(f"{source}: {explain(error, b'')}. The keys are listed in docs/truth.md.") from None

@@ -26,10 +26,12 @@ def _conclusion(reviews: list[Review]) -> Conclusion:
     return "success"
 
 
-def _title(reviews: list[Review]) -> str:
-    title = ", ".join(sorted({review.outcome.verdict for review in reviews}))
-    is_accepted = _conclusion(reviews) != "failure" and any(review.decision.accepted for review in reviews)
-    return f"{title} (accepted)" if is_accepted else title
+def _title(rendered: list[Rendered]) -> str:
+    """One agent's title is the first line of its comment. Several agents' titles give only the leading words."""
+    if len(rendered) == 1:
+        view = rendered[0].view
+        return f"{view.title}: {view.summary} {view.ruling}"
+    return ", ".join(sorted({one.view.title for one in rendered}))
 
 
 def _summary(rendered: list[Rendered]) -> str:
@@ -38,7 +40,8 @@ def _summary(rendered: list[Rendered]) -> str:
     lines = []
     for one in rendered:
         view = one.view
-        lines.append(f"- {code_span(view.agent)} **{view.verdict}**: {view.headline} {code_span(' '.join(view.cause))}")
+        opening = f"**{view.title}**: {view.summary} **{view.ruling}**"
+        lines.append(f"- {code_span(view.agent)} {opening} {code_span(' '.join(view.cause))}")
     return "\n".join(lines)
 
 
@@ -50,7 +53,7 @@ class Checker:
         self._acceptances = StoredAcceptances(database, repo.name)
 
     def _read_options(self) -> RelayOptions:
-        config = parse_config(self._repo.default_branch_file(CONFIG_FILE) or "")
+        config = parse_config(self._repo.read_file(CONFIG_FILE) or "")
         review = ReviewOptions(fail_on=config.fail_on, acceptances=self._acceptances)
         return RelayOptions(review=review, template=config.template)
 
@@ -60,7 +63,7 @@ class Checker:
 
     def _set_check(self, sha: str, rendered: list[Rendered]) -> None:
         reviews = [one.review for one in rendered]
-        self._app.set_check(self._repo, sha, _conclusion(reviews), _title(reviews), _summary(rendered))
+        self._app.set_check(self._repo, sha, _conclusion(reviews), _title(rendered), _summary(rendered))
 
     def check_pull(self, number: int, finished_run: Run | None = None) -> None:
         pull = self._repo.pull(number)

@@ -4,10 +4,14 @@ import re
 
 
 def verdict_of(body):
-    """The verdict that a comment or a job summary leads with, spelled as the `verdict` output spells it."""
-    headline = re.search(r"\*\*paretobot: ([\w ]+)\*\*", body)
-    assert headline, f"This text has no verdict:\n{body}"
-    return headline[1].replace(" ", "_")
+    """The Pareto verdict in a comment or a job summary, spelled as the `verdict` output spells it."""
+    verdict = re.search(r"(?:Pareto verdict: (?:\*\*|<b>)|· verdict )(\w+)", body)
+    assert verdict, f"This text has no verdict:\n{body}"
+    return verdict[1]
+
+
+def first_line(body):
+    return next(line for line in body.splitlines() if "**paretobot: " in line)
 
 
 def own_comments(fake, number):

@@ -1,0 +1,98 @@
+"""The assessment: whether a change is better, worse or a trade, by the repository's `[gate]` settings."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from bot.formats.comparison import SCORE, Assessment, BrokenFloor, Metric
+from bot.formats.config import GatePolicy
+from bot.scoring.coverage import action_coverage
+from bot.scoring.multiclass import score_actions, support
+from bot.scoring.outcome import Compared
+from bot.scoring.pairing import Side, side
+from bot.scoring.score import f1
+
+
+class Assessed(Struct):
+    """Each confirmed loss in an action is in one of the three lists. Only one that stands fails the gate."""
+
+    assessment: Assessment
+    standing: list[Metric]
+    outweighed: list[Metric]
+    unwatched: list[Metric]
+    broken_floors: list[BrokenFloor]
+
+
+def is_named(metric: Metric, names: Iterable[str]) -> bool:
+    """Say whether a list in `[gate]` names the metric. A loss of coverage is tested as one of recall."""
+    spellings = {metric.subject, metric.name}
+    if metric.measure == "recall":
+        spellings.add(f"{metric.subject}.coverage")
+    return not spellings.isdisjoint(names)
+
+
+def is_watched(metric: Metric, policy: GatePolicy) -> bool:
+    return policy.watch is None or is_named(metric, policy.watch)
+
+
+def measure(outcome: Compared, metric: Metric, which: Side) -> float | None:
+    """Return a metric's value on one side. Recall and F1 count an unanswered PR as a miss."""
+    if metric.subject == "score":
+        scores = outcome.comparison.score
+        return scores.baseline if which == "old" else scores.candidate
+    tally = side(outcome.pairing.cells, which)
+    score, prs = score_actions(tally)[metric.subject], support(tally, metric.subject)
+    if metric.measure == "precision":
+        return score.precision
+    if not prs:
+        return None
+    if metric.measure == "coverage":
+        return action_coverage(score, prs)
+    return (
+        score.true_positive / prs if metric.measure == "recall" else f1(score.true_positive, score.false_positive, prs)
+    )
+
+
+def _broken_floors(outcome: Compared, policy: GatePolicy) -> list[BrokenFloor]:
+    """A floor is broken by ending below both it and the baseline. A baseline without a value excuses nothing."""
+    broken = []
+    for name, floor in policy.floors.items():
+        metric = Metric.parse(name)
+        before, after = measure(outcome, metric, "old"), measure(outcome, metric, "new")
+        if after is not None and after < floor and (before is None or after < before):
+            broken.append(BrokenFloor(name, floor, after))
+    return broken
+
+
+def _may_be_outweighed(loss: Metric, outcome: Compared, policy: GatePolicy) -> bool:
+    """Precision may be traded for recall within an action, if the score gains by it. One action never for another."""
+    an_f1_fell = any(metric.measure == "f1" for metric in outcome.losses)
+    if SCORE not in outcome.gains or an_f1_fell:
+        return False
+    return loss.subject not in outcome.comparison.collapsed_actions and not is_named(loss, policy.protect)
+
+
+def assess(outcome: Compared, policy: GatePolicy) -> Assessed:
+    standing, outweighed, unwatched = [], [], []
+    for loss in outcome.losses:
+        if loss == SCORE:
+            continue
+        if not is_watched(loss, policy):
+            unwatched.append(loss)
+        elif _may_be_outweighed(loss, outcome, policy):
+            outweighed.append(loss)
+        else:
+            standing.append(loss)
+    broken_floors = _broken_floors(outcome, policy)
+
+    scores = outcome.comparison.score
+    assessment: Assessment
+    if SCORE in outcome.losses:
+        assessment = "worse"
+    elif standing or broken_floors:
+        assessment = "trade" if (scores.candidate or 0) > (scores.baseline or 0) else "worse"
+    elif SCORE in outcome.gains:
+        assessment = "better"
+    else:
+        assessment = "no_real_change"
+    return Assessed(assessment, standing, outweighed, unwatched, broken_floors)

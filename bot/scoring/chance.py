@@ -1,0 +1,20 @@
+"""The level at which something counts as beyond chance, and exact tail probabilities for counts."""
+
+from math import exp, lgamma
+from typing import Final
+
+ALPHA: Final = 0.05
+
+
+def _log_ways(total: int, chosen: int) -> float:
+    return lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)
+
+
+def chance_of_overlap(overlap: int, drawn: int, marked: int, total: int) -> float:
+    """Return the chance that `drawn` items, picked at random from `total`, hold at least `overlap` of the `marked`."""
+    fewest = max(overlap, drawn - (total - marked))
+    all_ways = _log_ways(total, drawn)
+    return sum(
+        exp(_log_ways(marked, count) + _log_ways(total - marked, drawn - count) - all_ways)
+        for count in range(fewest, min(drawn, marked) + 1)
+    )
