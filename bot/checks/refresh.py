@@ -4,6 +4,7 @@ from pathlib import PurePosixPath
 
 from bot.checks.baseline import Baseline
 from bot.checks.target import Target
+from bot.errors import ForbiddenError, NotFoundError
 from bot.formats.config import CONFIG_FILE
 from bot.github.repository import Repository
 from bot.storage.benchmark import TRUTH_FILE, is_benchmark_file
@@ -28,7 +29,10 @@ def is_refresh(repo: Repository, target: Target, baseline: Baseline | None, benc
 
     `benchmark` is a path from the repository's root. The baseline's own is preferred, as a fork could name any folder.
     """
-    paths = _changed_paths(repo, target, baseline)
+    try:
+        paths = _changed_paths(repo, target, baseline)
+    except (ForbiddenError, NotFoundError):  # The verdict stands without the excuse.
+        return False
     if not paths:
         return False
     if baseline and baseline.benchmark and not PurePosixPath(baseline.benchmark).is_absolute():

@@ -69,7 +69,7 @@ def test_an_agent_runs_on_a_stored_benchmark(cli):
 
 def test_stored_proposals_give_the_stored_result(cli):
     cli("score", SAMPLES, SAMPLES / "proposals.jsonl", "--out", "result.json")
-    assert cli("compare", SAMPLES / "result.json", "result.json").stdout.startswith("unchanged")
+    assert cli("compare", SAMPLES / "result.json", "result.json").stdout.startswith("no real change")
 
 
 def test_a_stored_artifact_opens_with_its_result():

@@ -35,7 +35,7 @@ def test_what_each_setting_fails(case, failing):
 def test_an_accepted_fault_passes():
     outcome = OUTCOMES["a confirmed loss"]
     accepted = frozenset(acceptable_faults(outcome, decide(outcome, "confirmed")))
-    assert decide(outcome, "confirmed", Circumstances(accepted=accepted)).passes
+    assert decide(outcome, "confirmed", circumstances=Circumstances(accepted=accepted)).passes
 
 
 def test_an_error_cannot_be_accepted():

@@ -98,8 +98,8 @@ def test_compare_prints_the_contract_and_is_repeatable(cli):
     assert (found["verdict"], found["confirmed"], found["confirmedGains"]) == ("regressed", True, [])
     assert found["perAction"]["close"]["regressedAxes"] == ["recall"]
     assert (found["regressedActions"], found["improvedActions"]) == (["merge", "close"], [])
-    assert cli("compare", "a", "b", "--format", "json", "--fail-on", "never").stdout == output
+    assert cli("compare", "a", "b", "--format", "json", code=1).stdout == output
     assert "no such file" in cli("compare", "typo", "b", code=2).stderr
     Path("a").write_text("{")
-    assert cli("compare", "a", "b", code=1).stdout.startswith("not_comparable")
+    assert cli("compare", "a", "b", code=1).stdout.startswith("not comparable")
     assert "cut short" in cli("compare", "b", "a", code=2).stderr

@@ -175,9 +175,9 @@ class FakeGitHub:
         return [comment["body"] for on, comment in self.comments if on == number]
 
     def check_on(self, sha):
-        """The commit's check, of which there must be exactly one."""
+        """The commit's check, of which there must be exactly one. Of its title, only the leading words are kept."""
         (check,) = (check for check in self.checks if check["head_sha"] == sha)
-        return Check(check["conclusion"], check["output"]["title"])
+        return Check(check["conclusion"], check["output"]["title"].partition(":")[0])
 
     def rest_calls(self):
         return [request for request in self.requests if request.path.startswith(("/repos", "/user"))]

@@ -12,7 +12,7 @@ def test_a_repeated_delivery_leaves_one_comment_and_one_check(runner, github, de
     github.open_pull(7, fork(1))
     run = propose(7, BAD)
     deliver(*finished(run))
-    assert github.check_on(run["head_sha"]) == ("failure", "regressed")
+    assert github.check_on(run["head_sha"]) == ("failure", "worse")
     assert "self-reported" in only_comment(github, 7)
 
 
@@ -31,7 +31,7 @@ def test_a_late_delivery_for_an_older_head_changes_nothing(runner, github, deliv
     new = propose(7, GOOD)
     deliver(*finished(old))
     assert verdicts_on(github, 7) == ["unchanged"]
-    assert github.check_on(new["head_sha"]) == ("success", "unchanged")
+    assert github.check_on(new["head_sha"]) == ("success", "no real change")
 
 
 def test_with_the_action_commenting_too_there_is_one_comment(runner, github, deliver):
@@ -42,9 +42,9 @@ def test_with_the_action_commenting_too_there_is_one_comment(runner, github, del
 
 def test_a_new_baseline_gives_waiting_prs_their_verdict(runner, github, deliver, propose):
     head = propose(7, BAD)["head_sha"]
-    assert github.check_on(head) == ("neutral", "no_baseline")
+    assert github.check_on(head) == ("neutral", "no baseline")
     deliver(*finished(runner.on_branch("push", GOOD).run))
-    assert github.check_on(head) == ("failure", "regressed")
+    assert github.check_on(head) == ("failure", "worse")
     assert verdicts_on(github, 7) == ["regressed"]
 
 
@@ -69,10 +69,10 @@ def test_a_refresh_passes(runner, github, propose):
     runner.set_truth([*TRUTHS, "hold"])
     github.open_pull(7)
     github.changed[7] = [".paretobot/truth.json"]
-    assert github.check_on(propose(7, GOOD)["head_sha"]) == ("success", "not_comparable")
+    assert github.check_on(propose(7, GOOD)["head_sha"]) == ("success", "not comparable")
 
 
-@pytest.mark.parametrize(("answers", "inputs", "title"), [(GOOD, QUIET, "error, unchanged"), (BAD, {}, "regressed")])
+@pytest.mark.parametrize(("answers", "inputs", "title"), [(GOOD, QUIET, "error, no real change"), (BAD, {}, "worse")])
 def test_a_failed_run_is_an_error_unless_its_own_gate_failed_it(runner, github, deliver, answers, inputs, title):
     runner.push(GOOD)
     run = runner.pull_request(7, answers, **inputs).run

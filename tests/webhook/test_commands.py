@@ -15,11 +15,11 @@ def regressed_head(runner, propose):
 
 def test_a_writer_can_accept_a_regression(github, deliver, regressed_head):
     deliver(*commented(github, 7, "/paretobot accept @team agreed"))
-    assert github.check_on(regressed_head) == ("success", "regressed (accepted)")
+    assert github.check_on(regressed_head) == ("success", "worse")
     assert len(github.reactions) == 1
     (body,) = own_comments(github, 7)
     assert verdict_of(body) == "regressed"
-    assert "`keeper` accepted this trade: `@\u200bteam agreed`" in body
+    assert "`keeper` accepted this: `@\u200bteam agreed`" in body
 
 
 def test_a_stranger_cannot_accept(github, deliver, regressed_head):
@@ -53,7 +53,7 @@ def test_an_acceptance_does_not_cover_what_came_later(runner, github, deliver, p
     deliver(*commented(github, 7, "/paretobot accept no baseline yet"))
     assert github.check_on(head).conclusion == "success"
     deliver(*finished(runner.on_branch("push", GOOD).run))
-    assert github.check_on(head) == ("failure", "regressed")
+    assert github.check_on(head) == ("failure", "worse")
 
 
 @pytest.mark.parametrize(
