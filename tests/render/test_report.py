@@ -47,4 +47,4 @@ def test_the_report_filters_and_searches_by_keyboard(cli, result):
         page.keyboard.type("ONERROR bold")
         expect(rows).to_have_count(1)
         expect(rows.first).to_contain_text(HOSTILE)
-        assert page.title() == "paretobot: regressed"
+        assert page.title() == "paretobot: better"

@@ -1,0 +1,20 @@
+import re
+from pathlib import Path
+
+from support.outside import ROOT
+
+
+def test_the_demo_shows_a_better_change_and_a_worse_one(cli, golden):
+    golden("tests/golden/demo.txt", cli("demo").stdout)
+
+
+def test_piped_output_is_plain_and_fits_80_columns(cli):
+    output = cli("demo").stdout
+    assert max(map(len, output.splitlines())) <= 80
+    assert "\x1b" not in output
+
+
+def test_the_readme_shows_the_start_of_the_demos_comment(cli):
+    cli("demo")
+    quoted = re.search(r"<!-- demo -->\n(.*?)<!-- /demo -->", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    assert Path("paretobot-demo/comment.md").read_text().startswith(re.sub(r"(?m)^> ?", "", quoted).strip())
