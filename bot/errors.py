@@ -19,6 +19,10 @@ class MissingProposalsError(InputError):
     """The step that was to write the proposals did not."""
 
 
+class NameTakenError(InputError):
+    """The run already has an artifact of this name."""
+
+
 class AgentError(ParetobotError):
     """The agent failed too often for its answers to be scored."""
 

@@ -1,10 +1,13 @@
-# Posts the comment that a fork's or Dependabot's read-only run cannot.
+# Posts the comment that a fork's or Dependabot's read-only run cannot, and obeys `/paretobot` commands.
+# Require the `paretobot` job of the other workflow, never one of these: they are often skipped.
 name: paretobot comment
 
 on:
   workflow_run: # zizmor: ignore[dangerous-triggers] It checks out and runs nothing from the PR.
     workflows: [paretobot]
     types: [completed]
+  issue_comment:
+    types: [created]
 
 permissions: {}
 
@@ -19,5 +22,15 @@ jobs:
       actions: read # The PR's and the baseline's artifacts.
       contents: read
       pull-requests: write # The comment.
+    steps:
+      - uses: OWNER/paretobot@v0.1.0 # zizmor: ignore[unpinned-uses]
+
+  slash-command:
+    if: github.event.issue.pull_request && contains(github.event.comment.body, '/paretobot')
+    runs-on: ubuntu-latest
+    permissions:
+      actions: write # Runs the PR's failed check again. Only people with write access are obeyed.
+      contents: read
+      pull-requests: write # The comment, and the record of an acceptance.
     steps:
       - uses: OWNER/paretobot@v0.1.0 # zizmor: ignore[unpinned-uses]

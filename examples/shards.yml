@@ -66,7 +66,7 @@ jobs:
 
   paretobot:
     needs: agent
-    if: ${{ !cancelled() }} # Also after the agent failed, so that an old verdict does not stand.
+    if: ${{ always() }} # Also after the agent failed or was cancelled: a skipped job would count as passed.
     runs-on: ubuntu-latest
     permissions:
       actions: read # The baseline's artifact.

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 
 from bot.action.events import Check
 from bot.action.outputs import store
+from bot.action.reuse import stored_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate
-from bot.action.scoring import score_commit
+from bot.action.scoring import check_inputs, score_commit
 from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review
 from bot.checks.stored import Submission
@@ -30,10 +31,28 @@ def _status_after(error: ParetobotError, job: Check) -> Unscored:
     return "error"
 
 
-def _review_scored(run: ActionRun, job: Check, submission: Submission) -> Rendered:
+def _submit(run: ActionRun, job: Check) -> Submission:
+    """Score this commit. A re-run takes its stored answers instead, unless it is given proposals files that exist."""
     inputs, target = run.inputs, job.target
+    check_inputs(inputs)
+    is_rerun = run.settings.attempt > 1
+    if is_rerun and inputs.agent and (stored := stored_answers(run, job)):
+        return stored
+    try:
+        result = score_commit(inputs, lambda: run.baseline_answers(target.base_branch, target.base_sha))
+    except MissingProposalsError:
+        if is_rerun and (stored := stored_answers(run, job)):
+            return stored
+        raise
+    return run.submission(result, target.base_branch, target.base_sha)
+
+
+def _review_scored(run: ActionRun, job: Check, submission: Submission) -> Rendered:
+    inputs = run.inputs
+    target = replace(job.target, base_sha=submission.record.base_sha)
     baseline = run.find_baseline(submission.record.agent_id, target.base_branch, target.base_sha)
-    reviewed = review(run.repo, submission, target, ReviewOptions(fail_on=inputs.fail_on, baseline=baseline))
+    options = ReviewOptions(fail_on=inputs.fail_on, baseline=baseline, acceptances=run.acceptances)
+    reviewed = review(run.repo, submission, target, options)
     template = UserTemplate(inputs.template, read_text(Path(inputs.template))) if inputs.template else None
     return render_review(reviewed, template)
 
@@ -66,8 +85,7 @@ def check_commit(run: ActionRun, job: Check) -> bool:
     submission = run.submission(None, target.base_branch, target.base_sha)
     failure = None
     try:
-        result = score_commit(run.inputs, lambda: run.baseline_answers(target.base_branch, target.base_sha))
-        submission = run.submission(result, target.base_branch, target.base_sha)
+        submission = _submit(run, job)
         rendered = _review_scored(run, job, submission)
     except ParetobotError as error:
         status = _status_after(error, job)
@@ -75,7 +93,8 @@ def check_commit(run: ActionRun, job: Check) -> bool:
         unscored = replace(
             submission, record=replace(submission.record, status=status, message=str(error)), result=None
         )
-        rendered = render_review(review(run.repo, unscored, target, ReviewOptions(fail_on=run.inputs.fail_on)))
+        options = ReviewOptions(fail_on=run.inputs.fail_on, acceptances=run.acceptances)
+        rendered = render_review(review(run.repo, unscored, target, options))
         if submission.result is None:  # A result is stored even so, as it can still be compared later.
             submission = unscored
 

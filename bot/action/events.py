@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from bot.action.settings import Settings
+from bot.checks.slash import SlashCommand, command_of_event
 from bot.checks.stored import pulls_of
 from bot.checks.target import Target, parse_queue_branch
 from bot.errors import InputError
@@ -17,10 +18,11 @@ class MakeBaseline(Struct):
 
 
 class Check(Struct):
-    """Score this commit, compare it and apply the gate."""
+    """Score this commit, compare it and apply the gate. Only a `pull_request` event has `pull`."""
 
     target: Target
     has_secrets: bool = True
+    pull: PullRequest | None = None
 
 
 class Relay(Struct):
@@ -42,7 +44,7 @@ def _pull_request(settings: Settings, repo: Repository) -> Check:
     target = Target.of(pull, parents[0] if len(parents) == 2 else "")
     if settings.payload.pull_request is None and len(parents) == 2:
         target.head_sha = parents[1]
-    return Check(target, has_secrets=not pull.is_fork and settings.actor != "dependabot[bot]")
+    return Check(target, has_secrets=not pull.is_fork and settings.actor != "dependabot[bot]", pull=pull)
 
 
 def _manual(settings: Settings, repo: Repository) -> MakeBaseline | Check:
@@ -56,7 +58,8 @@ def _manual(settings: Settings, repo: Repository) -> MakeBaseline | Check:
     return Check(Target.of(pulls[0], repo.merge_base(pulls[0].base.ref, settings.sha)))
 
 
-def plan(settings: Settings, repo: Repository) -> MakeBaseline | Check | Relay:
+def plan(settings: Settings, repo: Repository) -> MakeBaseline | Check | Relay | SlashCommand | None:
+    """Return the job that the event calls for. A comment that is no command calls for none."""
     event, payload = settings.event, settings.payload
     if event in ("push", "schedule"):
         return MakeBaseline()
@@ -71,7 +74,10 @@ def plan(settings: Settings, repo: Repository) -> MakeBaseline | Check | Relay:
         return Check(Target(queued.number if queued else None, group.head_sha, branch, group.base_sha, is_group=True))
     if event == "workflow_run" and (run := payload.workflow_run):
         return Relay(pulls_of(repo, run) if run.event == "pull_request" else [], run)
+    if event == "issue_comment":
+        return command_of_event(payload.action, payload.issue, payload.comment)
     raise InputError(
         f"paretobot does not run on this {event} event. Use push, schedule, pull_request, merge_group or "
-        "workflow_dispatch; for forks, use the workflow_run workflow that `paretobot init` writes."
+        "workflow_dispatch. For forks and commands, `paretobot init` writes a workflow on workflow_run and "
+        "issue_comment."
     )

@@ -1,10 +1,11 @@
-"""The Action's three jobs: make a baseline, check a commit, or relay stored results as comments."""
+"""The Action's jobs: make a baseline, check a commit, relay stored results as comments, or obey a command."""
 
 from contextlib import chdir
 
 from bot.action.baseline import make_baseline
 from bot.action.check import check_commit
-from bot.action.events import Check, MakeBaseline, plan
+from bot.action.command import obey
+from bot.action.events import Check, MakeBaseline, Relay, plan
 from bot.action.relay import relay
 from bot.action.run import ActionRun
 from bot.action.settings import Settings
@@ -20,5 +21,8 @@ def run_action(settings: Settings) -> int:
             return 0
         if isinstance(job, Check):
             return 0 if check_commit(run, job) else 1
-        relay(run, job)
+        if isinstance(job, Relay):
+            relay(run, job)
+        elif job is not None:
+            obey(run, job)
         return 0

@@ -12,7 +12,8 @@ import msgspec
 from bot.action.runner import annotate, command, set_outputs
 from bot.action.settings import Settings
 from bot.checks.stored import Submission
-from bot.errors import GitHubError
+from bot.errors import GitHubError, NameTakenError
+from bot.formats.run import name_in_attempt
 from bot.github.artifacts import ArtifactService
 from bot.scoring.gate import Decision
 from bot.scoring.outcome import Compared, Outcome, result_of
@@ -61,7 +62,15 @@ def store(settings: Settings, prefix: str, submission: Submission, pages: Mappin
     _hand_over([OUT_FOLDER, folder, *(folder / file for file in files)], settings.workspace)
     result_path = (folder / RESULT_FILE).as_posix() if submission.result else ""
     set_outputs({"result-path": result_path, "artifact-name": name, "artifact-path": folder.as_posix()})
-    if not _upload(settings, name, files):
+    try:
+        is_uploaded = _upload(settings, name, files)
+    except NameTakenError:
+        if settings.attempt == 1:
+            raise
+        name = name_in_attempt(name, settings.attempt)
+        set_outputs({"artifact-name": name})
+        is_uploaded = _upload(settings, name, files)
+    if not is_uploaded:
         annotate("notice", f"No artifact service here: upload {folder.as_posix()} as {name}, as docs/action.md shows.")
 
 

@@ -3,12 +3,14 @@
 from bot.action.events import Relay
 from bot.action.run import ActionRun
 from bot.action.runner import log
+from bot.checks.publish import Rendered
 from bot.checks.relay import RelayOptions, review_stored
 from bot.checks.review import ReviewOptions
 from bot.checks.stored import runs_of
 from bot.checks.target import Target
 from bot.errors import InputError
 from bot.formats.run import slug
+from bot.github.types import PullRequest, Run
 
 
 def _read_options(run: ActionRun) -> RelayOptions:
@@ -16,19 +18,25 @@ def _read_options(run: ActionRun) -> RelayOptions:
     if inputs.problem:
         raise InputError(inputs.problem)
     return RelayOptions(
-        review=ReviewOptions(fail_on=inputs.fail_on, baseline=run.baseline_from_file()),
+        review=ReviewOptions(fail_on=inputs.fail_on, baseline=run.baseline_from_file(), acceptances=run.acceptances),
         template=inputs.template,
         only_slug=slug(inputs.agent_id) if inputs.agent_id else None,
+        follows_the_run=run.settings.event in ("workflow_run", "issue_comment"),
     )
+
+
+def review_pull(run: ActionRun, pull: PullRequest, finished_run: Run | None = None) -> list[Rendered]:
+    """Review the results that are stored for the PR's head."""
+    runs = runs_of(run.repo, pull, finished_run)
+    return review_stored(run.repo, runs, Target.of(pull), lambda: _read_options(run))
 
 
 def relay(run: ActionRun, job: Relay) -> None:
     if not job.pulls:
         log("No open pull request has this run's commit as its head, so there is nothing to post.")
     for pull in job.pulls:
-        runs = runs_of(run.repo, pull, job.run)
-        rendered = review_stored(run.repo, runs, Target.of(pull), lambda: _read_options(run))
-        if not rendered and job.run is None:
+        rendered = review_pull(run, pull, job.run)
+        if not rendered and run.settings.event == "workflow_dispatch":
             raise InputError(f"PR {pull.number} has no stored result for its head. Re-run its own workflow.")
         for one in reversed(rendered):  # Failures are listed last, and the outputs should be those of a result.
             run.announce(one)

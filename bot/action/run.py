@@ -1,7 +1,7 @@
 """One run of the Action: its settings, its connection to GitHub, and the steps that all of its jobs share."""
 
 import os
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from bot.action.outputs import set_verdict_outputs
@@ -9,6 +9,7 @@ from bot.action.runner import add_summary, log, set_outputs
 from bot.action.settings import Settings
 from bot.checks.baseline import Baseline, find_baseline
 from bot.checks.publish import Rendered, post, retract_the_rest
+from bot.checks.receipts import Receipts
 from bot.checks.stored import Submission
 from bot.checks.target import Target
 from bot.errors import InputError
@@ -32,6 +33,13 @@ class ActionRun:
         self.repo = Repository(client, settings.repo, settings.server_url)
         self.agent_id = self.inputs.agent_id or DEFAULT_AGENT_ID
         self.find_baseline = cache(self._find_baseline)
+        self._thread_of = cache(partial(CommentThread, self.repo))
+        self.acceptances = Receipts(self.repo, self._thread_of)
+
+    @property
+    def declared_agent_id(self) -> str | None:
+        """The agent's id, where the inputs settle it. Otherwise only its proposals can."""
+        return self.agent_id if self.inputs.agent_id or self.inputs.agent else None
 
     def baseline_from_file(self) -> Baseline | None:
         """Read the file in the `baseline` input, if there is one."""
@@ -51,13 +59,10 @@ class ActionRun:
         return found.units if isinstance(found, Result) else []
 
     def submission(self, result: Result | None, base_branch: str, base_sha: str) -> Submission:
-        """Describe this run. Without a result, the agent's id is known only where the inputs settle it."""
-        if result:
-            agent_id: str | None = result.report.subject_id
-        else:
-            agent_id = self.agent_id if self.inputs.agent_id or self.inputs.agent else None
+        """Describe this run, with its result if it has one."""
+        agent_id = result.report.subject_id if result else self.declared_agent_id
         benchmark = os.path.relpath(Path(self.inputs.benchmark).resolve(), self.settings.workspace)
-        record = RunRecord(1, agent_id, Path(benchmark).as_posix(), base_branch, base_sha)
+        record = RunRecord(1, agent_id, Path(benchmark).as_posix(), base_branch, base_sha, fail_on=self.inputs.fail_on)
         return Submission(slug(agent_id), record, result, self.settings.run_id, self.settings.workflow_file)
 
     def announce(self, rendered: Rendered) -> None:
@@ -72,7 +77,7 @@ class ActionRun:
         """Post the reviews. With `has_every_agent`, any other agent's old verdict is taken away."""
         if self.inputs.comment == "never" or target.number is None or target.is_group:
             return
-        thread = CommentThread(self.repo, target.number)
+        thread = self._thread_of(target.number)
         url = post(thread, target.head_sha, rendered, only_news=self.inputs.comment == "changes")
         set_outputs({"comment-url": url or ""})
         if has_every_agent:

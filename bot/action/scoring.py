@@ -48,12 +48,17 @@ def _run_agent(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
     return evaluate_proposals(benchmark, run.proposals, inputs.agent_id)
 
 
-def score_commit(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
-    """`earlier` fetches the baseline's answers, which spare an unchanged agent its calls."""
+def check_inputs(inputs: Inputs) -> None:
+    """Refuse inputs that no commit could be scored with."""
     if inputs.problem:
         raise InputError(inputs.problem)
     if bool(inputs.proposals) == bool(inputs.agent):
         raise InputError("Give exactly one of the inputs proposals and agent.")
+
+
+def score_commit(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
+    """`earlier` fetches the baseline's answers, which spare an unchanged agent its calls."""
+    check_inputs(inputs)
     if inputs.agent:
         return _run_agent(inputs, earlier)
     return evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)

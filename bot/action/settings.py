@@ -12,7 +12,7 @@ from bot.errors import InputError
 from bot.formats.base import Id
 from bot.formats.comparison import FailOn
 from bot.github.client import DEFAULT_API_URL
-from bot.github.types import PullRequest, Repo, Run
+from bot.github.types import Comment, Issue, PullRequest, Repo, Run
 from bot.storage.codec import decode, explain
 from bot.storage.disk import read_bytes
 
@@ -55,10 +55,13 @@ class MergeGroup(Struct):
 class Payload(Struct):
     """The parts of the event's payload that the Action uses."""
 
+    action: str = ""
     repository: Repo | None = None
     pull_request: PullRequest | None = None
     merge_group: MergeGroup | None = None
     workflow_run: Run | None = None
+    issue: Issue | None = None
+    comment: Comment | None = None
 
 
 class Settings(Struct):
@@ -70,6 +73,7 @@ class Settings(Struct):
     ref: str
     actor: str
     run_id: int
+    attempt: int
     workflow_file: str
     api_url: str
     server_url: str
@@ -130,6 +134,7 @@ def read_settings(env: Mapping[str, str]) -> Settings:
     if path := env.get("GITHUB_EVENT_PATH"):
         payload = decode(read_bytes(Path(path)), Payload, path, "It must be the event's payload.")
     run_id = env.get("GITHUB_RUN_ID", "")
+    attempt = env.get("GITHUB_RUN_ATTEMPT", "")
     return Settings(
         inputs=_read_inputs(env),
         event=env["GITHUB_EVENT_NAME"],
@@ -139,6 +144,7 @@ def read_settings(env: Mapping[str, str]) -> Settings:
         ref=env.get("GITHUB_REF", ""),
         actor=env.get("GITHUB_ACTOR", ""),
         run_id=int(run_id) if run_id.isdecimal() else 0,
+        attempt=int(attempt) if attempt.isdecimal() else 1,
         workflow_file=_workflow_file(env.get("GITHUB_WORKFLOW_REF", "")),
         api_url=env.get("GITHUB_API_URL") or DEFAULT_API_URL,
         server_url=env.get("GITHUB_SERVER_URL") or "https://github.com",

@@ -1,11 +1,13 @@
 """A maintainer's decision to merge a commit in spite of its faults."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Protocol
 
 from msgspec import Struct
 
 from bot.checks.target import Target, pulls_in_group
+from bot.errors import ForbiddenError, NotFoundError
 from bot.formats.comparison import Fault
 from bot.github.repository import Repository
 
@@ -34,7 +36,8 @@ def acceptances_for(repo: Repository, acceptances: Acceptances, target: Target) 
     """Return the acceptance of a PR's head, or those of all the PRs that a merge group holds."""
     heads: Iterable[tuple[int, str]] = []
     if target.is_group:
-        heads = [(pull.number, pull.head.sha) for pull in pulls_in_group(repo, target)]
+        with suppress(ForbiddenError, NotFoundError):  # If its PRs cannot be read, the group's faults stand.
+            heads = [(pull.number, pull.head.sha) for pull in pulls_in_group(repo, target)]
     elif target.number is not None:
         heads = [(target.number, target.head_sha)]
     found = (acceptances.find(number, head_sha) for number, head_sha in heads)

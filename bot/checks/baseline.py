@@ -86,7 +86,7 @@ class _Search:
             return
         trusted = [run for run in runs if run.head_branch == self._branch and self._is_trusted(run)]
         for run in trusted[:_RUNS_TRIED_DIRECTLY]:
-            for artifact in self._repo.artifacts(run_id=run.id, name=self._name):
+            for artifact in self._repo.artifacts_of(run, self._name):
                 yield _Candidate(0, run, artifact)
 
     def _in_ancestry(self) -> Iterator[_Candidate]:
@@ -104,7 +104,8 @@ class _Search:
                     continue
                 run = self._repo.run(run_id)
                 if self._is_trusted(run):
-                    yield _Candidate(distance, run, artifact)
+                    for attempt in self._repo.in_every_attempt(run, artifact):
+                        yield _Candidate(distance, run, attempt)
             if not by_sha:
                 return
         for sha, artifacts in islice(by_sha.items(), 3):

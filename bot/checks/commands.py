@@ -5,11 +5,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Final
 
-from msgspec import Struct
-
 from bot.checks.acceptance import Acceptance, Acceptances
 from bot.checks.review import Review
-from bot.checks.stored import runs_of
+from bot.checks.slash import SlashCommand
+from bot.checks.stored import StoredResult, runs_of, stored_results
 from bot.errors import ForbiddenError
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
@@ -31,15 +30,9 @@ _HELP: Final = """\
 """
 
 
-class SlashCommand(Struct):
-    """One command, as `login` wrote it on PR `number`."""
-
-    number: int
-    comment_id: int
-    login: str
-    written_at: datetime
-    name: str
-    argument: str
+def _predates(stored: StoredResult, moment: datetime) -> bool:
+    times = [time for time in (stored.run.created_at, stored.artifact.created_at) if time]
+    return bool(times) and max(times) <= moment
 
 
 class CommandDesk:
@@ -75,20 +68,28 @@ class CommandDesk:
         if self._acceptances.has_recorded(command.number, command.comment_id):
             return None  # A redelivery must not accept a later commit.
         pull = self._repo.pull(command.number)
-        runs = runs_of(self._repo, pull)
-        if not any(run.created_at and run.created_at <= command.written_at for run in runs):
+        results = stored_results(self._repo, runs_of(self._repo, pull))
+        if not results:
+            return "Nothing was accepted: no finished run has a result for this commit. Wait for one, and accept again."
+        if not all(_predates(stored, command.written_at) for stored in results):
             return (
-                "Nothing was accepted: the head commit is newer than that comment. Read its verdict, and accept again."
+                "Nothing was accepted: the head commit's result is newer than that comment. Read it, and accept again."
             )
         covers = {}
         for review in self._review_pull(pull):
             if faults := acceptable_faults(review.outcome, review.decision):
                 covers[review.slug] = faults
         if not covers:
-            return "Nothing was accepted: this commit has no regression, or no result yet."
+            return (
+                "Nothing was accepted: this commit has no fault to accept. A run that ended in an error must be fixed."
+            )
         acceptance = Acceptance(command.login, command.argument, covers)
         self._acceptances.record(pull.number, pull.head.sha, command.comment_id, acceptance)
         return None
+
+    def reply(self, command: SlashCommand, text: str) -> None:
+        """Answer a command. A repeat edits the first answer."""
+        CommentThread(self._repo, command.number).upsert_comment(f"reply:{command.comment_id}", "-", text)
 
     def obey(self, command: SlashCommand) -> bool:
         """Carry out a command, and say whether the PR must now be checked again. A repeat gets no second reply."""
@@ -107,5 +108,5 @@ class CommandDesk:
         else:
             reply = _HELP
         if reply:
-            thread.upsert_comment(f"reply:{command.comment_id}", "-", reply)
+            self.reply(command, reply)
         return reply is None

@@ -16,11 +16,15 @@ from bot.render.markdown import UserTemplate
 
 
 class RelayOptions(Struct, kw_only=True):
-    """`template` is a path on the default branch: where a PR's code must not run, its template is not used either."""
+    """`template` is a path on the default branch: where a PR's code must not run, its template is not used either.
+
+    With `follows_the_run`, each result is gated by the `fail-on` of the run that stored it, where that is known.
+    """
 
     review: ReviewOptions
     template: str | None = None
     only_slug: str | None = None
+    follows_the_run: bool = False
 
 
 def _read_template(repo: Repository, path: str | None) -> UserTemplate | None:
@@ -38,7 +42,10 @@ def _review_each(repo: Repository, found: list[Submission], target: Target, opti
     for submission in found:
         if options.only_slug in (None, submission.slug):
             tested = replace(target, base_sha=submission.record.base_sha or target.base_sha)
-            rendered.append(render_review(review(repo, submission, tested, options.review), template))
+            review_options = options.review
+            if options.follows_the_run and submission.record.fail_on:
+                review_options = replace(review_options, fail_on=submission.record.fail_on)
+            rendered.append(render_review(review(repo, submission, tested, review_options), template))
     return rendered
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bot.errors import InputError
 from bot.formats.result import Result
-from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord, slug
+from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord, slug, usual_name
 from bot.github.artifacts import download
 from bot.github.repository import Repository
 from bot.github.types import Artifact, PullRequest, Run
@@ -31,13 +31,21 @@ class Submission(Struct):
     is_from_fork: bool = False
 
 
+class StoredResult(Struct):
+    """An artifact that holds one agent's submission, before it is downloaded."""
+
+    slug: str
+    run: Run
+    artifact: Artifact
+
+
 def candidate_slug(artifact: Artifact) -> str | None:
     """Return the agent's slug, if this artifact holds the result of a pull request."""
-    match = _CANDIDATE.fullmatch(artifact.name)
+    match = _CANDIDATE.fullmatch(usual_name(artifact.name))
     return match[1] if match else None
 
 
-def _is_about(run: Run, pull: PullRequest) -> bool:
+def is_about(run: Run, pull: PullRequest) -> bool:
     """A maintainer's manual run counts for any PR at its commit; a PR's run counts for that PR's branch alone."""
     if run.head_sha != pull.head.sha:
         return False
@@ -53,10 +61,10 @@ def pulls_of(repo: Repository, run: Run) -> list[PullRequest]:
     if run.head_repository is None:
         return []
     owner = run.head_repository.full_name.partition("/")[0]
-    found = [pull for pull in repo.open_pulls(head=f"{owner}:{run.head_branch}") if _is_about(run, pull)]
+    found = [pull for pull in repo.open_pulls(head=f"{owner}:{run.head_branch}") if is_about(run, pull)]
     if found or run.event != "workflow_dispatch":
         return found
-    return [pull for pull in repo.open_pulls() if _is_about(run, pull)]  # A fork's commit, pushed here after review.
+    return [pull for pull in repo.open_pulls() if is_about(run, pull)]  # A fork's commit, pushed here after review.
 
 
 def finished_runs(repo: Repository, sha: str, known: Run | None = None) -> list[Run]:
@@ -72,13 +80,24 @@ def finished_runs(repo: Repository, sha: str, known: Run | None = None) -> list[
 
 def runs_of(repo: Repository, pull: PullRequest, known: Run | None = None) -> list[Run]:
     """Return the finished runs whose results count for the PR's head."""
-    return [run for run in finished_runs(repo, pull.head.sha, known) if _is_about(run, pull)]
+    return [run for run in finished_runs(repo, pull.head.sha, known) if is_about(run, pull)]
 
 
-def _open(repo: Repository, name: str, run: Run, artifact: Artifact) -> Submission | None:
+def stored_results(repo: Repository, runs: Iterable[Run]) -> list[StoredResult]:
+    """List what these runs stored about a pull request, newest first."""
+    found = []
+    for run in runs:
+        for artifact in repo.artifacts(run_id=run.id):
+            if name := candidate_slug(artifact):
+                found.append(StoredResult(name, run, artifact))
+    return sorted(found, key=lambda stored: stored.artifact.recency, reverse=True)
+
+
+def _open(repo: Repository, stored: StoredResult) -> Submission | None:
     """Return what the artifact holds, or None if it has expired. Damage gives a submission that is an error."""
+    name, run = stored.slug, stored.run
     try:
-        data = download(repo, artifact)
+        data = download(repo, stored.artifact)
         if data is None:
             return None
         record, result = unpack(data, f"The result of run {run.id}")
@@ -91,11 +110,11 @@ def _open(repo: Repository, name: str, run: Run, artifact: Artifact) -> Submissi
     return Submission(name, record, result, run.id, workflow_file, run.is_fork)
 
 
-def _choose(repo: Repository, name: str, stored: list[tuple[Run, Artifact]], base_branch: str) -> Submission | None:
+def _choose(repo: Repository, newest_first: list[StoredResult], base_branch: str) -> Submission | None:
     """Pick one agent's newest submission. One that was evaluated beats a newer one that was not."""
     not_evaluated = for_another_base = None
-    for run, artifact in stored:
-        submission = _open(repo, name, run, artifact)
+    for stored in newest_first:
+        submission = _open(repo, stored)
         if submission is None:
             continue
         if submission.record.base_branch not in ("", base_branch):
@@ -121,20 +140,37 @@ def _is_superseded(unnamed: Submission, named: list[Submission], newest_first: l
 
 def submissions(repo: Repository, runs: Iterable[Run], base_branch: str) -> list[Submission]:
     """Return each agent's submission in these runs, in order of name."""
-    stored = [(run, artifact) for run in runs for artifact in repo.artifacts(run_id=run.id)]
-    stored.sort(key=lambda entry: entry[1].id, reverse=True)
-    by_name: dict[str, list[tuple[Run, Artifact]]] = {}
-    for run, artifact in stored:
-        if name := candidate_slug(artifact):
-            by_name.setdefault(name, []).append((run, artifact))
+    by_name: dict[str, list[StoredResult]] = {}
+    for stored in stored_results(repo, runs):
+        by_name.setdefault(stored.slug, []).append(stored)
     if len(by_name) > MAX_AGENTS:
         raise InputError(f"This commit has results of {len(by_name)} agents, over the limit of {MAX_AGENTS}.")
 
     chosen = {}
     for name in sorted(by_name):
-        if submission := _choose(repo, name, by_name[name], base_branch):
+        if submission := _choose(repo, by_name[name], base_branch):
             chosen[name] = submission
     named = [submission for name, submission in chosen.items() if name != UNNAMED]
     if UNNAMED in chosen and _is_superseded(chosen[UNNAMED], named, list(by_name)):
         return named
     return list(chosen.values())
+
+
+def _of_the_only_agent(found: list[StoredResult]) -> list[StoredResult]:
+    """Return the results that must be a nameless step's own. There are none where they could be another step's."""
+    named = [stored for stored in found if stored.slug != UNNAMED]
+    if len({stored.slug for stored in named}) > 1:
+        return []
+    runs_with_a_nameless_step = {stored.run.id for stored in found if stored.slug == UNNAMED}
+    return [stored for stored in named if stored.run.id not in runs_with_a_nameless_step]
+
+
+def newest_scored(repo: Repository, runs: Iterable[Run], base_branch: str, name: str | None) -> Submission | None:
+    """Return the newest submission with answers for this base branch: the named agent's, or else the only agent's."""
+    found = stored_results(repo, runs)
+    wanted = [stored for stored in found if stored.slug == name] if name else _of_the_only_agent(found)
+    for stored in wanted:
+        submission = _open(repo, stored)
+        if submission and submission.result and submission.record.base_branch == base_branch:
+            return submission
+    return None

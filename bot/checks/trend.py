@@ -20,8 +20,11 @@ def read_trend(repo: Repository, agent_id: str, limit: int, warn: Callable[[str]
         if artifact.expired or made_by is None or made_by.head_branch != branch or made_by.id in found:
             continue
         run = repo.run(made_by.id)
+        if untrusted_reason(run, branch):
+            continue
+        newest = next(iter(repo.in_every_attempt(run, artifact)), artifact)
         try:
-            data = None if untrusted_reason(run, branch) else download(repo, artifact)
+            data = download(repo, newest)
             result = unpack(data, f"The result of run {run.id}")[1] if data else None
         except InputError as error:
             warn(f"Passed over: {error}")

@@ -7,6 +7,7 @@ from typing import Annotated, Final, Literal
 from msgspec import Meta
 
 from bot.formats.base import Format, Id
+from bot.formats.comparison import FailOn
 
 BASELINE_PREFIX: Final = "paretobot-baseline-"
 CANDIDATE_PREFIX: Final = "paretobot-result-"
@@ -29,6 +30,17 @@ class RunRecord(Format):
     status: Literal["scored", Unscored] = "scored"
     message: str = ""
     failed_run: bool = False
+    fail_on: FailOn | None = None
+
+
+def name_in_attempt(artifact_name: str, attempt: int) -> str:
+    """The name that a re-run gives its artifact when an earlier attempt holds the usual one. No slug has a dot."""
+    return f"{artifact_name}.{attempt}"
+
+
+def usual_name(artifact_name: str) -> str:
+    """An artifact's name without the number of its attempt."""
+    return re.sub(r"\.[0-9]+$", "", artifact_name)
 
 
 def slug(agent_id: str | None) -> str:

@@ -10,7 +10,7 @@ import jwt
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
-from bot.errors import GitHubError, InputError, NotFoundError, OutageError
+from bot.errors import GitHubError, InputError, NameTakenError, NotFoundError, OutageError
 from bot.github.repository import Repository
 from bot.github.types import Artifact
 from bot.storage.bundle import MAX_PACKED_BYTES
@@ -93,7 +93,7 @@ class ArtifactService:
             timeout=_TIMEOUT_SECONDS,
         )
         if response.status_code == 409:
-            raise InputError(f"This run already has an artifact {fields['name']}. Give each step its own agent-id.")
+            raise NameTakenError(f"This run already has an artifact {fields['name']}. Give each step its own agent-id.")
         response.raise_for_status()
         if not response.json().get("ok"):
             raise OutageError(f"The artifact service refused {method}. Check the storage quota, and re-run the job.")

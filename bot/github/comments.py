@@ -10,6 +10,7 @@ from msgspec import Struct
 from bot.errors import ForbiddenError, NotFoundError, OutageError
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.formats.run import UNNAMED
+from bot.github.client import Reply
 from bot.github.repository import Repository
 from bot.github.retry import retry_outages
 from bot.github.types import Comment, User
@@ -38,6 +39,7 @@ class CommentThread:
         self._client = repo.client
         self._number = number
         self._path = f"{repo.path}/issues/{number}/comments"
+        self._listing: list[Comment] | None = None
 
     @cached_property
     def _own_login(self) -> str | None:
@@ -46,14 +48,28 @@ class CommentThread:
         except (ForbiddenError, NotFoundError):  # A workflow's or an App's token is no user.
             return None
 
-    def ours(self) -> list[Marked]:
+    def comments(self) -> list[Comment]:
+        """Return everyone's comments. They are listed once, and again after each write."""
+        if self._listing is None:
+            self._listing = list(self._client.pages(self._path, Comment))
+        return self._listing
+
+    def ours(self, key_prefix: str = "") -> list[Marked]:
         """Comments that begin with the marker and were written by a bot or by this token's user, oldest first."""
         found = []
-        for comment in self._client.pages(self._path, Comment):
+        for comment in self.comments():
             marker, user = _MARKER.match(comment.body or ""), comment.user
-            if marker and user and (user.type == "Bot" or user.login == self._own_login):
+            if marker is None or user is None or not marker["key"].startswith(key_prefix):
+                continue
+            if user.type == "Bot" or user.login == self._own_login:
                 found.append(Marked(marker["key"], marker["head"], comment))
         return sorted(found, key=lambda marked: marked.comment.id)
+
+    def _write(self, verb: str, path: str, text: str | None = None) -> Reply:
+        """Change the thread. A create is never resent, as it may have been stored."""
+        self._listing = None
+        body = None if text is None else {"body": text}
+        return self._client.send(verb, path, body=body, retry=verb != "POST")
 
     def _only_comment(self, key: str) -> Comment | None:
         """The comment for this key. Runs that raced may have left several; every run picks the same survivor."""
@@ -63,22 +79,24 @@ class CommentThread:
             found.sort(key=lambda marked: (marked.head != newest, marked.key != key))
             for extra in found[1:]:
                 with suppress(NotFoundError):
-                    self._client.send("DELETE", f"{self._repo.path}/issues/comments/{extra.comment.id}")
+                    self._write("DELETE", f"{self._repo.path}/issues/comments/{extra.comment.id}")
         return found[0].comment if found else None
 
     def _upsert_once(self, key: str, head: str, body: str, create: bool) -> str | None:
         existing = self._only_comment(key)
         if existing is None and not create:
             return None
-        if head != "-" and self._repo.pull(self._number).head.sha != head:
+        # A first comment needs no look at the head: it replaces nothing, and the newest head's run will replace it.
+        is_first = existing is None and all(marked.head in ("-", head) for marked in self.ours())
+        if head != "-" and not is_first and self._repo.pull(self._number).head.sha != head:
             return None
         if existing is not None:
             with suppress(NotFoundError):  # Someone has just deleted it.
                 if existing.body != body:
-                    self._client.send("PATCH", f"{self._repo.path}/issues/comments/{existing.id}", body={"body": body})
+                    self._write("PATCH", f"{self._repo.path}/issues/comments/{existing.id}", body)
                 return existing.html_url
         try:
-            created = self._client.send("POST", self._path, body={"body": body}, retry=False).parse(Comment)
+            created = self._write("POST", self._path, body).parse(Comment)
         except OutageError as error:
             raise _MaybeCreatedError(str(error)) from None
         self._own_login = created.user.login if created.user else None

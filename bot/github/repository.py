@@ -9,6 +9,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from bot.errors import InputError, NotFoundError
+from bot.formats.run import usual_name
 from bot.github.client import Client
 from bot.github.types import Artifact, PullRequest, Repo, Run, Sha
 from bot.storage.disk import to_text
@@ -120,4 +121,17 @@ class Repository:
         filters = {"name": name} if name else {}
         listed = self.client.pages(f"{self.path}/actions/{scope}", Artifact, "artifacts", **filters)
         found = [artifact for artifact in listed if name is None or artifact.name == name]
-        return sorted(found, key=lambda artifact: artifact.id, reverse=True)
+        return sorted(found, key=lambda artifact: artifact.recency, reverse=True)
+
+    def artifacts_of(self, run: Run, name: str) -> list[Artifact]:
+        """Return what any attempt of the run stored as this name, newest first."""
+        if run.run_attempt == 1:
+            return self.artifacts(run_id=run.id, name=name)
+        return [artifact for artifact in self.artifacts(run_id=run.id) if usual_name(artifact.name) == name]
+
+    def in_every_attempt(self, run: Run, artifact: Artifact) -> list[Artifact]:
+        """Return an artifact that was found by its name, with those of the run's other attempts, newest first."""
+        return [artifact] if run.run_attempt == 1 else self.artifacts_of(run, artifact.name)
+
+    def rerun_failed_jobs(self, run_id: int) -> None:
+        self.client.send("POST", f"{self.path}/actions/runs/{run_id}/rerun-failed-jobs", retry=False)

@@ -1,8 +1,8 @@
 """The parts of GitHub's REST objects that paretobot reads. Webhook and workflow payloads share them."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 
 class User(Struct):
@@ -47,6 +47,7 @@ class Run(Struct):
     path: str = ""
     status: str | None = None
     conclusion: str | None = None
+    run_attempt: int = 1
     created_at: datetime | None = None
     repository: Repo | None = None
     head_repository: Repo | None = None
@@ -69,6 +70,19 @@ class Artifact(Struct):
     expired: bool
     digest: str | None = None
     workflow_run: RunOfArtifact | None = None
+    created_at: datetime | None = None
+
+    @property
+    def recency(self) -> tuple[datetime, int]:
+        """A key that sorts the oldest first. The id only breaks ties, as a later attempt's can be the lower."""
+        return self.created_at or datetime.min.replace(tzinfo=UTC), self.id
+
+
+class Issue(Struct):
+    """Only a pull request has `pull_request`."""
+
+    number: int
+    pull_request: dict[str, Raw] | None = None
 
 
 class Comment(Struct):

@@ -1,9 +1,10 @@
 """Brings a PR's comment and check, or a merge group's check, in line with the results that are stored."""
 
-from bot.checks.commands import CommandDesk, SlashCommand
+from bot.checks.commands import CommandDesk
 from bot.checks.publish import Rendered, post, retract_the_rest
 from bot.checks.relay import RelayOptions, review_stored
 from bot.checks.review import Review, ReviewOptions
+from bot.checks.slash import SlashCommand
 from bot.checks.stored import finished_runs, runs_of
 from bot.checks.target import Target, find_group
 from bot.formats.config import CONFIG_FILE

@@ -8,6 +8,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from bot.checks.acceptance import Acceptance
 from bot.errors import InputError
+from bot.formats.base import ACTIONS
 
 _KEPT_SECONDS: Final = 400 * 24 * 3600
 _SCHEMA_LOCK: Final = 0x70617265746F
@@ -118,13 +119,19 @@ class Database:
 
 
 def _read_covers(stored: Any) -> Any:
-    """Format version 1 stored a list of `agent:fault` strings, where later ones store each agent's faults."""
+    """Format version 1 stored a list of `agent:fault` strings, where later ones store each agent's faults.
+
+    The score could not fail a check then, so whoever accepted an action's loss accepted its cost to the score too.
+    """
     if isinstance(stored, dict):
         return stored
     covers: dict[str, list[str]] = {}
     for entry in stored:
         slug, _, fault = entry.rpartition(":")
         covers.setdefault(slug, []).append(fault)
+    for faults in covers.values():
+        if any(fault in ACTIONS for fault in faults):
+            faults.append("score")
     return covers
 
 

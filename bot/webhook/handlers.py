@@ -1,7 +1,7 @@
 """Does one job, and returns the jobs that follow from it."""
 
 from bot.checks.baseline import untrusted_reason
-from bot.checks.commands import SlashCommand
+from bot.checks.slash import SlashCommand
 from bot.checks.stored import candidate_slug, finished_runs, pulls_of
 from bot.formats.run import BASELINE_PREFIX
 from bot.github.app import App

@@ -4,20 +4,17 @@ A job says where to look, not what to do: each one reads GitHub's present state,
 Queued jobs outlive an upgrade as JSON, so a field may be added with a default, but never removed or renamed.
 """
 
-import re
 from datetime import datetime
 from typing import Final
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict
 
-from bot.github.types import Comment, PullRequest, Repo, Run
+from bot.checks.slash import command_of_event
+from bot.github.types import Comment, Issue, PullRequest, Repo, Run
 
 EVENTS: Final = ("workflow_run", "pull_request", "issue_comment", "check_run", "check_suite")
-# `/paretobot`, then perhaps a command's name, then the rest of that line as its argument.
-_COMMAND: Final = re.compile(r"\s*/paretobot(?:[ \t]+(\S+)[ \t]*([^\r\n]*))?(?:\s|$)", re.IGNORECASE)
-_MAX_NAME_LENGTH: Final = 40
-_MAX_ARGUMENT_LENGTH: Final = 500
 
 
 class _Job(Struct, tag=True):
@@ -78,11 +75,6 @@ class _Installation(Struct):
     id: int
 
 
-class _Issue(Struct):
-    number: int
-    pull_request: dict[str, msgspec.Raw] | None = None
-
-
 class _Check(Struct):
     head_sha: str
 
@@ -93,33 +85,11 @@ class _Payload(Struct):
     repository: Repo | None = None
     workflow_run: Run | None = None
     pull_request: PullRequest | None = None
-    issue: _Issue | None = None
+    issue: Issue | None = None
     comment: Comment | None = None
     check_run: _Check | None = None
     check_suite: _Check | None = None
     changes: dict[str, msgspec.Raw] = {}
-
-
-def _command(installation: int, repo: str, issue: _Issue, comment: Comment) -> Command | None:
-    """The command that a person's comment on a PR starts with, if any."""
-    if issue.pull_request is None or comment.created_at is None:
-        return None
-    if comment.user is None or comment.user.type == "Bot":
-        return None
-    match = _COMMAND.match(comment.body or "")
-    if match is None:
-        return None
-    name, argument = match.groups(default="")
-    return Command(
-        installation,
-        repo,
-        number=issue.number,
-        comment_id=comment.id,
-        login=comment.user.login,
-        written_at=comment.created_at,
-        name=name.lower()[:_MAX_NAME_LENGTH] or "help",
-        argument=argument.strip()[:_MAX_ARGUMENT_LENGTH],
-    )
 
 
 def route(event: str, body: bytes) -> Job | None:
@@ -137,8 +107,8 @@ def route(event: str, body: bytes) -> Job | None:
             return CheckPull(installation, repo, payload.pull_request.number)
         case "pull_request", "edited" if payload.pull_request and "base" in payload.changes:
             return CheckPull(installation, repo, payload.pull_request.number)
-        case "issue_comment", "created" if payload.issue and payload.comment:
-            return _command(installation, repo, payload.issue, payload.comment)
+        case "issue_comment", action if command := command_of_event(action, payload.issue, payload.comment):
+            return Command(installation, repo, **asdict(command))
         case "check_run" | "check_suite", "rerequested" if check := payload.check_run or payload.check_suite:
             return RecheckCommit(installation, repo, check.head_sha)
     return None

@@ -11,13 +11,15 @@ from support.workflows import BAD, GOOD, SLIP
 
 
 @pytest.mark.parametrize("token", ["workflow", "app", "personal"])
-def test_two_runs_leave_one_comment_in_at_most_eight_requests(runner, github, token):
+def test_two_runs_leave_one_comment_in_few_requests(runner, github, token):
     for _ in range(250):
         github.add_artifact(github.add_run("push", github.commit("main"), "main"), BASELINE, b"older")
     runner.push(GOOD)
     for answers in (BAD, GOOD):
         runner.pull_request(7, answers, token=token)
-        assert len(github.rest_calls()) <= 8
+        is_plain = answers == GOOD and token != "personal"
+        # A failing run also reads the PR's files, and a personal token must ask whose it is.
+        assert len(github.rest_calls()) <= (8 if is_plain else 9)
     assert verdict_of(only_comment(github, 7)) == "unchanged"
 
 
@@ -39,6 +41,14 @@ def test_a_run_for_an_older_head_that_ends_last_changes_nothing(runner, github):
     before = github.bodies(7)
     assert runner.pull_request(7, BAD, pull=older).code == 1
     assert github.bodies(7) == before
+
+
+def test_an_older_heads_failure_starts_no_comment_beside_a_newer_verdict(runner, github):
+    older = deepcopy(github.open_pull(7))
+    github.push_to(7)
+    runner.pull_request(7, GOOD, agent_id="named")
+    runner.pull_request(7, pull=older, proposals="absent.jsonl")
+    assert len(github.bodies(7)) == 1
 
 
 @pytest.mark.parametrize("rival_is_newer", [True, False])

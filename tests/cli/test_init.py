@@ -59,6 +59,21 @@ def test_the_step_that_init_writes_runs(cli, synthetic, tmp_path):
     assert '"shard":[2,9]' in (tmp_path / "proposals-2.jsonl").read_text()
 
 
+def test_only_the_command_job_can_start_runs_and_it_checks_out_nothing(cli):
+    cli("init")
+    jobs = yaml.safe_load(WORKFLOW.with_name("paretobot-comment.yml").read_text())["jobs"]
+    assert [name for name, job in jobs.items() if job["permissions"]["actions"] == "write"] == ["slash-command"]
+    assert len(jobs["slash-command"]["steps"]) == 1
+    assert "paretobot" not in jobs
+
+
+@pytest.mark.parametrize("name", SETUPS)
+def test_the_required_job_is_never_skipped(cli, name):
+    cli("init", *SETUPS[name])
+    job = yaml.safe_load(WORKFLOW.read_text())["jobs"]["paretobot"]
+    assert job.get("if") == ("${{ always() }}" if "needs" in job else None)
+
+
 def test_init_can_be_repeated(cli):
     cli("init")
     first = WORKFLOW.read_text()

@@ -84,6 +84,9 @@ class FakeGitHub:
         self.runs = {}
         self.artifacts = {}
         self.blobs = {}  # The bytes of each artifact, and of uploads under way.
+        self.reruns = []  # The ids of the runs whose failed jobs were asked for again.
+        self.keeps_names_across_attempts = False  # Whether a re-run's upload under a name in use gets a 409.
+        self.uploaded_in = {}  # The attempt that last used each artifact's name.
         self.deliveries = []
         self.redelivered = []
 
@@ -122,6 +125,7 @@ class FakeGitHub:
             "head_sha": sha,
             "head_branch": branch,
             "status": "completed",
+            "run_attempt": 1,
             "path": f".github/workflows/{workflow}",
             "created_at": stamp(),
             "pull_requests": [],
@@ -138,6 +142,7 @@ class FakeGitHub:
             "name": name,
             "size_in_bytes": len(data),
             "expired": False,
+            "created_at": stamp(),
             "digest": f"sha256:{sha256(data).hexdigest()}",
             "workflow_run": {key: run[key] for key in ("id", "head_branch", "head_sha")},
         }
@@ -288,6 +293,13 @@ class FakeGitHub:
     def _run(self, request, run_id):
         return 200, self.runs[run_id]
 
+    @route("POST", r"~/actions/runs/(\d+)/rerun-failed-jobs")
+    def _rerun(self, request, run_id):
+        if self.runs[run_id]["status"] != "completed":
+            return 403, {"message": "This workflow is already running"}
+        self.reruns.append(run_id)
+        return 201, {}
+
     @route("GET", r"~/actions(?:/runs/(\d+))?/artifacts")
     def _artifacts(self, request, run_id):
         found = [one for one in self.artifacts.values() if run_id in (None, one["workflow_run"]["id"])]
@@ -325,7 +337,11 @@ class FakeGitHub:
             return 401, {}
         if method == "CreateArtifact":
             url = f"{self.origin}/blob/{key}?sig=signed-secret"
-            return (409, {}) if key in self.blobs else (200, {"ok": True, "signed_upload_url": url})
+            is_of_this_attempt = self.uploaded_in.get(key) == run["run_attempt"]
+            if key in self.blobs and (is_of_this_attempt or self.keeps_names_across_attempts):
+                return 409, {}
+            return 200, {"ok": True, "signed_upload_url": url}
+        self.uploaded_in[key] = run["run_attempt"]
         made = self.add_artifact(run, body["name"], self.blobs[key])
         is_whole = (body["hash"], body["size"]) == (made["digest"], str(made["size_in_bytes"]))
         return 200, {"ok": is_whole, "artifact_id": str(made["id"])}

@@ -29,6 +29,8 @@ class Step:
     outputs: dict
     summary: str
     run: dict
+    trigger: tuple  # The commit, the ref and the payload, which a re-run gets again.
+    inputs: dict
 
     @property
     def shown_log(self):
@@ -70,6 +72,7 @@ class Runner:
             "GITHUB_SHA": sha,
             "GITHUB_REF": ref,
             "GITHUB_RUN_ID": str(run["id"]),
+            "GITHUB_RUN_ATTEMPT": str(run["run_attempt"]),
             "GITHUB_WORKFLOW_REF": f"acme/widgets/{run['path']}@{ref}",
             "GITHUB_WORKSPACE": str(self.workspace),
             "GITHUB_API_URL": self.fake.origin + self.fake.prefix,
@@ -78,9 +81,18 @@ class Runner:
             **self.env,
         }
         self.fake.requests.clear()
+        run.update(status="in_progress", conclusion=None)
         code, log = self.launch(env)
+        run.update(status="completed", conclusion="failure" if code else "success")
         outputs = dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
-        return Step(code, log, outputs, files["GITHUB_STEP_SUMMARY"].read_text(), run)
+        summary = files["GITHUB_STEP_SUMMARY"].read_text()
+        return Step(code, log, outputs, summary, run, (sha, ref, payload), {"token": token, **inputs})
+
+    def rerun(self, step, answers=None):
+        """The next attempt of a step's run. Its proposals file is there only if `answers` are given."""
+        (self.workspace / "proposals.jsonl").unlink(missing_ok=True)
+        step.run["run_attempt"] += 1
+        return self.step(step.run, *step.trigger, answers, **step.inputs)
 
     def on_branch(self, event, answers=None, branch="main", sha=None, **inputs):
         sha = sha or self.fake.branches[branch]
@@ -108,7 +120,16 @@ class Runner:
             self.fake.add_run("merge_group", sha, branch), sha, ref, {"merge_group": group}, answers, **inputs
         )
 
-    def workflow_run(self, finished, **inputs):
+    def _companion(self, event, payload, **inputs):
         sha = self.fake.branches["main"]
-        run = self.fake.add_run("workflow_run", sha, "main", workflow="paretobot-comment.yml")
-        return self.step(run, sha, "refs/heads/main", {"workflow_run": finished}, **inputs)
+        run = self.fake.add_run(event, sha, "main", workflow="paretobot-comment.yml")
+        return self.step(run, sha, "refs/heads/main", payload, **inputs)
+
+    def workflow_run(self, finished, **inputs):
+        return self._companion("workflow_run", {"workflow_run": finished}, **inputs)
+
+    def issue_comment(self, number, text, login="keeper", action="created", **inputs):
+        """Someone comments on a PR, or on an issue if no PR has that number."""
+        comment = self.fake.add_comment(number, text, {"login": login, "type": "User"})
+        issue = {"number": number, "pull_request": {}} if number in self.fake.pulls else {"number": number}
+        return self._companion("issue_comment", {"action": action, "issue": issue, "comment": comment}, **inputs)
