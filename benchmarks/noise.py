@@ -25,24 +25,36 @@ ROWS = [
     (500, "40% of closes mended", {"break_closes": 0.4, "swap": True}),
     (500, "the same agent, 2% of calls failing", {"failing": 0.02}),
 ]
-simulate = cache(simulator)
+
+
+@cache
+def quick_simulator():
+    """Return the simulator, with a cache for its lines: most of its time goes into encoding the same ones again."""
+    simulate = simulator()
+    simulate.__globals__["proposal"] = cache(simulate.__globals__["proposal"])
+    return simulate
 
 
 def trial(prs, seed, swap=False, failing=0.0, **options):
     with TemporaryDirectory() as name:
         folder = Path(name)
-        simulate()(folder, prs, seed, **options)
+        quick_simulator()(folder, prs, seed, **options)
         results = [evaluate(folder / "truth.json", [folder / f"{side}.jsonl"]) for side in ("baseline", "candidate")]
     for unit in Random(seed).sample(results[1].units, int(prs * failing)):
         unit.answer = "failed"
     outcome = judge(*(reversed(results) if swap else results))
-    fails = not decide(outcome, "confirmed").passes
-    return outcome.verdict == "regressed", fails, "close" in outcome.comparison.confirmed_gains
+    decision = decide(outcome, "confirmed")
+    return (
+        outcome.verdict == "regressed",
+        not decision.passes,
+        decision.assessed.assessment == "better",
+        "close" in outcome.comparison.confirmed_gains,
+    )
 
 
 if __name__ == "__main__":
     seeds = int(sys.argv[1]) if sys.argv[1:] else 1000
-    header("PRs", "Candidate", "Reads `regressed`", "Gate fails", "`close` is a confirmed gain")
+    header("PRs", "Candidate", "Reads `regressed`", "Gate fails", "Reads `better`", "`close` is a confirmed gain")
     with ProcessPoolExecutor() as pool:
         for prs, name, options in ROWS:
             outcomes = pool.map(partial(trial, prs, **options), range(seeds), chunksize=25)

@@ -1,8 +1,11 @@
 import pytest
 from support.builders import result_of, results_of
+from support.changes import decisions, read_changes
+from support.outside import shared
 
-from bot.scoring.gate import Circumstances, acceptable_faults, decide
-from bot.scoring.outcome import Failed, NoBaseline
+from bot.formats.config import GatePolicy
+from bot.scoring.gate import Circumstances, acceptable_faults, as_comparison, decide, needs_policy
+from bot.scoring.outcome import Failed, NoBaseline, NotEvaluated, Scored
 from bot.scoring.verdict import judge
 
 RESULT = result_of(["merge"], ["merge"])
@@ -13,6 +16,10 @@ OUTCOMES = {
     "an unreadable baseline": judge(NoBaseline("damaged", is_unreadable=True), RESULT),
     "no baseline": judge(NoBaseline("none"), RESULT),
     "an error": Failed("crashed"),
+    "a changed benchmark": judge(result_of(["close"], ["merge"]), RESULT),
+    "no answers": NotEvaluated("no proposals"),
+    "no key": NotEvaluated("no key", lacks_only_key=True),
+    "a result on its own": Scored(RESULT),
 }
 
 
@@ -24,6 +31,10 @@ OUTCOMES = {
         ("an improvement", set()),
         ("an unreadable baseline", {"confirmed", "any"}),
         ("no baseline", {"any"}),
+        ("a changed benchmark", {"confirmed", "any"}),
+        ("no answers", {"confirmed", "any"}),
+        ("no key", {"any"}),
+        ("a result on its own", set()),
         ("an error", {"confirmed", "any", "never"}),
     ],
 )
@@ -40,3 +51,82 @@ def test_an_accepted_fault_passes():
 
 def test_an_error_cannot_be_accepted():
     assert acceptable_faults(OUTCOMES["an error"], decide(OUTCOMES["an error"], "confirmed")) == []
+
+
+def test_accepting_one_fault_leaves_the_others():
+    decision = decide(OUTCOMES["a confirmed loss"], "confirmed", None, Circumstances(accepted=frozenset({"close"})))
+    assert decision.faults == ["score"]
+
+
+def test_a_refresh_passes_on_a_changed_benchmark():
+    assert decide(OUTCOMES["a changed benchmark"], "confirmed", None, Circumstances(is_refresh=True)).passes
+
+
+def test_a_refresh_does_not_excuse_an_error():
+    assert not decide(OUTCOMES["an error"], "confirmed", None, Circumstances(is_refresh=True)).passes
+
+
+def test_a_changed_benchmark_gets_no_assessment():
+    assert decide(OUTCOMES["a changed benchmark"], "confirmed").assessed is None
+
+
+def test_fail_on_any_ignores_a_dip_that_is_not_watched():
+    assert decide(OUTCOMES["a dip within noise"], "any", GatePolicy(watch=["hold"])).passes
+
+
+def test_the_policy_is_needed_where_an_answer_changed():
+    assert needs_policy(OUTCOMES["a dip within noise"])
+
+
+@pytest.mark.parametrize("outcome", [judge(RESULT, RESULT), OUTCOMES["a changed benchmark"], OUTCOMES["no baseline"]])
+def test_the_policy_is_not_needed_where_no_change_is_assessed(outcome):
+    assert not needs_policy(outcome)
+
+
+def test_a_result_without_a_baseline_still_reports_its_score():
+    outcome = OUTCOMES["no baseline"]
+    assert as_comparison(outcome, decide(outcome, "confirmed")).score.candidate == 1
+
+
+def test_a_self_reported_result_without_a_baseline_reports_no_score():
+    outcome = judge(NoBaseline("none"), RESULT, self_reported=True)
+    assert as_comparison(outcome, decide(outcome, "confirmed")).score.candidate is None
+
+
+@pytest.fixture(scope="module")
+def real_changes():
+    return read_changes(shared("vectors/agent-changes.jsonl"))
+
+
+def count_failures(outcomes, policy=None):
+    return sum(not decision.passes for decision in decisions(outcomes, policy))
+
+
+def count_better(outcomes):
+    return sum(decision.assessed.assessment == "better" for decision in decisions(outcomes))
+
+
+@pytest.mark.slow
+class TestOnRealHistory:
+    def test_few_better_changes_fail(self, real_changes):
+        assert count_failures(real_changes["better"]) <= 20
+
+    def test_most_better_changes_read_better(self, real_changes):
+        assert count_better(real_changes["better"]) >= 85
+
+    def test_fewer_still_fail_when_nothing_is_protected(self, real_changes):
+        assert count_failures(real_changes["better"], GatePolicy(protect=[])) <= 8
+
+    def test_nearly_all_reversed_changes_fail(self, real_changes):
+        assert count_failures(real_changes["reversed"]) >= 106
+
+    def test_no_reversed_change_reads_better(self, real_changes):
+        assert count_better(real_changes["reversed"]) == 0
+
+    def test_many_trades_fail(self, real_changes):
+        assert count_failures(real_changes["trade"]) >= 20
+
+
+def test_a_changed_benchmark_is_reported_without_an_assessment():
+    outcome = OUTCOMES["a changed benchmark"]
+    assert as_comparison(outcome, decide(outcome, "confirmed")).assessment is None

@@ -28,3 +28,49 @@ def test_an_override_may_be_written_as_people_say_it():
 def test_a_mistake_is_named(text, said):
     with pytest.raises(InputError, match=said):
         parse_config(text)
+
+
+def test_the_gate_protects_the_precision_of_merge_and_close_by_default():
+    assert parse_config("").gate.protect == ["merge.precision", "close.precision"]
+
+
+def test_an_empty_protect_replaces_the_default():
+    assert parse_config("[gate]\nprotect = []").gate.protect == []
+
+
+def test_watched_names_may_be_written_as_people_say_them():
+    gate = parse_config('[gate]\nwatch = ["Request changes", "Close.Precision", "score"]').gate
+    assert gate.watch == ["request_changes", "close.precision", "score"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[gate]\nfloors = { "request_changes.recall" = 0.9 }',
+        "[gate]\nfloors = { request_changes.recall = 0.9 }",
+        '[gate.floors]\n"Request-Changes.Recall" = 0.9',
+        "[gate.floors.request-changes]\nrecall = 0.9",
+    ],
+)
+def test_a_floor_has_several_spellings(text):
+    assert parse_config(text).gate.floors == {"request_changes.recall": 0.9}
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('watch = ["clsoe"]', "'clsoe' is not a figure"),
+        ("watch = []", "length >= 1"),
+        ('watch = "close"', "gate.watch"),
+        ('protect = ["close.accuracy"]', "'close.accuracy' is not a figure"),
+        ('protect = ["score.recall"]', "'score.recall' is not a figure"),
+        ("floors = { close = 0.9 }", "as in close.precision"),
+        ("floors = { close.precision = 95 }", "<= 1"),
+        ("floors = { close.precision = nan }", "gate.floors"),
+        ('floors = { close.precision = "high" }', "gate.floors"),
+        ("floor = {}", "unknown field `floor`"),
+    ],
+)
+def test_a_mistake_in_the_gate_is_named(line, said):
+    with pytest.raises(InputError, match=said):
+        parse_config(f"[gate]\n{line}")

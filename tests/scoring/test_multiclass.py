@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, precision_recall_fscore_support
-from support.builders import proposals_of, truth_of, unit, write_lines
+from support.builders import proposals_of, result_of, results_of, truth_of, unit, write_lines
 from support.outside import shared
 
-from bot import Case, compare_backtest_scores, compare_benchmark_scores, score_backtest, score_benchmark_proposals
+from bot import compare_benchmark_scores, score_benchmark_proposals
 from bot.errors import InputError
 from bot.formats.base import ACTIONS
 from bot.formats.proposals import Proposal
@@ -23,21 +23,6 @@ def score(truths, answers, subject="agent"):
     return score_benchmark_proposals(truth_of(truths), proposals_of(answers), subject)
 
 
-def test_the_scorer_counts_only_its_rule_and_honours_counts():
-    cases = [Case("a", True, 1, count=5), Case("a", False, 1, count=3), Case("a", True, 0), Case("b", True, 1)]
-    found = score_backtest("a", cases, lambda case: case.payload)
-    assert (found.case_count, found.precision, found.recall) == (9, 5 / 8, 5 / 6)
-
-
-def test_a_null_axis_is_left_out_and_different_rules_raise():
-    silent = score_backtest("a", [Case("a", True, 0)], lambda case: False)
-    perfect = score_backtest("a", [Case("a", True, 0)], lambda case: True)
-    assert silent.precision is None
-    assert compare_backtest_scores(silent, perfect).improved_axes == ["recall"]
-    with pytest.raises(ValueError, match="different rules"):
-        compare_backtest_scores(silent, score_backtest("b", [], bool))
-
-
 def test_all_five_actions_are_scored_one_vs_rest():
     report = score([*ACTIONS, *ACTIONS], [*ACTIONS, *ACTIONS[1:], ACTIONS[0]])
     assert list(report.per_action) == list(ACTIONS)
@@ -47,25 +32,34 @@ def test_all_five_actions_are_scored_one_vs_rest():
 
 def test_always_merge_has_high_accuracy_and_low_macro_recall():
     report = score(["merge"] * 8 + ["close", "hold"], ["merge"] * 10)
-    assert (report.micro.accuracy, report.macro.recall) == (0.8, 0.333)
+    assert report.micro.accuracy == 0.8
+    assert report.macro.recall == 0.333
 
 
 def test_a_never_realized_action_stays_out_of_macro():
     report = score(["merge", "merge"], ["merge", "hold"])
     assert report.per_action["hold"].precision == 0
-    assert (report.macro.precision, report.macro.actions_scored) == (1, 1)
+    assert report.macro.precision == 1
+    assert report.macro.actions_scored == 1
 
 
 def test_silence_equals_abstention():
     silent = score(["merge", "close"], ["merge", None])
     assert silent == score(["merge", "close"], ["merge", "abstain"])
-    assert (silent.coverage.coverage, silent.per_action["close"].false_negative) == (0.5, 0)
+
+
+def test_silence_lowers_coverage_and_is_no_false_negative():
+    silent = score(["merge", "close"], ["merge", None])
+    assert silent.coverage.coverage == 0.5
+    assert silent.per_action["close"].false_negative == 0
 
 
 def test_unresolved_units_leave_and_their_proposals_are_unscorable():
     proposals = [Proposal(unit(number), "merge") for number in (1, 2, 2, 99)]
     coverage = score_benchmark_proposals(truth_of(["merge", None]), proposals).coverage
-    assert (coverage.decided, coverage.unresolved_excluded, coverage.unscorable_proposals) == (1, 1, 3)
+    assert coverage.decided == 1
+    assert coverage.unresolved_excluded == 1
+    assert coverage.unscorable_proposals == 3
 
 
 def test_the_last_proposal_wins():
@@ -76,21 +70,6 @@ def test_the_last_proposal_wins():
 def test_the_empty_corpus_has_null_rates():
     report = score([], [])
     assert (report.macro.precision, report.micro.accuracy, report.coverage.coverage) == (None, None, None)
-
-
-def test_merge_recall_bought_with_close_recall_is_regressed():
-    truths = ["merge", "merge", "close", "close"]
-    found = compare_benchmark_scores(
-        score(truths, ["merge", "hold", "close", "close"]), score(truths, ["merge", "merge", "close", "hold"])
-    )
-    assert (found.verdict, found.improved_actions, found.regressed_actions) == ("regressed", ["merge"], ["close"])
-
-
-def test_different_subjects_are_an_error_unless_asked_for():
-    first, second = score(["merge"], ["merge"], "a"), score(["merge"], ["merge"], "b")
-    with pytest.raises(InputError, match="--across-agents"):
-        compare_benchmark_scores(first, second)
-    assert compare_benchmark_scores(first, second, across_agents=True).verdict == "unchanged"
 
 
 @given(ROWS)
@@ -128,3 +107,28 @@ def test_the_reference_vectors(tmp_path):
             assert msgspec.to_builtins(reports[-1]) == side["report"], vector["name"]
         assert msgspec.to_builtins(compare_benchmark_scores(*reports)) == vector["comparison"], vector["name"]
     assert vectors
+
+
+TWO_AGENTS = [result_of(["merge"], ["merge"], subject).report for subject in ("a", "b")]
+
+
+def test_merge_recall_bought_with_close_recall_is_regressed():
+    before, after = results_of(
+        (1, "merge", "merge", "merge"),
+        (1, "merge", "hold", "merge"),
+        (1, "close", "close", "close"),
+        (1, "close", "close", "hold"),
+    )
+    found = compare_benchmark_scores(before.report, after.report)
+    assert found.verdict == "regressed"
+    assert found.improved_actions == ["merge"]
+    assert found.regressed_actions == ["close"]
+
+
+def test_different_agents_are_an_error():
+    with pytest.raises(InputError, match="--across-agents"):
+        compare_benchmark_scores(*TWO_AGENTS)
+
+
+def test_different_agents_are_compared_when_asked_for():
+    assert compare_benchmark_scores(*TWO_AGENTS, across_agents=True).verdict == "unchanged"
