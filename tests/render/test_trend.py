@@ -47,6 +47,13 @@ def test_one_result_has_nothing_to_be_compared_with(trend, runner):
     assert "no earlier result" in trend().stdout
 
 
+def test_a_later_attempts_result_stands_for_its_run(trend, runner, github):
+    github.keeps_names_across_attempts = True
+    push(runner, TRUTHS, days_ago=2)
+    runner.rerun(runner.push(with_mistakes(25)), TRUTHS)
+    assert "No confirmed drift" in trend().stdout
+
+
 def test_one_small_step_is_not_a_drift(trend, runner):
     push(runner, TRUTHS, days_ago=2)
     push(runner, with_mistakes(2), days_ago=1)

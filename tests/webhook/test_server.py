@@ -10,7 +10,7 @@ from support.outside import ROOT
 from support.server import SECRET
 from support.serving import wait_for
 
-from bot.webhook.database import Database
+from bot.webhook.database import Database, StoredAcceptances
 
 pytestmark = pytest.mark.slow
 
@@ -38,7 +38,9 @@ def test_stored_work_and_acceptances_survive_an_upgrade_and_old_rows_are_pruned(
     with closing(sqlite3.connect(tmp_path / "bot.sqlite")) as database:
         database.executescript((ROOT / "tests/formats/1/bot.sql").read_text())
     opened = Database(bot.env["PARETOBOT_DATABASE_URL"])
-    assert opened.acceptance("acme/widgets", 7, "a" * 40).reason == "worth it"
+    acceptance = StoredAcceptances(opened, "acme/widgets").find(7, "a" * 40)
+    assert acceptance.reason == "worth it"
+    assert acceptance.covers == {"agent": ["close", "score"]}
     opened.engine.dispose()
     with bot, closing(sqlite3.connect(tmp_path / "bot.sqlite")) as database:
         wait_for(lambda: "/paretobot help" in "".join(loopback.bodies(7)))
