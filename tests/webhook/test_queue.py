@@ -79,7 +79,7 @@ def assert_final_verdicts(fake, bot, expected):
         (body,) = own_comments(fake, number)
         assert head in body
         assert verdict_of(body) == verdict
-        assert fake.check_on(head).title == verdict
+        assert fake.check_on(head).conclusion == ("failure" if verdict == "regressed" else "success")
 
 
 def test_no_delivery_is_lost_on_sqlite(bot, loopback, tmp_path):
