@@ -37,6 +37,11 @@ class _Content(Struct):
     content: str = ""
 
 
+class _Entry(Struct):
+    path: str
+    type: str
+
+
 class _Permission(Struct):
     permission: str
 
@@ -98,6 +103,14 @@ class Repository:
         if found.encoding != "base64":
             raise InputError(f"{path}: not a file of at most 1 MiB on {ref or 'the default branch'}. Check the path.")
         return to_text(b64decode(found.content), path)
+
+    def list_files(self, folder: str, ref: str) -> list[str]:
+        """Return the paths of the files directly in a folder. A folder that does not exist holds none."""
+        try:
+            entries = self.client.get(f"{self.path}/contents/{quote(folder)}", list[_Entry], ref=ref)
+        except NotFoundError:
+            return []
+        return [entry.path for entry in entries if entry.type == "file"]
 
     def can_write(self, login: str) -> bool:
         try:

@@ -1,0 +1,73 @@
+"""Reads workflow files, to learn whether and how they run paretobot."""
+
+import re
+from typing import Any, Final
+
+import yaml
+from msgspec import Struct
+
+from bot.errors import InputError
+from bot.github.repository import Repository
+
+WORKFLOWS_FOLDER: Final = ".github/workflows"
+_RUNS_THE_ACTION: Final = re.compile(r"\b(paretobot|-m bot)\s+action\b")
+
+
+class Step(Struct):
+    """A step that runs paretobot. `job_name` is the name of its check, and `inputs` holds its `with:`."""
+
+    job_name: str
+    uses: str
+    inputs: dict[str, Any]
+
+
+class Workflow(Struct):
+    """`triggers` holds each event's settings, which may be empty. `steps` holds only those that run paretobot."""
+
+    path: str
+    triggers: dict[str, Any]
+    steps: list[Step]
+
+
+def _as_table(value: object) -> dict[str, Any]:
+    """YAML lets a table of names be written as one name or as a list of them."""
+    if isinstance(value, dict):
+        return value
+    names = value if isinstance(value, list) else [value]
+    return {name: {} for name in names if isinstance(name, str) and name}
+
+
+def _runs_paretobot(step: dict[str, Any], action_repo: str) -> bool:
+    uses, script = step.get("uses"), step.get("run")
+    if isinstance(uses, str):
+        action = uses.partition("@")[0].lower()
+        return "paretobot" in action or action == action_repo.lower()
+    return isinstance(script, str) and _RUNS_THE_ACTION.search(script) is not None
+
+
+def parse_workflow(path: str, text: str, action_repo: str = "") -> Workflow:
+    """Parse a workflow file. `action_repo` is where the Action lives, in case its name does not say paretobot."""
+    try:
+        # BaseLoader builds only strings, lists and tables, and so does not read the key `on` as true.
+        document = _as_table(yaml.load(text, yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}. Correct the file.") from None
+    steps = []
+    for job_id, settings in _as_table(document.get("jobs")).items():
+        job = _as_table(settings)
+        listed = job.get("steps")
+        for step in map(_as_table, listed if isinstance(listed, list) else []):
+            if _runs_paretobot(step, action_repo):
+                steps.append(Step(str(job.get("name") or job_id), step.get("uses", ""), _as_table(step.get("with"))))
+    return Workflow(path, _as_table(document.get("on")), steps)
+
+
+def read_paretobot_workflows(repo: Repository, ref: str, action_repo: str = "") -> list[Workflow]:
+    """Return the workflows at `ref` that run paretobot. It takes one request for each workflow file."""
+    workflows = []
+    for path in repo.list_files(WORKFLOWS_FOLDER, ref):
+        text = repo.read_file(path, ref) if path.endswith((".yml", ".yaml")) else None
+        may_run_paretobot = text and re.search(f"paretobot|-m bot|{re.escape(action_repo or 'paretobot')}", text, re.I)
+        if text and may_run_paretobot:
+            workflows.append(parse_workflow(path, text, action_repo))
+    return [workflow for workflow in workflows if workflow.steps]
