@@ -43,5 +43,13 @@ class NotFoundError(GitHubError):
     """The thing does not exist, has expired, or is hidden from the token."""
 
 
+class RateLimitError(GitHubError):
+    """GitHub asks that nothing be sent for `wait_seconds`."""
+
+    def __init__(self, message: str, wait_seconds: float = 0) -> None:
+        super().__init__(message)
+        self.wait_seconds = wait_seconds
+
+
 class OutageError(GitHubError):
     """A 5xx or a lost connection. A write may have been applied all the same."""

@@ -4,9 +4,9 @@ from bot.action.events import Relay
 from bot.action.run import ActionRun
 from bot.action.runner import log
 from bot.checks.publish import Rendered
-from bot.checks.relay import RelayOptions, review_stored
+from bot.checks.relay import RelayOptions, review_stored, runs_at
 from bot.checks.review import ReviewOptions
-from bot.checks.stored import runs_of
+from bot.checks.stored import is_about
 from bot.checks.target import Target
 from bot.errors import InputError
 from bot.formats.run import slug
@@ -27,7 +27,7 @@ def _read_options(run: ActionRun) -> RelayOptions:
 
 def review_pull(run: ActionRun, pull: PullRequest, finished_run: Run | None = None) -> list[Rendered]:
     """Review the results that are stored for the PR's head."""
-    runs = runs_of(run.repo, pull, finished_run)
+    runs = [one for one in runs_at(run.repo, pull.head.sha, finished_run) if is_about(one, pull)]
     return review_stored(run.repo, runs, Target.of(pull), lambda: _read_options(run))
 
 

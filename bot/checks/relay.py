@@ -1,18 +1,22 @@
 """Reviews the results that other runs stored. The Action's relay and the bot both go through here."""
 
 from collections.abc import Callable
+from typing import Final
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review, review_failure
-from bot.checks.stored import Submission, submissions
+from bot.checks.stored import Submission, stored_results, submissions
 from bot.checks.target import Target
+from bot.checks.workflows import WORKFLOWS_FOLDER, parse_workflow
 from bot.errors import InputError
 from bot.github.repository import Repository
 from bot.github.types import Run
 from bot.render.markdown import UserTemplate
+
+_GATED_EVENTS: Final = ("pull_request", "merge_group")
 
 
 class RelayOptions(Struct, kw_only=True):
@@ -56,17 +60,69 @@ def _may_have_lost_a_result(run: Run, found: list[Submission]) -> bool:
     return bool(records) and run.conclusion not in (None, "success") and not is_explained
 
 
+def _workflow_path(run: Run) -> str:
+    return run.path.partition("@")[0]
+
+
+def should_store_a_result(repo: Repository, run: Run, base_branch: str) -> bool:
+    """Say whether the run's workflow runs paretobot. The PR's own copy of the file has no say in that."""
+    path = _workflow_path(run)
+    if run.event not in _GATED_EVENTS or not path.startswith(f"{WORKFLOWS_FOLDER}/"):
+        return False
+    try:
+        text = repo.read_file(path, base_branch) or repo.read_file(path)
+        return bool(text and parse_workflow(path, text).steps)
+    except InputError:  # GitHub cannot run such a file either.
+        return False
+
+
+def runs_at(repo: Repository, sha: str, finished_run: Run | None = None) -> list[Run]:
+    """Return all of a commit's runs. `finished_run` is known to have ended, even if GitHub's list lags."""
+    runs = {run.id: run for run in repo.runs(sha)}
+    if finished_run and finished_run.head_sha == sha:
+        listed = runs.get(finished_run.id)
+        if listed is None or (listed.status != "completed" and listed.run_attempt <= finished_run.run_attempt):
+            runs[finished_run.id] = replace(finished_run, status="completed")
+    return list(runs.values())
+
+
+def _runs_that_stored_nothing(repo: Repository, runs: list[Run], found: list[Submission], target: Target) -> list[Run]:
+    """Return the last run of each paretobot workflow whose runs have all ended, none of them with a result."""
+    by_workflow: dict[str, list[Run]] = {}
+    for run in sorted(runs, key=lambda run: run.id):
+        by_workflow.setdefault(_workflow_path(run), []).append(run)
+    runs_with_a_result = {submission.run_id for submission in found}
+    empty = []
+    for its_runs in by_workflow.values():
+        gated = [run for run in its_runs if run.event in _GATED_EVENTS]
+        if not gated or any(run.status != "completed" or run.id in runs_with_a_result for run in its_runs):
+            continue
+        last = gated[-1]
+        if found and last.conclusion == "success":  # This saves reading each of the repository's other workflows.
+            continue
+        if not should_store_a_result(repo, last, target.base_branch):
+            continue
+        is_superseded = bool(found) and bool(stored_results(repo, its_runs))
+        if not is_superseded:
+            empty.append(last)
+    return empty
+
+
 def review_stored(
     repo: Repository, runs: list[Run], target: Target, read_options: Callable[[], RelayOptions]
 ) -> list[Rendered]:
-    """Review each agent's result in these runs. Whatever prevents that is itself a failing review."""
+    """Review each agent's result in those of the runs that have ended. Whatever prevents that is a failing review."""
+    finished = [run for run in runs if run.status == "completed"]
     try:
-        found = submissions(repo, runs, target.base_branch)
+        found = submissions(repo, finished, target.base_branch)
         rendered = _review_each(repo, found, target, read_options()) if found else []
     except InputError as error:
         return [render_review(review_failure(str(error), target.head_sha))]
-    for run in runs:
+    for run in finished:
         if _may_have_lost_a_result(run, found):
             cause = f"Run {run.id} did not succeed, so a result may be missing."
             rendered.append(render_review(review_failure(cause, target.head_sha)))
+    for run in _runs_that_stored_nothing(repo, runs, found, target):
+        cause = f"Run {run.id} has ended, and no result of it is stored. Its log says why. Mend that, and re-run it."
+        rendered.append(render_review(review_failure(cause, target.head_sha)))
     return rendered

@@ -19,7 +19,7 @@ from msgspec import Struct
 from tenacity import RetryCallState, Retrying, retry_if_result
 
 from bot import __version__
-from bot.errors import ForbiddenError, GitHubError, InputError, NotFoundError, OutageError
+from bot.errors import ForbiddenError, GitHubError, InputError, NotFoundError, OutageError, RateLimitError
 from bot.github.retry import retry_outages
 
 T = TypeVar("T")
@@ -137,9 +137,10 @@ class Client:
             self._on_wait(f"Waiting {state.upcoming_sleep:,.0f} s for GitHub's rate limit.")
 
     def _refuse_wait(self, state: RetryCallState) -> NoReturn:
-        raise GitHubError(
+        raise RateLimitError(
             f"GitHub's rate limit asks for a wait of {state.upcoming_sleep:,.0f} s, and paretobot waits at most "
-            f"{self._max_wait:,.0f} s for a request. Try again after that."
+            f"{self._max_wait:,.0f} s for a request. Try again after that.",
+            state.upcoming_sleep,
         )
 
     def _send_once(self, verb: str, path: str, params: Mapping[str, object] | None, body: object) -> Reply:

@@ -1,11 +1,13 @@
 """Brings a PR's comment and check, or a merge group's check, in line with the results that are stored."""
 
+from msgspec import Struct
+
 from bot.checks.commands import CommandDesk
 from bot.checks.publish import Rendered, post, retract_the_rest
-from bot.checks.relay import RelayOptions, review_stored
+from bot.checks.relay import RelayOptions, review_stored, runs_at, should_store_a_result
 from bot.checks.review import Review, ReviewOptions
 from bot.checks.slash import SlashCommand
-from bot.checks.stored import finished_runs, runs_of
+from bot.checks.stored import is_about
 from bot.checks.target import Target, find_group
 from bot.formats.config import CONFIG_FILE
 from bot.github.app import App, Conclusion
@@ -46,6 +48,23 @@ def _summary(rendered: list[Rendered]) -> str:
     return "\n".join(lines)
 
 
+class _Standing(Struct):
+    """Where one open PR stands. It is pending while a run may still change that."""
+
+    number: int
+    rendered: list[Rendered]
+    is_pending: bool
+
+
+def _shared_summary(standings: list[_Standing]) -> str:
+    """Name each PR's verdict. The PRs' own comments hold the details."""
+    lines = ["This commit is the head of several pull requests. The check shows the worst of their verdicts.", ""]
+    for standing in standings:
+        titles = ["pending"] if standing.is_pending else sorted({one.view.title for one in standing.rendered})
+        lines.append(f"- PR {standing.number}: {', '.join(titles) or 'no result'}")
+    return "\n".join(lines)
+
+
 class Checker:
     def __init__(self, app: App, database: Database, repo: Repository) -> None:
         self._app = app
@@ -58,38 +77,83 @@ class Checker:
         review = ReviewOptions(fail_on=config.fail_on, acceptances=self._acceptances)
         return RelayOptions(review=review, template=config.template)
 
-    def _review_pull(self, pull: PullRequest, finished_run: Run | None = None) -> list[Rendered]:
-        runs = runs_of(self._repo, pull, finished_run)
-        return review_stored(self._repo, runs, Target.of(pull), self._read_options)
+    def _review_pull(self, pull: PullRequest, runs: list[Run]) -> list[Rendered]:
+        its_runs = [run for run in runs if is_about(run, pull)]
+        return review_stored(self._repo, its_runs, Target.of(pull), self._read_options)
 
-    def _set_check(self, sha: str, rendered: list[Rendered]) -> None:
-        reviews = [one.review for one in rendered]
-        self._app.set_check(self._repo, sha, _conclusion(reviews), _title(rendered), _summary(rendered))
+    def _standing(self, pull: PullRequest, runs: list[Run]) -> _Standing:
+        """`runs` are all those at the PR's head. A workflow's first run there has no earlier verdict to outdate."""
+        its_runs = [run for run in runs if is_about(run, pull)]
+        has_run_before = {run.path for run in runs if run.status == "completed"}
+        repeats = [run for run in its_runs if run.status != "completed"]
+        repeats = [run for run in repeats if run.path in has_run_before or run.run_attempt > 1]
+        is_running = any(should_store_a_result(self._repo, run, pull.base.ref) for run in repeats)
+        is_about_to_run = bool(has_run_before) and not its_runs
+        return _Standing(pull.number, self._review_pull(pull, runs), is_running or is_about_to_run)
 
-    def check_pull(self, number: int, finished_run: Run | None = None) -> None:
+    def _pulls_at(self, sha: str, runs: list[Run], known: PullRequest | None = None) -> list[PullRequest]:
+        """Return the open PRs whose head is this commit. GitHub finds PRs by branch, and the runs name the branches."""
+        heads = [(run.head_repository, run.head_branch) for run in runs if run.event == "pull_request"]
+        labels = {f"{source.full_name.partition('/')[0]}:{branch}" for source, branch in heads if source}
+        pulls = {known.number: known} if known else {}
+        for label in sorted(labels):
+            for pull in self._repo.open_pulls(head=label):
+                if pull.head.sha == sha:
+                    pulls.setdefault(pull.number, pull)
+        return list(pulls.values())
+
+    def _set_check(self, sha: str, standings: list[_Standing]) -> None:
+        rendered = [one for standing in standings for one in standing.rendered]
+        conclusion = _conclusion([one.review for one in rendered])
+        if conclusion != "failure" and any(standing.is_pending for standing in standings):
+            # It fails because a check that has concluded cannot be relied on to go back to `in_progress`.
+            title = "pending: a new run has not ended yet"
+            summary = "The check is set again when the run ends. If none starts, close and reopen the pull request."
+            self._app.set_check(self._repo, sha, "failure", title, summary, create=bool(rendered))
+        elif rendered:
+            summary = _summary(rendered) if len(standings) == 1 else _shared_summary(standings)
+            self._app.set_check(self._repo, sha, conclusion, _title(rendered), summary)
+
+    def check_pull(self, number: int, finished_run: Run | None = None) -> list[str]:
+        """Update the PR's comments and check. Return its head instead if that needs `check_commit`.
+
+        A check that several PRs share is left to the commit's own job, so that their jobs cannot race to set it.
+        """
         pull = self._repo.pull(number)
-        rendered = []
-        if pull.state == "open":
-            # This is recorded before the look-up, so that a baseline which lands during it is not missed.
-            self._database.start_waiting(self._repo.name, number, pull.base.ref)
-            thread = CommentThread(self._repo, number)
-            rendered = self._review_pull(pull, finished_run)
-            if rendered:
-                self._set_check(pull.head.sha, rendered)
-                post(thread, pull.head.sha, rendered)
-            retract_the_rest(thread, pull.head.sha)
-        baselines = [one.review.baseline for one in rendered if one.review.baseline]
+        sha = pull.head.sha
+        if pull.state != "open":
+            self._database.stop_waiting(self._repo.name, number)
+            return [sha]
+        # This is recorded before the look-up, so that a baseline which lands during it is not missed.
+        self._database.start_waiting(self._repo.name, number, pull.base.ref)
+        runs = runs_at(self._repo, sha, finished_run)
+        standing = self._standing(pull, runs)
+        is_shared = len(self._pulls_at(sha, runs, pull)) > 1
+        if not is_shared:
+            self._set_check(sha, [standing])
+        thread = CommentThread(self._repo, number)
+        post(thread, sha, standing.rendered)
+        retract_the_rest(thread, sha)
+        baselines = [one.review.baseline for one in standing.rendered if one.review.baseline]
         if all(baseline.is_of_the_base_itself for baseline in baselines):
             self._database.stop_waiting(self._repo.name, number)
+        return [sha] if is_shared else []
+
+    def check_commit(self, sha: str, finished_run: Run | None = None) -> None:
+        """Set the check to the worst verdict of the open PRs that have this head."""
+        runs = runs_at(self._repo, sha, finished_run)
+        self._set_check(sha, [self._standing(pull, runs) for pull in self._pulls_at(sha, runs)])
 
     def check_group(self, sha: str, finished_run: Run | None = None) -> None:
-        runs = [run for run in finished_runs(self._repo, sha, finished_run) if run.event == "merge_group"]
-        group = find_group(runs)
-        rendered = review_stored(self._repo, runs, group, self._read_options) if group else []
-        if rendered:
-            self._set_check(sha, rendered)
+        runs = [run for run in runs_at(self._repo, sha, finished_run) if run.event == "merge_group"]
+        if group := find_group(runs):
+            rendered = review_stored(self._repo, runs, group, self._read_options)
+            self._set_check(sha, [_Standing(group.number or 0, rendered, is_pending=False)])
 
-    def obey(self, command: SlashCommand) -> None:
-        desk = CommandDesk(self._repo, self._acceptances, lambda pull: [one.review for one in self._review_pull(pull)])
-        if desk.obey(command):
-            self.check_pull(command.number)
+    def _reviews_of(self, pull: PullRequest) -> list[Review]:
+        return [one.review for one in self._review_pull(pull, runs_at(self._repo, pull.head.sha))]
+
+    def obey(self, command: SlashCommand) -> list[str]:
+        """Carry out a command, and return the commits that need `check_commit`."""
+        desk = CommandDesk(self._repo, self._acceptances, self._reviews_of)
+        return self.check_pull(command.number) if desk.obey(command) else []

@@ -1,4 +1,4 @@
-"""The bot's own tables, beside DBOS's in one database: acceptances, PRs that await a baseline, and live replicas."""
+"""The bot's own tables, beside DBOS's: acceptances, PRs that await a baseline, rate limits, and live replicas."""
 
 from time import time
 from typing import Any, Final
@@ -34,6 +34,13 @@ _waiting = sa.Table(
     sa.Column("branch", sa.Text, nullable=False),
     sa.Column("at", sa.Double, nullable=False),
 )
+_holds = sa.Table(
+    "paretobot_holds",
+    _metadata,
+    sa.Column("installation", sa.BigInteger, primary_key=True),
+    sa.Column("seconds", sa.Double, primary_key=True),  # In the key, so that a short wait never replaces a long one.
+    sa.Column("at", sa.Double, nullable=False),
+)
 _replicas = sa.Table(
     "paretobot_replicas",
     _metadata,
@@ -51,6 +58,8 @@ def _tune_sqlite(connection: Any, record: object) -> None:
 def _engine(text: str) -> sa.Engine:
     url = sa.make_url(text)
     if url.drivername.startswith("postgres"):
+        if "connect_timeout" not in url.query:  # GitHub waits only 10 s for an answer.
+            url = url.update_query_dict({"connect_timeout": "5"})
         return sa.create_engine(url.set(drivername="postgresql+psycopg"), pool_size=20, pool_pre_ping=True)
     if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
         raise sa.exc.ArgumentError("it is neither a SQLite file nor PostgreSQL")
@@ -100,8 +109,19 @@ class Database:
     def stop_waiting(self, repo: str, number: int) -> None:
         self.execute(_waiting.delete().filter_by(repo=repo, number=number))
 
-    def waiting(self, repo: str, branch: str) -> list[int]:
-        return [number for (number,) in self.execute(sa.select(_waiting.c.number).filter_by(repo=repo, branch=branch))]
+    def waiting(self, repo: str) -> dict[int, str]:
+        """Return the base branch of each PR that awaits a baseline, by the PR's number."""
+        return {row.number: row.branch for row in self.execute(sa.select(_waiting).filter_by(repo=repo))}
+
+    def hold(self, installation: int, seconds: float) -> None:
+        """Record that GitHub wants nothing from the installation for this long."""
+        self.upsert(_holds, installation=installation, seconds=seconds)
+
+    def seconds_held(self, installation: int) -> float:
+        """Return how much longer the installation must wait, which is 0 if it need not."""
+        seconds_left = sa.func.max(_holds.c.at + _holds.c.seconds - self._now())
+        (longest,) = self.execute(sa.select(seconds_left).where(_holds.c.installation == installation))[0]
+        return max(0.0, float(longest or 0))
 
     def beat(self, replica: str) -> None:
         self.upsert(_replicas, id=replica)

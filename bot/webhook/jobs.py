@@ -35,9 +35,20 @@ class RecheckCommit(_Job):
 
 
 class CheckPull(_Job):
-    """Update a PR's check and comments. `finished_run` is known to be complete, even if GitHub's listing lags."""
+    """Update a PR's check and comments. `finished_run` is known to be complete, even if GitHub's listing lags.
+
+    `former_head` is the commit that a push took the PR away from.
+    """
 
     number: int
+    finished_run: Run | None = None
+    former_head: str | None = None
+
+
+class CheckCommit(_Job):
+    """Update a commit's check from all the open PRs that have it as their head."""
+
+    sha: str
     finished_run: Run | None = None
 
 
@@ -59,7 +70,7 @@ class Command(_Job):
     argument: str
 
 
-Job = RunFinished | RecheckCommit | CheckPull | CheckGroup | Command
+Job = RunFinished | RecheckCommit | CheckPull | CheckCommit | CheckGroup | Command
 
 
 def partition(job: Job) -> str:
@@ -81,6 +92,7 @@ class _Check(Struct):
 
 class _Payload(Struct):
     action: str = ""
+    before: str | None = None
     installation: _Installation | None = None
     repository: Repo | None = None
     workflow_run: Run | None = None
@@ -103,8 +115,8 @@ def route(event: str, body: bytes) -> Job | None:
     match event, payload.action:
         case "workflow_run", "completed" if payload.workflow_run:
             return RunFinished(installation, repo, payload.workflow_run)
-        case "pull_request", "synchronize" | "reopened" if payload.pull_request:
-            return CheckPull(installation, repo, payload.pull_request.number)
+        case "pull_request", "opened" | "synchronize" | "reopened" | "closed" if payload.pull_request:
+            return CheckPull(installation, repo, payload.pull_request.number, former_head=payload.before)
         case "pull_request", "edited" if payload.pull_request and "base" in payload.changes:
             return CheckPull(installation, repo, payload.pull_request.number)
         case "issue_comment", action if command := command_of_event(action, payload.issue, payload.comment):

@@ -14,6 +14,7 @@ from bot.github.app import App
 from bot.webhook.database import Database
 from bot.webhook.handlers import handle
 from bot.webhook.queue import JobQueue
+from bot.webhook.redelivery import Redelivery
 from bot.webhook.routes import make_app
 from bot.webhook.settings import Settings
 from bot.webhook.telemetry import configure_logging, log
@@ -21,11 +22,11 @@ from bot.webhook.telemetry import configure_logging, log
 _GRACE_SECONDS: Final = 5
 _TEND_SECONDS: Final = 4
 _PRUNE_SECONDS: Final = 3600
-_REDELIVERY_RETRY_SECONDS: Final = 300
+_REDELIVERY_SECONDS: Final = 300
 
 
-def _repeat(chore: Callable[[], object], seconds: float, stop: Event, *, until_done: bool = False) -> None:
-    """Do a chore in the background, now and every so many seconds, until `stop` is set or, if asked, it succeeds."""
+def _repeat(chore: Callable[[], object], seconds: float, stop: Event) -> None:
+    """Do a chore in the background, now and every so many seconds, until `stop` is set."""
 
     def loop() -> None:
         while not stop.is_set():
@@ -33,9 +34,6 @@ def _repeat(chore: Callable[[], object], seconds: float, stop: Event, *, until_d
                 chore()
             except Exception as error:  # The database or GitHub may come back, so the loop must outlive them.
                 log.warning("chore failed", chore=chore.__name__, error=repr(error))
-            else:
-                if until_done:
-                    return
             stop.wait(seconds)
 
     Thread(target=loop, daemon=True).start()
@@ -58,13 +56,10 @@ def run_server(settings: Settings, host: str, port: int) -> None:
     configure_logging()
     queue.start()
 
-    def redeliver() -> None:
-        log.info("asked for redelivery", deliveries=app.redeliver_failures())
-
     stop = Event()
     _repeat(queue.tend, _TEND_SECONDS, stop)
     _repeat(queue.prune, _PRUNE_SECONDS, stop)
-    _repeat(redeliver, _REDELIVERY_RETRY_SECONDS, stop, until_done=True)
+    _repeat(Redelivery(app, database).redeliver, _REDELIVERY_SECONDS, stop)
 
     routes = make_app(settings.secret, queue, database)
     config = uvicorn.Config(routes, log_config=None, access_log=False, timeout_graceful_shutdown=_GRACE_SECONDS)

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Final
+from typing import Any, Final
 from uuid import uuid4
 
 import msgspec
 from dbos import DBOS, DBOSClient, EnqueueOptions, SetEnqueueOptions, WorkflowHandle
 
-from bot.errors import ForbiddenError, InputError, NotFoundError
+from bot.errors import ForbiddenError, InputError, NotFoundError, RateLimitError
+from bot.github.app import HeldError
 from bot.webhook.database import Database
 from bot.webhook.jobs import Job, partition
 from bot.webhook.telemetry import ATTEMPTS, JOBS, log
@@ -21,7 +22,7 @@ _WORKFLOW: Final = "work"
 # stay the same, as must that shape.
 _VERSION: Final = "jobs-1"
 _WORKERS: Final = 16
-# A failed job waits in the queue, not in a worker. The 80 minutes outlast GitHub's hourly rate limit.
+# A failed job waits in the queue, not in a worker.
 _RETRY_DELAYS: Final = (1, 4, 15, 60, 220, 900, 1800, 1800)
 _RETRIES_OF_A_REFUSAL: Final = 2
 _DEAD_AFTER_SECONDS: Final = 20
@@ -40,6 +41,12 @@ def _retries_allowed(error: Exception) -> int:
     if isinstance(error, InputError | ForbiddenError | NotFoundError):
         return _RETRIES_OF_A_REFUSAL
     return len(_RETRY_DELAYS)
+
+
+def _delay(failures: int, asked_wait: float = 0) -> float | None:
+    """Return the seconds before a job may run. Only a job that a rate limit stopped has an `asked_wait`."""
+    backoff = _RETRY_DELAYS[failures - 1] if failures else 0
+    return max(backoff, asked_wait) or None
 
 
 class JobQueue:
@@ -66,17 +73,25 @@ class JobQueue:
         )
 
         @DBOS.step(name="attempt")
-        def attempt(text: str, failures: int) -> list[tuple[str, str, int]]:
-            """Returns what to queue next: each job's partition, its text, and how often it has failed."""
+        def attempt(text: str, failures: int) -> list[tuple[Any, ...]]:
+            """Returns what to queue next: each job's partition, its text, and how often it has failed.
+
+            After a rate limit, the wait comes fourth. Steps that were recorded without it must still replay.
+            """
             job = msgspec.json.decode(text, type=Job)
             kind, key = type(job).__name__, partition(job)
             try:
                 following = handle(job)
+            except HeldError as held:  # The job was not at fault, so it keeps its tries.
+                ATTEMPTS.labels(kind, "held").inc()
+                return [(key, text, failures, held.wait_seconds)]
             except Exception as error:
                 ATTEMPTS.labels(kind, "failed").inc()
                 log.warning("attempt failed", kind=kind, on=key, failures=failures + 1, error=repr(error))
                 if failures >= _retries_allowed(error):
                     raise
+                if isinstance(error, RateLimitError):
+                    return [(key, text, failures + 1, error.wait_seconds)]
                 return [(key, text, failures + 1)]
             ATTEMPTS.labels(kind, "done").inc()
             log.info("job done", kind=kind, on=key, job=DBOS.workflow_id)
@@ -84,8 +99,8 @@ class JobQueue:
 
         @DBOS.workflow(name=_WORKFLOW)
         def work(text: str, failures: int = 0) -> None:
-            for key, next_text, next_failures in attempt(text, failures):
-                delay = _RETRY_DELAYS[next_failures - 1] if next_failures else None
+            for key, next_text, next_failures, *asked_wait in attempt(text, failures):
+                delay = _delay(next_failures, *asked_wait)
                 with SetEnqueueOptions(queue_partition_key=key, delay_seconds=delay):
                     DBOS.enqueue_workflow(_QUEUE, work, next_text, next_failures)
 

@@ -2,11 +2,13 @@
 
 import asyncio
 import hmac
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Final
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from sqlalchemy.exc import SQLAlchemyError
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -17,10 +19,12 @@ from bot.storage.codec import DECODE_ERRORS
 from bot.webhook.database import Database
 from bot.webhook.jobs import Job, route
 from bot.webhook.queue import JobQueue
-from bot.webhook.telemetry import ACKNOWLEDGEMENT, DELIVERIES, log
+from bot.webhook.telemetry import ACKNOWLEDGEMENT, DATABASE_UP, DELIVERIES, log
 
 # GitHub sends nothing over 25 MB.
 MAX_BODY_BYTES: Final = 25 * 1024 * 1024
+# Prometheus gives up on a scrape after 10 s by default.
+_COUNTING_SECONDS: Final = 5
 
 
 def is_signed(secret: bytes, body: bytes, header: str) -> bool:
@@ -74,6 +78,7 @@ class _BatchWriter:
 def make_app(secret: bytes, queue: JobQueue, database: Database) -> Starlette:
     """The web application, with /webhook, /healthz and /metrics."""
     writer = _BatchWriter(queue)
+    job_counter = ThreadPoolExecutor(max_workers=1)  # A database that hangs can then hold only one thread.
 
     async def receive(request: Request) -> tuple[int, str]:
         """The HTTP status, and a word for what became of the delivery."""
@@ -91,8 +96,14 @@ def make_app(secret: bytes, queue: JobQueue, database: Database) -> Starlette:
             return 400, "malformed"
         if job is None:
             return 200, "ignored"
-        job_id = await writer.store(job)
-        log.info("stored", delivery=request.headers.get("x-github-delivery"), job=job_id)
+        delivery = request.headers.get("x-github-delivery")
+        try:
+            job_id = await writer.store(job)
+        except Exception as error:  # DBOS wraps some of the database's errors in its own.
+            # SQLAlchemy's own message would quote the job.
+            log.error("not stored", delivery=delivery, error=repr(getattr(error, "orig", type(error))))
+            return 503, "not_stored"
+        log.info("stored", delivery=delivery, job=job_id)
         return 202, "stored"
 
     async def webhook(request: Request) -> Response:
@@ -103,11 +114,25 @@ def make_app(secret: bytes, queue: JobQueue, database: Database) -> Starlette:
         return PlainTextResponse(outcome, status)
 
     def healthz(request: Request) -> Response:
-        database.ping()
+        try:
+            database.ping()
+        except SQLAlchemyError:
+            return PlainTextResponse("The database does not answer.", 503)
         return PlainTextResponse("ok")
 
-    def metrics(request: Request) -> Response:
+    def count_jobs() -> None:
+        database.ping()  # This fails at once, where DBOS may wait for the database to come back.
         queue.update_metrics()
+
+    def metrics(request: Request) -> Response:
+        counting = job_counter.submit(count_jobs)
+        try:
+            counting.result(_COUNTING_SECONDS)
+        except Exception:  # The other metrics matter most while the database is down.
+            counting.cancel()
+            DATABASE_UP.set(0)
+        else:
+            DATABASE_UP.set(1)
         return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 
     return Starlette(

@@ -10,6 +10,7 @@ DELIVERIES = Counter("paretobot_deliveries", "Webhook deliveries, by what became
 ACKNOWLEDGEMENT = Histogram("paretobot_acknowledgement_seconds", "Time to verify and store a delivery.")
 ATTEMPTS = Counter("paretobot_job_attempts", "Attempts at jobs, by kind and outcome.", ["kind", "outcome"])
 JOBS = Gauge("paretobot_jobs", "Jobs in the database that are queued, running or failed, up to 1,000.", ["state"])
+DATABASE_UP = Gauge("paretobot_database_up", "Whether the database answered. At 0, the counts of jobs are old.")
 
 log = structlog.get_logger("paretobot")
 

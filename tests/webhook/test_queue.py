@@ -36,12 +36,26 @@ def test_failing_jobs_hold_up_no_other_and_become_visible(bot, loopback, tmp_pat
     healthy = finished(Runner(loopback, tmp_path).pull_request(7, GOOD, **QUIET).run)
     loopback.fail("GET", "/pulls/1..$", 429, headers={"Retry-After": "3600"})
     with bot:
-        for number in (*range(100, 140), 404):
-            bot.deliver(*commented(loopback, number, "/paretobot rerun"))
+        for number in range(100, 140):
+            event, body = commented(loopback, number, "/paretobot rerun")
+            bot.deliver(event, body.replace(b'"installation": {"id": 9}', b'"installation": {"id": 10}'))
+        bot.deliver(*commented(loopback, 404, "/paretobot rerun"))
         bot.deliver(*healthy)
         wait_for(lambda: loopback.checks and bot.jobs()["failed"])
         wait_for(lambda: bot.jobs()["queued"] == 40)
         assert bot.jobs()["failed"] == 1
+
+
+def test_rate_limited_jobs_are_delayed_for_as_long_as_github_asks(bot, loopback, tmp_path):
+    loopback.fail("GET", "/pulls/7$", 429, headers={"Retry-After": "3600"})
+    query = "SELECT delay_until_epoch_ms - created_at FROM workflow_status WHERE status = 'DELAYED'"
+    with bot, closing(sqlite3.connect(tmp_path / "bot.sqlite")) as database:
+        bot.deliver("pull_request", payload("opened", pull_request=loopback.open_pull(7)))
+        wait_for(lambda: database.execute(query).fetchall())
+        bot.deliver("pull_request", payload("opened", pull_request=loopback.open_pull(8)))
+        wait_for(lambda: len(database.execute(query).fetchall()) == 2)
+        assert min(database.execute(query).fetchall()) > (3_000_000,)
+    assert len(loopback.rest_calls()) == 1
 
 
 def storm(fake, tmp_path):

@@ -2,12 +2,13 @@
 
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
+import requests
 from support.github import stamp
 from support.outside import ROOT
-from support.server import SECRET
+from support.server import SECRET, Bot, payload, postgres
 from support.serving import wait_for
 
 from bot.webhook.database import Database, StoredAcceptances
@@ -45,3 +46,15 @@ def test_stored_work_and_acceptances_survive_an_upgrade_and_old_rows_are_pruned(
     with bot, closing(sqlite3.connect(tmp_path / "bot.sqlite")) as database:
         wait_for(lambda: "/paretobot help" in "".join(loopback.bodies(7)))
         wait_for(lambda: not database.execute("SELECT 1 FROM workflow_status WHERE created_at = 1").fetchall())
+
+
+def test_while_the_database_is_down_deliveries_get_503_and_are_counted(loopback, tmp_path):
+    with ExitStack() as database:
+        url = database.enter_context(postgres())
+        with Bot(loopback.origin, url, tmp_path / "bot.log") as bot:
+            assert "paretobot_database_up 1" in requests.get(f"{bot.url}/metrics", timeout=10).text
+            database.close()
+            assert bot.deliver("check_run", payload("rerequested", check_run={"head_sha": "a" * 40})) == 503
+            metrics = requests.get(f"{bot.url}/metrics", timeout=10).text
+    assert 'paretobot_deliveries_total{outcome="not_stored"} 1' in metrics
+    assert "paretobot_database_up 0" in metrics
