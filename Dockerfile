@@ -1,18 +1,23 @@
+# GitHub builds this on every run of the Action, so it is written to build quickly.
 ARG BASE_IMAGE=python:3.13-slim
-FROM ${BASE_IMAGE} AS build
+FROM ${BASE_IMAGE}
 # `action` is the GitHub Action. `--build-arg FLAVOR=server` adds what `paretobot serve` needs.
 ARG FLAVOR=action
-ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
-RUN python -m venv /opt/paretobot
-COPY requirements/${FLAVOR}.txt /src/requirements.txt
-RUN /opt/paretobot/bin/pip install --require-hashes --only-binary :all: -r /src/requirements.txt
-COPY pyproject.toml README.md LICENSE /src/
-COPY bot /src/bot
-COPY templates /src/templates
-RUN /opt/paretobot/bin/pip install --no-deps /src && /opt/paretobot/bin/pip uninstall --yes pip setuptools
-
-FROM ${BASE_IMAGE}
-COPY --from=build /opt/paretobot /opt/paretobot
+# One run compiles only what it imports. `--build-arg PRECOMPILE=true` suits an image that is started many times.
+ARG PRECOMPILE=false
+COPY requirements/installer.txt requirements/${FLAVOR}.txt LICENSE /opt/paretobot/src/
+COPY bot /opt/paretobot/src/bot
+COPY templates /opt/paretobot/src/bot/templates
+# pip fetches uv, and uv installs the rest. The .pth file makes `bot` importable without building a wheel.
+RUN cd /opt/paretobot \
+    && python -m pip install --quiet --no-cache-dir --no-compile --disable-pip-version-check --root-user-action ignore \
+        --require-hashes --only-binary :all: --target /tmp/installer -r src/installer.txt \
+    && python -m venv --without-pip . \
+    && /tmp/installer/bin/uv pip install --quiet --no-cache --python bin/python \
+        --require-hashes --only-binary :all: -r "src/${FLAVOR}.txt" \
+    && rm -r /tmp/installer \
+    && echo /opt/paretobot/src > "$(echo lib/python*/site-packages)/paretobot.pth" \
+    && if [ "${PRECOMPILE}" = true ]; then bin/python -m compileall -q -j 0 lib src; fi
 # No shell, which would drop the inputs that have hyphens. -I keeps a `bot` folder in the user's checkout from being imported.
 ENTRYPOINT ["/opt/paretobot/bin/python", "-I", "-m", "bot"]
 CMD ["action"]

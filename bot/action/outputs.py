@@ -13,7 +13,7 @@ from bot.action.runner import annotate, command, set_outputs
 from bot.action.settings import Settings
 from bot.checks.stored import Submission
 from bot.errors import GitHubError, NameTakenError
-from bot.formats.run import name_in_attempt
+from bot.formats.run import BASELINE_PREFIX, name_in_attempt
 from bot.github.artifacts import ArtifactService
 from bot.scoring.gate import Decision
 from bot.scoring.outcome import Compared, Outcome, result_of
@@ -46,8 +46,25 @@ def _upload(settings: Settings, name: str, files: Mapping[str, bytes]) -> bool:
     return True
 
 
+def _upload_in_attempt(settings: Settings, name: str, folder: Path, files: Mapping[str, bytes]) -> None:
+    """GitHub may refuse a re-run the name that an earlier attempt used. The name then gets the attempt's number."""
+    try:
+        is_uploaded = _upload(settings, name, files)
+    except NameTakenError:
+        if settings.attempt == 1:
+            raise
+        name = name_in_attempt(name, settings.attempt)
+        set_outputs({"artifact-name": name})
+        is_uploaded = _upload(settings, name, files)
+    if not is_uploaded:
+        annotate("notice", f"No artifact service here: upload {folder.as_posix()} as {name}, as docs/action.md shows.")
+
+
 def store(settings: Settings, prefix: str, submission: Submission, pages: Mapping[str, str]) -> None:
-    """Write the run's files to the workspace, and upload them where the runner allows it."""
+    """Write the run's files to the workspace, and upload them where the runner allows it.
+
+    A baseline exists only as its artifact, so its upload must succeed. A pull request's verdict stands without one.
+    """
     files = {
         RECORD_FILE: msgspec.json.encode(submission.record),
         **{name: page.encode() for name, page in pages.items()},
@@ -63,15 +80,15 @@ def store(settings: Settings, prefix: str, submission: Submission, pages: Mappin
     result_path = (folder / RESULT_FILE).as_posix() if submission.result else ""
     set_outputs({"result-path": result_path, "artifact-name": name, "artifact-path": folder.as_posix()})
     try:
-        is_uploaded = _upload(settings, name, files)
-    except NameTakenError:
-        if settings.attempt == 1:
-            raise
-        name = name_in_attempt(name, settings.attempt)
-        set_outputs({"artifact-name": name})
-        is_uploaded = _upload(settings, name, files)
-    if not is_uploaded:
-        annotate("notice", f"No artifact service here: upload {folder.as_posix()} as {name}, as docs/action.md shows.")
+        _upload_in_attempt(settings, name, folder, files)
+    except (GitHubError, NameTakenError) as error:
+        if prefix == BASELINE_PREFIX:
+            raise type(error)(f"This commit's baseline was not stored. {error}") from None
+        annotate(
+            "warning",
+            "This run's verdict stands, but its result was not stored. A comment on a fork's pull request, "
+            f"the bot and `/paretobot accept` need the stored result. {error}",
+        )
 
 
 def _format_rate(rate: float | None) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from importlib.metadata import distribution
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any, Final
 
@@ -40,7 +40,9 @@ def _check(setup: Setup) -> None:
 
 def _installed_from() -> str:
     """The GitHub repository and commit that pip installed this copy from."""
-    origin = json.loads(distribution("paretobot").read_text("direct_url.json") or "{}")
+    installed = next(iter(distributions(name="paretobot")), None)  # The image holds the source, with no metadata.
+    recorded = installed.read_text("direct_url.json") if installed else None
+    origin = json.loads(recorded or "{}")
     repo = re.search(r"github\.com[/:]([\w-]+/[\w.-]+?)(?:\.git)?$", origin.get("url", ""))
     return f"{repo[1]}@{origin['vcs_info']['commit_id']}" if repo and "vcs_info" in origin else _PLACEHOLDER
 

@@ -1,5 +1,6 @@
 """Downloading an artifact, and uploading one through the runner's artifact service."""
 
+import re
 from base64 import b64encode
 from collections.abc import Callable
 from hashlib import sha256
@@ -11,6 +12,7 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from bot.errors import GitHubError, InputError, NameTakenError, NotFoundError, OutageError
+from bot.github.refusals import words_of
 from bot.github.repository import Repository
 from bot.github.types import Artifact
 from bot.storage.bundle import MAX_PACKED_BYTES
@@ -18,22 +20,43 @@ from bot.storage.disk import check_size
 
 _SERVICE: Final = "/twirp/github.actions.results.api.v1.ArtifactService/"
 _TIMEOUT_SECONDS: Final = 60
+_FULL_STORAGE: Final = (
+    "The artifact storage quota is used up. Delete old artifacts or raise the Actions budget, "
+    "and re-run the job once GitHub has recalculated the usage, which can take hours."
+)
 
 
 def _session() -> requests.Session:
     """For signed URLs and the artifact service, neither of which may be sent the GitHub token."""
     statuses = (429, 500, 502, 503, 504)
-    retry = Retry(4, backoff_factor=0.5, status_forcelist=statuses, allowed_methods=None, retry_after_max=30)
+    retry = Retry(
+        4,
+        backoff_factor=0.5,
+        status_forcelist=statuses,
+        allowed_methods=None,
+        retry_after_max=30,
+        raise_on_status=False,
+    )
     session = requests.Session()
     for scheme in ("http://", "https://"):
         session.mount(scheme, HTTPAdapter(max_retries=retry))
     return session
 
 
-def _outage(doing: str, error: requests.RequestException) -> OutageError:
-    # The error's own text holds the signed URL.
-    cause = type(error).__name__ if error.response is None else error.response.status_code
-    return OutageError(f"{doing} failed ({cause}). Try again when GitHub has recovered.")
+def _failure(doing: str, error: requests.RequestException) -> GitHubError:
+    """The error's own text holds the signed URL, so only its type and the reply's words are shown."""
+    if error.response is None:
+        return OutageError(f"{doing} failed ({type(error).__name__}). Try again when GitHub has recovered.")
+    status, words = error.response.status_code, words_of(error.response.text)
+    said = f"{doing} failed with {status}" + (f" ({words})" if words else "")
+    if re.search("insufficient usage|quota", words, re.IGNORECASE):
+        return GitHubError(f"{said}. {_FULL_STORAGE}")
+    if status == 429 or status >= 500:
+        return OutageError(f"{said}. Try again when GitHub has recovered.")
+    if words:
+        return GitHubError(f"{said}. Resolve what GitHub names, and re-run the job.")
+    # Storage gives no words when a signed URL has run out, and the next try gets a new one.
+    return OutageError(f"{said}. Try again, and check that no proxy or firewall blocks GitHub's artifact storage.")
 
 
 def download(repo: Repository, artifact: Artifact) -> bytes | None:
@@ -54,7 +77,7 @@ def download(repo: Repository, artifact: Artifact) -> bytes | None:
                 data += chunk
                 check_size(len(data), MAX_PACKED_BYTES, source)
     except requests.RequestException as error:
-        raise _outage(f"Downloading {source}", error) from None
+        raise _failure(f"Downloading {source}", error) from None
     if artifact.digest and artifact.digest.lower() != f"sha256:{sha256(data).hexdigest()}":
         raise InputError(f"{source}: its content does not match its digest. Run its workflow again.")
     return bytes(data)
@@ -96,7 +119,9 @@ class ArtifactService:
             raise NameTakenError(f"This run already has an artifact {fields['name']}. Give each step its own agent-id.")
         response.raise_for_status()
         if not response.json().get("ok"):
-            raise OutageError(f"The artifact service refused {method}. Check the storage quota, and re-run the job.")
+            words = words_of(response.text)
+            said = f"The artifact service refused {method}" + (f" ({words})" if words else "")
+            raise OutageError(f"{said}. Check the storage quota, and re-run the job.")
         return response.json()
 
     def upload(self, name: str, data: bytes, mask: Callable[[str], None]) -> None:
@@ -111,4 +136,4 @@ class ArtifactService:
                 digest = f"sha256:{sha256(data).hexdigest()}"
                 self._call(session, "FinalizeArtifact", name=name, size=str(len(data)), hash=digest)
         except requests.RequestException as error:
-            raise _outage(f"Uploading {name}", error) from None
+            raise _failure(f"Uploading {name}", error) from None

@@ -19,7 +19,8 @@ from msgspec import Struct
 from tenacity import RetryCallState, Retrying, retry_if_result
 
 from bot import __version__
-from bot.errors import ForbiddenError, GitHubError, InputError, NotFoundError, OutageError, RateLimitError
+from bot.errors import InputError, OutageError, RateLimitError
+from bot.github.refusals import rest_failure
 from bot.github.retry import retry_outages
 
 T = TypeVar("T")
@@ -51,32 +52,6 @@ class Reply(Struct):
     def date(self) -> datetime:
         """Now, by GitHub's clock."""
         return parsedate_to_datetime(self.headers["date"]) if "date" in self.headers else datetime.now(UTC)
-
-
-def _permission(verb: str, path: str) -> str:
-    """Name the token permission that a request needs, as a workflow file spells it."""
-    level = "read" if verb == "GET" else "write"
-    for part, scope in (("/actions/", "actions"), ("/check-runs", "checks"), ("/(issues|pulls)", "pull-requests")):
-        if re.search(f"^/repos/[^/]+/[^/]+.*{part}", path):
-            return f"{scope}: {level}"
-    return "contents: read"
-
-
-def _failure(verb: str, path: str, reply: Reply) -> GitHubError:
-    message = re.search(r'"message"\s*:\s*"([^"]{1,200})', reply.text)
-    said = f"GitHub answered {verb} {path} with {reply.status}" + (f" ({message[1]})" if message else "")
-    if reply.status == 401:
-        return GitHubError(f"{said}. The token is wrong or has expired; give a valid one.")
-    if reply.status == 403 and path.startswith("/repos/"):
-        needed = _permission(verb, path)
-        return ForbiddenError(f"{said}. The token needs `{needed}`. In a workflow, add:\npermissions:\n  {needed}")
-    if reply.status == 403:
-        return ForbiddenError(f"{said}. Give the token access to the repository.")
-    if reply.status in (404, 410):
-        return NotFoundError(f"{said}. Check the name, and that the token can see it.")
-    if reply.status >= 500:
-        return OutageError(f"{said}. Try again when GitHub has recovered.")
-    return GitHubError(f"{said}.")
 
 
 def _is_rate_limited(reply: Reply) -> bool:
@@ -154,7 +129,7 @@ class Client:
         )
         reply = within_rate_limit(self._exchange, verb, path, params, body)
         if reply.status >= 400:
-            raise _failure(verb, path, reply)
+            raise rest_failure(verb, path, reply.status, reply.text)
         return reply
 
     def send(

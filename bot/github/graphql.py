@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from bot.errors import GitHubError, OutageError
 from bot.github.client import Client
+from bot.github.refusals import lacks_permission
 from bot.github.retry import retry_outages
 
 T = TypeVar("T")
@@ -50,7 +51,10 @@ class GraphQL:
         if errors or parsed.data is None:
             first = (errors or parsed.errors or [_Error("no data")])[0]
             kind = OutageError if first.type in _TOO_HEAVY else GitHubError
-            raise kind(f"GitHub's GraphQL API failed: {first.message[:300]} What was read is kept for the next run.")
+            said = f"GitHub's GraphQL API failed: {first.message[:600].rstrip('.')}."
+            if lacks_permission(first.message):
+                said += " The token needs `contents: read` and `pull-requests: read`."
+            raise kind(f"{said} What was read is kept for the next run.")
         return parsed.data
 
 

@@ -59,7 +59,12 @@ def test_it_adds_at_most_160_mb_and_no_server_or_test_packages(image):
     assert size <= 160e6
     installed = image.run("sh", "-c", "ls /opt/paretobot/lib/*/site-packages")[1].split()
     assert "github" in installed
-    assert not {"dbos", "starlette", "uvicorn", "pytest"} & set(installed)
+    assert not {"dbos", "starlette", "uvicorn", "pytest", "uv"} & set(installed)
+
+
+def test_init_works_though_the_package_has_no_metadata(image):
+    code, said = image.run("sh", "-c", f"cd $(mktemp -d) && mkdir .git && {' '.join(image.entry_point)} init")
+    assert code == 0, said
 
 
 def test_an_upload_round_trips_through_acts_artifact_server(image, loopback, tmp_path):
@@ -91,7 +96,7 @@ def test_an_upload_round_trips_through_acts_artifact_server(image, loopback, tmp
 
 
 def test_the_same_dockerfile_builds_the_server(image):
-    server = copy(image).build("--build-arg", "FLAVOR=server")
+    server = copy(image).build("--build-arg", "FLAVOR=server", "--build-arg", "PRECOMPILE=true")
     env = {"PARETOBOT_APP_ID": "1", "PARETOBOT_WEBHOOK_SECRET": "1", "PARETOBOT_PRIVATE_KEY": "-----BEGIN"}
     code, message = server.run(*server.entry_point, "serve", env=env)
     assert code == 2

@@ -61,9 +61,7 @@ def test_an_hourly_rate_limit_is_not_waited_out(runner, github, sleeps):
     assert sleeps == []
 
 
-@pytest.mark.parametrize(
-    "path", ["/git/commits/", "/runs$", "/artifacts$", "/zip$", "^/blob/", "/comments$", "^/twirp"]
-)
+@pytest.mark.parametrize("path", ["/git/commits/", "/runs$", "/artifacts$", "/zip$", "^/blob/", "/comments$"])
 def test_an_outage_is_exit_3_after_bounded_retries(runner, github, sleeps, path):
     runner.push(GOOD)
     github.fail(".*", path, 503)

@@ -1,10 +1,11 @@
 """What a step leaves behind: its outputs, its files and its artifact."""
 
 import os
+import re
 
 import pytest
 from support.artifacts import files_of
-from support.comments import only_comment
+from support.comments import only_comment, verdicts_on
 from support.github import FakeGitHub
 from support.serving import mounted
 from support.workflows import BAD, GOOD, Runner
@@ -34,6 +35,59 @@ def test_the_artifact_holds_the_result_and_its_pages(regressed, runner, github):
 
 def test_the_signed_upload_url_is_never_shown(regressed):
     assert "signed-secret" not in regressed.shown_log
+
+
+QUOTA = "insufficient usage to create artifact"
+FAILED_UPLOADS = [
+    ("/CreateArtifact", 403, QUOTA),
+    ("/CreateArtifact", 503, "the service is down"),
+    ("/FinalizeArtifact", 400, "the hash is wrong"),
+    ("/FinalizeArtifact", 200, "not stored"),
+    (r"/blob/\d+/", 403, "403"),
+]
+
+
+def refuse_upload(github, path, status, words):
+    reply = status, {"msg": words}
+    github.interceptors.append(lambda request: reply if re.search(path, request.path) else None)
+
+
+@pytest.mark.parametrize(("answers", "code", "verdict"), [(GOOD, 0, "unchanged"), (BAD, 1, "regressed")])
+@pytest.mark.parametrize(("path", "status", "words"), FAILED_UPLOADS)
+def test_a_prs_verdict_stands_when_its_upload_fails(runner, github, path, status, words, answers, code, verdict):
+    runner.push(GOOD)
+    refuse_upload(github, path, status, words)
+    step = runner.pull_request(7, answers)
+    assert step.code == code
+    assert verdicts_on(github, 7) == [verdict]
+    (warning,) = re.findall("::warning::.*", step.log)
+    assert words in warning
+    assert "/paretobot accept" in warning
+    assert "signed-secret" not in step.shown_log
+
+
+def test_a_pr_whose_artifacts_name_is_taken_is_told_the_fix(runner, github):
+    runner.push(GOOD)
+    github.fail("POST", "/CreateArtifact", 409)
+    step = runner.pull_request(7, GOOD)
+    assert step.code == 0
+    assert "its own agent-id" in step.log
+
+
+@pytest.mark.parametrize(("path", "status", "words"), FAILED_UPLOADS)
+def test_a_baseline_whose_upload_fails_is_exit_3_with_githubs_words(runner, github, path, status, words):
+    refuse_upload(github, path, status, words)
+    step = runner.push(GOOD)
+    assert step.code == 3
+    assert words in step.log
+    assert "signed-secret" not in step.shown_log
+
+
+def test_full_storage_is_not_called_an_outage(runner, github):
+    refuse_upload(github, "/CreateArtifact", 403, QUOTA)
+    log = runner.push(GOOD).log
+    assert "Delete old artifacts" in log
+    assert "recovered" not in log
 
 
 def test_the_workspaces_owner_gets_all_that_root_wrote(runner):

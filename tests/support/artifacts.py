@@ -5,6 +5,7 @@ from io import BytesIO
 from zipfile import ZipFile
 
 from bot.storage.bundle import pack
+from support.github import stamp
 
 BASELINE = "paretobot-baseline-agent"
 
@@ -25,3 +26,14 @@ def tamper(fake, step, name, change):
     change(content)
     del fake.artifacts[old["id"]]
     fake.add_artifact(step.run, old["name"], pack(files | {name: json.dumps(content).encode()}))
+
+
+def rerun_with_a_lower_id(runner, step, answers):
+    """Run the step's next attempt. The first attempt's artifact is then older, but has the higher id."""
+    fake = runner.fake
+    first = artifact_of(fake, step)
+    second = runner.rerun(step, answers)
+    higher_id = next(fake.ids)
+    fake.artifacts[higher_id] = fake.artifacts.pop(first["id"]) | {"id": higher_id, "created_at": stamp(minutes=-1)}
+    fake.blobs[higher_id] = fake.blobs.pop(first["id"])
+    return second

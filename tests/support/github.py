@@ -159,9 +159,10 @@ class FakeGitHub:
     def runtime_token(self, run):
         return jwt.encode({"scp": f"Actions.Example Actions.Results:{run['id']}:job"}, "synthetic-key" * 3)
 
-    def fail(self, verb, pattern, status, *, times=None, stored=False, headers=None, message="Failed"):
+    def fail(self, verb, pattern, status, *, times=None, stored=False, headers=None, message=None):
         """Answer matching requests with an error; if `stored`, after carrying them out."""
         matches = count(1)
+        message = message or ("Resource not accessible by integration" if status == 403 else "Failed")
 
         def intercept(request):
             if not (re.fullmatch(verb, request.verb) and re.search(pattern, request.path)):

@@ -24,7 +24,8 @@ class Image:
         self.buildah("config", "--env", "PATH=/usr/local/bin:/usr/bin:/bin", base)
         if certificates := os.environ.get("PIP_CERT"):
             self.buildah("copy", base, certificates, "/etc/pip-certificates.pem")
-            self.buildah("config", "--env", "PIP_CERT=/etc/pip-certificates.pem", base)
+            for variable in ("PIP_CERT", "SSL_CERT_FILE"):  # uv reads the second.
+                self.buildah("config", "--env", f"{variable}=/etc/pip-certificates.pem", base)
         self.buildah("commit", "--rm", base, "base")
 
     def buildah(self, *arguments):
@@ -32,13 +33,24 @@ class Image:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout.strip()
 
-    def build(self, *options):
-        options = "--isolation", "chroot", "--pull-never", "--build-arg", "BASE_IMAGE=base", *options
-        self.buildah("build", *options, "-t", "paretobot", ROOT)
+    def build_only(self, source, *options):
+        options = "--isolation", "chroot", "--pull-never", "--layers=false", "--build-arg", "BASE_IMAGE=base", *options
+        self.buildah("build", *options, "-t", "paretobot", source)
+
+    def create_container(self):
         self.container = self.buildah("from", "--pull-never", "paretobot")
         self.entry_point = self._configured("Entrypoint")
         self.command = self._configured("Cmd")
+
+    def build(self, *options):
+        self.build_only(ROOT, *options)
+        self.create_container()
         return self
+
+    def remove(self):
+        """Delete the built image and its containers, and keep the base."""
+        self.buildah("rm", "--all")
+        self.buildah("rmi", "paretobot")
 
     def _configured(self, key):
         """A list in the image's configuration, which buildah prints as `[a b]`."""
