@@ -7,6 +7,9 @@ branding:
 inputs:
   proposals:
     description: The agent's proposals files, one path or glob a line. Give this or `agent`.
+  agent-status:
+    description: How the step or job that wrote `proposals` ended. After `failure` or `cancelled`, no baseline is made.
+    default: ${{ job.status }}
   agent:
     description: An agent for the Action to run, `openai:MODEL` or `builtin:NAME`.
   prompt:

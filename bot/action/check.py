@@ -9,16 +9,19 @@ from bot.action.outputs import store
 from bot.action.reuse import stored_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate
-from bot.action.scoring import check_inputs, score_commit
+from bot.action.scoring import check_inputs, score_commit, without_failures
+from bot.checks.baseline import Baseline
 from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review
 from bot.checks.stored import Submission
 from bot.errors import ForbiddenError, GitHubError, MissingKeyError, MissingProposalsError, ParetobotError
+from bot.formats.result import Unit
 from bot.formats.run import CANDIDATE_PREFIX, Unscored
 from bot.render.markdown import UserTemplate
 from bot.render.report import render_report
 from bot.render.text import listed
 from bot.scoring.outcome import result_of
+from bot.storage.config import read_config
 from bot.storage.disk import read_text
 
 
@@ -32,27 +35,58 @@ def _status_after(error: ParetobotError, job: Check) -> Unscored:
 
 
 def _submit(run: ActionRun, job: Check) -> Submission:
-    """Score this commit. A re-run takes its stored answers instead, unless it is given proposals files that exist."""
+    """Score this commit, or take the answers that are stored for it.
+
+    Stored answers serve after an edit, and in a re-run unless it is given proposals files that exist. They include
+    those of a maintainer's manual run, which is how a fork's check gets the result that its own run cannot make.
+    """
     inputs, target = run.inputs, job.target
     check_inputs(inputs)
     is_rerun = run.settings.attempt > 1
-    if is_rerun and inputs.agent and (stored := stored_answers(run, job)):
+    prefers_stored = bool(inputs.agent) if is_rerun else job.is_edit
+    if prefers_stored and (stored := stored_answers(run, job)):
         return stored
+
+    def earlier_answers() -> list[Unit]:
+        """Without a key, a call that failed in the baseline cannot be made again, so its failure is reused too."""
+        answers = run.baseline_answers(target.base_branch, target.base_sha)
+        return without_failures(answers) if job.has_secrets else answers
+
     try:
-        result = score_commit(inputs, lambda: run.baseline_answers(target.base_branch, target.base_sha))
-    except MissingProposalsError:
+        result = score_commit(inputs, earlier_answers)
+    except MissingProposalsError as error:
         if is_rerun and (stored := stored_answers(run, job)):
             return stored
+        if job.is_edit:
+            raise MissingProposalsError(
+                "This commit has no stored answers, and the agent does not run for an edit. Choose Re-run all jobs."
+            ) from error
         raise
     return run.submission(result, target.base_branch, target.base_sha)
+
+
+def _takes_commands() -> bool:
+    """Say whether the checkout has a workflow that obeys `/paretobot` commands."""
+    texts = (path.read_bytes() for path in Path(".github/workflows").glob("*.y*ml") if path.is_file())
+    return any(b"issue_comment" in text and b"paretobot" in text for text in texts)
+
+
+def _review_options(run: ActionRun, baseline: Baseline | None = None) -> ReviewOptions:
+    return ReviewOptions(
+        fail_on=run.inputs.fail_on,
+        baseline=baseline,
+        acceptances=run.acceptances,
+        action_repo=run.settings.action_repo,
+        takes_commands=_takes_commands(),
+    )
 
 
 def _review_scored(run: ActionRun, job: Check, submission: Submission) -> Rendered:
     inputs = run.inputs
     target = replace(job.target, base_sha=submission.record.base_sha)
     baseline = run.find_baseline(submission.record.agent_id, target.base_branch, target.base_sha)
-    options = ReviewOptions(fail_on=inputs.fail_on, baseline=baseline, acceptances=run.acceptances)
-    reviewed = review(run.repo, submission, target, options)
+    read_config(None)  # A broken paretobot.toml must not land, as it would then break every other PR's check.
+    reviewed = review(run.repo, submission, target, _review_options(run, baseline))
     template = UserTemplate(inputs.template, read_text(Path(inputs.template))) if inputs.template else None
     return render_review(reviewed, template)
 
@@ -93,8 +127,7 @@ def check_commit(run: ActionRun, job: Check) -> bool:
         unscored = replace(
             submission, record=replace(submission.record, status=status, message=str(error)), result=None
         )
-        options = ReviewOptions(fail_on=run.inputs.fail_on, acceptances=run.acceptances)
-        rendered = render_review(review(run.repo, unscored, target, options))
+        rendered = render_review(review(run.repo, unscored, target, _review_options(run)))
         if submission.result is None:  # A result is stored even so, as it can still be compared later.
             submission = unscored
 

@@ -18,11 +18,15 @@ class MakeBaseline(Struct):
 
 
 class Check(Struct):
-    """Score this commit, compare it and apply the gate. Only a `pull_request` event has `pull`."""
+    """Score this commit, compare it and apply the gate. Only a `pull_request` event has `pull`.
+
+    `is_edit` says that only the PR's title or body changed.
+    """
 
     target: Target
     has_secrets: bool = True
     pull: PullRequest | None = None
+    is_edit: bool = False
 
 
 class Relay(Struct):
@@ -44,7 +48,9 @@ def _pull_request(settings: Settings, repo: Repository) -> Check:
     target = Target.of(pull, parents[0] if len(parents) == 2 else "")
     if settings.payload.pull_request is None and len(parents) == 2:
         target.head_sha = parents[1]
-    return Check(target, has_secrets=not pull.is_fork and settings.actor != "dependabot[bot]", pull=pull)
+    has_secrets = not pull.is_fork and settings.actor != "dependabot[bot]"
+    is_edit = settings.payload.action == "edited" and "base" not in settings.payload.changes
+    return Check(target, has_secrets, pull, is_edit)
 
 
 def _manual(settings: Settings, repo: Repository) -> MakeBaseline | Check:

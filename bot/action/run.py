@@ -19,7 +19,7 @@ from bot.formats.run import RunRecord, slug
 from bot.github.client import Client
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
-from bot.scoring.outcome import Failed, NoBaseline
+from bot.scoring.outcome import Failed
 from bot.storage.results import read_baseline
 
 
@@ -46,8 +46,9 @@ class ActionRun:
         if not self.inputs.baseline:
             return None
         path = Path(self.inputs.baseline)
-        found = read_baseline(path) if path.exists() else NoBaseline(f"The baseline input, {path}, does not exist.")
-        return Baseline(found, is_from_file=True)
+        if not path.is_file():
+            raise InputError(f"{path}: the baseline input names no file. Correct the path, or remove the input.")
+        return Baseline(read_baseline(path), is_from_file=True)
 
     def _find_baseline(self, agent_id: str, branch: str, sha: str) -> Baseline:
         from_file = self.baseline_from_file()

@@ -54,6 +54,11 @@ def check_inputs(inputs: Inputs) -> None:
         raise InputError(inputs.problem)
     if bool(inputs.proposals) == bool(inputs.agent):
         raise InputError("Give exactly one of the inputs proposals and agent.")
+    if inputs.proposals and (inputs.prompt or inputs.settings or inputs.repeats > 1):
+        raise InputError(
+            "The inputs prompt, settings and repeats do nothing beside proposals. "
+            "Give them to the step that writes the proposals."
+        )
 
 
 def score_commit(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
@@ -62,3 +67,7 @@ def score_commit(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
     if inputs.agent:
         return _run_agent(inputs, earlier)
     return evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)
+
+
+def without_failures(answers: list[Unit]) -> list[Unit]:
+    return [answer for answer in answers if answer.answer != "failed"]

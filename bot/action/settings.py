@@ -1,12 +1,13 @@
 """The Action's inputs and the runner's variables, read once."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from posixpath import basename
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from bot.errors import InputError
 from bot.formats.base import Id
@@ -16,11 +17,15 @@ from bot.github.types import Comment, Issue, PullRequest, Repo, Run
 from bot.storage.codec import decode, explain
 from bot.storage.disk import read_bytes
 
+# The runner itself reads these two from the `with:` of a container step.
+_RUNNERS_OWN_INPUTS: Final = ("args", "entrypoint")
+
 
 class DeclaredInputs(Struct, rename="kebab"):
     """The inputs that `action.yml` declares. An empty input is one that was not given."""
 
     proposals: str = ""
+    agent_status: Literal["success", "failure", "cancelled", "skipped"] = "success"
     agent: str = ""
     prompt: str = ""
     settings: str = ""
@@ -62,6 +67,7 @@ class Payload(Struct):
     workflow_run: Run | None = None
     issue: Issue | None = None
     comment: Comment | None = None
+    changes: dict[str, Raw] = {}
 
 
 class Settings(Struct):
@@ -75,6 +81,7 @@ class Settings(Struct):
     run_id: int
     attempt: int
     workflow_file: str
+    action_repo: str
     api_url: str
     server_url: str
     workspace: Path
@@ -84,6 +91,16 @@ class Settings(Struct):
     @property
     def branch(self) -> str:
         return self.ref.removeprefix("refs/heads/")
+
+
+def describe_unknown_input(name: str) -> str | None:
+    """Return the message for an input that the Action does not have, or None for one that it has."""
+    known = DeclaredInputs.__struct_encode_fields__
+    spelled = name.lower().replace("_", "-")
+    if spelled in known or spelled in _RUNNERS_OWN_INPUTS:
+        return None
+    (nearest,) = get_close_matches(spelled, known, n=1, cutoff=0)
+    return f"There is no input `{spelled}`; the nearest is `{nearest}`. Correct or remove it in the workflow."
 
 
 def _given_inputs(env: Mapping[str, str]) -> dict[str, str]:
@@ -105,6 +122,9 @@ def _given_inputs(env: Mapping[str, str]) -> dict[str, str]:
 def _read_inputs(env: Mapping[str, str]) -> Inputs:
     valid = {}
     problem = ""
+    for variable in env:
+        if variable.startswith("INPUT_"):
+            problem = describe_unknown_input(variable.removeprefix("INPUT_")) or problem
     for name, value in _given_inputs(env).items():
         try:
             msgspec.convert({name: value}, DeclaredInputs, strict=False)
@@ -146,6 +166,7 @@ def read_settings(env: Mapping[str, str]) -> Settings:
         run_id=int(run_id) if run_id.isdecimal() else 0,
         attempt=int(attempt) if attempt.isdecimal() else 1,
         workflow_file=_workflow_file(env.get("GITHUB_WORKFLOW_REF", "")),
+        action_repo=env.get("GITHUB_ACTION_REPOSITORY", ""),
         api_url=env.get("GITHUB_API_URL") or DEFAULT_API_URL,
         server_url=env.get("GITHUB_SERVER_URL") or "https://github.com",
         workspace=Path(env.get("GITHUB_WORKSPACE") or ".").resolve(),

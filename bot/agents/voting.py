@@ -27,7 +27,7 @@ def vote(key: str, repeats: Sequence[Proposal]) -> Proposal:
     """Choose the most common answer. A tie abstains, and one failed repeat fails the task."""
     for repeat in repeats:
         if repeat.answer == "failed":
-            return repeat
+            return replace(repeat, call=_combine_calls(key, repeats))
     call = _combine_calls(key, repeats)
     votes = Counter(repeat.answer for repeat in repeats)
     most = max(votes.values())

@@ -7,7 +7,7 @@ from typing import Final
 
 from msgspec import Struct
 
-from bot.errors import InputError, NotFoundError
+from bot.errors import InputError
 from bot.formats.result import Result
 from bot.formats.run import BASELINE_PREFIX
 from bot.github.artifacts import download
@@ -15,12 +15,16 @@ from bot.github.repository import Repository
 from bot.github.types import Artifact, Run
 from bot.render.context import BaselineRun, PassedOver, RunOnCommit
 from bot.scoring.outcome import NoBaseline
+from bot.scoring.scorable import silent_share
 from bot.storage.bundle import unpack
 
 MAX_DISTANCE: Final = 1000
+# A result in which the share of PRs without an entry rose by more than this is taken for an agent that died.
+MAX_RISE_IN_SILENCE: Final = 0.2
 _BASELINE_EVENTS: Final = ("push", "schedule", "workflow_dispatch")
 _RUNS_TRIED_DIRECTLY: Final = 3
 _MOST_PASSED_OVER: Final = 10
+_EXPIRED: Final = "it has expired"
 
 
 class Baseline(Struct):
@@ -80,18 +84,26 @@ class _Search:
 
     def _at_base(self, workflow_file: str) -> Iterator[_Candidate]:
         """Try the usual case, that this workflow ran on the base. It takes two requests, however many runs exist."""
-        try:
-            runs = self._repo.runs(self._base_sha, workflow_file) if workflow_file else []
-        except NotFoundError:  # The PR adds the workflow.
-            return
-        trusted = [run for run in runs if run.head_branch == self._branch and self._is_trusted(run)]
+        trusted = []
+        for run in self._repo.newest_runs(self._base_sha, self._branch):
+            # The weekly workflow is a file of its own, which calls this one.
+            is_ours = run.workflow_file == workflow_file or (run.event == "schedule" and "paretobot" in run.path)
+            if is_ours and self._is_trusted(run):
+                trusted.append(run)
         for run in trusted[:_RUNS_TRIED_DIRECTLY]:
             for artifact in self._repo.artifacts_of(run, self._name):
                 yield _Candidate(0, run, artifact)
 
+    def _branch_with_baselines(self, artifacts: list[Artifact]) -> str:
+        """A branch that makes no baselines, such as another PR's, uses those of the default branch."""
+        branches = {artifact.workflow_run.head_branch for artifact in artifacts if artifact.workflow_run}
+        return self._repo.default_branch() if branches and self._branch not in branches else self._branch
+
     def _in_ancestry(self) -> Iterator[_Candidate]:
+        named = self._repo.artifacts(name=self._name)
+        self._branch = self._branch_with_baselines(named)
         by_sha: dict[str, list[tuple[int, Artifact]]] = defaultdict(list)
-        for artifact in self._repo.artifacts(name=self._name):
+        for artifact in named:
             made_by = artifact.workflow_run
             if made_by and made_by.head_branch == self._branch:
                 by_sha[made_by.head_sha].append((made_by.id, artifact))
@@ -100,7 +112,7 @@ class _Search:
         for distance, sha in enumerate(islice(self._repo.log(self._base_sha), MAX_DISTANCE + 1)):
             for run_id, artifact in by_sha.pop(sha, ()):
                 if artifact.expired:
-                    self._pass_over(run_id, sha, "it has expired")
+                    self._pass_over(run_id, sha, _EXPIRED)
                     continue
                 run = self._repo.run(run_id)
                 if self._is_trusted(run):
@@ -122,14 +134,19 @@ class _Search:
             self._pass_over(run.id, run.head_sha, "it is too large or does not match its digest")
             return None
         if data is None:
-            self._pass_over(run.id, run.head_sha, "it has expired")
+            self._pass_over(run.id, run.head_sha, _EXPIRED)
             return None
         source = BaselineRun(RunOnCommit(run.id, run.head_sha), candidate.distance, candidate.artifact.name)
         try:
             record, result = unpack(data, f"The baseline of run {run.id}")
         except InputError as error:
             return Baseline(NoBaseline(str(error), is_unreadable=True), source, self._passed_over)
-        return Baseline(result, source, self._passed_over, record.benchmark) if result else None
+        if result is None:
+            return None
+        if run.conclusion in ("failure", "cancelled", "timed_out") and silent_share(result) > MAX_RISE_IN_SILENCE:
+            self._pass_over(run.id, run.head_sha, "its run did not succeed, and left many PRs without an answer")
+            return None
+        return Baseline(result, source, self._passed_over, record.benchmark)
 
     def find(self, workflow_file: str) -> Baseline:
         tried = set()
@@ -140,7 +157,9 @@ class _Search:
                     return baseline
         if self._damage:
             return Baseline(NoBaseline(self._damage, is_unreadable=True), passed_over=self._passed_over)
-        cause = f"No trusted run on {self._branch} has a result for {self._base_sha[:7]} or its ancestors."
+        cause = f"No trusted run on {self._branch} has this agent's result for {self._base_sha[:7]} or its ancestors."
+        if any(entry.why == _EXPIRED for entry in self._passed_over):
+            cause = f"The baseline on {self._branch} has expired."
         return Baseline(NoBaseline(cause), passed_over=self._passed_over)
 
 

@@ -2,9 +2,10 @@
 
 from msgspec import Struct
 
-from bot.checks.acceptance import Acceptance, Acceptances, acceptances_for
+from bot.checks.acceptance import Acceptances, acceptances_for
 from bot.checks.baseline import Baseline, find_baseline
 from bot.checks.refresh import is_refresh
+from bot.checks.setup import inspect_base
 from bot.checks.stored import Submission
 from bot.checks.target import Target
 from bot.formats.comparison import FailOn
@@ -13,17 +14,23 @@ from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord
 from bot.github.repository import Repository
 from bot.render.context import Acceptor, CheckContext, RenderContext
 from bot.scoring.gate import Circumstances, Decision, decide, needs_policy
-from bot.scoring.outcome import Failed, NotEvaluated, Outcome
+from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome
 from bot.scoring.verdict import judge
 from bot.storage.config import parse_config
 
 
 class ReviewOptions(Struct, kw_only=True):
-    """`baseline` is one that the caller already has. Without it, the base branch's artifact is looked up."""
+    """`baseline` is one that the caller already has. Without it, the base branch's artifact is looked up.
+
+    `action_repo` is the repository that the Action came from, and `takes_commands` says whether anything here would
+    obey `/paretobot accept`.
+    """
 
     fail_on: FailOn
     baseline: Baseline | None = None
     acceptances: Acceptances | None = None
+    action_repo: str = ""
+    takes_commands: bool = True
 
 
 class Review(Struct):
@@ -42,7 +49,7 @@ def review_failure(cause: str, head_sha: str) -> Review:
 
 def _outcome_without_result(record: RunRecord) -> Failed | NotEvaluated:
     if record.status in ("no_key", "no_proposals"):
-        return NotEvaluated(record.message, lacks_only_key=record.status == "no_key")
+        return NotEvaluated(record.message)
     return Failed(record.message)
 
 
@@ -51,10 +58,8 @@ def _read_policy(repo: Repository, base_branch: str) -> GatePolicy:
     return parse_config(repo.read_file(CONFIG_FILE, base_branch) or "", f"{CONFIG_FILE} on {base_branch}").gate
 
 
-def _describe(
-    repo: Repository, submission: Submission, target: Target, baseline: Baseline | None, accepted: list[Acceptance]
-) -> RenderContext:
-    check = CheckContext(
+def _describe(repo: Repository, submission: Submission, target: Target, baseline: Baseline | None) -> CheckContext:
+    return CheckContext(
         repo=repo.name,
         number=target.number,
         base_branch=target.base_branch,
@@ -63,15 +68,6 @@ def _describe(
         artifact_name=CANDIDATE_PREFIX + submission.slug,
         baseline_run=baseline.source if baseline else None,
         passed_over=baseline.passed_over if baseline else [],
-        acceptors=[Acceptor(acceptance.login, acceptance.reason) for acceptance in accepted],
-    )
-    return RenderContext(
-        agent=submission.record.agent_id or "",
-        server_url=repo.server_url,
-        head_sha=target.head_sha,
-        check=check,
-        is_baseline_from_file=baseline is not None and baseline.is_from_file,
-        is_self_reported=submission.is_from_fork,
     )
 
 
@@ -89,14 +85,27 @@ def review(repo: Repository, submission: Submission, target: Target, options: Re
 
     policy = _read_policy(repo, target.base_branch) if needs_policy(outcome) else None
     decision = decide(outcome, options.fail_on, policy)
-    accepted: list[Acceptance] = []
+    check = _describe(repo, submission, target, baseline)
+    check.takes_commands = options.takes_commands
     if not decision.passes and not isinstance(outcome, Failed):
-        if options.acceptances:
-            accepted = acceptances_for(repo, options.acceptances, target)
+        if not isinstance(outcome, Compared):
+            check.setup = inspect_base(repo, target.base_branch, submission.slug, options.action_repo)
+        accepted = acceptances_for(repo, options.acceptances, target) if options.acceptances else []
         circumstances = Circumstances(
             is_refresh=is_refresh(repo, target, baseline, submission.record.benchmark),
+            is_base_set_up=check.setup is None or check.setup.is_set_up,
             accepted=frozenset(fault for one in accepted for fault in one.covers.get(submission.slug, ())),
         )
         decision = decide(outcome, options.fail_on, policy, circumstances)
-    context = _describe(repo, submission, target, baseline, accepted if decision.accepted else [])
+        if decision.accepted:
+            check.acceptors = [Acceptor(acceptance.login, acceptance.reason) for acceptance in accepted]
+
+    context = RenderContext(
+        agent=submission.record.agent_id or "",
+        server_url=repo.server_url,
+        head_sha=target.head_sha,
+        check=check,
+        is_baseline_from_file=baseline is not None and baseline.is_from_file,
+        is_self_reported=submission.is_from_fork,
+    )
     return Review(submission.slug, outcome, decision, context, baseline)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from posixpath import basename
 from typing import Final
 
 from msgspec import Struct
@@ -106,8 +105,7 @@ def _open(repo: Repository, stored: StoredResult) -> Submission | None:
     except InputError as error:
         agent_id = None if name == UNNAMED else name
         record, result = RunRecord(1, agent_id, "", status="error", message=str(error)), None
-    workflow_file = basename(run.path.partition("@")[0])
-    return Submission(name, record, result, run.id, workflow_file, run.is_fork)
+    return Submission(name, record, result, run.id, run.workflow_file, run.is_fork)
 
 
 def _choose(repo: Repository, newest_first: list[StoredResult], base_branch: str) -> Submission | None:

@@ -2,6 +2,7 @@
 
 from base64 import b64decode
 from collections.abc import Iterator
+from itertools import islice
 from posixpath import normpath
 from typing import Final
 from urllib.parse import quote
@@ -127,6 +128,16 @@ class Repository:
         scope = f"workflows/{quote(workflow_file)}/runs" if workflow_file else "runs"
         runs = self.client.pages(f"{self.path}/actions/{scope}", Run, "workflow_runs", head_sha=head_sha)
         return sorted((run for run in runs if run.head_sha == head_sha), key=lambda run: -run.id)
+
+    def newest_runs(self, head_sha: str, branch: str) -> list[Run]:
+        """Return the newest runs of all workflows on a branch's commit, as many as one request gives."""
+        runs = self.client.pages(f"{self.path}/actions/runs", Run, "workflow_runs", head_sha=head_sha, branch=branch)
+        found = [run for run in islice(runs, 100) if run.head_sha == head_sha and run.head_branch == branch]
+        return sorted(found, key=lambda run: run.id, reverse=True)
+
+    def all_artifacts(self) -> Iterator[Artifact]:
+        """Yield the repository's artifacts in no particular order, and fetch them only as they are needed."""
+        return self.client.pages(f"{self.path}/actions/artifacts", Artifact, "artifacts")
 
     def artifacts(self, *, run_id: int | None = None, name: str | None = None) -> list[Artifact]:
         """Newest first. GitHub promises no order, and a partial re-run leaves duplicates."""

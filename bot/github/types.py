@@ -1,6 +1,7 @@
 """The parts of GitHub's REST objects that paretobot reads. Webhook and workflow payloads share them."""
 
 from datetime import UTC, datetime
+from posixpath import basename
 
 from msgspec import Raw, Struct
 
@@ -51,6 +52,10 @@ class Run(Struct):
     created_at: datetime | None = None
     repository: Repo | None = None
     head_repository: Repo | None = None
+
+    @property
+    def workflow_file(self) -> str:
+        return basename(self.path.partition("@")[0])
 
     @property
     def is_fork(self) -> bool:

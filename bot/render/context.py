@@ -28,6 +28,15 @@ class Acceptor(Struct):
     reason: str
 
 
+class BaseSetup(Struct, kw_only=True):
+    """How paretobot is set up on the base. `baseline_branch` is where its baselines must be made."""
+
+    is_set_up: bool
+    baseline_branch: str
+    has_manual_trigger: bool = False
+    other_agent_ids: list[str] = []
+
+
 class CheckContext(Struct, kw_only=True):
     """The pull request and the workflow run that an outcome belongs to."""
 
@@ -40,6 +49,8 @@ class CheckContext(Struct, kw_only=True):
     baseline_run: BaselineRun | None = None
     passed_over: list[PassedOver] = []
     acceptors: list[Acceptor] = []
+    setup: BaseSetup | None = None
+    takes_commands: bool = True
 
 
 class RenderContext(Struct, kw_only=True):

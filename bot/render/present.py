@@ -4,9 +4,9 @@ from typing import Final
 
 from bot.formats.result import Result
 from bot.render import provenance, rows, sentences, tables
-from bot.render.advice import write_notes
 from bot.render.context import RenderContext
 from bot.render.flips import FIXED, flip_groups, repeat_groups
+from bot.render.notes import write_notes
 from bot.render.text import TrustedText, one_line
 from bot.render.view import Figure, View
 from bot.scoring.gate import Decision

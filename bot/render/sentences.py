@@ -110,8 +110,10 @@ def _rule(decision: Decision) -> str:
         return "The check fails, because fail-on is any." if is_strict else "The check fails."
     if decision.accepted:
         return "The check passes, because a maintainer accepted this."
-    if decision.passes_as_refresh:
+    if decision.waiver == "refresh":
         return "The check passes, because this is only a refresh."
+    if decision.waiver == "first_run":
+        return "The check passes, because the base has never run paretobot."
     if decision.fail_on == "never" and (is_bad or decision.assessed is None):
         return "The check passes, because fail-on is never."
     if is_bad:

@@ -1,5 +1,7 @@
 """The gate: whether an outcome passes the check. The CLI, the Action and the bot all ask here."""
 
+from typing import Literal
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -10,11 +12,15 @@ from bot.scoring.multiclass import tally_units
 from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared
 from bot.scoring.score import score_of
 
+# Why a PR passes whatever its faults: it only refreshes the benchmark, or its base has never run paretobot.
+Waiver = Literal["refresh", "first_run"]
+
 
 class Circumstances(Struct, kw_only=True, frozen=True):
     """What is known about the pull request, besides its result. Finding these out costs requests to GitHub."""
 
     is_refresh: bool = False
+    is_base_set_up: bool = True
     accepted: frozenset[Fault] = frozenset()
 
 
@@ -29,7 +35,7 @@ class Decision(Struct):
     assessed: Assessed | None = None
     faults: list[Fault] = []
     accepted: list[Fault] = []
-    passes_as_refresh: bool = False
+    waiver: Waiver | None = None
 
     @property
     def passes(self) -> bool:
@@ -59,15 +65,24 @@ def _find_faults(outcome: Outcome, assessed: Assessed | None, fail_on: FailOn, p
         return ["error"]
     if fail_on == "never":
         return []
-    if isinstance(outcome, NotEvaluated):
-        return [] if outcome.lacks_only_key and fail_on != "any" else ["not_evaluated"]
+    if isinstance(outcome, NotEvaluated | Uncompared):
+        return [outcome.verdict]
     if outcome.verdict == "not_comparable":
         return ["not_comparable"]
-    if isinstance(outcome, Uncompared):
-        return ["no_baseline"] if fail_on == "any" else []
     if isinstance(outcome, Compared) and assessed:
         return _faults_of_comparison(outcome, assessed, fail_on, policy)
     return []
+
+
+def _find_waiver(faults: list[Fault], fail_on: FailOn, circumstances: Circumstances) -> Waiver | None:
+    if not faults or faults == ["error"]:
+        return None
+    compared_nothing = faults in (["no_baseline"], ["not_evaluated"])
+    if compared_nothing and fail_on == "any":
+        return None
+    if compared_nothing and not circumstances.is_base_set_up:
+        return "first_run"
+    return "refresh" if circumstances.is_refresh else None
 
 
 def decide(
@@ -80,8 +95,8 @@ def decide(
     if isinstance(outcome, Compared) and outcome.verdict != "not_comparable":
         assessed = assess(outcome, policy)
     faults = _find_faults(outcome, assessed, fail_on, policy)
-    if faults and faults != ["error"] and circumstances.is_refresh:
-        return Decision(fail_on, policy, assessed, passes_as_refresh=True)
+    if waiver := _find_waiver(faults, fail_on, circumstances):
+        return Decision(fail_on, policy, assessed, waiver=waiver)
     accepted = [fault for fault in faults if fault in circumstances.accepted]
     return Decision(fail_on, policy, assessed, [fault for fault in faults if fault not in accepted], accepted)
 

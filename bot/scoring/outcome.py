@@ -69,7 +69,6 @@ class NotEvaluated(Struct):
     """The agent could not answer, in a run that gets no secrets."""
 
     cause: str
-    lacks_only_key: bool = False
 
     @property
     def verdict(self) -> Literal["not_evaluated"]:

@@ -22,3 +22,8 @@ def check_scorable(result: Result, source: str) -> None:
             f"{source}: {answers['failed']:,} of {total:,} calls failed, over the {MAX_FAILED_SHARE:.0%} allowed. "
             f"The first was for {first.work_unit_id!r}: {first.reason[:200]!r}. Fix the cause and run the agent again."
         )
+
+
+def silent_share(result: Result) -> float:
+    """Return the share of PRs that have no entry at all. An explicit `abstain` is an entry."""
+    return sum(unit.answer == "silent" for unit in result.units) / len(result.units)

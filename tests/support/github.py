@@ -95,6 +95,7 @@ class FakeGitHub:
         self.exchanges = []  # REST calls with their replies, for the OpenAPI check.
         self.interceptors = []  # Each sees a request first, and may return a reply in place of the route's.
         self.graphql = None  # A function that answers GraphQL queries.
+        self.files_on = {}  # The files of a branch that differs from the default one.
         self.commit("main")
 
     # What a test sets up.
@@ -107,8 +108,8 @@ class FakeGitHub:
         self.branches[branch] = sha
         return sha
 
-    def open_pull(self, number, source=REPO, branch=None):
-        base = {"ref": "main", "sha": self.branches["main"], "repo": REPO}
+    def open_pull(self, number, source=REPO, branch=None, into="main"):
+        base = {"ref": into, "sha": self.branches[into], "repo": REPO}
         head = {"ref": branch or f"topic-{number}", "sha": self.commit(f"pull/{number}", base["sha"]), "repo": source}
         self.pulls[number] = {"number": number, "state": "open", "head": head, "base": base}
         self.changed[number] = ["agent.py"]
@@ -279,7 +280,11 @@ class FakeGitHub:
 
     @route("GET", "~/contents/(.+)")
     def _content(self, request, path):
-        return 200, {"type": "file", "encoding": "base64", "content": b64encode(self.files[path].encode()).decode()}
+        files = self.files_on.get(request.query.get("ref"), self.files)
+        entries = [{"type": "file", "path": name} for name in files if name.rpartition("/")[0] == path]
+        if entries:
+            return 200, entries
+        return 200, {"type": "file", "encoding": "base64", "content": b64encode(files[path].encode()).decode()}
 
     @route("GET", "~/collaborators/(.+)/permission")
     def _permission(self, request, login):

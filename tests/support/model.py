@@ -6,6 +6,8 @@ import json
 class FakeModel:
     def __init__(self):
         self.calls, self.errors, self.has_schemas = [], [], True
+        self.needs_key = False
+        self.refused_prompts = None
 
     def handle(self, verb, url, headers, body):
         request = json.loads(body)
@@ -19,4 +21,8 @@ class FakeModel:
         reply = {"choices": [{"index": 0, "message": message}], "usage": {"total_tokens": 12, "cost": 0.001}}
         if "response_format" in request and not self.has_schemas:
             status, reply = 400, {"error": {"message": "response_format is not supported"}}
+        if self.needs_key and "synthetic-key" not in headers.get("Authorization", ""):
+            status, reply = 401, {"error": {"message": "No key was given."}}
+        elif request["messages"][-1]["content"] == self.refused_prompts:
+            status, reply = 400, {"error": {"message": "The safety filter refused this."}}
         return status, {"Content-Type": "application/json", **more}, json.dumps(reply).encode()

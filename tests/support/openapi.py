@@ -38,7 +38,10 @@ def _resolve(node):
 def _fitting(options, value):
     """The first alternative that has all of the value's fields, or else the first of all."""
     for option in options:
-        if value is _ABSENT or set(value or ()) <= set(_resolve(option).get("properties", ())):
+        if isinstance(value, list):
+            if _resolve(option).get("type") == "array":
+                return option
+        elif value is _ABSENT or set(value or ()) <= set(_resolve(option).get("properties", ())):
             return option
     return options[0]
 

@@ -102,14 +102,15 @@ class Runner:
         self.fake.commit("main")
         return self.on_branch("push", answers, **inputs)
 
-    def pull_request(self, number, answers=None, pull=None, **inputs):
-        """`pull` is the payload's copy, which may be older than the fake's."""
+    def pull_request(self, number, answers=None, pull=None, changes=None, **inputs):
+        """`pull` is the payload's copy, which may be older than the fake's. With `changes`, the event is an edit."""
         pull = pull or self.fake.pulls.get(number) or self.fake.open_pull(number)
         head = pull["head"]
-        merge = self.fake.commit(f"merge/{number}", self.fake.branches["main"], head["sha"])
+        merge = self.fake.commit(f"merge/{number}", self.fake.branches[pull["base"]["ref"]], head["sha"])
         run = self.fake.add_run("pull_request", head["sha"], head["ref"], head["repo"])
         inputs.setdefault("token", "workflow" if head["repo"] == REPO else "read-only")
-        return self.step(run, merge, f"refs/pull/{number}/merge", {"pull_request": pull}, answers, **inputs)
+        payload = {"pull_request": pull, **({"action": "edited", "changes": changes} if changes else {})}
+        return self.step(run, merge, f"refs/pull/{number}/merge", payload, answers, **inputs)
 
     def merge_group(self, number, answers, base=None, **inputs):
         base = base or self.fake.branches["main"]

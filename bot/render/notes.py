@@ -1,0 +1,61 @@
+"""What the reader must know before the numbers."""
+
+from typing import Final
+
+from bot.formats.result import Report
+from bot.render.context import RenderContext
+from bot.render.next_steps import next_step
+from bot.render.text import TrustedText, code_span, counted, listed
+from bot.scoring.gate import Decision
+from bot.scoring.outcome import Compared, Outcome, Uncompared, result_of
+
+_NEAR_PERFECT_ACCURACY: Final = 0.98
+_FEWEST_PRS_FOR_NEAR_PERFECT: Final = 30
+
+
+def _on_failed_calls(outcome: Compared) -> list[str]:
+    notes = []
+    for which, actions in outcome.pairing.crashing.items():
+        if actions:
+            whose = "The baseline's" if which == "old" else "The candidate's"
+            notes.append(
+                f"{whose} failed calls fall on {listed(list(actions))} beyond chance, so they count as misses."
+            )
+    if outcome.pairing.failed:
+        notes.append(f"Left out of both sides, because a call failed: {counted(outcome.pairing.failed, 'PR')}.")
+    return notes
+
+
+def _is_near_perfect(report: Report) -> bool:
+    if report.coverage.decided < _FEWEST_PRS_FOR_NEAR_PERFECT or report.macro.actions_scored < 2:
+        return False
+    return (report.micro.accuracy or 0) >= _NEAR_PERFECT_ACCURACY
+
+
+def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
+    caveats = []
+    result = result_of(outcome)
+    if isinstance(outcome, Compared) and context.is_baseline_older_than_base:
+        caveats.append("The base has no result, so the baseline is an older ancestor's: other commits may play a part.")
+    if isinstance(outcome, Compared | Uncompared) and context.is_self_reported:
+        caveats.append(
+            "These answers are self-reported by a fork, which could have written anything. "
+            "They count only as rescored against the baseline's truth."
+        )
+    if result and _is_near_perfect(result.report):
+        caveats.append(
+            "This score is near perfect. Check that the agent's tools cannot reach truth.json or the live PR."
+        )
+    if isinstance(outcome, Compared):
+        caveats += _on_failed_calls(outcome)
+    return caveats
+
+
+def write_notes(outcome: Outcome, decision: Decision | None, context: RenderContext) -> list[TrustedText]:
+    """Return the sentences that stand above the table."""
+    notes = []
+    for acceptor in context.check.acceptors if context.check else ():
+        notes.append(f"{code_span(acceptor.login)} accepted this: {code_span(acceptor.reason)}")
+    if step := next_step(outcome, decision, context):
+        notes.append(step)
+    return [TrustedText(note) for note in (*notes, *_caveats(outcome, context))]
