@@ -74,6 +74,8 @@ def project(loopback, synthetic, tmp_path):
 
 
 def test_an_edit_makes_no_model_call(project):
+    project.runner.push(**project.inputs)
+    project.write_prompt("Reworded: {{ title }}")
     project.runner.pull_request(7, **project.inputs)
     project.model.calls.clear()
     assert project.runner.pull_request(7, changes=TITLE_EDIT, **project.inputs).code == 0

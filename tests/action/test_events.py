@@ -32,7 +32,7 @@ def test_a_fork_without_a_key_is_not_evaluated_until_a_maintainer_runs_it(runner
     runner.push(GOOD)
     head = github.open_pull(7, fork(1))["head"]["sha"]
     step = runner.pull_request(7, agent="openai:model", benchmark=synthetic)
-    assert step.code == 0
+    assert step.code == 1
     assert step.outputs["verdict"] == "not_evaluated"
 
     runner.workflow_run(step.run)

@@ -49,7 +49,7 @@ def test_expired_artifacts_fall_back_on_an_ancestor(runner, github):
 def test_when_every_artifact_has_expired_the_scores_stand_alone(runner, github):
     artifact_of(github, runner.push(GOOD))["expired"] = True
     step = runner.pull_request(7, BAD)
-    assert step.code == 0
+    assert step.code == 1
     assert step.outputs["verdict"] == "no_baseline"
     assert "To make a baseline" in step.summary
     assert "60.0%" in step.summary
@@ -89,8 +89,3 @@ def test_a_baseline_file_replaces_the_artifact(runner, github):
     (runner.workspace / "base.json").write_bytes(files_of(github, runner.push(GOOD))["result.json"])
     runner.push(BAD)
     assert runner.pull_request(7, BAD, baseline="base.json").outputs["verdict"] == "regressed"
-
-
-def test_a_missing_baseline_file_does_not_fall_back_on_the_artifact(runner):
-    runner.push(GOOD)
-    assert runner.pull_request(7, BAD, baseline="absent.json").outputs["verdict"] == "no_baseline"

@@ -18,7 +18,6 @@ OUTCOMES = {
     "an error": Failed("crashed"),
     "a changed benchmark": judge(result_of(["close"], ["merge"]), RESULT),
     "no answers": NotEvaluated("no proposals"),
-    "no key": NotEvaluated("no key", lacks_only_key=True),
     "a result on its own": Scored(RESULT),
 }
 
@@ -30,10 +29,9 @@ OUTCOMES = {
         ("a dip within noise", {"any"}),
         ("an improvement", set()),
         ("an unreadable baseline", {"confirmed", "any"}),
-        ("no baseline", {"any"}),
+        ("no baseline", {"confirmed", "any"}),
         ("a changed benchmark", {"confirmed", "any"}),
         ("no answers", {"confirmed", "any"}),
-        ("no key", {"any"}),
         ("a result on its own", set()),
         ("an error", {"confirmed", "any", "never"}),
     ],
@@ -60,6 +58,11 @@ def test_accepting_one_fault_leaves_the_others():
 
 def test_a_refresh_passes_on_a_changed_benchmark():
     assert decide(OUTCOMES["a changed benchmark"], "confirmed", None, Circumstances(is_refresh=True)).passes
+
+
+@pytest.mark.parametrize(("fail_on", "passes"), [("confirmed", True), ("any", False)])
+def test_no_baseline_passes_by_default_where_the_base_was_never_set_up(fail_on, passes):
+    assert decide(OUTCOMES["no baseline"], fail_on, None, Circumstances(is_base_set_up=False)).passes == passes
 
 
 def test_a_refresh_does_not_excuse_an_error():
