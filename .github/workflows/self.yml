@@ -5,10 +5,16 @@ on:
   push:
     branches: [main]
   pull_request:
-  schedule:
-    - cron: "17 4 * * 1"
+    types: [opened, synchronize, reopened, edited] # A change of the base branch is an edit.
+  workflow_call: # From self-weekly.yml.
+  workflow_dispatch:
 
 permissions: {}
+
+concurrency:
+  group: self-${{ github.event.pull_request.number || github.run_id }}
+  # An edit of the title or the text waits for the run in progress, and then gates that run's answers again.
+  cancel-in-progress: ${{ !(github.event.action == 'edited' && !github.event.changes.base) }}
 
 jobs:
   paretobot:

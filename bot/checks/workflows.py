@@ -11,14 +11,28 @@ from bot.github.repository import Repository
 
 WORKFLOWS_FOLDER: Final = ".github/workflows"
 _RUNS_THE_ACTION: Final = re.compile(r"\b(paretobot|-m bot)\s+action\b")
+_RUNS_AN_AGENT: Final = re.compile(r"\b(?:paretobot|-m bot)[ \t]+run[ \t]+(.+)")
 
 
 class Step(Struct):
-    """A step that runs paretobot. `job_name` is the name of its check, and `inputs` holds its `with:`."""
+    """A step that runs paretobot. `job_name` is the name of its check, and `inputs` holds its `with:`.
+
+    `permissions` is None where the workflow leaves them to the repository's settings. A shorthand such as `read-all`
+    is a key. `env` includes the job's and the workflow's variables.
+    """
 
     job_name: str
     uses: str
     inputs: dict[str, Any]
+    permissions: dict[str, Any] | None = None
+    env: dict[str, Any] = {}
+
+
+class AgentCommand(Struct):
+    """A `paretobot run` line in a step's script. `arguments` is the shell text that follows those two words."""
+
+    arguments: str
+    env: dict[str, Any]
 
 
 class Workflow(Struct):
@@ -27,6 +41,7 @@ class Workflow(Struct):
     path: str
     triggers: dict[str, Any]
     steps: list[Step]
+    agent_commands: list[AgentCommand] = []
 
 
 def _as_table(value: object) -> dict[str, Any]:
@@ -41,7 +56,9 @@ def _runs_paretobot(step: dict[str, Any], action_repo: str) -> bool:
     uses, script = step.get("uses"), step.get("run")
     if isinstance(uses, str):
         action = uses.partition("@")[0].lower()
-        return "paretobot" in action or action == action_repo.lower()
+        inputs = _as_table(step.get("with"))
+        has_our_inputs = "benchmark" in inputs and ("agent" in inputs or "proposals" in inputs)
+        return "paretobot" in action or has_our_inputs or action == action_repo.lower()
     return isinstance(script, str) and _RUNS_THE_ACTION.search(script) is not None
 
 
@@ -53,13 +70,22 @@ def parse_workflow(path: str, text: str, action_repo: str = "") -> Workflow:
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}. Correct the file.") from None
     steps = []
+    commands = []
     for job_id, settings in _as_table(document.get("jobs")).items():
         job = _as_table(settings)
+        job_name = str(job.get("name") or job_id)
+        granted = job.get("permissions", document.get("permissions"))
+        permissions = None if granted is None else _as_table(granted)
         listed = job.get("steps")
         for step in map(_as_table, listed if isinstance(listed, list) else []):
+            env = _as_table(document.get("env")) | _as_table(job.get("env")) | _as_table(step.get("env"))
             if _runs_paretobot(step, action_repo):
-                steps.append(Step(str(job.get("name") or job_id), step.get("uses", ""), _as_table(step.get("with"))))
-    return Workflow(path, _as_table(document.get("on")), steps)
+                steps.append(Step(job_name, str(step.get("uses", "")), _as_table(step.get("with")), permissions, env))
+            for line in str(step.get("run", "")).replace("\\\n", " ").splitlines():
+                match = _RUNS_AN_AGENT.search(line)
+                if match and not line.lstrip().startswith("#"):
+                    commands.append(AgentCommand(match[1], env))
+    return Workflow(path, _as_table(document.get("on")), steps, commands)
 
 
 def read_paretobot_workflows(repo: Repository, ref: str, action_repo: str = "") -> list[Workflow]:

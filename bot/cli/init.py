@@ -61,9 +61,11 @@ def _next_steps(setup: Setup) -> list[str]:
         steps.append("Any change in the repository reruns the agent. To spare the calls, name its files: --agent-path.")
     if setup.bot:
         steps.append("Install the App (docs/bot.md). If there is a paretobot-comment.yml workflow, delete it.")
+        steps.append("To block merges, make `paretobot` a required check, and choose the App as its source.")
     else:
         steps.append("To block merges, make `paretobot` a required check. `/paretobot accept REASON` lets a trade in.")
     steps.append(f"Commit these files and {setup.benchmark} to {setup.branch}. That push makes the first baseline.")
+    steps.append("When that run has finished, check the set-up: paretobot doctor")
     return steps
 
 

@@ -13,6 +13,7 @@ from bot.action.settings import Inputs
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 WORKFLOW = Path(".github/workflows/paretobot.yml")
+WEEKLY = WORKFLOW.with_name("paretobot-weekly.yml")
 SETUPS = {
     "builtin": [],
     "prompt": ["--agent", "openai:MODEL"],
@@ -20,6 +21,10 @@ SETUPS = {
     "shards": ["--agent", "openai:MODEL", "--shards", "4"],
     "bot": ["--bot", "--agent", "python:agent:triage", "--uses", "acme/paretobot@" + "a" * 40],
 }
+
+
+def gate_job(workflow):
+    return list(workflow["jobs"].values())[-1]
 
 
 def lint(*paths):
@@ -33,11 +38,11 @@ def lint(*paths):
 def test_what_init_writes_is_least_privileged_and_uses_real_inputs(cli, golden, name):
     cli("init", *SETUPS[name])
     workflow = yaml.safe_load(WORKFLOW.read_text())
-    assert set(workflow[True]) == {"push", "pull_request", "merge_group", "schedule", "workflow_dispatch"}
+    assert set(workflow[True]) == {"push", "pull_request", "merge_group", "workflow_call", "workflow_dispatch"}
     for job in workflow["jobs"].values():
         if "write" in job["permissions"].values():
             assert name != "bot" and not any("run" in step for step in job["steps"])
-    assert set(workflow["jobs"]["paretobot"]["steps"][-1]["with"]) <= set(ACTION["inputs"])
+    assert set(gate_job(workflow)["steps"][-1]["with"]) <= set(ACTION["inputs"])
     if name in ("prompt", "own-code", "shards"):
         golden(f"examples/{name}.yml", WORKFLOW.read_text())
         golden("examples/fork-comment.yml", WORKFLOW.with_name("paretobot-comment.yml").read_text())
@@ -70,8 +75,36 @@ def test_only_the_command_job_can_start_runs_and_it_checks_out_nothing(cli):
 @pytest.mark.parametrize("name", SETUPS)
 def test_the_required_job_is_never_skipped(cli, name):
     cli("init", *SETUPS[name])
-    job = yaml.safe_load(WORKFLOW.read_text())["jobs"]["paretobot"]
+    job = gate_job(yaml.safe_load(WORKFLOW.read_text()))
     assert job.get("if") == ("${{ always() }}" if "needs" in job else None)
+
+
+@pytest.mark.parametrize("name", SETUPS)
+def test_the_schedule_calls_the_main_workflow_with_the_permissions_of_its_gate(cli, name):
+    cli("init", *SETUPS[name])
+    weekly = yaml.safe_load(WEEKLY.read_text())
+    assert set(weekly[True]) == {"schedule"}
+    assert weekly["jobs"]["renew"]["uses"] == f"./{WORKFLOW}"
+    assert weekly["jobs"]["renew"]["secrets"] == "inherit"
+    assert weekly["jobs"]["renew"]["permissions"] == gate_job(yaml.safe_load(WORKFLOW.read_text()))["permissions"]
+
+
+def test_a_retargeted_pr_is_checked_again(cli):
+    cli("init")
+    assert "edited" in yaml.safe_load(WORKFLOW.read_text())[True]["pull_request"]["types"]
+
+
+def test_the_gate_is_told_how_the_agents_job_ended(cli):
+    cli("init", *SETUPS["own-code"])
+    inputs = gate_job(yaml.safe_load(WORKFLOW.read_text()))["steps"][-1]["with"]
+    assert inputs["agent-status"] == "${{ needs.agent.result }}"
+
+
+@pytest.mark.parametrize("options", [["--bot"], SETUPS["bot"]])
+def test_no_job_has_the_name_of_the_apps_check(cli, options):
+    cli("init", *options)
+    for path in WORKFLOW.parent.iterdir():
+        assert "paretobot" not in yaml.safe_load(path.read_text())["jobs"]
 
 
 def test_init_can_be_repeated(cli):

@@ -1,0 +1,74 @@
+"""What the checkout says: its origin, its workflows, and the inputs that they give."""
+
+import re
+from pathlib import Path
+
+from bot.action.settings import DeclaredInputs
+from bot.checks.workflows import WORKFLOWS_FOLDER, Step, Workflow, parse_workflow
+from bot.doctor.findings import Finding, failure
+from bot.errors import InputError
+from bot.git import git
+from bot.storage.disk import read_text
+
+
+def origin_name() -> str:
+    """Return the OWNER/REPO that the remote `origin` points to."""
+    url = git(Path(), "remote", "get-url", "origin") or ""
+    match = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:)([\w-]+/[\w.-]+?)(?:\.git)?/?", url, re.ASCII)
+    if match is None:
+        raise InputError("This folder has no `origin` on GitHub. Name the repository: paretobot doctor OWNER/REPO")
+    return match[1]
+
+
+def read_workflows() -> tuple[list[Workflow], list[Finding]]:
+    """Return the checkout's workflows, and a finding for each file that cannot be read."""
+    texts = {}
+    workflows = []
+    unreadable = []
+    for file in sorted(Path(WORKFLOWS_FOLDER).glob("*")):
+        if file.suffix in (".yml", ".yaml"):
+            path = file.as_posix()
+            try:
+                texts[path] = read_text(file)
+                workflows.append(parse_workflow(path, texts[path]))
+            except InputError as error:
+                unreadable.append(failure("workflows", error))
+    # The companion's steps have no inputs, so only the main workflow shows an Action that goes by another name.
+    action_repo = next((step.uses.partition("@")[0] for step in scoring_steps(workflows)), "")
+    return [parse_workflow(workflow.path, texts[workflow.path], action_repo) for workflow in workflows], unreadable
+
+
+def inputs_of(step: Step) -> dict[str, str]:
+    """Return a step's inputs. GitHub ignores the case of their names, and a `run:` step gives them as variables."""
+    inputs = {}
+    if not step.uses:
+        for name, value in step.env.items():
+            if name.startswith("INPUT_"):
+                inputs[name.removeprefix("INPUT_").lower().replace("_", "-")] = str(value).strip()
+    return inputs | {name.lower(): str(value).strip() for name, value in step.inputs.items()}
+
+
+def is_expression(value: str) -> bool:
+    """Whether only a run can tell what this value is."""
+    return "${{" in value
+
+
+def is_companion(workflow: Workflow) -> bool:
+    """Whether the workflow only relays what other runs scored."""
+    events = set(workflow.triggers)
+    return bool(events) and events <= {"workflow_run", "issue_comment"}
+
+
+def scoring_steps(workflows: list[Workflow]) -> list[Step]:
+    return [step for workflow in workflows if not is_companion(workflow) for step in workflow.steps]
+
+
+def leaves_gate_to_app(step: Step) -> bool:
+    """Whether the step neither fails nor comments, as `init --bot` writes it."""
+    inputs = inputs_of(step)
+    return all(inputs.get(name, "").lower() == "never" for name in ("fail-on", "comment"))
+
+
+def benchmark_of(step: Step | None) -> str:
+    given = inputs_of(step).get("benchmark") if step else None
+    return given or DeclaredInputs().benchmark
