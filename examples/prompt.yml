@@ -4,9 +4,9 @@ on:
   push:
     branches: ["main"]
   pull_request:
+    types: [opened, synchronize, reopened, edited] # A change of the base branch is an edit.
   merge_group:
-  schedule:
-    - cron: "17 4 * * 1" # Weekly: renews the baseline before its artifact expires.
+  workflow_call: # From paretobot-weekly.yml.
   workflow_dispatch:
     inputs:
       pr-number:
@@ -16,7 +16,8 @@ permissions: {}
 
 concurrency:
   group: paretobot-${{ github.event.pull_request.number || github.run_id }}
-  cancel-in-progress: true
+  # An edit of the title or the text waits for the run in progress, and then gates that run's answers again.
+  cancel-in-progress: ${{ !(github.event.action == 'edited' && !github.event.changes.base) }}
 
 jobs:
   paretobot:

@@ -18,6 +18,7 @@ atexit.register(gc.freeze)
 _COMMANDS = (
     "demo",
     "init",
+    "doctor",
     "snapshot",
     "run",
     "validate",

@@ -61,10 +61,10 @@ def _possible_slugs(repo: Repository, inputs: dict[str, str]) -> Iterator[str]:
 
 
 def _describe_baseline(repo: Repository, source: BaselineRun, renewal: str) -> Finding:
-    found = f"{source.artifact} is from {repo.run_url(source.run.run_id)}"
+    found = f"{source.artifact_name} is from {repo.run_url(source.run.run_id)}"
     if source.distance:
         found += f", {counted(source.distance, 'commit')} behind the head"
-    artifacts = repo.artifacts(run_id=source.run.run_id, name=source.artifact)
+    artifacts = repo.artifacts(run_id=source.run.run_id, name=source.artifact_name)
     expires_at = artifacts[0].expires_at if artifacts else None
     if expires_at is None:
         return ok("baseline", f"{found}. GitHub gives no date of expiry.")

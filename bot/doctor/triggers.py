@@ -54,7 +54,8 @@ def _check_pull_request(workflow: Workflow) -> Iterator[Finding]:
         )
     if _listed(workflow, "pull_request", "paths") or _listed(workflow, "pull_request", "paths-ignore"):
         yield warning(
-            "triggers", f"{workflow.path} filters PRs by path, which leaves a required check pending. Remove the filter."
+            "triggers",
+            f"{workflow.path} filters PRs by path, which leaves a required check pending. Remove the filter.",
         )
 
 

@@ -43,6 +43,11 @@ class _Entry(Struct):
     type: str
 
 
+class _Workflow(Struct):
+    path: str
+    state: str
+
+
 class _Permission(Struct):
     permission: str
 
@@ -119,6 +124,11 @@ class Repository:
         except NotFoundError:
             return False
         return found.permission in ("admin", "write")
+
+    def workflow_states(self) -> dict[str, str]:
+        """Return the state of each workflow, such as `active` or `disabled_inactivity`, by its path."""
+        workflows = self.client.pages(f"{self.path}/actions/workflows", _Workflow, "workflows")
+        return {workflow.path: workflow.state for workflow in workflows}
 
     def run(self, run_id: int) -> Run:
         return self.client.get(f"{self.path}/actions/runs/{run_id}", Run)

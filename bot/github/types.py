@@ -76,6 +76,7 @@ class Artifact(Struct):
     digest: str | None = None
     workflow_run: RunOfArtifact | None = None
     created_at: datetime | None = None
+    expires_at: datetime | None = None
 
     @property
     def recency(self) -> tuple[datetime, int]:

@@ -64,7 +64,11 @@ def setup_files(setup: Setup) -> dict[Path, str]:
         "own_job": setup.shards > 1 or setup.agent.runs_users_code,
         "action": setup.uses if is_pinned else f"{setup.uses} # zizmor: ignore[unpinned-uses]",
     }
-    names = {".github/workflows/paretobot.yml": "workflow.yml.j2", ".github/workflows/paretobot-weekly.yml": "workflow-weekly.yml.j2", CONFIG_FILE: "config.toml.j2",}
+    names = {
+        ".github/workflows/paretobot.yml": "workflow.yml.j2",
+        ".github/workflows/paretobot-weekly.yml": "workflow-weekly.yml.j2",
+        CONFIG_FILE: "config.toml.j2",
+    }
     if not setup.bot:
         names[".github/workflows/paretobot-comment.yml"] = "workflow-comment.yml.j2"
     files = {Path(path): environment.get_template(name).render(variables) for path, name in names.items()}

@@ -46,13 +46,16 @@ def test_what_init_writes_is_least_privileged_and_uses_real_inputs(cli, golden, 
     if name in ("prompt", "own-code", "shards"):
         golden(f"examples/{name}.yml", WORKFLOW.read_text())
         golden("examples/fork-comment.yml", WORKFLOW.with_name("paretobot-comment.yml").read_text())
+        golden("examples/weekly.yml", WEEKLY.read_text())
     lint(*Path.cwd().glob(".github/workflows/*"))
 
 
 def test_the_action_the_examples_and_our_own_workflows_pass_the_linters(tmp_path):
     readme = tmp_path / "readme.yml"
     readme.write_text(re.search("```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1])
-    lint(ROOT / "action.yml", readme, *ROOT.glob("examples/*.yml"), *ROOT.glob(".github/workflows/*"))
+    # The weekly example calls a file that exists only once `init` has run, so it is linted with that file above.
+    examples = [path for path in ROOT.glob("examples/*.yml") if path.name != "weekly.yml"]
+    lint(ROOT / "action.yml", readme, *examples, *ROOT.glob(".github/workflows/*"))
 
 
 def test_the_step_that_init_writes_runs(cli, synthetic, tmp_path):

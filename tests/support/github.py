@@ -81,6 +81,7 @@ class FakeGitHub:
         self.checks = []
 
         # Actions, and the App's webhook.
+        self.workflow_states = {}  # By path.
         self.runs = {}
         self.artifacts = {}
         self.blobs = {}  # The bytes of each artifact, and of uploads under way.
@@ -294,6 +295,11 @@ class FakeGitHub:
     def _runs(self, request, workflow):
         runs = [run for run in self.runs.values() if run["head_sha"] == request.query["head_sha"]]
         return self.page(request, [run for run in runs if run["path"].endswith(workflow or "")], "workflow_runs")
+
+    @route("GET", "~/actions/workflows")
+    def _workflows(self, request):
+        workflows = [{"path": path, "state": state} for path, state in self.workflow_states.items()]
+        return self.page(request, workflows, "workflows")
 
     @route("GET", r"~/actions/runs/(\d+)")
     def _run(self, request, run_id):

@@ -1,0 +1,18 @@
+# Renews the baseline before its artifact expires. The schedule has a file of its own because GitHub
+# disables a whole file that has one, in a public repository that has been idle for 60 days.
+name: paretobot weekly
+
+on:
+  schedule:
+    - cron: "17 4 * * 1"
+
+permissions: {}
+
+jobs:
+  renew:
+    permissions: # A called workflow may ask for no more than these.
+      actions: read
+      contents: read
+      pull-requests: write
+    uses: ./.github/workflows/paretobot.yml # zizmor: ignore[self-repository, secrets-inherit] It is this repository's own.
+    secrets: inherit
