@@ -19,7 +19,7 @@ _OLD_DAYS: Final = 180
 
 
 def uncommitted(subject: str, paths: list[Path]) -> Iterator[Finding]:
-    """Object to the first of these paths that a workflow would not see as it is here."""
+    """Object to each of these paths that a workflow would not see as it is here."""
     for path in paths:
         status = git(Path(), "--no-optional-locks", "status", "--porcelain", "--ignored", "-uall", "--", str(path))
         if status is None:
@@ -30,8 +30,6 @@ def uncommitted(subject: str, paths: list[Path]) -> Iterator[Finding]:
             yield problem(subject, f"{path} is not committed, so a workflow cannot see it. Commit and push it.")
         elif status:
             yield warning(subject, f"{path} has changes that a workflow cannot see. Commit and push them.")
-        if status != "":
-            return
 
 
 def check_benchmark(name: str) -> Iterator[Finding]:

@@ -10,19 +10,24 @@ from bot.doctor.files import uncommitted
 from bot.doctor.findings import Finding, ok, or_else, problem, warning
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
+from bot.render.text import listed
 
 
 def _place(workflow: Workflow, step: Step) -> str:
     return f"{workflow.path}, job {step.job_name}"
 
 
-def _check_action(workflow: Workflow, step: Step) -> Iterator[Finding]:
-    if step.uses.startswith("OWNER/"):
+def _check_placeholder(workflows: list[Workflow]) -> Iterator[Finding]:
+    paths = [workflow.path for workflow in workflows if any(step.uses.startswith("OWNER/") for step in workflow.steps)]
+    if paths:
         yield problem(
             "action",
-            f"{_place(workflow, step)}: {step.uses} is a placeholder. Wherever the file has it, write the repository "
-            "that hosts paretobot, or run `paretobot init --force --uses OWNER/REPO@REF` with your other options.",
+            f"`uses: OWNER/...` is a placeholder, in {listed(paths)}. Write the repository that hosts paretobot, "
+            "or run `paretobot init --force --uses OWNER/REPO@REF` with your other options.",
         )
+
+
+def _check_job_name(workflow: Workflow, step: Step) -> Iterator[Finding]:
     if leaves_gate_to_app(step) and step.job_name == "paretobot":
         yield problem(
             "action",
@@ -107,11 +112,13 @@ def _check_inputs(workflow: Workflow, step: Step) -> Iterator[Finding]:
 
 
 def check_steps(workflows: list[Workflow]) -> Iterator[Finding]:
-    action, permissions, inputs = list[Finding](), list[Finding](), list[Finding]()
+    action = list(_check_placeholder(workflows))
+    permissions: list[Finding] = []
+    inputs: list[Finding] = []
     for workflow in workflows:
         permissions.extend(_check_permissions(workflow))
         for step in workflow.steps:
-            action.extend(_check_action(workflow, step))
+            action.extend(_check_job_name(workflow, step))
             inputs.extend(_check_inputs(workflow, step))
     yield from or_else(action, ok("action", "No `uses:` is the placeholder, and no job hides the App's check."))
     yield from or_else(permissions, ok("permissions", "Each job has the permissions that it needs."))
