@@ -4,9 +4,9 @@ on:
   push:
     branches: ["main"]
   pull_request:
+    types: [opened, synchronize, reopened, edited] # A change of the base branch is an edit.
   merge_group:
-  schedule:
-    - cron: "17 4 * * 1" # Weekly: renews the baseline before its artifact expires.
+  workflow_call: # From paretobot-weekly.yml.
   workflow_dispatch:
     inputs:
       pr-number:
@@ -16,12 +16,16 @@ permissions: {}
 
 concurrency:
   group: paretobot-${{ github.event.pull_request.number || github.run_id }}
-  cancel-in-progress: true
+  # An edit of the title or the text waits for the run in progress, and then gates that run's answers again.
+  cancel-in-progress: ${{ !(github.event.action == 'edited' && !github.event.changes.base) }}
 
 jobs:
   # The agent runs apart from the job that can write.
   agent:
-    if: ${{ !inputs.pr-number }}
+    # An edit that keeps the base needs no new answers, unless someone asks for the run again.
+    if: >-
+      !inputs.pr-number &&
+      (github.event.action != 'edited' || github.event.changes.base || github.run_attempt > 1)
     runs-on: ubuntu-latest
     permissions:
       contents: read
@@ -84,5 +88,6 @@ jobs:
       - uses: OWNER/paretobot@v0.1.0 # zizmor: ignore[unpinned-uses]
         with:
           proposals: paretobot-proposals/*.jsonl
+          agent-status: ${{ needs.agent.result }}
           benchmark: ".paretobot"
           pr-number: ${{ inputs.pr-number }}

@@ -6,7 +6,7 @@ on:
     branches: [main]
   pull_request:
     types: [opened, synchronize, reopened, edited] # A change of the base branch is an edit.
-  workflow_call: # From self-weekly.yml.
+  workflow_call: # From paretobot-weekly.yml.
   workflow_dispatch:
 
 permissions: {}

@@ -119,7 +119,7 @@ def _given_inputs(env: Mapping[str, str]) -> dict[str, str]:
     return given
 
 
-def _read_inputs(env: Mapping[str, str]) -> Inputs:
+def read_inputs(env: Mapping[str, str]) -> Inputs:
     valid = {}
     problem = ""
     for variable in env:
@@ -156,7 +156,7 @@ def read_settings(env: Mapping[str, str]) -> Settings:
     run_id = env.get("GITHUB_RUN_ID", "")
     attempt = env.get("GITHUB_RUN_ATTEMPT", "")
     return Settings(
-        inputs=_read_inputs(env),
+        inputs=read_inputs(env),
         event=env["GITHUB_EVENT_NAME"],
         payload=payload,
         repo=env["GITHUB_REPOSITORY"],

@@ -74,7 +74,7 @@ def test_nothing_is_written(doctor, github, tmp_path):
         (WORKFLOW, "acme/paretobot", "OWNER/paretobot", "placeholder"),
         (WORKFLOW, "actions: read", "checks: read", "`actions: read`"),
         (WORKFLOW, "pull-requests: write", "pull-requests: read", "`pull-requests: write`"),
-        (WORKFLOW, "pr-number: $", "prompt-file: $", "prompt-file"),
+        (WORKFLOW, "pr-number: $", "prompt-file: $", "nearest is `prompt`"),
         (WORKFLOW, "pr-number: ${{ inputs.pr-number }}", "template: lost.j2", "lost.j2"),
         (WORKFLOW, "pr-number: ${{ inputs.pr-number }}", "fail-on: sometimes", "sometimes"),
         (WORKFLOW, "pr-number: ${{ inputs.pr-number }}", "agent-id: renamed", "To make a baseline"),
