@@ -35,6 +35,7 @@ def shared_head(runner, github, propose):
     head = propose(7, BAD)["head_sha"]
     github.open_pull(8)["head"]["sha"] = head
     propose(8, GOOD)
+    assert github.check_on(head).conclusion == "failure"
     return head
 
 
