@@ -45,6 +45,15 @@ def build_and_run(image, source, folder):
     return build_seconds, run_seconds
 
 
+def build_nothing(image, folder):
+    """The seconds that buildah takes for a Dockerfile that does no work. They are part of every build."""
+    folder.mkdir(exist_ok=True)
+    (folder / "Dockerfile").write_text("ARG BASE_IMAGE\nFROM ${BASE_IMAGE}\nRUN touch /empty\n")
+    seconds, _ = timed(image.build_only, folder)
+    image.remove()
+    return seconds
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
@@ -54,7 +63,9 @@ def main():
         image = Image(folder / "store")
         sources = {"0.1.0": export_first_release(folder / "old"), "this version": ROOT}
         taken = {name: [] for name in sources}
+        overheads = []
         for _ in range(rounds):
+            overheads.append(build_nothing(image, folder / "empty"))
             for name, source in sources.items():
                 taken[name].append(build_and_run(image, source, folder / "runner"))
     fastest = {name: min(times, key=sum) for name, times in taken.items()}
@@ -63,6 +74,7 @@ def main():
     for name, (build, run) in fastest.items():
         figures = build, run, build + run, build / old_build, (build + run) / (old_build + old_run)
         row(name, *(f"{figure:.2f}" for figure in figures))
+    row("an empty Dockerfile", f"{min(overheads):.2f}", "", "", f"{min(overheads) / old_build:.2f}", "")
 
 
 if __name__ == "__main__":
