@@ -17,8 +17,7 @@ inputs:
   settings:
     description: For an `openai:` agent, request fields, one `NAME=VALUE` a line.
   jobs:
-    description: How many calls `agent` makes at once.
-    default: "4"
+    description: How many calls `agent` makes at once. Without it, as many as the endpoint bears.
   repeats:
     description: How many times `agent` answers each task. The majority is scored.
     default: "1"

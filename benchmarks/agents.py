@@ -1,12 +1,19 @@
-"""Times `paretobot run`: `python benchmarks/agents.py [PYTHON]`, where PYTHON has `inspect-ai` installed."""
+"""Times a prompt's run against slow, rate-limited endpoints: `python benchmarks/agents.py [--inspect PYTHON]`.
 
-import os
+PYTHON has `inspect-ai` and `openai` installed. Both tools run with their default settings, on synthetic tasks.
+"""
+
+import argparse
+import json
+import subprocess
 import sys
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from urllib.request import urlopen
 
-from common import PARETOBOT, best, header, measure, row
+from common import PARETOBOT, SHARED, header, measure, row
 
 from bot.benchmarking.freeze import freeze
 from bot.formats.config import Config
@@ -14,66 +21,86 @@ from bot.history.select import Scope
 from bot.sources.synthetic import synthetic_history
 from bot.storage.benchmark import write_benchmark
 
-AGENT = """
-import time
-
-def instant(task):
-    return "merge"
-
-def slow(task):
-    time.sleep(0.5)
-    return "merge"
-"""
-SCRIPT = """sleep 0.5; echo '{"action": "merge"}'"""
 INSPECT = """
 import json, sys
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
-from inspect_ai.solver import solver
-
-@solver
-def instant():
-    async def solve(state, generate):
-        state.output.completion = "merge"
-        return state
-    return solve
 
 samples = [Sample(json.dumps(task), id=task["number"]) for task in json.load(open(sys.argv[1]))["tasks"]]
-(log,) = eval(Task(samples, solver=instant()), model="none", display="none", log_dir=sys.argv[2])
-assert log.status == "success" and len(log.samples or samples) == len(samples)
+(log,) = eval(Task(samples), model="openai-api/standin/model", display="none", log_dir=sys.argv[2])
+assert log.status == "success"
 """
 
+
+class Case(NamedTuple):
+    """An endpoint has either a `rate` of calls a second, or `slots` in which it works while the rest wait in line."""
+
+    tasks: int
+    latency: float
+    rate: float | None = None
+    slots: int | None = None
+    timeout: float | None = None
+    with_inspect: bool = False
+
+    @property
+    def name(self):
+        limit = f"{self.rate:g} a second" if self.rate else f"{self.slots} at once"
+        return f"{limit}, {self.latency:g} s a reply" + (f", `--timeout {self.timeout:g}`" if self.timeout else "")
+
+    @property
+    def ideal_seconds(self):
+        return self.tasks / self.rate + self.latency if self.rate else self.tasks / self.slots * self.latency
+
+
+CASES = [
+    Case(500, 1, rate=50, with_inspect=True),
+    Case(500, 3, rate=150, with_inspect=True),
+    Case(60, 1, rate=0.5),
+    Case(400, 0.2, slots=2, timeout=10),
+    Case(300, 8, rate=10),
+    Case(120, 0.4, rate=3),
+    Case(2000, 2, rate=80),
+    Case(40, 1.5, slots=1, timeout=10),
+    Case(600, 2, slots=48),
+]
+
+
+@contextmanager
+def endpoint(case):
+    limits = ["--rate", str(case.rate or 1e6), "--slots", str(case.slots or 10_000), "--latency", str(case.latency)]
+    with subprocess.Popen([sys.executable, SHARED / "tools/endpoint.py", *limits], stdout=subprocess.PIPE) as process:
+        try:
+            yield process.stdout.readline().decode().strip()
+        finally:
+            process.kill()
+
+
+def time_case(case, folder, inspect_python):
+    made = freeze(synthetic_history(2 * case.tasks), Scope(limit=case.tasks), Config())
+    write_benchmark(folder, made.snapshot, made.truth, made.diffs)
+    command = [PARETOBOT, "run", folder, "--agent", "openai:model", "--out", folder / "p", "--cache-dir", folder / "c"]
+    if case.timeout:
+        command += ["--timeout", case.timeout]
+    with endpoint(case) as url:
+        seconds, _ = measure(*command, env={"OPENAI_BASE_URL": url})
+        with urlopen(url) as reply:
+            counts = json.load(reply)
+    against_inspect = ""
+    if inspect_python and case.with_inspect:
+        with endpoint(case) as url:
+            env = {"STANDIN_BASE_URL": url, "STANDIN_API_KEY": "synthetic"}
+            theirs, _ = measure(inspect_python, "-c", INSPECT, folder / "snapshot.json", folder / "logs", env=env)
+        against_inspect = f"{theirs:.1f} s, so {theirs / seconds:.1f} times ours"
+    ratio = f"{seconds / case.ideal_seconds:.2f}"
+    row(case.name, f"{case.tasks:,}", f"{seconds:.1f}", ratio, counts["answered"], counts["refused"], against_inspect)
+
+
 if __name__ == "__main__":
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        for size in (320, 2000):
-            made = freeze(synthetic_history(2400), Scope(limit=size), Config())
-            write_benchmark(folder / str(size), made.snapshot, made.truth, made.diffs)
-        (folder / "agent").mkdir()
-        os.chdir(folder / "agent")
-        Path("agent.py").write_text(AGENT)
-        Path("agent.sh").write_text(SCRIPT)
-
-        def run(size, agent, *options):
-            places = "--out", folder / "p.jsonl", "--cache-dir", folder / "cache"
-            return partial(measure, PARETOBOT, "run", folder / str(size), "--agent", agent, *places, *options)
-
-        header("Tasks", "Agent", "Seconds", "Against")
-        for kind, agent in (("function", "python:agent:slow"), ("command", "sh agent.sh")):
-            seconds, _ = best(3, run=run(320, agent, "--jobs", 16, "--fresh"))["run"]
-            row(
-                320,
-                f"a {kind} that takes 0.5 s, `--jobs 16`",
-                f"{seconds:.2f}",
-                f"{seconds / 10:.2f} times the ideal 10 s",
-            )
-        runs = {"an instant function": run(2000, "python:agent:instant", "--fresh")}
-        runs["the same, from the cache"] = run(2000, "python:agent:instant")
-        if sys.argv[1:]:
-            runs["Inspect"] = partial(
-                measure, sys.argv[1], "-c", INSPECT, folder / "2000/snapshot.json", folder / "logs"
-            )
-        found = best(3, **runs)
-        for name, (seconds, _) in found.items():
-            against = f"{found['Inspect'][0] / seconds:.0f} times Inspect's speed" if "Inspect" in found else ""
-            row("2,000", name, f"{seconds:.2f}", "" if name == "Inspect" else against)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--inspect", metavar="PYTHON")
+    parser.add_argument("--case", type=int, help="Run only the case in this place, counted from 0.")
+    options = parser.parse_args()
+    header("Endpoint", "Tasks", "Seconds", "Times the ideal", "Calls answered", "Calls refused", "Inspect")
+    for case in CASES if options.case is None else [CASES[options.case]]:
+        with TemporaryDirectory() as name:
+            time_case(case, Path(name), options.inspect)

@@ -29,7 +29,7 @@ class DeclaredInputs(Struct, rename="kebab"):
     agent: str = ""
     prompt: str = ""
     settings: str = ""
-    jobs: Annotated[int, Meta(ge=1, le=512)] = 4
+    jobs: Annotated[int, Meta(ge=1, le=512)] | None = None
     repeats: Annotated[int, Meta(ge=1, le=99)] = 1
     benchmark: str = ".paretobot"
     agent_id: Id | None = None

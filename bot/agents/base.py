@@ -16,19 +16,35 @@ _MIN_TOKEN_LENGTH: Final = 20
 
 
 class CallFailed(Exception):
-    """A crash, a timeout or an unreadable answer. Never an abstention."""
+    """A crash, a timeout, a refusal or an unreadable answer. It is never an abstention.
+
+    With `is_final`, the same call would fail again. `status` is the HTTP status of a refusal.
+    """
+
+    def __init__(self, message: str, *, is_final: bool = False, status: int | None = None) -> None:
+        super().__init__(message)
+        self.is_final = is_final
+        self.status = status
+
+
+class RateLimited(Exception):
+    """The endpoint wants fewer calls, which is no failure. `wait` is the pause in seconds, if it named one."""
+
+    def __init__(self, message: str, wait: float | None) -> None:
+        super().__init__(message)
+        self.wait = wait
 
 
 class Agent:
-    """`ask` is called from several threads at once."""
+    """`ask` is called many times at once."""
 
-    # An instant agent answers at once and for free, so it is not worth a cache, a thread or a stopwatch.
-    instant = False
+    # A remote agent leaves its timeout to the runner. A local one ends its own processes.
+    is_remote = False
 
     def prepare(self, tasks: Sequence[TaskData]) -> None:
-        """Get ready for the tasks that are about to be asked. An instant agent is asked without this."""
+        """Get ready for the tasks that are about to be asked."""
 
-    def ask(self, task: TaskData) -> Proposal:
+    async def ask(self, task: TaskData) -> Proposal:
         """Answer one task, or raise CallFailed."""
         raise NotImplementedError
 
@@ -40,7 +56,7 @@ class Agent:
         """The files that the agent starts from. The project around them counts as part of the agent."""
         return []
 
-    def close(self) -> None:
+    async def close(self) -> None:
         """End the calls under way, and refuse new ones."""
 
 

@@ -34,10 +34,10 @@ def find_rule(name: str) -> Rule:
 
 
 class BuiltinAgent(Agent):
-    instant = True
+    """Answers at once and for free, so it needs no cache, pacing or stopwatch."""
 
     def __init__(self, name: str) -> None:
-        self._rule = find_rule(name)
+        self.rule = find_rule(name)
 
-    def ask(self, task: TaskData) -> Proposal:
-        return self._rule(task)
+    async def ask(self, task: TaskData) -> Proposal:
+        return self.rule(task)

@@ -1,5 +1,6 @@
 """An agent that is a command line: one process a task, the task on stdin and the answer on stdout."""
 
+import asyncio
 import os
 import re
 import shlex
@@ -41,7 +42,10 @@ class CommandAgent(Agent):
             )
         self._children, self._timeout = Children(env), timeout
 
-    def ask(self, task: TaskData) -> Proposal:
+    async def ask(self, task: TaskData) -> Proposal:
+        return await asyncio.to_thread(self._ask_in_thread, task)
+
+    def _ask_in_thread(self, task: TaskData) -> Proposal:
         # Files rather than pipes: nothing blocks on an agent that reads no input or leaves a process behind.
         with TemporaryFile() as stdin, TemporaryFile() as stdout:
             stdin.write(msgspec.json.encode(task) + b"\n")
@@ -74,5 +78,5 @@ class CommandAgent(Agent):
         modules = [path for flag, name in pairwise(words) if flag == "-m" for path in find_module(name)]
         return [path for path in paths if os.path.isfile(path)] + modules  # noqa: PTH113 - a word may be too long for a path
 
-    def close(self) -> None:
+    async def close(self) -> None:
         self._children.kill_all()

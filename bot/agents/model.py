@@ -12,21 +12,24 @@ from bot.formats.proposals import Proposal
 
 
 class ModelAgent(Agent):
-    def __init__(
-        self, model: str, prompt: Path | None, settings: Mapping[str, object], env: Mapping[str, str], timeout: float
-    ) -> None:
+    is_remote = True
+
+    def __init__(self, model: str, prompt: Path | None, settings: Mapping[str, object], env: Mapping[str, str]) -> None:
         if not model:
             raise InputError("Name the model, as in openai:MODEL.")
         self._prompt = Prompt(prompt)
-        self._transport = ChatTransport(model, settings, env, timeout)
+        self._transport = ChatTransport(model, settings, env)
 
     def prepare(self, tasks: Sequence[TaskData]) -> None:
         self._prompt.prepare(tasks)
 
-    def ask(self, task: TaskData) -> Proposal:
-        completion = self._transport.complete(self._prompt.text_for(task))
+    async def ask(self, task: TaskData) -> Proposal:
+        completion = await self._transport.complete(self._prompt.text_for(task))
         return read_model_reply(completion.text, task, tokens=completion.tokens, cost=completion.cost)
 
     def definition(self) -> object:
         transport = self._transport
         return [transport.model, transport.base_url, self._prompt.source, transport.settings, INSTRUCTION, REPLY_SCHEMA]
+
+    async def close(self) -> None:
+        await self._transport.close()

@@ -1,5 +1,6 @@
 """An agent's child processes, each in a group of its own, so that a timeout ends whatever it started."""
 
+import errno
 import os
 import signal
 import subprocess
@@ -23,6 +24,8 @@ class Child:
             )
         except OSError as error:
             self._stderr.close()
+            if error.errno not in (errno.ENOENT, errno.ENOEXEC, errno.EACCES):
+                raise
             raise InputError(
                 f"Cannot start {argv[0]!r}: {error.strerror}. Check its #! line, and that it has no CRLF."
             ) from None

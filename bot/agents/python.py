@@ -1,5 +1,6 @@
 """An agent that is a Python function. Each job has a lasting worker process, which a timeout can end."""
 
+import asyncio
 import sys
 from contextlib import suppress
 from importlib.machinery import PathFinder
@@ -57,7 +58,10 @@ class PythonAgent(Agent):
         script = str(Path(__file__).with_name("worker.py"))
         return self._children.start([sys.executable, "-P", script, self._module, self._function], PIPE, PIPE)
 
-    def ask(self, task: TaskData) -> Proposal:
+    async def ask(self, task: TaskData) -> Proposal:
+        return await asyncio.to_thread(self._ask_in_thread, task)
+
+    def _ask_in_thread(self, task: TaskData) -> Proposal:
         worker = self._worker()
         stdin, stdout = worker.process.stdin, worker.process.stdout
         assert stdin is not None and stdout is not None
@@ -84,7 +88,7 @@ class PythonAgent(Agent):
     def local_files(self) -> list[Path]:
         return find_module(self._module)
 
-    def close(self) -> None:
+    async def close(self) -> None:
         idle, self._idle = self._idle, []
         for worker in idle:  # The end of its input lets a worker flush its files and exit by itself.
             with suppress(OSError):

@@ -1,21 +1,26 @@
-"""Asks an agent many questions at once, with retries, and stops when too many calls fail."""
+"""Asks an agent many questions at once, tries a failed call again, and stops when too many have failed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from threading import Event
+import asyncio
+import errno
+import signal
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from time import perf_counter
 from typing import Final
 
 from msgspec import Struct
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from bot.agents.base import Agent, CallFailed, TaskData
-from bot.errors import AgentError
+from bot.agents.pacing import Pace, Pacer
+from bot.errors import AgentError, InputError
 from bot.formats.base import MAX_FAILED_SHARE
 from bot.formats.proposals import Call, Proposal
 
 _ATTEMPTS: Final = 3
 _BACKOFF: Final = wait_exponential(multiplier=0.5, exp_base=4)  # It waits for 0.5 s, then for 2 s.
+_OUT_OF_RESOURCES: Final = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
 
 
 class Question(Struct):
@@ -25,74 +30,113 @@ class Question(Struct):
     task: TaskData
 
 
-def _ask_once(agent: Agent, task: TaskData, stopped: Event) -> Proposal:
-    if stopped.is_set():
-        raise CallFailed("the run was stopped")
-    start = perf_counter()
-    proposal = agent.ask(task)
-    proposal.call = proposal.call or Call()
-    proposal.call.seconds = round(perf_counter() - start, 3)
-    return proposal
+class Listener(Struct, kw_only=True):
+    """`store` is given each answer as it arrives, and `on_done` the number of questions that are settled."""
+
+    store: Callable[[Mapping[str, Proposal]], None]
+    on_done: Callable[[int], None]
+    warn: Callable[[str], None]
 
 
-def _ask_with_retries(agent: Agent, task: TaskData, stopped: Event) -> Proposal:
-    def pause(seconds: float) -> None:
-        stopped.wait(seconds)
+def _is_worth_retrying(error: BaseException) -> bool:
+    return isinstance(error, CallFailed) and not error.is_final
 
-    retrying = Retrying(
-        retry=retry_if_exception_type(CallFailed),
-        stop=stop_after_attempt(_ATTEMPTS),
-        wait=_BACKOFF,
-        sleep=pause,
-        reraise=True,
-    )
+
+class _Run:
+    def __init__(self, agent: Agent, pace: Pace, task_count: int, listener: Listener) -> None:
+        self._agent = agent
+        self._pace = pace
+        self._pacer = Pacer(pace, listener.warn)
+        self._task_count = task_count
+        self._listener = listener
+        self._failed_tasks: set[str] = set()
+        self.proposals: dict[str, Proposal] = {}
+
+    async def _ask_once(self, task: TaskData) -> Proposal:
+        start = perf_counter()
+        proposal = await self._agent.ask(task)
+        proposal.call = proposal.call or Call()
+        proposal.call.seconds = round(perf_counter() - start, 3)
+        return proposal
+
+    async def _ask_with_retries(self, task: TaskData) -> Proposal:
+        """This is the one retry policy, for every kind of agent."""
+        retrying = AsyncRetrying(
+            retry=retry_if_exception(_is_worth_retrying),
+            stop=stop_after_attempt(_ATTEMPTS),
+            wait=_BACKOFF,
+            reraise=True,
+        )
+        try:
+            return await retrying(self._pacer.run, lambda: self._ask_once(task))
+        except CallFailed as failure:
+            return Proposal(task["workUnitId"], "failed", str(failure) or "failed")
+
+    def _count_failure(self, failure: Proposal) -> None:
+        self._failed_tasks.add(failure.work_unit_id)
+        if len(self._failed_tasks) > MAX_FAILED_SHARE * self._task_count:
+            raise AgentError(
+                f"The agent failed on {len(self._failed_tasks):,} of {self._task_count:,} tasks, over the "
+                f"{MAX_FAILED_SHARE:.0%} allowed. Fix the cause and run again.\n"
+                f"{failure.work_unit_id}: {failure.reason}"
+            )
+
+    async def _work(self, questions: Iterator[Question]) -> None:
+        for question in questions:
+            proposal = self.proposals[question.key] = await self._ask_with_retries(question.task)
+            self._listener.on_done(len(self.proposals))
+            if proposal.answer == "failed":
+                self._count_failure(proposal)
+            else:
+                self._listener.store({question.key: proposal})
+
+    async def ask(self, questions: Sequence[Question]) -> None:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(self._pace.jobs))
+        remaining = iter(questions)
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(self._pace.jobs, len(questions))):
+                    workers.create_task(self._work(remaining))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            await self._agent.close()
+
+
+@contextmanager
+def _stopping_as_an_interrupt() -> Iterator[None]:
+    """Treat a request to stop, or a closed terminal, like Ctrl-C, so that the agent's processes end with ours."""
+    stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # A signal that is ignored, as under `nohup`, stays ignored.
+    handled = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
+    for stop in handled:
+        signal.signal(stop, signal.default_int_handler)
     try:
-        return retrying(_ask_once, agent, task, stopped)
-    except CallFailed as failure:
-        return Proposal(task["workUnitId"], "failed", str(failure) or "failed")
+        yield
+    finally:
+        for stop in handled:
+            signal.signal(stop, signal.SIG_DFL)
+
+
+def _is_out_of_resources(error: OSError | RuntimeError) -> bool:
+    return error.errno in _OUT_OF_RESOURCES if isinstance(error, OSError) else "start new thread" in str(error)
 
 
 def ask_all(
-    agent: Agent,
-    questions: Sequence[Question],
-    *,
-    task_count: int,
-    jobs: int,
-    store: Callable[[Mapping[str, Proposal]], None],
-    on_done: Callable[[int], None],
+    agent: Agent, questions: Sequence[Question], pace: Pace, *, task_count: int, listener: Listener
 ) -> dict[str, Proposal]:
-    """Return a proposal for each question's key, and store each answer as it arrives.
-
-    Raise AgentError once more than the allowed share of `task_count` tasks have failed.
-    """
-    stopped = Event()
-
-    def work(question: Question) -> Proposal:
-        proposal = _ask_with_retries(agent, question.task, stopped)
-        if proposal.answer != "failed":
-            store({question.key: proposal})
-        return proposal
-
-    proposals: dict[str, Proposal] = {}
-    failed = set()
-    pool = ThreadPoolExecutor(jobs)
+    """Return a proposal for each question's key. Raise AgentError once too many of `task_count` tasks have failed."""
+    if not questions:
+        return {}
+    agent.prepare([question.task for question in questions])
+    run = _Run(agent, pace, task_count, listener)
     try:
-        agent.prepare([question.task for question in questions])
-        futures = {pool.submit(work, question): question for question in questions}
-        for future in as_completed(futures):
-            question, proposal = futures[future], future.result()
-            proposals[question.key] = proposal
-            on_done(len(proposals))
-            if proposal.answer == "failed":
-                failed.add(proposal.work_unit_id)
-            if len(failed) > MAX_FAILED_SHARE * task_count:
-                raise AgentError(
-                    f"The agent failed on {len(failed):,} of {task_count:,} tasks after retries, over the "
-                    f"{MAX_FAILED_SHARE:.0%} allowed. Fix the cause and run again.\n"
-                    f"PR {question.task['number']}: {proposal.reason}"
-                )
-    finally:
-        stopped.set()
-        pool.shutdown(wait=False, cancel_futures=True)
-        agent.close()
-    return proposals
+        with _stopping_as_an_interrupt():
+            asyncio.run(run.ask(questions))
+    except (OSError, RuntimeError) as error:
+        if not _is_out_of_resources(error):
+            raise
+        raise InputError(
+            f"This machine does not allow {pace.jobs} calls at once ({error}). Lower --jobs, or raise its limits."
+        ) from None
+    return run.proposals

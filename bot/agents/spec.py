@@ -55,7 +55,11 @@ def make_agent(spec: AgentSpec, env: Mapping[str, str]) -> Agent:
         case AgentKind.MODEL:
             from bot.agents.model import ModelAgent  # This is the only kind that needs Jinja.
 
-            return ModelAgent(target, spec.prompt, _parse_settings(spec.settings), env, spec.timeout)
+            return ModelAgent(target, spec.prompt, _parse_settings(spec.settings), env)
+        case AgentKind.SERVICE:
+            from bot.agents.service import ServiceAgent
+
+            return ServiceAgent(target, env)
         case AgentKind.BUILTIN:
             return BuiltinAgent(target)
         case AgentKind.PYTHON:

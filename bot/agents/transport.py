@@ -3,85 +3,93 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from threading import Lock
-from typing import TYPE_CHECKING, Any, Final
-
-from msgspec import Struct
+from typing import TYPE_CHECKING, Final
+from urllib.parse import urlsplit
 
 from bot.agents.base import CallFailed
+from bot.agents.completions import Completion, read_completion
 from bot.agents.prompt import INSTRUCTION, REPLY_SCHEMA
-from bot.errors import AgentError, MissingKeyError
+from bot.errors import InputError, MissingKeyError
 
 if TYPE_CHECKING:
-    from openai import OpenAI
-    from openai.types.chat import ChatCompletion
+    from bot.agents.http import JsonEndpoint
 
+_DEFAULT_BASE_URL: Final = "https://api.openai.com/v1"
 _STRUCTURED: Final = {"type": "json_schema", "json_schema": {"name": "triage", "strict": True, "schema": REPLY_SCHEMA}}
+_ACCOUNT_HEADERS: Final = {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"}
+_BAD_REQUEST_STATUSES: Final = (400, 404, 415, 422, 501)
+_NAMES_THE_SCHEMA: Final = re.compile("response.?format|schema|structured|grammar", re.IGNORECASE)
 
 
-class Completion(Struct):
-    """`tokens` and `cost` are whatever the endpoint sent, unchecked."""
-
-    text: str
-    tokens: object
-    cost: object
+def _chat_url(base_url: str) -> str:
+    """Add the path to the base URL, and keep its query, where Azure takes its `api-version`."""
+    parts = urlsplit(base_url)
+    if parts.scheme not in ("http", "https") or not parts.netloc:
+        raise InputError("OPENAI_BASE_URL is not a URL. Write it like http://localhost:11434/v1.")
+    return parts._replace(path=f"{parts.path.rstrip('/')}/chat/completions").geturl()
 
 
 class ChatTransport:
-    """Asks for structured output until the endpoint refuses it."""
+    """Asks for structured output, unless the endpoint turns out to refuse it."""
 
-    def __init__(self, model: str, settings: Mapping[str, object], env: Mapping[str, str], timeout: float) -> None:
+    def __init__(self, model: str, settings: Mapping[str, object], env: Mapping[str, str]) -> None:
         self.model = model
         self.settings = dict(settings)
-        self.base_url = env.get("OPENAI_BASE_URL") or None
-        self._key = env.get("OPENAI_API_KEY")
-        self._timeout = timeout
-        self._is_structured = True
-        self._lock = Lock()
+        self.base_url = env.get("OPENAI_BASE_URL", "").strip() or None
+        self._url = _chat_url(self.base_url or _DEFAULT_BASE_URL)
+        self._key = env.get("OPENAI_API_KEY", "").strip()
+        self._headers = {header: env[name] for name, header in _ACCOUNT_HEADERS.items() if env.get(name)}
+        if self._key:
+            self._headers["Authorization"] = f"Bearer {self._key}"
+        self._takes_structure: bool | None = None
 
     @cached_property
-    def _client(self) -> "OpenAI":
-        from openai import OpenAI  # Slow to import, and a run that is answered from the cache never needs it.
+    def _endpoint(self) -> "JsonEndpoint":
+        from bot.agents.http import JsonEndpoint  # A run that is answered from the cache never needs aiohttp.
 
-        # The client backs off on 429 and 5xx, and obeys Retry-After.
-        base_url = self.base_url or "https://api.openai.com/v1"
-        return OpenAI(api_key=self._key or "none", base_url=base_url, timeout=self._timeout, max_retries=3)
+        return JsonEndpoint(self._url, self._headers)
 
-    def _request(self, prompt: str) -> "ChatCompletion":
-        import openai
+    async def _request(self, prompt: str, *, is_structured: bool) -> Completion:
+        request: dict[str, object] = {
+            "model": self.model,
+            "messages": [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": prompt}],
+        }
+        if is_structured:
+            request["response_format"] = _STRUCTURED
+        return read_completion(await self._endpoint.post(request | self.settings))
 
-        with self._lock:
-            client, is_structured = self._client, self._is_structured
+    async def _request_in_the_form_it_takes(self, prompt: str) -> Completion:
+        """Providers word their refusal of a schema in many ways, so the test is whether the call works without it."""
+        if self._takes_structure is False:
+            return await self._request(prompt, is_structured=False)
         try:
-            return client.chat.completions.create(
-                model=self.model,
-                messages=[{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": prompt}],
-                extra_body={**({"response_format": _STRUCTURED} if is_structured else {}), **self.settings},
-            )
-        except (openai.AuthenticationError, openai.PermissionDeniedError, openai.NotFoundError) as error:
-            if not self._key and not isinstance(error, openai.NotFoundError):
-                raise MissingKeyError("The model's endpoint wants a key. Set OPENAI_API_KEY.") from None
-            raise AgentError(
-                f"The model's endpoint answered {error.status_code}. Check OPENAI_API_KEY, OPENAI_BASE_URL "
-                f"and the model's name, {self.model!r}."
-            ) from None
-        except (openai.OpenAIError, ValueError) as error:
-            is_refusal = isinstance(error, openai.BadRequestError | openai.UnprocessableEntityError)
-            if is_structured and is_refusal and re.search("response.format|schema|structured", str(error), re.I):
-                self._is_structured = False
-                return self._request(prompt)
-            message = str(error).replace(self._key, "***") if self._key else str(error)
-            raise CallFailed(message[:1500]) from None
+            completion = await self._request(prompt, is_structured=True)
+        except CallFailed as failure:
+            may_be_the_schema = failure.status in _BAD_REQUEST_STATUSES or _NAMES_THE_SCHEMA.search(str(failure))
+            if self._takes_structure or not may_be_the_schema:
+                raise
+            completion = await self._request(prompt, is_structured=False)
+            self._takes_structure = bool(self._takes_structure)
+        else:
+            self._takes_structure = True
+        return completion
 
-    def complete(self, prompt: str) -> Completion:
+    async def complete(self, prompt: str) -> Completion:
         if not self._key and not self.base_url:
-            raise MissingKeyError(
-                "openai: agents need OPENAI_API_KEY, or OPENAI_BASE_URL for a server that has no key."
-            )
-        response = self._request(prompt)
+            raise MissingKeyError("openai: agents need OPENAI_API_KEY, or OPENAI_BASE_URL for a server without a key.")
         try:
-            content: Any = response.choices[0].message.content or ""
-            text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-        except (AttributeError, IndexError, TypeError):
-            raise CallFailed("the endpoint's reply holds no completion") from None
-        return Completion(text, getattr(response.usage, "total_tokens", None), getattr(response.usage, "cost", None))
+            return await self._request_in_the_form_it_takes(prompt)
+        except CallFailed as failure:
+            # Gemini answers a missing key with 400, and a 403 alone can be one prompt's refusal.
+            wants_a_key = failure.status == 401 or (
+                failure.status in (400, 403) and re.search("key|auth", str(failure), re.I)
+            )
+            if wants_a_key and not self._key and self._takes_structure is None:
+                raise MissingKeyError(f"Set OPENAI_API_KEY, because {failure}") from None
+            if failure.status in (401, 404):
+                hint = "Check OPENAI_API_KEY, OPENAI_BASE_URL and the model's name."
+                raise CallFailed(f"{failure} {hint}", is_final=True) from None
+            raise
+
+    async def close(self) -> None:
+        await self._endpoint.close()

@@ -9,9 +9,11 @@ import msgspec
 from msgspec import Struct
 
 from bot.agents.base import TaskData, agent_environment
+from bot.agents.builtin import BuiltinAgent
 from bot.agents.cache import make_key
+from bot.agents.pacing import MAX_WAIT_SECONDS, choose_pace
 from bot.agents.policy import CachePolicy
-from bot.agents.runner import Question, ask_all
+from bot.agents.runner import Listener, Question, ask_all
 from bot.agents.spec import AgentSpec, make_agent
 from bot.agents.voting import vote
 from bot.errors import InputError
@@ -29,7 +31,8 @@ class RunOptions(Struct, kw_only=True):
     """Without a `cache_dir`, no answer is kept on disk."""
 
     cache_dir: Path | None = None
-    jobs: int = 4
+    jobs: int | None = None
+    max_wait: float = MAX_WAIT_SECONDS
     repeats: int = 1
     shard: tuple[int, int] = (1, 1)
     fresh: bool = False
@@ -89,8 +92,8 @@ def _run_agent(
     prompts = [spec.prompt] if spec.prompt else []
     for output in outputs:
         check_output(output, [*benchmark_files(benchmark), *agent.local_files(), *prompts])
-    if agent.instant:
-        yield AgentRun(origin, [agent.ask(task) for task in tasks], calls=len(tasks) * options.repeats)
+    if isinstance(agent, BuiltinAgent):
+        yield AgentRun(origin, [agent.rule(task) for task in tasks], calls=len(tasks) * options.repeats)
         return
 
     policy = CachePolicy(agent, spec, env, [*benchmark_files(benchmark), *outputs], warn)
@@ -102,14 +105,11 @@ def _run_agent(
     needed = [question for repeats in questions.values() for question in repeats]
     with policy.open(options.cache_dir, [question.key for question in needed], options.shard, options.fresh) as cache:
         unanswered = [question for question in needed if question.key not in cache.found]
-        answers = cache.found | ask_all(
-            agent,
-            unanswered,
-            task_count=len(snapshot.tasks),
-            jobs=options.jobs,
-            store=cache.store,
-            on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)),
+        pace = choose_pace(spec, agent, options.jobs, options.max_wait)
+        listener = Listener(
+            store=cache.store, on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)), warn=warn
         )
+        answers = cache.found | ask_all(agent, unanswered, pace, task_count=len(snapshot.tasks), listener=listener)
         proposals = [
             reusable.get(key) or vote(key, [answers[question.key] for question in questions[key]])
             for key in tasks_by_key

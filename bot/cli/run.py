@@ -1,13 +1,12 @@
 """`paretobot run`"""
 
-import os
 import re
-import signal
 from pathlib import Path
 from typing import Any
 
 import click
 
+from bot.agents.pacing import MAX_WAIT_SECONDS
 from bot.agents.spec import AgentSpec
 from bot.benchmarking.propose import RunOptions, propose_to_file
 from bot.cli.common import PATH, default_cache_dir, warn
@@ -25,11 +24,18 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
 
 @click.command()
 @click.argument("benchmark", type=PATH)
-@click.option("--agent", required=True, help="builtin:NAME, python:module:function, openai:MODEL, or a command line.")
+@click.option(
+    "--agent", required=True, help="builtin:NAME, python:module:function, openai:MODEL, a URL or a command line."
+)
 @click.option("--out", required=True, type=PATH, help="The proposals file to write.")
 @click.option("--prompt", type=PATH, help="For openai: agents, a Jinja template over the task.")
 @click.option("--setting", "settings", multiple=True, metavar="NAME=VALUE", help="For openai: agents, a request field.")
-@click.option("--jobs", type=click.IntRange(1, 512), default=4, help="Calls at once.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 512),
+    help="Calls at once.  [default: what a model's endpoint bears; 4 for other agents]",
+)
+@click.option("--max-wait", type=click.IntRange(0), default=MAX_WAIT_SECONDS, help="Seconds to wait for a rate limit.")
 @click.option("--repeats", type=click.IntRange(1, 99), default=1, help="Calls for each task; the majority is scored.")
 @click.option("--shard", default="1/1", metavar="I/N", callback=_parse_shard, help="Answer one share of the tasks.")
 @click.option("--timeout", type=click.FloatRange(0.001, 86400), default=300, help="Seconds for one call.")
@@ -48,7 +54,8 @@ def run(
     benchmark: Path,
     agent: str,
     out: Path,
-    jobs: int,
+    jobs: int | None,
+    max_wait: int,
     repeats: int,
     shard: tuple[int, int],
     cache_dir: Path | None,
@@ -56,17 +63,21 @@ def run(
     **agent_options: Any,
 ) -> None:
     """Run an agent over a benchmark. An interrupted run resumes where it stopped."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the agent's processes end with ours.
     spec = AgentSpec(name=parse_agent_name(agent), **agent_options)
     options = RunOptions(
-        cache_dir=cache_dir or default_cache_dir(), jobs=jobs, repeats=repeats, shard=shard, fresh=fresh
+        cache_dir=cache_dir or default_cache_dir(),
+        jobs=jobs,
+        max_wait=max_wait,
+        repeats=repeats,
+        shard=shard,
+        fresh=fresh,
     )
     try:
         with progress_bar() as on_progress:
             finished = propose_to_file(out, benchmark, spec, options, warn, on_progress)
     except KeyboardInterrupt:
         warn("Interrupted. The same command resumes from the answers that were kept.")
-        os._exit(130)  # A normal exit would wait for the model calls under way.
+        raise SystemExit(130) from None
     tasks = len(finished.proposals)
     cached = tasks * repeats - finished.calls
     warn(

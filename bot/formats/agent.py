@@ -9,6 +9,7 @@ class AgentKind(Enum):
     BUILTIN = "builtin"
     PYTHON = "python"
     MODEL = "openai"
+    SERVICE = "https"
     COMMAND = "command"
 
 
@@ -21,12 +22,14 @@ class AgentName(Struct, frozen=True):
 
     @property
     def runs_users_code(self) -> bool:
-        """Whether the agent needs the user's own dependencies, which the Action's image lacks."""
-        return self.kind in (AgentKind.PYTHON, AgentKind.COMMAND)
+        """Whether the agent is the user's own code or service, which runs in a job of its own and not in the Action."""
+        return self.kind in (AgentKind.PYTHON, AgentKind.SERVICE, AgentKind.COMMAND)
 
 
 def parse_agent_name(text: str) -> AgentName:
-    """Read builtin:NAME, python:module:function or openai:MODEL. Anything else is a command line."""
+    """Read builtin:NAME, python:module:function, openai:MODEL or a URL. Anything else is a command line."""
+    if text.lower().startswith(("https://", "http://")):
+        return AgentName(text, AgentKind.SERVICE, text)
     prefix, _, target = text.partition(":")
     for kind in (AgentKind.BUILTIN, AgentKind.PYTHON, AgentKind.MODEL):
         if prefix == kind.value:
