@@ -1,7 +1,7 @@
 """A benchmark and an agent in, proposals out, with no call made twice."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,7 +28,11 @@ Warn = Callable[[str], None]
 
 
 class RunOptions(Struct, kw_only=True):
-    """Without a `cache_dir`, no answer is kept on disk."""
+    """Without a `cache_dir`, no answer is kept on disk.
+
+    `paid` holds single answers by the key of their question. The run reuses them, unless it is `fresh` or the agent
+    cannot be seen, and adds each new one as it arrives, so that the caller has them even if the run fails.
+    """
 
     cache_dir: Path | None = None
     jobs: int | None = None
@@ -36,6 +40,7 @@ class RunOptions(Struct, kw_only=True):
     repeats: int = 1
     shard: tuple[int, int] = (1, 1)
     fresh: bool = False
+    paid: dict[str, Proposal] = {}
 
 
 class AgentRun(Struct):
@@ -104,12 +109,18 @@ def _run_agent(
     }
     needed = [question for repeats in questions.values() for question in repeats]
     with policy.open(options.cache_dir, [question.key for question in needed], options.shard, options.fresh) as cache:
-        unanswered = [question for question in needed if question.key not in cache.found]
+        found = cache.found | (options.paid if policy.is_lasting and not options.fresh else {})
+        unanswered = [question for question in needed if question.key not in found]
+
+        def store(answers: Mapping[str, Proposal]) -> None:
+            cache.store(answers)
+            options.paid.update(answers)
+
         pace = choose_pace(spec, agent, options.jobs, options.max_wait)
         listener = Listener(
-            store=cache.store, on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)), warn=warn
+            store=store, on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)), warn=warn
         )
-        answers = cache.found | ask_all(agent, unanswered, pace, task_count=len(snapshot.tasks), listener=listener)
+        answers = found | ask_all(agent, unanswered, pace, task_count=len(snapshot.tasks), listener=listener)
         proposals = [
             reusable.get(key) or vote(key, [answers[question.key] for question in questions[key]])
             for key in tasks_by_key
