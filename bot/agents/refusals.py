@@ -16,6 +16,7 @@ from bot.storage.codec import DECODE_ERRORS
 _LONGEST_EXPLANATION: Final = 1500
 # OpenRouter keeps the real cause under `raw`, and FastAPI servers under `detail` and `msg`.
 _EXPLAINING_KEYS: Final = ("error", "message", "detail", "msg", "raw", "error_description")
+_CODE_KEYS: Final = ("code", "type", "status", "quotaId")
 _SPENT_QUOTA: Final = re.compile(
     r"insufficient_quota|billing_hard_limit|credit balance|insufficient (credits|balance)|RequestsPerDay|TokensPerDay",
     re.IGNORECASE,
@@ -33,23 +34,27 @@ _RATE_LIMIT_STATUSES: Final = (429, 529)
 _PASSING_STATUSES: Final = (408, 409, 425)
 
 
-def _explanations(value: object, key: str = "") -> Iterator[str]:
-    if isinstance(value, str) and key in _EXPLAINING_KEYS:
+def _texts_under(keys: tuple[str, ...], value: object, key: str = "") -> Iterator[str]:
+    if isinstance(value, str) and key in keys:
         yield value
     elif isinstance(value, list):
         for item in value:
-            yield from _explanations(item, key)
+            yield from _texts_under(keys, item, key)
     elif isinstance(value, dict):
         for inner_key, item in value.items():
-            yield from _explanations(item, inner_key)
+            yield from _texts_under(keys, item, inner_key)
+
+
+def _read_fields(body: str, keys: tuple[str, ...]) -> str:
+    """Return the text under these keys, however deep they stand, or else the body itself."""
+    found = ""
+    with suppress(*DECODE_ERRORS):
+        found = ": ".join(dict.fromkeys(_texts_under(keys, msgspec.json.decode(body))))
+    return " ".join((found or body).split())
 
 
 def providers_words(body: str) -> str:
-    """Return the explanation wherever it stands in the body, or else the body itself."""
-    words = ""
-    with suppress(*DECODE_ERRORS):
-        words = ": ".join(dict.fromkeys(_explanations(msgspec.json.decode(body))))
-    return " ".join((words or body).split()) or "no explanation"
+    return _read_fields(body, _EXPLAINING_KEYS) or "no explanation"
 
 
 def _seconds(duration: str) -> float:
@@ -73,11 +78,13 @@ def asked_wait(headers: Mapping[str, str], body: str) -> float | None:
 def refusal_error(status: int, headers: Mapping[str, str], body: str) -> Exception:
     """Return what a refusal means: a wait for all calls, the end of the run, or the failure of this one call."""
     said = f"{status}: {providers_words(body)[:_LONGEST_EXPLANATION]}"
-    if status == 402 or _SPENT_QUOTA.search(body):
+    # The rest of the body can quote the prompt, and a PR may well be about rate limits.
+    cause = _read_fields(body, _EXPLAINING_KEYS + _CODE_KEYS)
+    if status == 402 or _SPENT_QUOTA.search(cause):
         return AgentError(f"The endpoint's quota is spent, which no wait would cure. Add credit, or raise it. {said}")
     wait = asked_wait(headers, body)
-    is_limit = status in _RATE_LIMIT_STATUSES or (status == 503 and wait is not None) or _RATE_LIMIT.search(body)
-    if is_limit and not _NEVER_FITS.search(body):
+    is_limit = status in _RATE_LIMIT_STATUSES or (status == 503 and wait is not None) or _RATE_LIMIT.search(cause)
+    if is_limit and not _NEVER_FITS.search(cause):
         return RateLimited(said, wait)
     may_pass = status >= 500 or status in _PASSING_STATUSES
     return CallFailed(f"the endpoint answered {said}", is_final=not may_pass, status=status)

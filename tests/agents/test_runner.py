@@ -1,7 +1,12 @@
+import resource
+import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 from support.agents import COMMAND, FUNCTION, actions, write_agent
+from support.outside import PARETOBOT
+from support.serving import wait_for
 
 
 @pytest.mark.parametrize("agent", [COMMAND, FUNCTION])
@@ -26,3 +31,25 @@ def test_a_failure_is_not_cached(calls):
     write_agent("return 'nonsense' if task['number'] == 1 else 'merge'")
     calls(FUNCTION)
     assert calls(FUNCTION) == 1
+
+
+def test_too_many_open_files_is_a_message_and_not_a_failed_gate(synthetic):
+    def allow_few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
+
+    command = [PARETOBOT, "run", synthetic, "--agent", "sleep 1", "--out", "p.jsonl", "--jobs", "60"]
+    done = subprocess.run(command, preexec_fn=allow_few_files, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert "Lower --jobs" in done.stderr
+
+
+@pytest.mark.parametrize("stop", [signal.SIGHUP, signal.SIGTERM])
+def test_no_agent_outlives_a_run_that_is_told_to_stop(synthetic, tmp_path, stop):
+    pid = tmp_path / "pid"
+    agent = f"sh -c 'echo $$ > {pid}; exec sleep 60'"
+    command = [PARETOBOT, "run", synthetic, "--agent", agent, "--out", "p.jsonl", "--jobs", "1"]
+    with subprocess.Popen(command, preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL)) as process:
+        status = Path(f"/proc/{wait_for(lambda: pid.read_text().strip())}/status")
+        process.send_signal(stop)
+    assert process.returncode == 130
+    wait_for(lambda: not status.exists() or "zombie" in status.read_text(), 5)
