@@ -11,6 +11,14 @@ from bot.formats.proposals import Proposal
 TaskData = Mapping[str, Any]
 
 _WITHHELD: Final = re.compile(r"(GITHUB|GH|ACTIONS|RUNNER|INPUT|PARETOBOT)_", re.IGNORECASE)
+# These differ between shells or runners. An agent that never sees them cannot depend on them.
+_SESSION_VARIABLES: Final = {
+    *("_", "SHLVL", "OLDPWD", "ImageVersion"),
+    *("INVOCATION_ID", "JOURNAL_STREAM", "SYSTEMD_EXEC_PID", "MEMORY_PRESSURE_WATCH", "MEMORY_PRESSURE_WRITE"),
+    *("SSH_CLIENT", "SSH_CONNECTION", "SSH_TTY", "XDG_SESSION_ID", "SECURITYSESSIONID"),
+    *("TERM_SESSION_ID", "ITERM_SESSION_ID", "WT_SESSION", "WINDOWID", "KITTY_PID", "KITTY_WINDOW_ID"),
+    *("GNOME_TERMINAL_SCREEN", "GNOME_TERMINAL_SERVICE", "TMUX", "TMUX_PANE", "STY"),
+}
 # A shorter value is no real token, and could equal an ordinary setting by chance.
 _MIN_TOKEN_LENGTH: Final = 20
 
@@ -41,8 +49,12 @@ class Agent:
     # A remote agent leaves its timeout to the runner. A local one ends its own processes.
     is_remote = False
 
-    def prepare(self, tasks: Sequence[TaskData]) -> None:
-        """Get ready for the tasks that are about to be asked."""
+    def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
+        """Get ready for a run's tasks. The agent must not be shown the files of the `benchmark`."""
+
+    def input_for(self, task: TaskData) -> object:
+        """What the agent is given for a prepared task, as JSON data. The same input may get the same answer."""
+        return task
 
     async def ask(self, task: TaskData) -> Proposal:
         """Answer one task, or raise CallFailed."""
@@ -52,17 +64,25 @@ class Agent:
         """Everything besides local files that decides the answers, as JSON data. None when that cannot be seen."""
         return None
 
-    def local_files(self) -> list[Path]:
-        """The files that the agent starts from. The project around them counts as part of the agent."""
+    def entry_points(self) -> list[Path]:
+        """The code that the agent starts from. The project around it counts as part of the agent."""
         return []
+
+    def local_files(self) -> list[Path]:
+        """The entry points, the program, and every other file that the agent's command names."""
+        return self.entry_points()
+
+    def python(self) -> str | None:
+        """The interpreter whose installed packages count as part of the agent."""
+        return None
 
     async def close(self) -> None:
         """End the calls under way, and refuse new ones."""
 
 
 def agent_environment(environ: Mapping[str, str], passed_on: tuple[str, ...]) -> dict[str, str]:
-    """The environment without anything of GitHub's, the runner's or paretobot's that the user did not pass on."""
-    withheld = {name: value for name, value in environ.items() if _WITHHELD.match(name)}
+    """The environment without what is GitHub's, the runner's, the session's or paretobot's, unless it is passed on."""
+    withheld = {name: value for name, value in environ.items() if _WITHHELD.match(name) or name in _SESSION_VARIABLES}
     tokens = {value for name, value in withheld.items() if "TOKEN" in name and len(value) >= _MIN_TOKEN_LENGTH}
     return {
         name: value

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
-from threading import Lock
 from time import time
 from typing import Final
 
@@ -17,7 +16,7 @@ from bot.storage.cache import Cache, open_cache
 
 # The names of what `run` keeps in the cache folder.
 CACHE_NAME: Final = re.compile(r"(answers|files)-[0-9a-f]{32}(\.jsonl?)?")
-KEPT_SECONDS: Final = 30 * 24 * 3600
+_KEPT_SECONDS: Final = 30 * 24 * 3600
 
 
 def make_key(*parts: object) -> str:
@@ -25,71 +24,75 @@ def make_key(*parts: object) -> str:
     return sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:32]
 
 
-class AnswerCache:
-    """One run's view of the stored answers, by the key of their question. Without a cache it keeps nothing."""
+def question_key(task_key: str, repeat: int) -> str:
+    return f"{task_key}/{repeat}"
 
-    def __init__(self, cache: Cache | None) -> None:
-        self._cache = cache
-        self._lock = Lock()
-        self.added: dict[str, Proposal] = {}
+
+def _task_key(question_key: str) -> str:
+    return question_key.partition("/")[0]
+
+
+class AnswerCache:
+    """One run's view of the answers on disk, if any, and of those in `memory`, by the key of their question."""
+
+    def __init__(self, disk: Cache | None, memory: dict[str, Proposal]) -> None:
+        self._disk = disk
+        self._memory = memory
+        self._outdated: list[str] = []
+        self.added: list[str] = []
         self.found: dict[str, Proposal] = {}
 
     def look_up(self, keys: list[str]) -> None:
         """Put the stored answers to these questions in `found`."""
         for key in keys:
-            proposal = self._cache.get(key, Proposal) if self._cache else None
+            proposal = self._memory.get(key) or (self._disk.get(key, Proposal) if self._disk else None)
             if proposal is not None:
                 self.found[key] = proposal
 
+    def replace(self, keys: list[str]) -> None:
+        """Forget every old answer to these questions' tasks, but only once the agent has given a new one."""
+        tasks = {_task_key(key) for key in keys}
+        stored = [*self._memory, *(self._disk.list_keys() if self._disk else [])]
+        self._outdated = [key for key in stored if _task_key(key) in tasks]
+
     def store(self, answers: Mapping[str, Proposal]) -> None:
-        with self._lock:
-            if self._cache:
-                self._cache.put(answers)
-                self.added.update(answers)
+        if self._outdated:
+            self._forget(self._outdated)
+            self._outdated = []
+        self.added.extend(answers)
+        self._memory.update(answers)
+        if self._disk:
+            self._disk.put(answers)
 
     def roll_back(self) -> None:
-        """Forget this run's answers, and those of calls that are still under way."""
-        with self._lock:
-            if self._cache:
-                self._cache.put(dict.fromkeys(self.added))
-            self._cache = None
-            self.added, self.found = {}, {}
+        """Forget this run's answers."""
+        self._forget(self.added)
 
-    def close(self) -> None:
-        """Ignore the answers of calls that outlive the run."""
-        with self._lock:
-            self._cache = None
+    def _forget(self, keys: list[str]) -> None:
+        for key in keys:
+            self._memory.pop(key, None)
+        if self._disk:
+            self._disk.put(dict.fromkeys(keys))
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def _remove_if_idle(path: Path, max_idle_seconds: float) -> None:
+def _remove_if_idle(path: Path) -> None:
     with suppress(OSError):
-        if time() - path.stat().st_mtime > max_idle_seconds:
-            _remove(path)
-
-
-def discard_answers(folder: Path, agent_key: str) -> None:
-    _remove(folder / f"answers-{agent_key}")
+        if time() - path.stat().st_mtime <= _KEPT_SECONDS:
+            return
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
 
 @contextmanager
-def open_answers(folder: Path, agent_key: str, max_idle_seconds: float = KEPT_SECONDS) -> Iterator[AnswerCache]:
+def open_answers(folder: Path, agent_key: str) -> Iterator[Cache]:
     """Open the answers of one version of an agent, and delete those of versions that are no longer used."""
     path = folder / f"answers-{agent_key}"
-    _remove_if_idle(path, max_idle_seconds)
+    _remove_if_idle(path)
     with open_cache(path) as cache:
         path.touch()  # This marks it as in use.
         for other in folder.iterdir():
             if CACHE_NAME.fullmatch(other.name):
-                _remove_if_idle(other, KEPT_SECONDS)
-        answers = AnswerCache(cache)
-        try:
-            yield answers
-        finally:
-            answers.close()
+                _remove_if_idle(other)
+        yield cache

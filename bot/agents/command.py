@@ -4,8 +4,9 @@ import asyncio
 import os
 import re
 import shlex
+import sys
 from codecs import BOM_UTF8
-from itertools import pairwise
+from contextlib import suppress
 from pathlib import Path
 from shutil import which
 from tempfile import TemporaryFile
@@ -14,13 +15,27 @@ from typing import IO, Final
 import msgspec
 
 from bot.agents.base import Agent, CallFailed, TaskData
+from bot.agents.fingerprint import is_project_file
 from bot.agents.processes import Children
 from bot.agents.python import find_module
 from bot.agents.replies import MAX_REPLY_BYTES, read_command_output
 from bot.errors import InputError
 from bot.formats.proposals import Proposal
 
+_PYTHON: Final = re.compile(r"python[\d.]*(\.exe)?")
 _INTERPRETERS: Final = re.compile(r"(python[\d.]*|node|bash|sh|ruby|perl)(\.exe)?")
+
+
+def _existing_files(words: list[str]) -> list[Path]:
+    return [Path(word) for word in words if os.path.isfile(word)]  # noqa: PTH113 - a word may be too long for a path
+
+
+def _shebang(program: Path) -> list[str]:
+    """The words of the program's #! line, if it has one."""
+    with suppress(OSError), program.open("rb") as file:
+        if file.read(2) == b"#!":
+            return os.fsdecode(file.readline(1024)).split()
+    return []
 
 
 def _read_end(file: IO[bytes]) -> bytes:
@@ -35,11 +50,13 @@ class CommandAgent(Agent):
             self._argv = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)
         except ValueError as error:
             raise InputError(f"Cannot read the agent's command line: {error}. Check its quotes.") from None
-        if not self._argv or which(self._argv[0]) is None:
+        program = which(self._argv[0]) if self._argv else None
+        if program is None:
             raise InputError(
                 f"The agent {command!r} is not a program that can be run. Give a command line such as "
                 "'python agent.py' (a script needs chmod +x), or builtin:NAME, python:module:function or openai:MODEL."
             )
+        self._program = Path(program)
         self._children, self._timeout = Children(env), timeout
 
     async def ask(self, task: TaskData) -> Proposal:
@@ -68,15 +85,28 @@ class CommandAgent(Agent):
 
     def definition(self) -> object:
         calls_out = any("://" in word for word in self._argv)
-        return self._argv if self.local_files() and not calls_out else None
+        return self._argv if self.entry_points() and not calls_out else None
+
+    def entry_points(self) -> list[Path]:
+        if not _INTERPRETERS.fullmatch(self._program.name):
+            return [self._program] if is_project_file(self._program) else []
+        for before, word in zip(self._argv, self._argv[1:], strict=False):
+            if before == "-m":
+                return find_module(word)
+            if not word.startswith("-"):
+                return _existing_files([word])
+        return []
 
     def local_files(self) -> list[Path]:
-        program, *words = self._argv
-        paths = [Path(word.rpartition("=")[2]) for word in words]
-        if Path(program).name != program and not _INTERPRETERS.fullmatch(Path(program).name):
-            paths.append(Path(program))
-        modules = [path for flag, name in pairwise(words) if flag == "-m" for path in find_module(name)]
-        return [path for path in paths if os.path.isfile(path)] + modules  # noqa: PTH113 - a word may be too long for a path
+        named = _existing_files([word.rpartition("=")[2] for word in self._argv[1:]])
+        return [self._program, *self.entry_points(), *named]
+
+    def python(self) -> str:
+        """A program that does not name a Python may still start one, most likely paretobot's own."""
+        for word in (str(self._program), *_shebang(self._program)):
+            if _PYTHON.fullmatch(Path(word).name):
+                return which(word) or word
+        return sys.executable
 
     async def close(self) -> None:
         self._children.kill_all()

@@ -1,14 +1,10 @@
-"""What a local agent depends on. In doubt a thing counts: a miss costs money, a stale answer hides a regression."""
+"""What a user's own agent depends on. In doubt a thing counts: a miss costs money, a stale answer hides a loss."""
 
-import glob
 import json
 import os
-import re
-import sys
+import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from hashlib import file_digest
-from importlib.metadata import distributions
 from pathlib import Path
 from typing import Final
 from urllib.parse import urlsplit
@@ -16,103 +12,115 @@ from urllib.request import url2pathname
 
 from bot.agents.cache import CACHE_NAME
 from bot.git import git
+from bot.storage.kinds import identify_file
 
 _MAX_FILES: Final = 200_000
 _MAX_BYTES: Final = 4 * 1024**3
-_SKIPPED_FOLDERS: Final = re.compile(
-    r"\.git|\..*_cache|__pycache__|node_modules|site-packages|paretobot-(out|demo)|history-\d+"
-)
-# How what `run`, `score`, `compare` and `leaderboard` write begins, in each format that can be told from a user's file.
-_OWN_OUTPUT: Final = re.compile(
-    rb'\{\s*"schemaVersion": ?1,\s*"(report|verdict|snapshotRef": "\w+",\s*"(subjectId|prs))"'
-    rb'|\{"pr":\d+,[^\n]*"paretobot":\{'
-    rb"|<!doctype html>\n[^\0]{0,500}<title>paretobot: |\S+ \*\*paretobot: \w+\*\* |\*\*Leaderboard on [\d,]+ settled"
-)
-# Variables that differ between shells or machines without changing an answer, and credentials.
-_NOT_SETTINGS: Final = re.compile(
-    r"_|SHLVL|(OLD)?PWD|HOSTNAME|COLUMNS|LINES|DISPLAY|WINDOWID|TMPDIR|TE?MP|LS_COLORS|COLORTERM|MEMORY_PRESSURE_\w+"
-    r"|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|ImageVersion|ENABLE_RUNNER_TRACING|SECURITYSESSIONID"
-    r"|(TERM|TMUX|SSH|XDG|DBUS|STATS|VSCODE|ITERM|KITTY|WT|PYTEST)(_\w+)?|\w+_(API_KEY|ACCESS_KEY|TOKEN|SECRET|PASSWORD)"
-)
+_SKIPPED_NAMES: Final = {
+    ".git",
+    "node_modules",
+    "site-packages",
+    "__pycache__",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    "paretobot-out",
+    "paretobot-demo",
+}
+_PRINT_IMPORT_PATH: Final = "import sys; sys.stdout.write('\\0'.join([sys.version] + sys.path))"
 
 
 class UnseenError(Exception):
-    """What lies around the agent cannot be hashed."""
+    """What the agent depends on cannot be hashed."""
 
 
-def _project(path: Path) -> Path:
-    """The git checkout that holds the path, else its folder."""
+def project_around(path: Path) -> Path:
+    """The git checkout that holds the path, or else its folder."""
     folder = path if path.is_dir() else path.parent
     top = git(folder, "rev-parse", "--show-toplevel")
     is_ignored = top is not None and git(folder, "check-ignore", ".") is not None
-    return Path(top) if top and not is_ignored else folder
+    return Path(top if top and not is_ignored else folder).resolve()
 
 
-def _files(path: Path, seen: set[Path], ask_git: bool = True) -> Iterator[Path]:
-    """Every file at or below the path that git does not ignore, through submodules and links; and `.env` files."""
-    if not path.is_dir():
+def _is_skipped(path: Path) -> bool:
+    """Whether this is git's folder, an installed environment, a tool's cache or a folder of paretobot's."""
+    if path.name in _SKIPPED_NAMES or CACHE_NAME.fullmatch(path.name):
+        return True
+    if path.name.startswith("history-") and (path / "cache.db").exists():
+        return True
+    return path.is_dir() and ((path / "pyvenv.cfg").exists() or (path / "conda-meta").exists())
+
+
+def is_project_file(path: Path) -> bool:
+    """Whether the path is among the files that count in the working directory's project."""
+    project, path = project_around(Path.cwd()), path.resolve()
+    folders = [folder for folder in path.parents if project in folder.parents]
+    return project in path.parents and not any(_is_skipped(folder) for folder in folders)
+
+
+def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
+    """Every file at or below the path, through links too."""
+    if path.is_file():
         yield path
-    elif (real := path.resolve()) not in seen:
-        seen.add(real)
-        listing = git(path, "ls-files", "-z", "--cached", "--others", "--exclude-standard") if ask_git else None
-        children = [path / name for name in listing.split("\0") if name] if listing else list(path.iterdir())
-        for child in {*children, *(file for folder in {c.parent for c in children} for file in folder.glob(".env*"))}:
-            parts = child.relative_to(path).parts
-            is_skipped = any(_SKIPPED_FOLDERS.fullmatch(part) or CACHE_NAME.fullmatch(part) for part in parts)
-            if not is_skipped and not (child / "pyvenv.cfg").exists():
-                yield from _files(child, seen, bool(listing))
+    elif path.is_dir() and path.resolve() not in visited:
+        visited.add(path.resolve())
+        for child in sorted(path.iterdir()):
+            if not _is_skipped(child):
+                yield from _walk(child, visited)
 
 
 def digest_file(path: Path) -> str | None:
-    """None for what cannot be part of an agent: a missing file, a log, or paretobot's own output."""
-    if path.suffix == ".log" or not path.is_file():
-        return None
-    with path.open("rb") as file:
-        if _OWN_OUTPUT.match(file.read(16384)):
-            return None
-        file.seek(0)
-        return file_digest(file, "sha256").hexdigest()
-
-
-def _importable_sources() -> list[Path]:
-    """Code that Python can import from elsewhere, and that can change without a new version."""
-    folders = [Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
-    for package in distributions():
-        origin = json.loads(package.read_text("direct_url.json") or "{}")
-        if origin.get("dir_info", {}).get("editable") and package.name != "paretobot":
-            folders.append(Path(url2pathname(urlsplit(origin["url"]).path)))
-    return folders
-
-
-def digest_files(entry_points: Sequence[Path], only: Sequence[Path], ignored: Iterable[Path]) -> dict[str, str]:
-    """Hash the projects around the entry points and the working directory, or else `only` and the entry points."""
-    roots = list(only) or [_project(path.resolve()) for path in (*entry_points, Path.cwd())] + _importable_sources()
-    skipped = {path.resolve() for path in ignored}
-    digests, size, seen = {}, 0, set[Path]()
+    """None if the file cannot be read."""
     try:
-        for count, path in enumerate(file for root in (*roots, *entry_points) for file in _files(root.resolve(), seen)):
-            if skipped.isdisjoint((path, *path.parents)) and path.is_file():
+        with path.open("rb") as file:
+            return file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def digest_files(roots: Sequence[Path], ignored: Iterable[Path]) -> dict[str, str | None]:
+    """Hash every file at or below the roots. One of paretobot's outputs counts only if it is a root itself."""
+    roots = [root.resolve() for root in roots]
+    skipped = {path.resolve() for path in ignored}
+    visited = set(skipped)
+    files, size = [], 0
+    try:
+        for root in roots:
+            for path in _walk(root, visited):
+                if path.suffix == ".log" or path in skipped:
+                    continue
+                files.append(path)
                 size += path.stat().st_size
-                if count > _MAX_FILES or size > _MAX_BYTES:
+                if len(files) > _MAX_FILES or size > _MAX_BYTES:
                     raise UnseenError(f"there are over {_MAX_FILES:,} files or 4 GiB around it")
-                if digest := digest_file(path):
-                    digests[os.path.relpath(path)] = digest
+        counted = [path for path in files if not identify_file(path).is_output or path in roots]
     except OSError as error:
         raise UnseenError(f"{error.filename} cannot be read") from None
-    return digests
+    return {os.path.relpath(path): digest_file(path) for path in counted}
 
 
-def drop_doubtful_bytecode(names: Iterable[str]) -> None:
-    """Python trusts bytecode whose source has the same size and second, so it can miss an edit that our hash sees."""
-    for source in (Path(name) for name in names if name.endswith(".py")):
-        for compiled in source.parent.glob(f"__pycache__/{glob.escape(source.stem)}.*.pyc"):
-            with suppress(OSError):
-                if compiled.stat().st_mtime <= source.stat().st_mtime:
-                    compiled.unlink()
+def _editable_source(distribution: Path) -> Path | None:
+    """The folder that an editable install imports from, unless it is paretobot's own."""
+    origin_file = distribution / "direct_url.json"
+    if distribution.name.startswith("paretobot-") or not origin_file.is_file():
+        return None
+    origin = json.loads(origin_file.read_bytes())
+    return Path(url2pathname(urlsplit(origin["url"]).path)) if origin.get("dir_info", {}).get("editable") else None
 
 
-def surroundings(env: Mapping[str, str]) -> object:
-    """The settings in the environment, and the Python packages that are installed."""
-    settings = {name: value for name, value in env.items() if not _NOT_SETTINGS.fullmatch(name)}
-    packages = sorted(path.name for folder in sys.path if folder for path in Path(folder).glob("*.dist-info"))
-    return [settings, packages, sys.version]
+def python_imports(python: str, env: Mapping[str, str]) -> tuple[object, list[Path]]:
+    """Return what this interpreter has installed, as JSON data, and the source folders that it imports from."""
+    sources = [Path(entry) for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    installed = {}
+    try:
+        command = [python, "-B", "-c", _PRINT_IMPORT_PATH]
+        output = subprocess.check_output(command, env=env, input=b"", stderr=subprocess.DEVNULL, timeout=30)
+        version, *import_path = os.fsdecode(output).split("\0")
+        for folder in filter(None, import_path):
+            for distribution in sorted(Path(folder).glob("*.*-info")):
+                installed[str(distribution)] = digest_file(distribution / "RECORD")
+                if source := _editable_source(distribution):
+                    sources.append(source)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        raise UnseenError(f"{python} does not tell what it can import") from None
+    return [version, installed], sources

@@ -20,8 +20,11 @@ class ModelAgent(Agent):
         self._prompt = Prompt(prompt)
         self._transport = ChatTransport(model, settings, env)
 
-    def prepare(self, tasks: Sequence[TaskData]) -> None:
-        self._prompt.prepare(tasks)
+    def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
+        self._prompt.prepare(tasks, benchmark)
+
+    def input_for(self, task: TaskData) -> object:
+        return [task["workUnitId"], self._prompt.text_for(task)]  # Two PRs with the same prompt each get an answer.
 
     async def ask(self, task: TaskData) -> Proposal:
         completion = await self._transport.complete(self._prompt.text_for(task))
@@ -29,7 +32,7 @@ class ModelAgent(Agent):
 
     def definition(self) -> object:
         transport = self._transport
-        return [transport.model, transport.base_url, self._prompt.source, transport.settings, INSTRUCTION, REPLY_SCHEMA]
+        return [transport.model, transport.base_url, transport.settings, INSTRUCTION, REPLY_SCHEMA]
 
     async def close(self) -> None:
         await self._transport.close()

@@ -1,60 +1,91 @@
 """Decides which earlier answers a run may reuse, and which of its own outlast it."""
 
+import os
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Final
 
 import msgspec
 
 from bot.agents.base import Agent
-from bot.agents.cache import KEPT_SECONDS, AnswerCache, discard_answers, make_key, open_answers
-from bot.agents.fingerprint import UnseenError, digest_file, digest_files, drop_doubtful_bytecode, surroundings
+from bot.agents.cache import AnswerCache, make_key, open_answers
+from bot.agents.fingerprint import UnseenError, digest_file, digest_files, project_around, python_imports
 from bot.agents.spec import AgentSpec
-from bot.errors import AgentError
+from bot.formats.agent import AgentKind
+from bot.formats.proposals import Proposal
 
-# An agent that we cannot see may have changed since an interrupted run.
-_RESUMABLE_SECONDS: Final = 6 * 3600
-_HOW_TO_NARROW: Final = "If the agent does not use it, have git ignore it, or name the agent's files with --agent-path."
+_RECENT_SECONDS: Final = 2
+_HOW_TO_NARROW: Final = "If the agent does not use it, name the agent's own files with --agent-path."
 
 
 class CachePolicy:
-    """`key` changes with the agent. Where that cannot be seen, `is_lasting` is false: answers only resume a run."""
+    """`key` changes with the agent. Where that cannot be seen, `is_lasting` is false, and no answer is kept."""
 
     def __init__(
         self, agent: Agent, spec: AgentSpec, env: Mapping[str, str], ignored: list[Path], warn: Callable[[str], None]
     ) -> None:
-        definition, entry_points = agent.definition(), agent.local_files()
         self._name = spec.name.text
         self._warn = warn
-        self._digests: dict[str, str] = {}
-        obstacle = None
-        if definition is None and not spec.cache_key and not spec.agent_paths:
-            obstacle = "it is not a local file. Pass --cache-key with its version to reuse them"
-        if entry_points or spec.agent_paths:
+        self._digests: dict[str, str | None] = {}
+        self.is_lasting = True
+        surroundings = None
+        if spec.name.kind is not AgentKind.MODEL:
             try:
-                self._digests = digest_files(entry_points, spec.agent_paths, ignored)
-                drop_doubtful_bytecode(self._digests)
+                surroundings = self._look_around(agent, spec, env, ignored)
             except UnseenError as error:
-                obstacle = f"{error}. Pass --agent-path with the agent's own files to reuse them"
-        if obstacle:
-            warn(f"This agent's answers are not kept after the run: {obstacle}.")
-        is_model = definition is not None and not entry_points
-        environment = None if is_model else surroundings(env)
-        self.key = make_key(self._name, definition, spec.cache_key, self._digests, environment)
-        self.is_lasting = obstacle is None
+                self.is_lasting = False
+                warn(
+                    f"This agent's answers are not kept, not even to resume this run: {error}. To keep them, "
+                    "name all of its files with --agent-path, or its version with --cache-key."
+                )
+        files = [(os.fsencode(name), digest) for name, digest in sorted(self._digests.items())]
+        self.key = make_key(self._name, agent.definition(), spec.cache_key, files, surroundings)
+
+    def _look_around(self, agent: Agent, spec: AgentSpec, env: Mapping[str, str], ignored: list[Path]) -> object:
+        """Hash the files of a user's own agent, and return whatever else it depends on."""
+        if agent.definition() is None and not spec.cache_key and not spec.agent_paths:
+            raise UnseenError("paretobot cannot see all of its code")
+        named = agent.local_files()
+        python = agent.python()
+        installed, sources = python_imports(python, env) if python else (None, [])
+        project = project_around(Path.cwd())
+        if spec.agent_paths:
+            elsewhere = [source for source in sources if not source.resolve().is_relative_to(project)]
+            roots = [*spec.agent_paths, *elsewhere]
+        else:
+            outside = [path for path in agent.entry_points() if not path.resolve().is_relative_to(project)]
+            roots = [project, *(project_around(path) for path in outside), *sources]
+        try:
+            self._digests = digest_files([*roots, *named], ignored)
+        except UnseenError:
+            if not spec.cache_key:
+                raise
+            self._digests = digest_files([*spec.agent_paths, *named], ignored)
+        variables = sorted(f"{name}={value}" for name, value in env.items() if not name.endswith("_API_KEY"))
+        return [installed, [os.fsencode(text) for text in (str(Path.cwd()), *variables)]]
+
+    def has_just_edited_python(self) -> bool:
+        """Python trusts bytecode whose source has the same size and second, so it could miss the next edit."""
+        for name in self._digests:
+            with suppress(OSError):
+                if name.endswith(".py") and time.time() - Path(name).stat().st_mtime < _RECENT_SECONDS:
+                    return True
+        return False
 
     def _explain_miss(self, folder: Path, cache: AnswerCache) -> None:
         """Name the files that changed since the last run, if that is why nothing was found."""
-        manifest = folder / f"files-{make_key(self._name, str(Path.cwd()))}.json"
+        manifest = folder / f"files-{make_key(self._name, os.fsencode(Path.cwd()))}.json"
+        now = {name.encode(errors="replace").decode(): digest for name, digest in self._digests.items()}
         with suppress(OSError, msgspec.DecodeError):
-            before = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str])
-            changed = sorted({name for name, _ in before.items() ^ self._digests.items()})
+            before = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str | None])
+            changed = sorted({name for name, _ in before.items() ^ now.items()})
             if changed and not cache.found:
                 names = ", ".join(changed[:3])
                 self._warn(f"The agent runs again, as this changed since the last run: {names}. {_HOW_TO_NARROW}")
         with suppress(OSError):
-            manifest.write_bytes(msgspec.json.encode(self._digests))
+            manifest.write_bytes(msgspec.json.encode(now))
 
     def _roll_back_if_edited(self, cache: AnswerCache) -> None:
         """Answers from after an edit would be filed under the version from before it."""
@@ -67,29 +98,22 @@ class CachePolicy:
                 return
 
     @contextmanager
-    def open(self, folder: Path | None, keys: list[str], shard: tuple[int, int], fresh: bool) -> Iterator[AnswerCache]:
-        """The cache for one run, with the answers to `keys` looked up. Leave the block once the proposals are safe."""
-        if folder is None:
-            yield AnswerCache(None)
+    def open(
+        self, folder: Path | None, paid: dict[str, Proposal], keys: list[str], *, fresh: bool
+    ) -> Iterator[AnswerCache]:
+        """The cache for one run, in `folder` and in `paid`, with the answers to `keys` looked up."""
+        if not self.is_lasting:
+            yield AnswerCache(None, {})
             return
-        # A temporary cache serves only to resume this run if it is interrupted.
-        is_temporary = fresh or not self.is_lasting
-        cache_key = make_key(self.key, shard) if is_temporary else self.key
-        try:
-            with open_answers(folder, cache_key, _RESUMABLE_SECONDS if is_temporary else KEPT_SECONDS) as cache:
+        with open_answers(folder, self.key) if folder else nullcontext() as disk:
+            cache = AnswerCache(disk, paid)
+            if fresh:
+                cache.replace(keys)
+            else:
                 cache.look_up(keys)
-                if self._digests:
-                    self._explain_miss(folder, cache)
-                try:
-                    yield cache
-                finally:
-                    self._roll_back_if_edited(cache)
-        except AgentError:
-            if not self.is_lasting:  # Mending the agent may change its answers, and we would not see it.
-                discard_answers(folder, cache_key)
-            raise
-        if is_temporary:
-            if self.is_lasting:  # Fresh answers replace the old ones.
-                with open_answers(folder, self.key) as lasting:
-                    lasting.store(cache.found | cache.added)
-            discard_answers(folder, cache_key)
+            if folder and self._digests:
+                self._explain_miss(folder, cache)
+            try:
+                yield cache
+            finally:
+                self._roll_back_if_edited(cache)

@@ -1,14 +1,16 @@
 """What a model is told: the user's prompt, filled in with a task, and the shape of the reply."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Final
 
 from bot.agents.base import TaskData
 from bot.formats.base import ACTIONS
 from bot.storage.disk import read_text
+from bot.templating.includes import IncludingSandbox
 from bot.templating.limits import render_user_template
-from bot.templating.sandbox import Sandbox, UserTemplate, builtin_template
+from bot.templating.sandbox import Sandbox, UserTemplate
 
 DEFAULT_PROMPT: Final = "prompt.md.j2"
 INSTRUCTION: Final = (
@@ -27,25 +29,24 @@ class Prompt:
     """The template in the file, or without one the built-in prompt."""
 
     def __init__(self, prompt: Path | None) -> None:
-        self.source = read_text(prompt) if prompt else builtin_template(DEFAULT_PROMPT)
-        self._user_template = UserTemplate(str(prompt), self.source) if prompt else None
+        self._user_template = UserTemplate(str(prompt), read_text(prompt)) if prompt else None
         self._texts: dict[str, str] = {}
-        if self._user_template:
-            render_user_template(self._user_template, [])  # Reports bad syntax before any work is done.
 
-    def prepare(self, tasks: Sequence[TaskData]) -> None:
+    def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
         """Render the prompts of a whole run at once, because a user's template needs a process of its own."""
-        variables = {task["workUnitId"]: _variables(task) for task in tasks}
-        if variables:
-            self._texts = dict(zip(variables, self._render_all(list(variables.values())), strict=True))
+        texts = self._render_all([_variables(task) for task in tasks], benchmark)
+        self._texts = {task["workUnitId"]: text for task, text in zip(tasks, texts, strict=True)}
 
     def text_for(self, task: TaskData) -> str:
         """The prompt for one of the tasks that were prepared."""
         return self._texts[task["workUnitId"]]
 
-    def _render_all(self, variable_sets: list[dict[str, object]]) -> list[str]:
+    def _render_all(self, variable_sets: list[dict[str, object]], benchmark: Sequence[Path]) -> list[str]:
         if self._user_template:
-            return render_user_template(self._user_template, variable_sets)
+            folders = [Path(self._user_template.path).parent, Path.cwd()]
+            return render_user_template(
+                self._user_template, variable_sets, partial(IncludingSandbox, folders, benchmark)
+            )
         sandbox = Sandbox(DEFAULT_PROMPT)
         template = sandbox.get_template(DEFAULT_PROMPT)
         return [sandbox.render(template, variables) for variables in variable_sets]

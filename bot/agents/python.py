@@ -45,7 +45,7 @@ def parse_target(target: str) -> tuple[str, str]:
 class PythonAgent(Agent):
     def __init__(self, target: str, env: dict[str, str], timeout: float) -> None:
         self._module, self._function = parse_target(target)
-        if not self.local_files():
+        if not self.entry_points():
             raise InputError(
                 f"There is no module {self._module!r} in the working directory or paretobot's environment. {_EXAMPLE}"
             )
@@ -85,8 +85,11 @@ class PythonAgent(Agent):
     def definition(self) -> object:
         return [self._module, self._function]
 
-    def local_files(self) -> list[Path]:
+    def entry_points(self) -> list[Path]:
         return find_module(self._module)
+
+    def python(self) -> str:
+        return sys.executable
 
     async def close(self) -> None:
         idle, self._idle = self._idle, []

@@ -128,7 +128,6 @@ def ask_all(
     """Return a proposal for each question's key. Raise AgentError once too many of `task_count` tasks have failed."""
     if not questions:
         return {}
-    agent.prepare([question.task for question in questions])
     run = _Run(agent, pace, task_count, listener)
     try:
         with _stopping_as_an_interrupt():

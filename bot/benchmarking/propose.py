@@ -1,16 +1,16 @@
 """A benchmark and an agent in, proposals out, with no call made twice."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from bot.agents.base import TaskData, agent_environment
+from bot.agents.base import Agent, TaskData, agent_environment
 from bot.agents.builtin import BuiltinAgent
-from bot.agents.cache import make_key
+from bot.agents.cache import make_key, question_key
 from bot.agents.pacing import MAX_WAIT_SECONDS, choose_pace
 from bot.agents.policy import CachePolicy
 from bot.agents.runner import Listener, Question, ask_all
@@ -22,7 +22,7 @@ from bot.formats.snapshot import Snapshot
 from bot.render.progress import OnProgress
 from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot
 from bot.storage.disk import check_output
-from bot.storage.proposals import write_proposals
+from bot.storage.proposals import mark_unfinished, write_proposals
 
 Warn = Callable[[str], None]
 
@@ -73,7 +73,24 @@ def _reusable(earlier: Iterable[Proposal], repeats: int) -> dict[str, Proposal]:
 
 
 def _questions(task_key: str, task: TaskData, repeats: int) -> list[Question]:
-    return [Question(f"{task_key}/{repeat}", task) for repeat in range(repeats)]
+    return [Question(question_key(task_key, repeat), task) for repeat in range(repeats)]
+
+
+def _claim_outputs(outputs: tuple[Path, ...], inputs: list[Path]) -> None:
+    for output in outputs:
+        check_output(output, inputs)
+        mark_unfinished(output)
+
+
+def _set_up_agent(spec: AgentSpec, env: dict[str, str], benchmark: Path, outputs: tuple[Path, ...]) -> Agent:
+    """Make the agent. Even if that fails, old proposals in the outputs can no longer pass for this run's."""
+    inputs = [*benchmark_files(benchmark), *([spec.prompt] if spec.prompt else [])]
+    try:
+        agent = make_agent(spec, env)
+        inputs += agent.local_files()
+    finally:
+        _claim_outputs(outputs, inputs)
+    return agent
 
 
 @contextmanager
@@ -87,40 +104,35 @@ def _run_agent(
     earlier: Iterable[Proposal] = (),
     outputs: tuple[Path, ...] = (),
 ) -> Iterator[AgentRun]:
-    """Until the block ends without an error, the run can be resumed. `outputs` are the files that it will write."""
+    """`outputs` are the files that the block will write."""
+    env = agent_environment(os.environ, spec.pass_env)
+    agent = _set_up_agent(spec, env, benchmark, outputs)
     snapshot = read_snapshot(benchmark)
     attach_diffs(snapshot, benchmark)
     tasks = _tasks_of_shard(snapshot, options.shard)
     origin = Origin(snapshot.snapshot_checksum, options.shard)
-    env = agent_environment(os.environ, spec.pass_env)
-    agent = make_agent(spec, env)
-    prompts = [spec.prompt] if spec.prompt else []
-    for output in outputs:
-        check_output(output, [*benchmark_files(benchmark), *agent.local_files(), *prompts])
     if isinstance(agent, BuiltinAgent):
         yield AgentRun(origin, [agent.rule(task) for task in tasks], calls=len(tasks) * options.repeats)
         return
 
     policy = CachePolicy(agent, spec, env, [*benchmark_files(benchmark), *outputs], warn)
-    reusable = _reusable(earlier, options.repeats) if policy.is_lasting else {}
-    tasks_by_key = {make_key(policy.key, task): task for task in tasks}
+    if policy.has_just_edited_python():
+        agent = make_agent(spec, env | {"PYTHONDONTWRITEBYTECODE": "1"})
+    agent.prepare(tasks, benchmark_files(benchmark))
+    reusable = _reusable(earlier, options.repeats) if policy.is_lasting and not options.fresh else {}
+    tasks_by_key = {make_key(policy.key, agent.input_for(task)): task for task in tasks}
     questions = {
         key: _questions(key, task, options.repeats) for key, task in tasks_by_key.items() if key not in reusable
     }
     needed = [question for repeats in questions.values() for question in repeats]
-    with policy.open(options.cache_dir, [question.key for question in needed], options.shard, options.fresh) as cache:
-        found = cache.found | (options.paid if policy.is_lasting and not options.fresh else {})
-        unanswered = [question for question in needed if question.key not in found]
-
-        def store(answers: Mapping[str, Proposal]) -> None:
-            cache.store(answers)
-            options.paid.update(answers)
-
+    keys = [question.key for question in needed]
+    with policy.open(options.cache_dir, options.paid, keys, fresh=options.fresh) as cache:
+        unanswered = [question for question in needed if question.key not in cache.found]
         pace = choose_pace(spec, agent, options.jobs, options.max_wait)
         listener = Listener(
-            store=store, on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)), warn=warn
+            store=cache.store, on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)), warn=warn
         )
-        answers = found | ask_all(agent, unanswered, pace, task_count=len(snapshot.tasks), listener=listener)
+        answers = cache.found | ask_all(agent, unanswered, pace, task_count=len(snapshot.tasks), listener=listener)
         proposals = [
             reusable.get(key) or vote(key, [answers[question.key] for question in questions[key]])
             for key in tasks_by_key

@@ -76,7 +76,7 @@ def run(
         with progress_bar() as on_progress:
             finished = propose_to_file(out, benchmark, spec, options, warn, on_progress)
     except KeyboardInterrupt:
-        warn("Interrupted. The same command resumes from the answers that were kept.")
+        warn("Interrupted. The same command, without --fresh, resumes from any answers that were kept.")
         raise SystemExit(130) from None
     tasks = len(finished.proposals)
     cached = tasks * repeats - finished.calls

@@ -39,6 +39,9 @@ class Cache:
         data = self._entries.get(key)
         return None if data is None else msgspec.json.decode(data, type=kind)
 
+    def list_keys(self) -> list[str]:
+        return list(self._entries)
+
     def scan(self, prefix: str, kind: type[T]) -> list[T]:
         """Return every value whose key starts with the prefix."""
         values = (self.get(key, kind) for key in self._entries if key.startswith(prefix))

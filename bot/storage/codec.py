@@ -7,6 +7,7 @@ from typing import Final, TypeVar
 import msgspec
 
 from bot.errors import InputError
+from bot.storage.kinds import identify
 
 T = TypeVar("T")
 
@@ -14,13 +15,7 @@ T = TypeVar("T")
 DECODE_ERRORS: Final = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 _ROWS_PER_CHUNK: Final = 4096
-# A key near the start of each kind of file that tells it from the others.
-_TELLTALE_KEYS: Final = {
-    "proposals": rb'"(pr|benchmarkId)":',
-    "result": rb'"report":',
-    "snapshot": rb'"snapshotChecksum":',
-    "truth": rb'"(truths|horizonEnd)":',
-}
+_INPUT_KINDS: Final = ("proposals", "result", "snapshot", "truth")
 # What people write that is not JSON, and the hint for each.
 _NOT_JSON: Final = {
     b"```": "remove the Markdown fence",
@@ -74,10 +69,10 @@ def explain(error: Exception, data: bytes) -> str:
 
 def mistaken_kind(data: bytes, expected: str) -> str | None:
     """Return a message if the data is another of paretobot's files than the expected one, and otherwise None."""
-    found = [kind for kind, key in _TELLTALE_KEYS.items() if re.search(key, data[:400])]
-    if expected not in _TELLTALE_KEYS or not found or found[0] == expected:
+    found = identify(data).kind
+    if expected not in _INPUT_KINDS or found not in _INPUT_KINDS or found == expected:
         return None
-    return f"this is a {found[0]} file, not a {expected} file. Check the arguments' order."
+    return f"this is a {found} file, not a {expected} file. Check the arguments' order."
 
 
 def decode(data: bytes, kind: type[T], source: object, fix: str) -> T:

@@ -13,6 +13,16 @@ from bot.storage.disk import MIB, read_rest
 MAX_LINE_BYTES: Final = MIB
 # This is below the line limit, so that only the last line of a chunk can be too long.
 _CHUNK_BYTES: Final = 32 * 1024
+# A run adds this line to the old proposals that it is about to replace.
+UNFINISHED: Final = b'{"paretobot":"A later run did not finish, so the proposals above are old."}'
+
+
+def refuse_unfinished(data: bytes, source: object) -> None:
+    if UNFINISHED in data:
+        raise InputError(
+            f"{source}: these proposals are old, as a later `paretobot run` into this file has not finished. "
+            "Run it again, or delete the file's last line to score the old proposals."
+        ) from None
 
 
 def _lines(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
@@ -28,6 +38,7 @@ def _lines(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
 
 def _array_items(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
     data = read_rest(file)
+    refuse_unfinished(data, file.name)
     previous_start = previous_end = 0
     for item in decode(data, list[msgspec.Raw], file.name, "Write one JSON array, or one JSON object a line."):
         raw = bytes(item)

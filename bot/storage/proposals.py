@@ -14,7 +14,8 @@ from bot.formats.proposals import Act, FullEntry, Origin, Proposal, ShortEntry, 
 from bot.formats.truth import Truth
 from bot.storage.codec import DECODE_ERRORS, explain, mistaken_kind
 from bot.storage.disk import open_bounded, write_files
-from bot.storage.entries import read_entries
+from bot.storage.entries import UNFINISHED, read_entries, refuse_unfinished
+from bot.storage.kinds import identify_file
 
 _MAX_PROBLEMS: Final = 20
 _PR: Final = re.compile(
@@ -31,6 +32,16 @@ def write_proposals(path: Path, proposals: Iterable[Proposal], origin: Origin) -
     """Write the short form, with the run's origin on every line."""
     lines = (msgspec.json.encode(to_short_entry(proposal, origin)) + b"\n" for proposal in proposals)
     write_files({path: lines})
+
+
+def mark_unfinished(path: Path) -> None:
+    """Add a line to the proposals that a run is about to replace, so that they are refused if it never does."""
+    try:
+        if identify_file(path).kind == "proposals" and UNFINISHED not in path.read_bytes():
+            with path.open("ab") as file:
+                file.write(b"\n" + UNFINISHED + b"\n")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}. Use another path.") from None
 
 
 def _is_full_form(raw: bytes) -> bool:
@@ -80,6 +91,7 @@ class ProposalReader:
             self._check_shards()
 
     def _note_problem(self, path: Path, line: int, raw: bytes, error: Exception) -> None:
+        refuse_unfinished(raw, path)
         if line == 1 and (mistake := mistaken_kind(raw, "proposals")):
             raise InputError(f"{path}: {mistake}") from None
         self._problems.append(f"{path}:{line}: {explain(error, raw)}")

@@ -23,7 +23,7 @@ def render_user_template(
     *,
     stop_at_bytes: int | None = None,
 ) -> list[str]:
-    """Render the template once for each set of variables, all in one child. With no sets, only check its syntax.
+    """Render the template once for each set of variables, all in one child.
 
     With `stop_at_bytes`, the list ends at the first text that is no larger than that.
     The variables and `make_sandbox` are pickled. The child answers in JSON, because it has run the user's template.

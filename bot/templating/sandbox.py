@@ -47,8 +47,12 @@ class Sandbox(ImmutableSandboxedEnvironment):
             optimized=False,  # The optimizer computes constants while compiling, where an error has no line.
         )
 
+    def find_source(self, name: str) -> str | None:
+        """The text of the template with this name, or None if there is none."""
+        return builtin_template(name) if name in self._builtins else self._user_sources.get(name)
+
     def _load_source(self, name: str) -> tuple[str, str, None] | None:
-        source = builtin_template(name) if name in self._builtins else self._user_sources.get(name)
+        source = self.find_source(name)
         return None if source is None else (source, name, None)
 
     def add(self, template: UserTemplate) -> Template:
@@ -88,6 +92,8 @@ def _explaining_errors(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # A template can raise anything that Python can.
+        if isinstance(error, TemplateSyntaxError) and error.name:  # The fault may be in an included file.
+            name = error.name
         line = _line_of(error, name)
         if line is None:
             raise InputError(f"{name}: the template is broken: {_cause_of(error)}. Correct it.") from None

@@ -1,4 +1,7 @@
+import os
 import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -8,7 +11,10 @@ EDITS = {
     "an imported module": lambda monkeypatch: Path("lib/rules.py").write_text("ANSWER = 'close'"),
     "a new file": lambda monkeypatch: Path("prompt.md").write_text("Be strict."),
     "a .env file": lambda monkeypatch: Path(".env").write_text("MODEL=other"),
-    "a variable": lambda monkeypatch: monkeypatch.setenv("MAX_TOKENS", "5"),
+    "an ignored file": lambda monkeypatch: Path("local.yml").write_text("strict: true"),
+    "a user's own proposals": lambda monkeypatch: Path("examples.jsonl").write_text('{"pr":1,"action":"close"}'),
+    "MAX_TOKEN": lambda monkeypatch: monkeypatch.setenv("MAX_TOKEN", "5"),
+    "TEMP": lambda monkeypatch: monkeypatch.setenv("TEMP", "0.7"),
 }
 
 
@@ -16,7 +22,7 @@ EDITS = {
 def project(request):
     if request.param == "in git":
         subprocess.run(["git", "init", "-q"], check=True)
-        Path(".gitignore").write_text(".env\n")
+        Path(".gitignore").write_text(".env\nlocal.yml\n")
     Path("lib").mkdir()
     Path("lib/rules.py").write_text("ANSWER = 'merge'")
     write_agent("from lib.rules import ANSWER", "return ANSWER")
@@ -73,3 +79,42 @@ def test_edits_are_seen_wherever_the_cache_the_environment_or_the_imports_are(ca
         Path(module).write_text(f"ANSWER = {answer!r}")
         calls(FUNCTION, "--cache-dir", ".")
         assert actions() == {answer}
+
+
+def test_a_forks_empty_key_hits_the_bases_cache(calls, monkeypatch):
+    write_agent("return 'merge'")
+    monkeypatch.setenv("OPENAI_API_KEY", "synthetic-key")
+    calls(FUNCTION)
+    monkeypatch.setenv("OPENAI_API_KEY", "")
+    assert calls(FUNCTION) == 0
+
+
+def test_a_sessions_variable_is_withheld_and_does_not_count(calls, monkeypatch):
+    write_agent("return 'close' if 'INVOCATION_ID' in os.environ else 'merge'")
+    monkeypatch.setenv("INVOCATION_ID", "1")
+    calls(FUNCTION)
+    assert actions() == {"merge"}
+    monkeypatch.setenv("INVOCATION_ID", "2")
+    assert calls(FUNCTION) == 0
+
+
+def test_an_edit_of_the_same_size_and_second_is_run(calls, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    moment = time.time() + 60  # This stays recent however slow the test is.
+    for answer in ("merge", "close"):
+        write_agent(f"return {answer!r}")
+        os.utime("agent.py", (moment, moment))
+        calls(FUNCTION)
+    assert actions() == {"close"}
+
+
+def test_a_package_in_the_agents_own_environment_counts(calls):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    (packages,) = Path("env/lib").glob("*/site-packages")
+    (packages / "rules-1.dist-info").mkdir()
+    (packages / "rules-1.dist-info/RECORD").write_text("rules.py,sha256=a,1")
+    write_agent("return dict(action='merge')")
+    tasks = calls("env/bin/python agent.py")
+    assert calls("env/bin/python agent.py") == 0
+    (packages / "rules-1.dist-info/RECORD").write_text("rules.py,sha256=b,1")
+    assert calls("env/bin/python agent.py") == tasks

@@ -15,14 +15,14 @@ def test_the_default_prompt_is_filled_in_with_the_task(calls, model):
 def test_all_of_a_runs_prompts_are_rendered_in_one_child(calls, model, monkeypatch):
     batch_sizes = []
 
-    def counting_render(template, variable_sets):
+    def counting_render(template, variable_sets, make_sandbox):
         batch_sizes.append(len(variable_sets))
-        return render_user_template(template, variable_sets)
+        return render_user_template(template, variable_sets, make_sandbox)
 
     monkeypatch.setattr("bot.agents.prompt.render_user_template", counting_render)
     Path("own.j2").write_text("{{ title }}")
     tasks = calls("openai:small", "--prompt", "own.j2")
-    assert batch_sizes == [0, tasks]  # The first child only checks the syntax.
+    assert batch_sizes == [tasks]
 
 
 def test_the_endpoints_usage_is_recorded(calls, model):

@@ -27,7 +27,7 @@ JUNK = st.binary(max_size=4) | st.sampled_from([b"null", b"-1", b"1e999", b'"', 
         (b"", "empty or cut short"),
         ("{}".encode("utf-16"), "save it as UTF-8"),
         (b'{"schemaVersion": 2}', "this release reads version 1"),
-        (b'{"report": {}}', "this is a result file, not a truth file"),
+        (b'{"report": {"schemaVersion": 1}}', "this is a result file, not a truth file"),
     ],
 )
 def test_an_error_gives_the_cause_in_plain_words(data, said):

@@ -1,0 +1,65 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from support.agents import entries
+
+OWN = ("openai:small", "--prompt", "own.j2")
+
+
+def test_an_included_file_stays_text(calls, model):
+    text = 'Use ${{ secrets.X }}, {% raw %}, "quotes", \\n and é 🎉.\n'
+    Path("CONTRIBUTING.md").write_text(text)
+    Path("own.j2").write_text('{% include "CONTRIBUTING.md" %}')
+    calls(*OWN)
+    assert model.calls[0]["messages"][1]["content"] == text
+
+
+def test_a_template_beside_the_prompt_is_filled_in(calls, model):
+    Path("prompts").mkdir()
+    Path("prompts/part.j2").write_text("{{ repoFullName }}")
+    Path("prompts/own.j2").write_text('{% include "part.j2" %}')
+    calls("openai:small", "--prompt", "prompts/own.j2")
+    assert model.calls[0]["messages"][1]["content"] == "synthetic/widgets"
+
+
+def test_an_edit_of_an_included_file_misses_the_cache(calls, model):
+    Path("rules.md").write_text("Be kind.")
+    Path("own.j2").write_text('{% include "rules.md" %}')
+    tasks = calls(*OWN)
+    Path("rules.md").write_text("Be strict.")
+    assert calls(*OWN) == tasks
+
+
+def test_an_edit_that_renders_the_same_hits_the_cache(calls, model):
+    Path("own.j2").write_text("{{ title }}")
+    calls(*OWN)
+    Path("own.j2").write_text("{# A note. #}{{ title }}")
+    assert calls(*OWN) == 0
+
+
+def test_prs_with_the_same_prompt_each_get_an_answer(calls, model):
+    Path("own.j2").write_text("Always the same.")
+    tasks = calls(*OWN)
+    assert len({entry["pr"] for entry in entries()}) == tasks > 1
+
+
+@pytest.mark.parametrize(
+    "name", ["../outside", "link", ".env", ".git/config", "b/snapshot.json", "b/diffs/1.diff", "copy.md", "r.json"]
+)
+def test_what_is_secret_or_outside_cannot_be_included(cli, model, synthetic, name):
+    shutil.copytree(synthetic, "b")
+    shutil.copy("b/truth.json", "copy.md")
+    shutil.copy(Path(__file__).parents[1] / "formats/1/result.json", "r.json")
+    for path in map(Path, ("../outside", ".env", ".git/config", "b/diffs/1.diff")):
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+    Path("link").symlink_to("../outside")
+    Path("own.j2").write_text(f'{{% include "{name}" %}}')
+    assert "cannot be included" in cli("run", "b", "--agent", *OWN, "--out", "p.jsonl", code=2).stderr
+
+
+def test_bad_syntax_is_reported_in_the_included_file(run, model):
+    Path("part.j2").write_text("\n{% if %}")
+    Path("own.j2").write_text('{% include "part.j2" %}')
+    assert "part.j2:2:" in run(*OWN, code=2)
