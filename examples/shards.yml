@@ -52,11 +52,15 @@ jobs:
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           PARETOBOT_SHARD: ${{ matrix.shard }}
+          # The weekly run and a manual run of the baseline ask afresh, and so see a model's drift.
+          PARETOBOT_FRESH: >-
+            ${{ (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' &&
+            github.ref == 'refs/heads/main') && 'yes' || '' }}
         run: |
           paretobot run .paretobot --agent openai:MODEL \
             --prompt paretobot-prompt.md.j2 \
             --shard "$PARETOBOT_SHARD/4" --cache-dir "$RUNNER_TEMP/paretobot-cache" \
-            --out "$RUNNER_TEMP/proposals-$PARETOBOT_SHARD.jsonl"
+            --out "$RUNNER_TEMP/proposals-$PARETOBOT_SHARD.jsonl" ${PARETOBOT_FRESH:+--fresh}
       - if: ${{ always() }} # A run that failed or was cancelled has still paid for its answers.
         uses: actions/cache/save@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
         with:

@@ -156,3 +156,12 @@ def test_the_code_has_the_inputs_and_outputs_of_action_yml(runner):
     declared = {name: given.get("default", "") for name, given in ACTION["inputs"].items()}
     assert defaults == declared | {"github-token": "", "agent-status": "success", "problem": ""}
     assert set(runner.pull_request(7, ["merge"]).outputs) == set(ACTION["outputs"])
+
+
+@pytest.mark.parametrize(("fresh", "option"), [("yes", "--fresh"), ("", "--out")])
+def test_the_own_code_step_asks_afresh_only_when_told_to(cli, fresh, option):
+    cli("init", *SETUPS["own-code"])
+    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "env" in one)
+    script = f'paretobot() {{ echo "$@"; }}\n{step["run"]}'
+    words = subprocess.check_output(["bash", "-c", script], env={"PARETOBOT_FRESH": fresh}, text=True).split()
+    assert [word for word in words if word.startswith("--")][-1] == option
