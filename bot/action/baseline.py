@@ -10,6 +10,7 @@ from bot.checks.baseline import MAX_RISE_IN_SILENCE
 from bot.errors import AgentError, ParetobotError
 from bot.formats.result import Result, Unit
 from bot.formats.run import BASELINE_PREFIX
+from bot.masking import mask
 from bot.render.context import RenderContext
 from bot.render.markdown import render_comment
 from bot.render.present import present
@@ -60,7 +61,7 @@ def _score(run: ActionRun) -> Result:
             f"No baseline was made: the agent's step or job ended in `{run.inputs.agent_status}`. Check its log, and "
             "run it again. If an unrelated step failed, set the agent-status input to the agent's own outcome."
         )
-    result = score_commit(run.inputs, earlier_answers)
+    result = score_commit(run, earlier_answers)
     _check_agent_finished(run, result)
     return result
 
@@ -70,7 +71,7 @@ def make_baseline(run: ActionRun) -> None:
     try:
         result = _score(run)
     except ParetobotError as error:
-        _announce(run, Failed(str(error)), run.agent_id)
+        _announce(run, Failed(mask(str(error))), run.agent_id)
         raise
     outcome = Scored(result, is_baseline=True)
     view = _announce(run, outcome, result.report.subject_id)

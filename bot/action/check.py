@@ -17,6 +17,7 @@ from bot.checks.stored import Submission
 from bot.errors import ForbiddenError, GitHubError, MissingKeyError, MissingProposalsError, ParetobotError
 from bot.formats.result import Unit
 from bot.formats.run import CANDIDATE_PREFIX, Unscored
+from bot.masking import mask
 from bot.render.markdown import UserTemplate
 from bot.render.report import render_report
 from bot.render.text import listed
@@ -53,7 +54,7 @@ def _submit(run: ActionRun, job: Check) -> Submission:
         return without_failures(answers) if job.has_secrets else answers
 
     try:
-        result = score_commit(inputs, earlier_answers)
+        result = score_commit(run, earlier_answers)
     except MissingProposalsError as error:
         if is_rerun and (stored := stored_answers(run, job)):
             return stored
@@ -125,7 +126,7 @@ def check_commit(run: ActionRun, job: Check) -> bool:
         status = _status_after(error, job)
         failure = error if status == "error" else None
         unscored = replace(
-            submission, record=replace(submission.record, status=status, message=str(error)), result=None
+            submission, record=replace(submission.record, status=status, message=mask(str(error))), result=None
         )
         rendered = render_review(review(run.repo, unscored, target, _review_options(run)))
         if submission.result is None:  # A result is stored even so, as it can still be compared later.

@@ -46,16 +46,25 @@ def _upload(settings: Settings, name: str, files: Mapping[str, bytes]) -> bool:
     return True
 
 
-def _upload_in_attempt(settings: Settings, name: str, folder: Path, files: Mapping[str, bytes]) -> None:
-    """GitHub may refuse a re-run the name that an earlier attempt used. The name then gets the attempt's number."""
+def upload(settings: Settings, name: str, files: Mapping[str, bytes]) -> tuple[str, bool]:
+    """Return the artifact's name, and whether this runner has a service that took it.
+
+    GitHub may refuse a re-run the name that an earlier attempt used. The name then gets the attempt's number.
+    """
     try:
-        is_uploaded = _upload(settings, name, files)
+        return name, _upload(settings, name, files)
     except NameTakenError:
         if settings.attempt == 1:
             raise
         name = name_in_attempt(name, settings.attempt)
+        return name, _upload(settings, name, files)
+
+
+def _upload_in_attempt(settings: Settings, name: str, folder: Path, files: Mapping[str, bytes]) -> None:
+    final_name, is_uploaded = upload(settings, name, files)
+    if final_name != name:
+        name = final_name
         set_outputs({"artifact-name": name})
-        is_uploaded = _upload(settings, name, files)
     if not is_uploaded:
         annotate("notice", f"No artifact service here: upload {folder.as_posix()} as {name}, as docs/action.md shows.")
 

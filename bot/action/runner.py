@@ -7,12 +7,13 @@ from pathlib import Path
 import click
 
 from bot.errors import InputError
+from bot.masking import mask
 from bot.render.text import printable
 
 
 def log(text: str) -> None:
     """Write to the step's log. The text may be an outsider's, so it is made printable first."""
-    click.echo(printable(text), err=True)
+    click.echo(printable(mask(text)), err=True)
 
 
 def command(name: str, text: str) -> None:
@@ -23,7 +24,7 @@ def command(name: str, text: str) -> None:
 
 def annotate(level: str, text: str) -> None:
     """Show an `error`, a `warning` or a `notice` on the run's page."""
-    command(level, printable(text))
+    command(level, printable(mask(text)))
 
 
 def _append(variable: str, text: str) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from glob import glob
 from pathlib import Path
 
+from bot.action.paid import paid_answers
+from bot.action.run import ActionRun
 from bot.action.runner import log
 from bot.action.settings import Inputs
 from bot.benchmarking.evaluate import evaluate, evaluate_proposals
@@ -25,11 +27,12 @@ def _find_proposals(patterns: str) -> list[Path]:
     return paths
 
 
-def _run_agent(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
+def _run_agent(run: ActionRun, earlier: Callable[[], list[Unit]]) -> Result:
     from bot.agents.spec import AgentSpec
     from bot.benchmarking.propose import RunOptions, propose
     from bot.render.progress import no_progress
 
+    inputs = run.inputs
     name = parse_agent_name(inputs.agent)
     if name.runs_users_code:
         raise InputError(
@@ -43,9 +46,11 @@ def _run_agent(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
     )
     reusable = earlier() if name.kind is AgentKind.MODEL else []
     benchmark = Path(inputs.benchmark)
-    run = propose(benchmark, spec, RunOptions(jobs=inputs.jobs, repeats=inputs.repeats), log, no_progress, reusable)
-    log(f"The agent made {run.calls:,} calls for {len(run.proposals):,} tasks.")
-    return evaluate_proposals(benchmark, run.proposals, inputs.agent_id)
+    with paid_answers(run) as paid:
+        options = RunOptions(jobs=inputs.jobs, repeats=inputs.repeats, paid=paid)
+        asked = propose(benchmark, spec, options, log, no_progress, reusable)
+        log(f"The agent made {asked.calls:,} calls for {len(asked.proposals):,} tasks.")
+        return evaluate_proposals(benchmark, asked.proposals, inputs.agent_id)
 
 
 def check_inputs(inputs: Inputs) -> None:
@@ -61,11 +66,12 @@ def check_inputs(inputs: Inputs) -> None:
         )
 
 
-def score_commit(inputs: Inputs, earlier: Callable[[], list[Unit]]) -> Result:
+def score_commit(run: ActionRun, earlier: Callable[[], list[Unit]]) -> Result:
     """`earlier` fetches the baseline's answers, which spare an unchanged agent its calls."""
+    inputs = run.inputs
     check_inputs(inputs)
     if inputs.agent:
-        return _run_agent(inputs, earlier)
+        return _run_agent(run, earlier)
     return evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)
 
 

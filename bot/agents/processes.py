@@ -9,10 +9,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryFile
 from threading import Event, Lock, Timer
-from typing import IO
+from typing import IO, Final
 
 from bot.agents.base import CallFailed
 from bot.errors import InputError
+from bot.masking import mask
+
+# Far more is masked than is shown, so that the cut leaves no half of a key.
+_STDERR_BYTES_MASKED: Final = 256 * 1024
+_STDERR_CHARACTERS_SHOWN: Final = 1500
 
 
 class Child:
@@ -39,8 +44,8 @@ class Child:
 
     def failure(self, what: str) -> CallFailed:
         """A failed call, with the end of the agent's stderr."""
-        self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - 1500))
-        stderr = self._stderr.read().decode(errors="replace").strip()
+        self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - _STDERR_BYTES_MASKED))
+        stderr = mask(self._stderr.read().decode(errors="replace"))[-_STDERR_CHARACTERS_SHOWN:].strip()
         return CallFailed(f"{what}\n{stderr}".strip())
 
     @contextmanager

@@ -1,12 +1,15 @@
 """Reads what an agent printed or a model wrote into a proposal."""
 
+import json
 import re
 from typing import Final
 
 import msgspec
 
 from bot.agents.base import CallFailed, TaskData
-from bot.formats.proposals import Call, Proposal, ShortForm, to_proposal
+from bot.agents.loose import find_answers
+from bot.formats.proposals import Call, Proposal, ShortForm, parse_action
+from bot.masking import mask
 from bot.storage.codec import DECODE_ERRORS, explain
 
 MAX_REPLY_BYTES: Final = 1024 * 1024
@@ -15,13 +18,15 @@ _MAX_AMOUNT: Final = 10**9
 
 
 def _amount(value: object) -> float | None:
-    return value if isinstance(value, int | float) and 0 <= value <= _MAX_AMOUNT else None
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return value if 0 <= value <= _MAX_AMOUNT else None
 
 
 def _usage(tokens: object, cost: object) -> Call:
     """Leave out a figure that is no plausible number, as it is not worth failing the call for."""
     count = _amount(tokens)
-    return Call(tokens=None if count is None else int(count), cost=_amount(cost))
+    return Call(tokens=count if isinstance(count, int) else None, cost=_amount(cost))
 
 
 def _check_pr(answered: int | str | None, asked: int) -> None:
@@ -29,19 +34,43 @@ def _check_pr(answered: int | str | None, asked: int) -> None:
         raise ValueError(f"`pr`: it answers {answered!r}, but was asked about {asked}")
 
 
+def _clean(text: str) -> str:
+    """Mask the secrets, and replace any lone surrogate, which no file could store."""
+    return mask(text).encode(errors="replace").decode()
+
+
+def _shorten_error(error: str) -> str:
+    """Keep both ends, as a message gives its cause first and a traceback gives it last."""
+    half = _MAX_REASON_LENGTH // 2
+    return error if len(error) <= _MAX_REASON_LENGTH else f"{error[: half - 1]}…{error[-half:]}"
+
+
+def _unreadable(why: str, reply: str) -> CallFailed:
+    return CallFailed(f"unreadable answer: {_clean(why)}: {_clean(reply)[:200]!r}")
+
+
+def _read_fields(fields: object, task: TaskData) -> Proposal:
+    reply = msgspec.convert(fields, ShortForm)
+    if reply.error:
+        raise CallFailed(_shorten_error(_clean(reply.error)))
+    _check_pr(reply.pr, task["number"])
+    try:
+        answer = parse_action(reply.action)
+    except ValueError:  # The error quotes the start of the action, so it is raised again for the masked one.
+        parse_action(reply.action and _clean(reply.action))
+        raise
+    reason = _clean(reply.reason or "")[:_MAX_REASON_LENGTH]
+    return Proposal(task["workUnitId"], answer, reason, _usage(reply.tokens, reply.cost))
+
+
 def read_reply(data: bytes, task: TaskData) -> Proposal:
     """Read one short-form answer to the task. Raise CallFailed if it is unreadable or reports an error."""
     try:
-        reply = msgspec.json.decode(data, type=ShortForm)
-        if reply.error:
-            raise CallFailed(reply.error[:_MAX_REASON_LENGTH])
-        _check_pr(reply.pr, task["number"])
-        proposal = to_proposal(reply, task["workUnitId"], _usage(reply.tokens, reply.cost))
+        # Unlike msgspec, `json` reads the NaN and the lone surrogates that an agent's own `json.dumps` writes.
+        return _read_fields(json.loads(data), task)
     except (*DECODE_ERRORS, ValueError) as error:
-        excerpt = data[:200].decode(errors="replace")
-        raise CallFailed(f"unreadable answer: {explain(error, data)}: {excerpt!r}") from None
-    proposal.reason = proposal.reason[:_MAX_REASON_LENGTH]
-    return proposal
+        text = data.decode(errors="replace")
+        raise _unreadable(explain(error, data), text) from None
 
 
 def read_command_output(output: bytes, task: TaskData) -> Proposal:
@@ -51,9 +80,16 @@ def read_command_output(output: bytes, task: TaskData) -> Proposal:
 
 
 def read_model_reply(text: str, task: TaskData, *, tokens: object, cost: object) -> Proposal:
-    """Without structured output, a model may think aloud first and fence its answer. Usage is the endpoint's word."""
-    after_thinking = text.rpartition("</think>")[2]
-    braced = after_thinking[after_thinking.find("{") : after_thinking.rfind("}") + 1]
-    proposal = read_reply((braced or after_thinking).encode(errors="replace"), task)
+    """Read the one answer in a model's text, which may be loose. Usage is the endpoint's word."""
+    try:
+        proposals = [_read_fields(fields, task) for fields in find_answers(text)]
+    except (*DECODE_ERRORS, ValueError) as error:
+        raise _unreadable(explain(error, b""), text) from None
+    if not proposals:
+        raise _unreadable("it holds no JSON object with an `action`; ask for one in the prompt", text)
+    actions = sorted({proposal.answer for proposal in proposals})
+    if len(actions) > 1:
+        raise _unreadable(f"it gives different answers ({', '.join(actions)}); ask for one JSON object", text)
+    proposal = next((one for one in proposals if one.reason), proposals[0])
     proposal.call = _usage(tokens, cost)
     return proposal

@@ -12,6 +12,16 @@ from importlib import import_module
 NO_SUCH_FUNCTION = 78
 
 
+def _as_object(answer: object) -> object:
+    """A string is either the answer in JSON, or the action alone."""
+    if not isinstance(answer, str):
+        return answer
+    try:
+        return json.loads(answer) if answer.lstrip().startswith("{") else {"action": answer}
+    except ValueError as error:
+        return {"error": f"the function returned a string that is not valid JSON ({error}): {answer}"}
+
+
 def serve(module: str, name: str) -> None:
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -34,11 +44,11 @@ def serve(module: str, name: str) -> None:
 
                 runner = runner or asyncio.Runner()  # One loop for all tasks: async clients are bound to theirs.
                 answer = runner.run(answer)
-            text = json.dumps({"action": answer} if isinstance(answer, str) else answer)
+            text = json.dumps(_as_object(answer))
         except Exception:
             import traceback
 
-            text = json.dumps({"error": traceback.format_exc()[-1500:]})
+            text = json.dumps({"error": traceback.format_exc()})  # paretobot masks it, and only then shortens it.
         print(text, file=answers, flush=True)
 
 

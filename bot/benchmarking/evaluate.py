@@ -1,6 +1,7 @@
 """A benchmark and proposals in, a result out."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -9,6 +10,7 @@ from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID, Id
 from bot.formats.proposals import Proposal
 from bot.formats.result import Facts, Result
+from bot.masking import masker
 from bot.scoring.matching import score_units
 from bot.scoring.scorable import check_scorable
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot, read_truth
@@ -20,6 +22,14 @@ def check_agent_id(agent_id: str | None) -> None:
         msgspec.convert(agent_id, Id | None)
     except msgspec.ValidationError:
         raise InputError("The agent id must have 1 to 256 characters.") from None
+
+
+def _mask_reasons(result: Result) -> None:
+    """Proposals that users write have passed through no masking yet."""
+    mask = lru_cache(maxsize=1024)(masker())
+    for unit in result.units:
+        if unit.reason:
+            unit.reason = mask(unit.reason)
 
 
 def _describe_units(result: Result, folder: Path) -> None:
@@ -45,6 +55,7 @@ def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = 
     reader = ProposalReader(proposals, truth, agent_id)
     result = score_units(truth, reader, reader.subject_id)
     result.report.subject_id = reader.subject_id  # Full-form entries name the agent as they are read.
+    _mask_reasons(result)
     check_scorable(result, ", ".join(map(str, proposals)))
     _describe_units(result, benchmark)
     return result
@@ -54,6 +65,7 @@ def evaluate_proposals(benchmark: Path, proposals: Iterable[Proposal], agent_id:
     """Score the proposals that `propose` returned for this benchmark."""
     check_agent_id(agent_id)
     result = score_units(read_truth(benchmark), proposals, agent_id or DEFAULT_AGENT_ID)
+    _mask_reasons(result)
     check_scorable(result, "The agent's answers")
     _describe_units(result, benchmark)
     return result

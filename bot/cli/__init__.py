@@ -15,6 +15,8 @@ from bot.errors import ParetobotError
 gc.set_threshold(100_000)
 atexit.register(gc.freeze)
 
+_INTERNAL_ERROR = 70  # This is EX_SOFTWARE in sysexits.h.
+
 _COMMANDS = (
     "demo",
     "init",
@@ -52,9 +54,19 @@ class _LazyGroup(click.Group):
         except MemoryError:
             warn("error: out of memory. Use a smaller input, or a machine with more memory.")
             ctx.exit(2)
-        except KeyboardInterrupt:  # click would exit with 1, which means that the gate failed.
+        except (KeyboardInterrupt, click.Abort):  # click would exit with 1, which means that the gate failed.
             warn("Interrupted.")
             ctx.exit(130)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except OSError as error:
+            warn(f"error: the system refused an operation: {error}. Correct that, or raise its limit, and run again.")
+            ctx.exit(2)
+        except Exception:
+            import traceback
+
+            warn(f"{traceback.format_exc()}error: this is a bug in paretobot. Please report it with the lines above.")
+            ctx.exit(_INTERNAL_ERROR)
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -62,5 +74,5 @@ class _LazyGroup(click.Group):
 def main() -> None:
     """Did that change make your PR-triage agent better? Start with `paretobot demo`.
 
-    Exit codes: 0 passed, 1 the gate failed, 2 bad input or usage, 3 GitHub or the agent failed.
+    Exit codes: 0 passed, 1 the gate failed, 2 bad input or usage, 3 GitHub or the agent failed, 70 a bug in paretobot.
     """

@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from bot.errors import InputError
+from bot.masking import mask
 from bot.render.text import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -77,5 +78,5 @@ def say_json(value: object) -> None:
 
 
 def warn(text: str) -> None:
-    """Print a message on standard error, with anything that a terminal would obey taken out."""
-    click.echo(printable(text), err=True)
+    """Print a message on standard error, without secrets or anything that a terminal would obey."""
+    click.echo(printable(mask(text)), err=True)

@@ -37,3 +37,74 @@ def test_a_commands_answer_is_its_last_object():
 def test_a_model_may_think_aloud_and_fence_its_answer():
     text = '<think>{"action": "close"}</think>```json\n{"action": "hold"}\n```'
     assert read_model_reply(text, TASK, tokens=None, cost=None).answer == "hold"
+
+
+def read_text(text):
+    return read_model_reply(text, TASK, tokens=None, cost=None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"action": "hold", "reason": "one\ntwo"}',
+        '{ // It\'s not "action": "close" }\n"action": "hold", "reason": "see https://a.test"}',
+        "{'action': 'hold', 'reason': 'it's a } brace'}",
+        'It returns {} in `if (x) {`, or {a: 1}. {"action": "hold"} Done {}.',
+        '{"action": "hold"} So: {"action": "Hold", "action": "hold"}',
+        '{action: hold, reason: "x",}',
+        '{"action": "hold", "reason": "it mends the <think> parser"}',
+        'Perhaps {"action": "close", </think> {"action": "hold"}',
+        '<Reasoning>{"action": "close"}</reasoning>{"action": "hold"}',
+    ],
+)
+def test_one_answer_is_read_from_loose_text(text):
+    assert read_text(text).answer == "hold"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('<think>Say {"action": "close"}', "ends inside"),
+        ('<think></think>{"action": "hold"}<THINKING>But', "ends inside"),
+        ('{"action": "hold"} or {"action": "close"}', "different answers"),
+        ("{'action': 'hold', \"action\": \"close\"}", "different answers"),
+        ('{"action": "hold", "reason": "a } and', "cut off"),
+        ('{"example": {"action": "hold"}, "action": "clo', "cut off"),
+        ("hold", "no JSON object"),
+    ],
+)
+def test_an_unfinished_or_ambiguous_text_fails_the_call(text, said):
+    with pytest.raises(CallFailed, match=said):
+        read_text(text)
+
+
+@pytest.mark.parametrize("junk", ["{", '{"a":', "{a:</think>", "<think ", '{"action":"merge"}', "{a:'/*"])
+def test_a_mebibyte_of_junk_fails_the_call(junk):
+    with pytest.raises(CallFailed):
+        read_text(junk * (2**20 // len(junk)))
+
+
+@pytest.mark.parametrize("tokens", [1.5, "7", -1, True, float("nan"), 10**400])
+def test_an_odd_count_of_tokens_is_ignored(tokens):
+    assert read_model_reply('{"action": "hold"}', TASK, tokens=tokens, cost=None).call == Call()
+
+
+def test_a_lone_surrogate_is_replaced():
+    assert read_reply(rb'{"action": "hold", "reason": "a\ud800", "cost": NaN}', TASK).reason == "a?"
+
+
+def test_a_reason_is_masked_before_it_is_cut(monkeypatch):
+    monkeypatch.setenv("A_KEY", "synthetic-key")
+    assert read_text(f'{{"action": "hold", "reason": "{"x" * 1995}synthetic-key"}}').reason.endswith("x***")
+
+
+def test_an_unknown_action_is_masked_before_it_is_quoted(monkeypatch):
+    monkeypatch.setenv("A_KEY", "synthetic-key" * 5)
+    with pytest.raises(CallFailed) as failure:
+        read_text(f'{{"action": "{"synthetic-key" * 5}"}}')
+    assert "synthetic" not in str(failure.value)
+
+
+def test_an_action_that_equals_a_secret_is_not_altered(monkeypatch):
+    monkeypatch.setenv("A_KEY", "request_changes")
+    assert read_text('{"action": "request_changes"}').answer == "request_changes"

@@ -55,7 +55,7 @@ class Request:
         parts = urlsplit(url)
         self.verb, self.url, self.path, self.query = verb, url, unquote(parts.path), dict(parse_qsl(parts.query))
         self.body = body.encode() if isinstance(body, str) else body or b""
-        self.token = headers.get("Authorization", "").partition(" ")[2]
+        self.token = headers.get("Authorization", "").partition(" ")[2].removeprefix("ghs_")
 
     @property
     def json(self):

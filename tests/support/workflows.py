@@ -66,7 +66,7 @@ class Runner:
         env = {
             **{name: str(path) for name, path in files.items()},
             **{f"INPUT_{name.upper().replace('_', '-')}": str(value) for name, value in inputs.items()},
-            "INPUT_GITHUB-TOKEN": token,
+            "INPUT_GITHUB-TOKEN": token and f"ghs_{token}",  # A token that is a plain word would be masked in messages.
             "GITHUB_EVENT_NAME": run["event"],
             "GITHUB_REPOSITORY": REPO["full_name"],
             "GITHUB_SHA": sha,

@@ -1,0 +1,113 @@
+"""Keeps the answers that an unfinished run paid for in an artifact, so that a later run does not pay for them again."""
+
+from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, Final
+
+import msgspec
+
+from bot.action.outputs import upload
+from bot.action.run import ActionRun
+from bot.action.runner import annotate, log
+from bot.checks.baseline import untrusted_reason
+from bot.errors import GitHubError, InputError
+from bot.formats.proposals import Proposal
+from bot.formats.run import slug
+from bot.github.artifacts import download
+from bot.github.types import Artifact, Run
+from bot.storage.bundle import MAX_UNPACKED_BYTES, _read_member
+from bot.storage.codec import decode
+
+_PREFIX: Final = "paretobot-answers-"
+_FILE: Final = "answers.json"
+_MOST_RUNS_TRIED: Final = 5
+_EVENTS_THAT_ASK_AFRESH: Final = ("schedule", "workflow_dispatch")
+
+
+class _LazyAnswers(dict[str, Proposal]):
+    """Fetches the earlier answers when the first question is looked up, so a run without questions sends no request."""
+
+    def __init__(self, fetch: Callable[[], Mapping[str, Proposal]]) -> None:
+        super().__init__()
+        self._fetch = fetch
+        self.fetched: Mapping[str, Proposal] | None = None
+
+    def __contains__(self, key: object) -> bool:
+        if self.fetched is None:
+            self.fetched = self._fetch()
+            self.update(self.fetched)
+        return super().__contains__(key)
+
+    def __ror__(self, other: Any) -> Any:
+        """Stay lazy when merged into the cache's answers."""
+        return ChainMap(self, other)
+
+
+def _is_trusted(run: ActionRun, other: Run, branch: str) -> bool:
+    """A pull request may take a pull request's answers, but a baseline only those of a run that could make one."""
+    if other.event == run.settings.event and other.event in ("pull_request", "merge_group"):
+        return not other.is_fork and other.head_branch == branch
+    return untrusted_reason(other, branch) is None
+
+
+def _newest_artifact(run: ActionRun, name: str, branch: str) -> Artifact | None:
+    """The newest is enough, as each artifact also holds the answers that its run took up."""
+    is_afresh = run.settings.event in _EVENTS_THAT_ASK_AFRESH
+    if is_afresh and run.settings.attempt == 1:
+        return None
+    by_run: dict[int, Artifact] = {}
+    for artifact in run.repo.artifacts(run_id=run.settings.run_id if is_afresh else None, name=name):
+        if artifact.workflow_run and artifact.workflow_run.head_branch == branch and not artifact.expired:
+            by_run.setdefault(artifact.workflow_run.id, artifact)
+    for run_id in list(by_run)[:_MOST_RUNS_TRIED]:
+        other = run.repo.run(run_id)
+        if _is_trusted(run, other, branch):
+            return next(iter(run.repo.in_every_attempt(other, by_run[run_id])), None)
+    return None
+
+
+def _fetch(run: ActionRun, name: str, branch: str) -> dict[str, Proposal]:
+    if not run.inputs.github_token:
+        return {}
+    try:
+        artifact = _newest_artifact(run, name, branch)
+        data = download(run.repo, artifact) if artifact else None
+        if data is None:
+            return {}
+        text = _read_member(data, _FILE, MAX_UNPACKED_BYTES, name)
+        answers = decode(text, dict[str, Proposal], name, "Delete that artifact.")
+    except (GitHubError, InputError) as error:
+        annotate("warning", f"An unfinished run's answers could not be read, so the model is asked again. {error}")
+        return {}
+    log(f"An unfinished run left {len(answers):,} answers. Those to the same questions are used again.")
+    return answers
+
+
+def _keep(run: ActionRun, name: str, answers: Mapping[str, Proposal]) -> None:
+    """A failure here is only a warning, as it must not hide the reason that the run ended."""
+    try:
+        _, is_uploaded = upload(run.settings, name, {_FILE: msgspec.json.encode(dict(answers))})
+    except (GitHubError, InputError) as error:
+        annotate("warning", f"This run's answers were not kept, so the next run asks for them again. {error}")
+        return
+    if is_uploaded:
+        log(f"The {len(answers):,} answers so far are kept for a re-run, or for this branch's next run.")
+
+
+@contextmanager
+def paid_answers(run: ActionRun) -> Iterator[dict[str, Proposal]]:
+    """Yield the answers for `RunOptions.paid`, and upload them if the block fails or is cancelled with new ones."""
+    pull = run.settings.payload.pull_request
+    if pull and pull.is_fork:  # No run would trust a fork's answers.
+        yield {}
+        return
+    name = _PREFIX + slug(run.agent_id)
+    answers = _LazyAnswers(partial(_fetch, run, name, pull.head.ref if pull else run.settings.branch))
+    try:
+        yield answers
+    except BaseException:
+        if len(answers) > len(answers.fetched or {}):
+            _keep(run, name, answers)
+        raise

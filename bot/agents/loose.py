@@ -1,0 +1,107 @@
+"""Finds the answers in a model's loose text, among its thinking, its prose and its fences.
+
+`json-repair` mends each one. It cannot be given the whole text, as it completes an object that was cut off, and keeps
+only the last of two equal keys.
+"""
+
+import json
+import re
+from typing import Final
+
+import json_repair
+
+_THINKING: Final = "think|thinking|reasoning"
+_END_OF_THINKING: Final = re.compile(rf"</(?:{_THINKING})\s*>", re.IGNORECASE)
+_LANDMARK: Final = re.compile(
+    rf"""
+    <(?P<thinking>{_THINKING})(?:\s[^<>]{{0,200}})?>
+    | (?P<end_of_thinking>{_END_OF_THINKING.pattern})
+    | \{{ (?=\s*+ (?: // | /\* | ["']?[\w -]{{1,60}}+["']?\s*+: ))  # A brace that no key follows is prose.
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_TOKEN: Final = re.compile(
+    r"""
+    (?P<action_key> (?:"action"|'action'|\baction) (?=\s*+:) )
+    | " (?:[^"\\]|\\.)*+ "?
+    | (?<!\w)' (?:[^'\\]|\\.|'(?=\w))*+ '?  # An apostrophe within a word neither opens nor closes a string.
+    | (?P<comment> (?<!:)//[^\n]*+ | /\*.*?(?:\*/|\Z) )
+    | [{}]
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_NUMBERED_ACTION: Final = "action_number_"
+# Repair takes more than linear time on junk, so these bound it.
+_MOST_ANSWERS: Final = 20
+_LONGEST_REPAIR: Final = 8000
+
+
+class _Object:
+    """The object that opens at `start`, without comments, and with its `action` keys numbered to keep them apart.
+
+    `end` is None if the object never closes.
+    """
+
+    def __init__(self, text: str, start: int) -> None:
+        self.end: int | None = None
+        self.action_keys: list[str] = []
+        self._pieces: list[str] = []
+        depth, position = 0, start
+        for token in _TOKEN.finditer(text, start):
+            piece = token[0]
+            if token["comment"]:
+                piece = " "
+            elif token["action_key"] and depth == 1:
+                self.action_keys.append(f"{_NUMBERED_ACTION}{len(self.action_keys)}")
+                piece = f'"{self.action_keys[-1]}"'
+            elif piece in ("{", "}"):
+                depth += 1 if piece == "{" else -1
+            self._pieces += (text[position : token.start()], piece)
+            position = token.end()
+            if depth == 0:
+                self.end = position
+                break
+
+    def answers(self) -> list[dict[str, object]]:
+        """Return the object once for each `action` that it states."""
+        source = "".join(self._pieces)
+        try:
+            fields: object = json.loads(source, strict=False)
+        except ValueError:
+            fields = json_repair.loads(source) if len(source) <= _LONGEST_REPAIR else None
+        if not isinstance(fields, dict) or any(key not in fields for key in self.action_keys):
+            raise ValueError("its JSON is beyond repair")
+        return [fields | {"action": fields[key]} for key in self.action_keys]
+
+
+def _objects_after_thinking(text: str) -> list[_Object]:
+    """A tag within an object's string is only text. A lone closing tag ends thinking that the chat template opened."""
+    objects: list[_Object] = []
+    position = 0
+    while landmark := _LANDMARK.search(text, position):
+        if landmark["thinking"]:
+            closing = re.compile(rf"</{landmark['thinking']}\s*>", re.IGNORECASE).search(text, landmark.end())
+            if closing is None:
+                raise ValueError(f"it ends inside <{landmark['thinking']}>; raise the model's token limit")
+            position = closing.end()
+        elif landmark["end_of_thinking"]:
+            objects, position = [], landmark.end()
+        else:
+            found = _Object(text, landmark.start())
+            if found.end is not None:
+                objects.append(found)
+                position = found.end
+                continue
+            closings = list(_END_OF_THINKING.finditer(text, landmark.end()))
+            if not closings:
+                raise ValueError("its JSON is cut off; raise the model's token limit")
+            objects, position = [], closings[-1].end()
+    return objects
+
+
+def find_answers(text: str) -> list[dict[str, object]]:
+    """Return each object that states an `action`. Raise ValueError if the text is unfinished or beyond repair."""
+    objects = [found for found in _objects_after_thinking(text) if found.action_keys]
+    if sum(len(found.action_keys) for found in objects) > _MOST_ANSWERS:
+        raise ValueError(f"it holds over {_MOST_ANSWERS} answers; ask for one JSON object")
+    return [answer for found in objects for answer in found.answers()]

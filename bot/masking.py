@@ -1,0 +1,74 @@
+"""Takes credentials out of text. Mask a text before cutting it short, as half a key is no longer recognized."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Final
+from urllib.parse import quote, quote_plus
+
+MASK: Final = "***"
+_SHORTEST_SECRET: Final = 8
+_SECRET_NAME: Final = re.compile(
+    r"""
+    (?<![A-Z])
+    (?: (?:API|ACCESS|SECRET|PRIVATE)?KEY | [A-Z]*(?:TOKEN|SECRET|PASSWORD|PASSWD) | CREDENTIAL | PASSPHRASE
+        | PASS | PAT | AUTH | AUTHORIZATION | (?<=_)PWD )
+    S? (?![A-Z])
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+# Such a variable says where a credential is kept.
+_NAME_OF_A_PLACE: Final = re.compile(r"_(FILE|PATH|DIR|SOCK)$", re.IGNORECASE)
+_PASSWORD_IN_URL: Final = re.compile(r"""(://[^\s/:"'<>]*+:)[^\s/?#"<>]+(?=@)""")
+_KEY_IN_URL: Final = re.compile(
+    r"""
+    ( (?:[?&]|&amp;|\\u0026)
+      (?:[\w.-]{0,40}[_.-]|api|access|auth|client|secret|private)?
+      (?:key|token|secret|password|passwd|pwd|credential|signature|sig|auth|authorization) = )
+    [^\s&#"'`<>\\)]+
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
+def _spellings(secret: str) -> set[str]:
+    """Return the secret as it is, as it stands in a URL, and as it stands in a JSON string."""
+    data = os.fsencode(secret)
+    in_urls = {quote(data), quote(data, safe=""), quote_plus(data)}
+    in_lower_case = {re.sub("%..", lambda escape: escape[0].lower(), spelling) for spelling in in_urls}
+    in_json = json.dumps(secret)[1:-1]
+    return {secret, in_json, in_json.replace("/", r"\/"), *in_urls, *in_lower_case}
+
+
+def _secrets(env: Mapping[str, str]) -> list[str]:
+    """The longest come first, as one secret may hold another."""
+    found: set[str] = set()
+    for name in env:
+        if _SECRET_NAME.search(name) and not _NAME_OF_A_PLACE.search(name):
+            value = env[name].strip()
+            if len(value) >= _SHORTEST_SECRET:
+                found |= _spellings(value)
+    return sorted(found, key=lambda secret: (-len(secret), secret))
+
+
+def masker() -> Callable[[str], str]:
+    """Return a function like `mask` for many texts, which reads the environment only once."""
+    secrets = _secrets(os.environ)
+
+    def mask_text(text: str) -> str:
+        for secret in secrets:
+            if secret in text:
+                text = text.replace(secret, MASK)
+        if "://" in text:
+            text = _PASSWORD_IN_URL.sub(rf"\1{MASK}", text)
+        if "=" in text:
+            text = _KEY_IN_URL.sub(rf"\1{MASK}", text)
+        return text
+
+    return mask_text
+
+
+def mask(text: str) -> str:
+    """Hide the environment's credentials, passwords in URLs, and URL parameters that are named like keys."""
+    return masker()(text) if text else text

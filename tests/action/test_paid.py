@@ -1,0 +1,104 @@
+"""A run that ends early keeps its answers, and only the right runs take them up."""
+
+import json
+import signal
+
+import pytest
+from support.github import fork
+from support.model import FakeModel
+from support.serving import served
+from support.workflows import GOOD, Runner
+
+from bot.agents.model import ModelAgent
+
+PAID = 5
+
+
+class Project:
+    def __init__(self, runner, model, benchmark):
+        self.runner, self.model = runner, model
+        self.inputs = {"agent": "openai:small", "benchmark": benchmark, "jobs": 1}
+        runner.env |= {"OPENAI_BASE_URL": model.origin, "OPENAI_API_KEY": "synthetic-key"}
+
+    def run(self, event, status_after_some_answers=None):
+        self.model.errors = [(200, {})] * PAID + [(status_after_some_answers, {})] if status_after_some_answers else []
+        if event == "pull_request":
+            return self.runner.pull_request(7, **self.inputs)
+        return self.runner.on_branch(event, **self.inputs)
+
+    def fail(self, event):
+        return self.run(event, 402)
+
+
+@pytest.fixture
+def project(loopback, synthetic, tmp_path):
+    with served(FakeModel()) as model:
+        yield Project(Runner(loopback, tmp_path), model, synthetic)
+
+
+def kept(project):
+    return [one for one in project.runner.fake.artifacts.values() if one["name"].startswith("paretobot-answers-")]
+
+
+@pytest.mark.parametrize("event", ["push", "pull_request"])
+def test_the_next_run_asks_only_what_is_missing(project, event):
+    assert project.fail(event).code == 3
+    project.model.calls.clear()
+    log = project.run(event).log
+    assert f"calls for {len(project.model.calls) + PAID:,} tasks" in log
+
+
+def test_a_scheduled_run_takes_only_its_own_answers(project):
+    failed = project.fail("schedule")
+    assert "unfinished run left" not in project.fail("schedule").log
+    assert f"left {PAID} answers" in project.runner.rerun(failed).log
+
+
+def test_answers_add_up_over_attempts(project):
+    project.runner.fake.keeps_names_across_attempts = True
+    failed = project.fail("push")
+    project.model.errors = [(200, {}), (402, {})]
+    project.runner.rerun(failed)
+    assert f"left {PAID + 1} answers" in project.fail("push").log
+
+
+@pytest.mark.parametrize("change", [{"event": "pull_request"}, {"head_repository": fork(1)}, {"head_branch": "other"}])
+def test_a_baseline_takes_no_answers_of_a_run_that_could_not_make_it(project, change):
+    project.fail("push").run.update(change)
+    assert "unfinished run left" not in project.fail("push").log
+
+
+def test_a_pull_request_takes_no_answers_of_a_fork(project):
+    project.fail("pull_request").run.update(head_repository=fork(1))
+    assert "unfinished run left" not in project.fail("pull_request").log
+
+
+def test_a_cancelled_run_keeps_its_answers(project, monkeypatch):
+    ask = ModelAgent.ask
+
+    async def ask_until_cancelled(agent, task):
+        if len(project.model.calls) == PAID:
+            signal.raise_signal(signal.SIGTERM)
+        return await ask(agent, task)
+
+    monkeypatch.setattr(ModelAgent, "ask", ask_until_cancelled)
+    assert project.run("push").code == 130
+    assert len(kept(project)) == 1
+
+
+def test_an_unchanged_agent_does_not_look_for_answers(project):
+    project.run("push")
+    project.run("pull_request")
+    assert not [one for one in project.runner.fake.requests if "answers" in one.query.get("name", "")]
+    assert kept(project) == []
+
+
+def test_a_key_in_proposals_that_a_user_wrote_is_not_stored(project):
+    runner = project.runner
+    runner.push(GOOD)
+    path = runner.workspace / "proposals.jsonl"
+    lines = [json.loads(line) | {"reason": "with synthetic-key"} for line in path.read_text().splitlines()]
+    path.write_text("\n".join(json.dumps(line) for line in lines))
+    stored = (runner.workspace / runner.push(proposals=path.name).outputs["result-path"]).read_text()
+    assert "with ***" in stored
+    assert "synthetic-key" not in stored
