@@ -17,6 +17,7 @@ from bot.agents.pacing import Pace, Pacer
 from bot.errors import AgentError, InputError
 from bot.formats.base import MAX_FAILED_SHARE
 from bot.formats.proposals import Call, Proposal
+from bot.masking import mask
 
 _ATTEMPTS: Final = 3
 _BACKOFF: Final = wait_exponential(multiplier=0.5, exp_base=4)  # It waits for 0.5 s, then for 2 s.
@@ -70,7 +71,7 @@ class _Run:
         try:
             return await retrying(self._pacer.run, lambda: self._ask_once(task))
         except CallFailed as failure:
-            return Proposal(task["workUnitId"], "failed", str(failure) or "failed")
+            return Proposal(task["workUnitId"], "failed", mask(str(failure)) or "failed")
 
     def _count_failure(self, failure: Proposal) -> None:
         self._failed_tasks.add(failure.work_unit_id)
