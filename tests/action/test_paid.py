@@ -2,6 +2,7 @@
 
 import json
 import signal
+from math import inf
 
 import pytest
 from support.github import fork
@@ -14,25 +15,35 @@ from bot.agents.model import ModelAgent
 PAID = 5
 
 
+class ModelWithCredit(FakeModel):
+    credit = inf
+
+    def handle(self, *request):
+        self.credit -= 1
+        if self.credit < 0:
+            return 402, {}, b'{"error": {"message": "No credit is left."}}'
+        return super().handle(*request)
+
+
 class Project:
     def __init__(self, runner, model, benchmark):
         self.runner, self.model = runner, model
         self.inputs = {"agent": "openai:small", "benchmark": benchmark, "jobs": 1}
         runner.env |= {"OPENAI_BASE_URL": model.origin, "OPENAI_API_KEY": "synthetic-key"}
 
-    def run(self, event, status_after_some_answers=None):
-        self.model.errors = [(200, {})] * PAID + [(status_after_some_answers, {})] if status_after_some_answers else []
+    def run(self, event, credit=inf):
+        self.model.credit = credit
         if event == "pull_request":
             return self.runner.pull_request(7, **self.inputs)
         return self.runner.on_branch(event, **self.inputs)
 
     def fail(self, event):
-        return self.run(event, 402)
+        return self.run(event, PAID)
 
 
 @pytest.fixture
 def project(loopback, synthetic, tmp_path):
-    with served(FakeModel()) as model:
+    with served(ModelWithCredit()) as model:
         yield Project(Runner(loopback, tmp_path), model, synthetic)
 
 
@@ -57,7 +68,7 @@ def test_a_scheduled_run_takes_only_its_own_answers(project):
 def test_answers_add_up_over_attempts(project):
     project.runner.fake.keeps_names_across_attempts = True
     failed = project.fail("push")
-    project.model.errors = [(200, {}), (402, {})]
+    project.model.credit = 1
     project.runner.rerun(failed)
     assert f"left {PAID + 1} answers" in project.fail("push").log
 
