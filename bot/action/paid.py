@@ -1,6 +1,5 @@
 """Keeps the answers that an unfinished run paid for in an artifact, so that a later run does not pay for them again."""
 
-from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -34,15 +33,11 @@ class _LazyAnswers(dict[str, Proposal]):
         self._fetch = fetch
         self.fetched: Mapping[str, Proposal] | None = None
 
-    def __contains__(self, key: object) -> bool:
+    def get(self, key: str, default: Any = None) -> Any:
         if self.fetched is None:
             self.fetched = self._fetch()
             self.update(self.fetched)
-        return super().__contains__(key)
-
-    def __ror__(self, other: Any) -> Any:
-        """Stay lazy when merged into the cache's answers."""
-        return ChainMap(self, other)
+        return super().get(key, default)
 
 
 def _is_trusted(run: ActionRun, other: Run, branch: str) -> bool:
