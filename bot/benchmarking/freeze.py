@@ -53,7 +53,7 @@ def _choose_bodies(asked: list[Frozen], todays_bodies: bool) -> tuple[list[str |
 
 
 def _no_tasks_error(repo: str, selection: Selection) -> InputError:
-    reasons = selection.left_out + Counter(str(item.outcome) for item in selection.frozen)
+    reasons = selection.left_out + Counter(item.settlement.because for item in selection.frozen)
     counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common()) or "it has no PRs"
     return InputError(
         f"{repo} has no settled PRs to make a benchmark from ({counts}). "
@@ -97,4 +97,6 @@ def freeze(
         numbers = ", ".join(str(number) for number in unused_overrides)
         notes.append(f"These overrides name no PR of this benchmark: {numbers}.")
     notes += find_hints(selection.frozen, conventions)
-    return Benchmark(snapshot, build_truth(snapshot, selection.frozen), selection.left_out, notes, diffs)
+    return Benchmark(
+        snapshot, build_truth(snapshot, history, selection.frozen, conventions), selection.left_out, notes, diffs
+    )

@@ -14,6 +14,10 @@ ACTIONS: Final[tuple[Action, ...]] = get_args(Action)
 Answer = Literal[Action, "abstain", "silent", "failed"]
 Reversal = Literal["reversal_reopened", "reversal_reverted"]
 
+# The versions of benchmarks and results that this release opens, and the one that it writes.
+FormatVersion = Literal[1, 2]
+FORMAT_VERSION: Final = 2
+
 Id = Annotated[str, Meta(min_length=1, max_length=256)]
 SHA256_PATTERN: Final = "^[0-9a-f]{64}$"
 # The length bound rejects a trailing newline, which `$` alone lets through.

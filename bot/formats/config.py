@@ -18,11 +18,14 @@ class Labels(_Table):
     request_changes: list[str] = []
     hold: list[str] = []
     ignore: list[str] = []
+    stale: list[str] = []
+    status_prefixes: list[str] = []
 
 
 class MergeBot(_Table):
     title_prefixes: list[str] = []
     labels: list[str] = []
+    comments: list[str] = []
 
 
 class GatePolicy(_Table):
@@ -43,6 +46,7 @@ class Config(_Table):
     bots: list[str] = []
     maintainers: list[str] = []
     agents: list[str] = []
+    command_prefixes: list[str] = []
     labels: Labels = field(default_factory=Labels)
     merge_bot: MergeBot = field(default_factory=MergeBot)
     overrides: dict[int, Literal[Action, "unresolved"]] = {}

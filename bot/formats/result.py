@@ -1,10 +1,12 @@
 """`result.json`: one agent's report on one benchmark, with every PR behind it."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Literal
 
-from bot.formats.base import ACTIONS, Action, Format, Id, Reversal, Sha256
+from bot.formats.base import ACTIONS, Action, Format, FormatVersion, Id, Reversal, Sha256
+from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
+from bot.formats.truth import Fate, Happening
 
 
 class Score(Format):
@@ -56,11 +58,28 @@ class Report(Format):
 
 
 class Facts(Format):
-    """What reports slice by, from the PR's task."""
+    """The task that the agent saw, but for its title and its diff. Format version 1 has only the first three."""
 
     frozen_on: date
     first_time_author: bool
     labels: list[str]
+    author_login: str | None = None
+    author_merged_count: int | None = None
+    author_closed_count: int | None = None
+    body: str | None = None
+    paths: list[str] | None = None
+
+
+class Evidence(Format, kw_only=True):
+    """The evidence of a PR's entry in `truth.json`. `at` is when it was settled."""
+
+    by: str | None = None
+    because: str
+    at: str | None = None
+    events: tuple[Happening, ...] = ()
+    labels: list[str] | None = None
+    fate: Fate | None = None
+    fate_at: datetime | None = None
 
 
 class Unit(Proposal, kw_only=True):
@@ -70,9 +89,13 @@ class Unit(Proposal, kw_only=True):
     reversal: Reversal | None = None
     title: str = ""
     facts: Facts | None = None
+    evidence: Evidence | None = None
 
 
-class Result(Format):
-    schema_version: Literal[1]
+class Result(Format, kw_only=True):
+    """`options` says how the benchmark was made."""
+
+    schema_version: FormatVersion
     report: Report
+    options: SnapshotOptions | None = None
     units: list[Unit]

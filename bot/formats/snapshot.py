@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from hashlib import sha256
-from typing import Literal
 
 import msgspec
 
-from bot.formats.base import Format, Id, Sha256
+from bot.formats.base import Format, FormatVersion, Id, Sha256
 
 
 class Change(Format):
@@ -35,7 +34,7 @@ class Task(Format):
 
 
 class Snapshot(Format):
-    schema_version: Literal[1]
+    schema_version: FormatVersion
     repo_full_name: str
     horizon_days: int
     snapshot_checksum: str

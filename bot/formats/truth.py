@@ -1,18 +1,48 @@
-"""`truth.json`: what maintainers did. An agent is never given it."""
+"""`truth.json`: what maintainers did, and the evidence for it. An agent is never given it."""
 
+from datetime import datetime
 from typing import Literal
 
-from bot.formats.base import Action, Format, Id, Reversal, Sha256
+from msgspec import UNSET, UnsetType
+
+from bot.formats.base import Action, Format, FormatVersion, Id, Reversal, Sha256
+from bot.formats.options import SnapshotOptions
+
+# What had become of a PR when the history was captured. It is unknown where a close was nobody's judgement.
+Fate = Literal["merged", "open", "closed", "unknown"]
 
 
-class Settled(Format, tag_field="outcome", tag="settled", omit_defaults=False):
+class Happening(Format):
+    """One event that bears on a PR's truth. `what` is in words, and can quote a label or a comment."""
+
+    at: datetime
+    by: str | None
+    what: str
+
+
+class Entry(Format, tag_field="outcome", kw_only=True):
+    """The evidence that both kinds of entry have. Format version 1 has none of it.
+
+    `by` is the account that decided, and `because` the rule in words. `events` holds what else bears on the truth, and
+    `labels` what people other than the author put on in the window. A field that is unset is not written.
+    """
+
+    by: str | UnsetType | None = UNSET
+    because: str = ""
+    events: tuple[Happening, ...] = ()
+    labels: list[str] | None = None
+    fate: Fate | None = None
+    fate_at: datetime | None = None
+
+
+class Settled(Entry, tag="settled"):
     work_unit_id: Id
     action: Action
     settled_at: str | None = None
-    reversal: Reversal | None = None
+    reversal: Reversal | UnsetType | None = UNSET
 
 
-class Unresolved(Format, tag_field="outcome", tag="unresolved"):
+class Unresolved(Entry, tag="unresolved"):
     work_unit_id: Id
     why: str = ""
 
@@ -25,12 +55,17 @@ class TruthCoverage(Format):
 
 
 class Truth(Format, kw_only=True):
-    """`frozenAt` is the earliest PR's instant, and `horizonEnd` the end of the latest PR's window."""
+    """`frozenAt` is the earliest PR's instant, and `horizonEnd` the end of the latest PR's window.
 
-    schema_version: Literal[1]
+    `options` says how the benchmark was made, and `rulesChecksum` under which rules of `paretobot.toml`.
+    """
+
+    schema_version: FormatVersion
     snapshot_ref: Sha256
     horizon_days: int | None = None
     frozen_at: str | None = None
     horizon_end: str | None = None
     coverage: TruthCoverage | None = None
+    options: SnapshotOptions | None = None
+    rules_checksum: str | None = None
     truths: list[Settled | Unresolved]

@@ -150,7 +150,6 @@ def to_fetched(node: dict[str, Any]) -> Fetched:
         author=_login(raw.author),
         title=raw.title,
         body=raw.body,
-        labels=[label.name for label in raw.labels],
         draft=raw.is_draft,
         closed_at=raw.closed_at,
         merged_at=raw.merged_at,

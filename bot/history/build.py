@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Final
 
-from bot.formats.base import work_unit_id
+from bot.formats.base import FORMAT_VERSION, work_unit_id
 from bot.formats.snapshot import Change, Snapshot, Task
 from bot.formats.truth import Settled, Truth, TruthCoverage, Unresolved
 from bot.history.conventions import Conventions
+from bot.history.endings import fate_of
 from bot.history.records import TrackRecords
 from bot.history.rewind import body_at, labels_at, title_at
 from bot.history.select import Frozen
@@ -53,7 +54,7 @@ def build_snapshot(
         )
         for item, body in zip(asked, bodies, strict=True)
     ]
-    snapshot = Snapshot(1, history.repo, horizon_days, "", tasks)
+    snapshot = Snapshot(FORMAT_VERSION, history.repo, horizon_days, "", tasks)
     snapshot.snapshot_checksum = snapshot.checksum()
     return snapshot
 
@@ -62,19 +63,27 @@ def _stamp(at: datetime) -> str:
     return at.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def build_truth(snapshot: Snapshot, frozen: list[Frozen]) -> Truth:
+def _entry(item: Frozen, history: History, conventions: Conventions) -> Settled | Unresolved:
+    unit, settlement = work_unit_id(history.repo, item.pull.number), item.settlement
+    entry: Settled | Unresolved
+    if decision := settlement.decision:
+        entry = Settled(unit, decision.action, _stamp(decision.at), decision.reversal)
+    else:
+        entry = Unresolved(unit, why=settlement.because)
+    entry.by = settlement.by
+    entry.because = settlement.because
+    entry.events = tuple(settlement.events)
+    entry.labels = settlement.labels
+    entry.fate, entry.fate_at = fate_of(item.pull, conventions, history.captured_at)
+    return entry
+
+
+def build_truth(snapshot: Snapshot, history: History, frozen: list[Frozen], conventions: Conventions) -> Truth:
     """Record the outcome of every frozen PR, including the unresolved ones that did not become tasks."""
-    truths: list[Settled | Unresolved] = []
-    for item in frozen:
-        unit = work_unit_id(snapshot.repo_full_name, item.pull.number)
-        outcome = item.outcome
-        if isinstance(outcome, str):
-            truths.append(Unresolved(unit, outcome))
-        else:
-            truths.append(Settled(unit, outcome.action, _stamp(outcome.at), outcome.reversal))
+    truths = [_entry(item, history, conventions) for item in frozen]
     unresolved = sum(isinstance(entry, Unresolved) for entry in truths)
     return Truth(
-        schema_version=1,
+        schema_version=FORMAT_VERSION,
         snapshot_ref=snapshot.snapshot_checksum,
         horizon_days=snapshot.horizon_days,
         frozen_at=_stamp(min(item.at for item in frozen)),

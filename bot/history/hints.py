@@ -6,7 +6,6 @@ from typing import Final
 
 from bot.history.conventions import Conventions, label_key
 from bot.history.select import Frozen
-from bot.history.settle import Decision
 
 _SUGGESTIVE: Final = {
     "[labels] request-changes": re.compile(
@@ -19,18 +18,18 @@ _SUGGESTIVE: Final = {
 
 def find_hints(frozen: list[Frozen], conventions: Conventions) -> list[str]:
     """Return a sentence for each frequent label or closer that may need an entry in `paretobot.toml`."""
-    decisions = [item.outcome for item in frozen if isinstance(item.outcome, Decision)]
+    decisions = [item.settlement.decision for item in frozen if item.settlement.decision]
     frequent = max(5, len(decisions) // 100)
     uses = {(item.pull.number, event.label) for item in frozen for event in item.pull.events if event.kind == "labeled"}
     labels = Counter(name for _, name in uses)
     hints = []
     for name, count in sorted(labels.items(), key=lambda entry: (-entry[1], entry[0])):
         place = next((place for place, words in _SUGGESTIVE.items() if words.search(label_key(name))), None)
-        is_known = conventions.label_action(name) != "label" or conventions.marks_landing("", [name])
+        is_known = conventions.label_action(name) != "label" or conventions.is_landing_label(name)
         if place and count >= frequent and not is_known:
             hints.append(f"The label {name!r} was put on {count:,} PRs. If it is a decision, add it to {place}.")
     merges = sum(decision.action == "merge" for decision in decisions)
-    closers = Counter(decision.actor for decision in decisions if decision.action == "close" and decision.actor)
+    closers = Counter(decision.by for decision in decisions if decision.action == "close" and decision.by)
     for login, count in closers.most_common(3):
         if count >= frequent and (conventions.is_bot(login) or count > merges):
             hints.append(

@@ -16,6 +16,14 @@ def first_ready(pull: Pull) -> datetime | None:
     return None if pull.draft else pull.created_at
 
 
+def first_offered(pull: Pull, *, is_by_bot: bool) -> datetime | None:
+    """When the PR was first offered for triage. A coding agent leaves its PR a draft, and asks for a review instead."""
+    times = [first_ready(pull)]
+    if is_by_bot:
+        times += [event.at for event in pull.events if event.kind == "review_requested"]
+    return min((at for at in times if at is not None), default=None)
+
+
 def is_open_at(pull: Pull, at: datetime) -> bool:
     if at < pull.created_at or (pull.merged_at is not None and pull.merged_at <= at):
         return False

@@ -7,10 +7,11 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from bot.history.acts import Window
 from bot.history.conventions import Conventions
 from bot.history.reverts import find_reverts
-from bot.history.rewind import first_ready, is_open_at
-from bot.history.settle import Decision, settle
+from bot.history.rewind import first_offered, is_open_at
+from bot.history.settle import Settlement, settle
 from bot.history.timeline import History, Pull
 
 
@@ -25,12 +26,22 @@ class Scope(Struct, frozen=True):
 
 
 class Frozen(Struct, gc=False):
-    """A PR and the instant at which it is frozen. `outcome` is the decision, or why there is none."""
+    """A PR, the window that begins at the instant at which it is frozen, and its truth."""
 
     pull: Pull
     author: str
+    window: Window
+    settlement: Settlement
+
+    @property
+    def at(self) -> datetime:
+        return self.window.start
+
+
+class _Candidate(Struct, gc=False):
+    pull: Pull
+    author: str
     at: datetime
-    outcome: Decision | str
 
 
 class Selection(Struct):
@@ -45,9 +56,9 @@ class Selection(Struct):
 Veto = Callable[[Frozen], str | None]
 
 
-def _instant(pull: Pull, scope: Scope, last_instant: datetime) -> datetime | str:
+def _instant(pull: Pull, scope: Scope, last_instant: datetime, conventions: Conventions) -> datetime | str:
     """When the PR is frozen, or why it is left out."""
-    at = scope.at or first_ready(pull)
+    at = scope.at or first_offered(pull, is_by_bot=conventions.is_bot(pull.author))
     if at is None:
         return "never ready for review"
     if not is_open_at(pull, at):
@@ -60,45 +71,46 @@ def _instant(pull: Pull, scope: Scope, last_instant: datetime) -> datetime | str
     return at
 
 
-def _candidates(history: History, scope: Scope) -> tuple[list[Frozen], Counter[str]]:
-    """Return the PRs in scope, newest first and not yet settled, and the reasons why the others are left out."""
+def _candidates(history: History, scope: Scope, conventions: Conventions) -> tuple[list[_Candidate], Counter[str]]:
+    """Return the PRs in scope, newest first, and the reasons why the others are left out."""
     last_instant = history.captured_at - timedelta(days=scope.horizon_days)
     candidates = []
     left_out: Counter[str] = Counter()
     for pull in history.pulls:
-        at = _instant(pull, scope, last_instant)
+        at = _instant(pull, scope, last_instant, conventions)
         if isinstance(at, str):
             left_out[at] += 1
         elif pull.author is None:
             left_out["author's account is deleted"] += 1
         else:
-            candidates.append(Frozen(pull, pull.author, at, outcome=""))
+            candidates.append(_Candidate(pull, pull.author, at))
     candidates.sort(key=attrgetter("at", "pull.number"), reverse=True)
     return candidates, left_out
 
 
 def _is_asked(item: Frozen, scope: Scope) -> bool:
-    return scope.keep_unresolved or isinstance(item.outcome, Decision)
+    return scope.keep_unresolved or item.settlement.decision is not None
 
 
 def select(history: History, scope: Scope, conventions: Conventions, veto: Veto | None = None) -> Selection:
     """Freeze and settle PRs, newest first, up to the limit."""
     horizon = timedelta(days=scope.horizon_days)
-    candidates, left_out = _candidates(history, scope)
+    candidates, left_out = _candidates(history, scope, conventions)
     reverted = find_reverts(history.repo, history.pulls)
     frozen = []
     settled = 0
-    for index, item in enumerate(candidates):
+    for index, candidate in enumerate(candidates):
         if settled == scope.limit:
             left_out[f"older than the newest {settled:,} settled"] = len(candidates) - index
             break
-        item.outcome = settle(item.pull, item.at, item.at + horizon, conventions, reverted.get(item.pull.number))
+        pull, window = candidate.pull, Window(candidate.at, candidate.at + horizon)
+        item = Frozen(pull, candidate.author, window, settle(pull, window, conventions, reverted.get(pull.number)))
         reason = veto(item) if veto and _is_asked(item, scope) else None
         if reason:
             left_out[reason] += 1
             continue
         frozen.append(item)
-        if isinstance(item.outcome, Decision):
+        if item.settlement.decision is not None:
             settled += 1
     frozen.sort(key=attrgetter("pull.number"))
     return Selection(frozen, [item for item in frozen if _is_asked(item, scope)], left_out)

@@ -1,121 +1,128 @@
-"""The truth rules: what maintainers did with a PR within its horizon."""
+"""The truth rules: which of the acts in a PR's window settles it, or why none does."""
 
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Final
 
 from msgspec import Struct
 
-from bot.formats.base import ACTIONS, Action, Reversal
+from bot.formats.base import ACTIONS
+from bot.formats.truth import Happening
+from bot.history.acts import Decision, Window, find_acts, note_reopening
 from bot.history.conventions import Conventions, merger
-from bot.history.timeline import Event, Pull
+from bot.history.endings import CauseKind, Ending, find_endings
+from bot.history.timeline import Pull
 
-_CI_RESTART: Final = timedelta(minutes=10)
 _SAME_MOMENT: Final = timedelta(seconds=1)
+_MOST_OTHER_DECISIONS_SHOWN: Final = 3
+_NO_DECISION: Final = "no decision within the horizon"
+_CLOSED_BY: Final[dict[CauseKind, str]] = {
+    "commit": "closed by a commit",
+    "base_deleted": "closed by deleting its base branch",
+    "stale": "closed by a stale bot",
+}
 
 
-class Decision(Struct, gc=False):
-    """What a maintainer did with a PR. `label` is set where a label expressed it."""
+class Settlement(Struct, gc=False, kw_only=True):
+    """A PR's truth with its evidence. Without a `decision` it is unresolved, and `because` says why in a few words.
 
-    action: Action
-    at: datetime
-    actor: str | None = None
-    label: str = ""
-    reversal: Reversal | None = None
+    `labels` holds what people other than the author put on, and `events` what else bears on the truth.
+    """
+
+    decision: Decision | None
+    by: str | None = None
+    because: str
+    events: list[Happening] = []
+    labels: list[str] = []
 
 
-def _last_close(pull: Pull) -> Event | None:
-    return next((event for event in reversed(pull.events) if event.kind == "closed"), None)
-
-
-def _merge(pull: Pull, conventions: Conventions) -> Decision | None:
-    if pull.merged_at is not None:
-        return Decision("merge", pull.merged_at, merger(pull))
-    if pull.closed_at and conventions.marks_landing(pull.title, pull.labels) and (close := _last_close(pull)):
-        return Decision("merge", close.at, close.actor)
+def _merge(pull: Pull, endings: list[Ending], window: Window, *, takes_first: bool) -> Decision | None:
+    if pull.merged_at is not None and pull.merged_at in window:
+        return Decision("merge", pull.merged_at, merger(pull), "merged it")
+    for ending in endings if takes_first else reversed(endings):
+        cause = ending.cause
+        if ending.close.at in window and cause and cause.kind == "landed" and cause.sign:
+            what = "closed it with a mark that it had landed outside GitHub's merge button"
+            landing = Decision("merge", ending.close.at, ending.by, what, signs=[cause.sign])
+            note_reopening(landing, ending, window)
+            return landing
     return None
 
 
-def _close(pull: Pull, index: int, end: datetime) -> Decision | None:
-    """Return the close at this index, unless a commit or the merge caused it, or it only restarted CI."""
-    close = pull.events[index]
-    if close.closing_commit or (pull.merged_at is not None and close is _last_close(pull)):
-        return None
-    reopened = next((event.at for event in pull.events[index:] if event.kind == "reopened"), None)
-    if reopened is not None and reopened - close.at <= _CI_RESTART:
-        return None
-    undone = reopened is not None and reopened <= end
-    return Decision("close", close.at, close.actor, reversal="reversal_reopened" if undone else None)
+def _choose(acts: list[Decision], *, takes_first: bool) -> Decision | None:
+    """Pick the first or the last act. Within one second, the action that is listed first wins."""
+    ordered = acts if takes_first else acts[::-1]
+    tied = [act for act in ordered if abs(act.at - ordered[0].at) <= _SAME_MOMENT]
+    return min(tied, key=lambda act: ACTIONS.index(act.action), default=None)
 
 
-def _decisions(pull: Pull, start: datetime, end: datetime, conventions: Conventions) -> Iterator[Decision]:
-    """What known accounts other than the author did in the window, while the PR was open."""
-    is_open = True
-    for index, event in enumerate(pull.events):
-        if event.at <= start:
-            continue
-        if event.at > end:
-            break
-        was_open, actor = is_open, event.actor
-        if event.kind in ("closed", "reopened"):
-            is_open = event.kind == "reopened"
-        if not was_open or actor is None or actor == pull.author:
-            continue
-        if event.kind == "closed":
-            if close := _close(pull, index, end):
-                yield close
-        elif event.kind == "changes_requested":
-            if conventions.is_maintainer_review(event) or conventions.is_own_agent(actor):
-                yield Decision("request_changes", event.at, actor)
-        elif event.kind == "drafted":
-            yield Decision("hold", event.at, actor)
-        elif event.kind == "labeled" and (action := conventions.label_action(event.label)):
-            is_person = not conventions.is_bot(actor) and not conventions.is_own_agent(actor)
-            if action != "label" or is_person:
-                yield Decision(action, event.at, actor, event.label)
+def _lasting_close(pull: Pull, endings: list[Ending], window: Window) -> Ending | None:
+    """Return the close in the window that was not undone in it."""
+    for ending in endings:
+        is_undone = ending.reopened is not None and ending.reopened.at in window
+        if ending.close.at in window and not is_undone and (ending.reopened or pull.merged_at is None):
+            return ending
+    return None
 
 
-def _decide(pull: Pull, start: datetime, end: datetime, conventions: Conventions) -> Decision | None:
-    """Pick the decision that settles the PR. A plain label counts only where nothing else was decided."""
-    merge = _merge(pull, conventions)
-    if merge is not None and not start < merge.at <= end:
-        merge = None
-    first = conventions.config.settle == "first"
-    if merge is not None and not first:
-        return merge
-    found = list(_decisions(pull, start, merge.at if merge else end, conventions))
-    strong = [decision for decision in (*found, merge) if decision is not None and decision.action != "label"]
-    if not strong:
-        return found[0 if first else -1] if found else None
-    moment = strong[0 if first else -1].at
-    tied = [decision for decision in strong if abs(decision.at - moment) <= _SAME_MOMENT]
-    if not first:
-        tied.reverse()
-    return min(tied, key=lambda decision: ACTIONS.index(decision.action))
+def _unresolved(pull: Pull, ending: Ending | None) -> Settlement:
+    if ending is None:
+        return Settlement(decision=None, because=_NO_DECISION)
+    events = [Happening(ending.close.at, ending.by, "closed it")]
+    why = "closed by its author" if ending.by == pull.author else _NO_DECISION
+    if ending.cause:
+        why = _CLOSED_BY.get(ending.cause.kind, why)
+        events += [ending.cause.sign] if ending.cause.sign else []
+    elif ending.by is None:
+        why = "closed by an unknown account"
+    return Settlement(decision=None, by=ending.by, because=why, events=events)
 
 
-def _why_unresolved(pull: Pull, start: datetime, end: datetime) -> str:
-    close = next((event for event in reversed(pull.events) if event.kind == "closed" and start < event.at <= end), None)
-    if close is None or pull.merged_at is not None:
-        return "no decision within the horizon"
-    if close.closing_commit:
-        return "closed by a commit"
-    if close.actor is None:
-        return "closed by an unknown account"
-    return "closed by its author" if close.actor == pull.author else "no decision within the horizon"
+def _explain(decision: Decision, decisions: list[Decision], *, takes_first: bool) -> Settlement:
+    others = [Happening(act.at, act.by, act.what) for act in decisions if act is not decision]
+    because = decision.what
+    if decision.action == "label":
+        because += ", and nobody decided more within the horizon"
+    elif others and decision.action != "merge":
+        because += f", which was the {'first' if takes_first else 'last'} decision within the horizon"
+    events = [*others[-_MOST_OTHER_DECISIONS_SHOWN:], *decision.signs]
+    return Settlement(decision=decision, by=decision.by, because=because, events=events)
 
 
-def settle(
-    pull: Pull, start: datetime, end: datetime, conventions: Conventions, reverted_at: datetime | None
-) -> Decision | str:
-    """The PR's truth for the window after `start`, up to and including `end`; or why it has none."""
-    if override := conventions.config.overrides.get(pull.number):
-        return "overridden in paretobot.toml" if override == "unresolved" else Decision(override, end)
-    decision = _decide(pull, start, end, conventions)
+def _apply_rules(
+    pull: Pull, endings: list[Ending], acts: list[Decision], window: Window, conventions: Conventions
+) -> Settlement:
+    takes_first = conventions.config.settle == "first"
+    merge = _merge(pull, endings, window, takes_first=takes_first)
+    decisions = [act for act in acts if act.action != "label" and (merge is None or act.at <= merge.at)]
+    lasting_close = _lasting_close(pull, endings, window)
+    if merge:
+        decision = _choose([*decisions, merge], takes_first=True) if takes_first else merge
+    elif decisions:
+        decision = _choose(decisions, takes_first=takes_first)
+    else:  # Only plain labels are left, and they count only on a PR that stayed open.
+        decision = None if lasting_close else _choose(acts, takes_first=takes_first)
     if decision is None:
-        return _why_unresolved(pull, start, end)
-    if conventions.is_own_agent(decision.actor):
-        return "decided by your own agent"
-    if decision.action == "merge" and reverted_at is not None and reverted_at <= end:
-        decision.reversal = "reversal_reverted"
-    return decision
+        return _unresolved(pull, lasting_close)
+    if conventions.is_own_agent(decision.by):
+        event = Happening(decision.at, decision.by, decision.what)
+        return Settlement(decision=None, by=decision.by, because="decided by your own agent", events=[event])
+    return _explain(decision, decisions, takes_first=takes_first)
+
+
+def settle(pull: Pull, window: Window, conventions: Conventions, reverted_at: datetime | None = None) -> Settlement:
+    """Return the PR's truth for this window. `reverted_at` is when a later PR reverted it."""
+    endings = find_endings(pull, conventions)
+    acts = list(find_acts(pull, endings, window, conventions))
+    if override := conventions.config.overrides.get(pull.number):
+        because = "overridden in paretobot.toml"
+        decision = None if override == "unresolved" else Decision(override, window.end, None, because)
+        settlement = Settlement(decision=decision, because=because)
+    else:
+        settlement = _apply_rules(pull, endings, acts, window, conventions)
+        decision = settlement.decision
+        if decision and decision.action == "merge" and reverted_at is not None and reverted_at <= window.end:
+            decision.reversal = "reversal_reverted"
+            settlement.events.append(Happening(reverted_at, None, "a later PR reverted it"))
+    settlement.labels = sorted({act.label for act in acts if act.label and conventions.is_person(act.by)})
+    settlement.events.sort(key=lambda event: event.at)
+    return settlement

@@ -7,8 +7,19 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal[
-    "closed", "reopened", "labeled", "unlabeled", "renamed", "ready", "drafted", "changes_requested", "queued"
+    "closed",
+    "reopened",
+    "labeled",
+    "unlabeled",
+    "renamed",
+    "ready",
+    "drafted",
+    "changes_requested",
+    "queued",
+    "review_requested",
+    "base_deleted",
 ]
+MAX_COMMENT_LENGTH = 2000
 _BOT_SUFFIX = "[bot]"
 
 
@@ -22,6 +33,14 @@ class Event(Struct, gc=False, omit_defaults=True):
     previous_title: str = ""  # For "renamed".
     association: str = ""  # For "changes_requested": the reviewer's tie to the repository, such as MEMBER.
     closing_commit: str = ""  # For "closed", if a commit closed the PR.
+
+
+class Comment(Struct, gc=False):
+    """A comment in the PR's conversation. Only its first `MAX_COMMENT_LENGTH` characters are kept."""
+
+    at: datetime
+    author: str | None
+    text: str
 
 
 class Edit(Struct, gc=False):
@@ -39,19 +58,23 @@ class ForcePush(Struct, gc=False):
 
 
 class Pull(Struct, gc=False, omit_defaults=True):
-    """`title`, `body`, `labels`, `draft` and `head` are today's values. `edits` is None where they are not known."""
+    """`title`, `body`, `draft` and `head` are today's values. `edits` is None where they are not known.
+
+    `is_reviewed` says whether anyone but the author has reviewed the PR, and is None where that was not read.
+    """
 
     number: int
     created_at: datetime
     author: str | None
     title: str
     body: str = ""
-    labels: list[str] = []
     draft: bool = False
     closed_at: datetime | None = None
     merged_at: datetime | None = None
     merged_by: str | None = None
     events: list[Event] = []
+    comments: list[Comment] = []
+    is_reviewed: bool | None = None
     edits: list[Edit] | None = None
     base: str = ""
     head: str = ""
@@ -61,6 +84,7 @@ class Pull(Struct, gc=False, omit_defaults=True):
 
     def __post_init__(self) -> None:
         self.events.sort(key=attrgetter("at"))
+        self.comments.sort(key=attrgetter("at"))
         if self.closed_at and not self.merged_at:
             states = [event.kind for event in self.events if event.kind in ("closed", "reopened")]
             if not states or states[-1] != "closed":  # Old timelines can lack the event.

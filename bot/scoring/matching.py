@@ -2,11 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 
-from bot.formats.base import DEFAULT_AGENT_ID, check_distinct
+from bot.formats.base import DEFAULT_AGENT_ID, FORMAT_VERSION, check_distinct
 from bot.formats.proposals import Proposal
-from bot.formats.result import Report, Result, Unit
-from bot.formats.truth import Settled, Truth
+from bot.formats.result import Evidence, Report, Result, Unit
+from bot.formats.truth import Settled, Truth, Unresolved
 from bot.scoring.multiclass import report_tally, tally_units
+
+
+def evidence_of(entry: Settled | Unresolved) -> Evidence | None:
+    """Return the evidence of a truth, if it has any."""
+    if not entry.because and entry.labels is None and entry.fate is None:
+        return None
+    return Evidence(
+        by=entry.by or None,
+        because=entry.because,
+        at=entry.settled_at if isinstance(entry, Settled) else None,
+        events=entry.events,
+        labels=entry.labels,
+        fate=entry.fate,
+        fate_at=entry.fate_at,
+    )
 
 
 def _apply_proposals(units: Mapping[str, Unit], proposals: Iterable[Proposal]) -> int:
@@ -28,14 +43,23 @@ def _apply_proposals(units: Mapping[str, Unit], proposals: Iterable[Proposal]) -
 def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
     """Match each settled PR with its last proposal, and score them. A PR without a proposal is `silent`."""
     settled = [entry for entry in truth.truths if isinstance(entry, Settled)]
-    units = [Unit(entry.work_unit_id, "silent", truth=entry.action, reversal=entry.reversal) for entry in settled]
+    units = [
+        Unit(
+            entry.work_unit_id,
+            "silent",
+            truth=entry.action,
+            reversal=entry.reversal or None,
+            evidence=evidence_of(entry),
+        )
+        for entry in settled
+    ]
     by_id = {unit.work_unit_id: unit for unit in units}
     if len(by_id) < len(truth.truths):  # Some PRs are unresolved, or one is listed twice.
         check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
     unscorable = _apply_proposals(by_id, proposals)
     unresolved = len(truth.truths) - len(units)
     report = report_tally(tally_units(units), truth.snapshot_ref, subject_id, unresolved, unscorable)
-    return Result(schema_version=1, report=report, units=units)
+    return Result(schema_version=FORMAT_VERSION, report=report, options=truth.options, units=units)
 
 
 def score_benchmark_proposals(

@@ -72,7 +72,10 @@ def rank(results: Mapping[str, Result]) -> Leaderboard:
             raise InputError(f"{first_name!r} and {name!r} are results of different benchmarks. Score both on one.")
     floor_report = rescore(replace(first.report, subject_id=FLOOR), always_merge(tally_units(first.units)))
     floor_report.coverage.unscorable_proposals = 0
-    entrants = {**results, FLOOR: Result(1, floor_report, [replace(u, answer="merge", call=None) for u in first.units])}
+    entrants = {
+        **results,
+        FLOOR: replace(first, report=floor_report, units=[replace(u, answer="merge", call=None) for u in first.units]),
+    }
     tallies = {name: tally_units(result.units) for name, result in entrants.items()}
     reports = {name: rescore(result.report, tallies[name]) for name, result in entrants.items()}
     scores = {name: rank_score(tally) for name, tally in tallies.items()}

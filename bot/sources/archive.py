@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 
 from bot.errors import InputError
 from bot.history.reverts import revert_targets
-from bot.history.timeline import Event, History, Kind, Pull, account
+from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Event, History, Kind, Pull, account
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, read_bytes
 
@@ -23,6 +23,8 @@ _KINDS: Final[dict[str | None, Kind]] = {
     "renamed": "renamed",
     "ready_for_review": "ready",
     "convert_to_draft": "drafted",
+    "review_requested": "review_requested",
+    "base_ref_deleted": "base_deleted",
     "added_to_merge_queue": "queued",
     "auto_merge_enabled": "queued",
     "auto_squash_enabled": "queued",
@@ -68,6 +70,7 @@ class _Event(_Rest):
     dismissed_review: _Dismissal | None = None
     sha: str | None = None
     message: str | None = None
+    body: str | None = None
 
 
 class _Pull(_Rest):
@@ -77,7 +80,6 @@ class _Pull(_Rest):
     body: str | None = None
     user: _User | None = None
     draft: bool | None = None
-    labels: list[_Label] | None = None
     closed_at: _Time | None = None
     merged_at: _Time | None = None
     merged_by: _User | None = None
@@ -120,7 +122,7 @@ def _to_event(item: _Event, kind: Kind, at: datetime) -> Event:
 
 def _to_pull(file: _File) -> Pull:
     raw = file.pull
-    events, reviews, reverts = [], [], []
+    events, comments, reviews, reverts = [], [], [], []
     commits = [raw.merge_commit_sha] if raw.merge_commit_sha else []
     dismissed: dict[int | None, str] = {}
     merged_by = _login(raw.merged_by)
@@ -131,6 +133,8 @@ def _to_pull(file: _File) -> Pull:
         elif name == "committed" and item.sha:
             commits.append(item.sha)
             reverts += revert_targets(item.message or "")
+        elif name == "commented" and item.body and item.created_at:
+            comments.append(Comment(item.created_at, _login(item.user or item.actor), item.body[:MAX_COMMENT_LENGTH]))
         elif name == "reviewed":
             reviews.append(item)
         elif name == "merged":
@@ -143,12 +147,13 @@ def _to_pull(file: _File) -> Pull:
         author=_login(raw.user),
         title=raw.title,
         body=raw.body or "",
-        labels=[label.name for label in raw.labels or ()],
         draft=bool(raw.draft),
         closed_at=raw.closed_at,
         merged_at=raw.merged_at,
         merged_by=merged_by,
         events=[*_change_requests(reviews, dismissed), *events],
+        comments=comments,
+        is_reviewed=any(_login(review.user) != _login(raw.user) for review in reviews),
         commits=commits,
         reverts=reverts,
     )

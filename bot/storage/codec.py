@@ -63,7 +63,7 @@ def explain(error: Exception, data: bytes) -> str:
         cause = message.rpartition(" (byte")[0]
         return f"{cause} at {text.decode(errors='replace')!r}{_hint_for(text)}"
     if message.endswith("`schemaVersion`"):
-        return f"{message}; this release reads version 1"
+        return f"{message}; this release reads versions up to 2, so upgrade paretobot"
     return message.replace("Input data was truncated", "the JSON is empty or cut short")
 
 
