@@ -18,7 +18,7 @@ class Identity(NamedTuple):
     is_output: bool = False
 
 
-_VERSION: Final = rb'\{\s*"schemaVersion": ?1,\s*'
+_VERSION: Final = rb'\{\s*"schemaVersion": ?\d+,\s*'
 _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
     ("proposals", rb'\{"pr":\d+,[^\n]*"paretobot":\{'),
     ("result", _VERSION + rb'"report":'),
