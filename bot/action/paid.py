@@ -16,7 +16,7 @@ from bot.formats.proposals import Proposal
 from bot.formats.run import slug
 from bot.github.artifacts import download
 from bot.github.types import Artifact, Run
-from bot.storage.bundle import MAX_UNPACKED_BYTES, _read_member
+from bot.storage.bundle import MAX_UNPACKED_BYTES, read_member
 from bot.storage.codec import decode
 
 _PREFIX: Final = "paretobot-answers-"
@@ -71,7 +71,7 @@ def _fetch(run: ActionRun, name: str, branch: str) -> dict[str, Proposal]:
         data = download(run.repo, artifact) if artifact else None
         if data is None:
             return {}
-        text = _read_member(data, _FILE, MAX_UNPACKED_BYTES, name)
+        text = read_member(data, _FILE, MAX_UNPACKED_BYTES, name)
         answers = decode(text, dict[str, Proposal], name, "Delete that artifact.")
     except (GitHubError, InputError) as error:
         annotate("warning", f"An unfinished run's answers could not be read, so the model is asked again. {error}")

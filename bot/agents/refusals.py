@@ -11,6 +11,7 @@ import msgspec
 
 from bot.agents.base import CallFailed, RateLimited
 from bot.errors import AgentError
+from bot.masking import mask
 from bot.storage.codec import DECODE_ERRORS
 
 _LONGEST_EXPLANATION: Final = 1500
@@ -77,7 +78,7 @@ def asked_wait(headers: Mapping[str, str], body: str) -> float | None:
 
 def refusal_error(status: int, headers: Mapping[str, str], body: str) -> Exception:
     """Return what a refusal means: a wait for all calls, the end of the run, or the failure of this one call."""
-    said = f"{status}: {providers_words(body)[:_LONGEST_EXPLANATION]}"
+    said = f"{status}: {mask(providers_words(body))[:_LONGEST_EXPLANATION]}"
     # The rest of the body can quote the prompt, and a PR may well be about rate limits.
     cause = _read_fields(body, _EXPLAINING_KEYS + _CODE_KEYS)
     if status == 402 or _SPENT_QUOTA.search(cause):

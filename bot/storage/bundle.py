@@ -29,7 +29,7 @@ def pack(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _read_member(data: bytes, name: str, limit: int, source: str) -> bytes:
+def read_member(data: bytes, name: str, limit: int, source: str) -> bytes:
     try:
         with ZipFile(BytesIO(data)) as archive:
             info = archive.getinfo(name)
@@ -46,7 +46,7 @@ def _read_member(data: bytes, name: str, limit: int, source: str) -> bytes:
 
 def unpack(data: bytes, source: str) -> tuple[RunRecord, Result | None]:
     """Read the run's record, and its result if it scored. `source` names the artifact in errors."""
-    record = decode(_read_member(data, RECORD_FILE, MIB, source), RunRecord, source, _FIX)
+    record = decode(read_member(data, RECORD_FILE, MIB, source), RunRecord, source, _FIX)
     if record.status != "scored":
         return record, None
-    return record, decode_result(_read_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)
+    return record, decode_result(read_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)
