@@ -2,7 +2,11 @@ import pytest
 from support.builders import at, event, pull
 from support.history import benchmark, first_action
 
-REVIEW = event("changes_requested", 1, association="MEMBER")
+from bot.history.timeline import Comment
+
+RENAME = event("renamed", 1, previous_title="Add it")
+CLOSE = event("closed", 1)
+BOTS_LABEL = event("labeled", 1, "a-bot", label="idle")
 
 
 def test_whoever_has_merged_a_pr_is_a_maintainer():
@@ -20,6 +24,10 @@ def test_a_merge_bot_that_closes_and_retitles_is_a_merge_with_the_old_title():
     assert made.snapshot.tasks[1].author_merged_count == 1
 
 
+def test_a_title_that_the_author_chose_is_no_landing_mark():
+    assert first_action(pull(CLOSE, title="[Merged by Bors] - Add it")) == "close"
+
+
 @pytest.mark.parametrize(
     ("config", "one", "action"),
     [
@@ -29,7 +37,13 @@ def test_a_merge_bot_that_closes_and_retitles_is_a_merge_with_the_old_title():
         ('maintainers = ["keeper"]', pull(event("changes_requested", 1)), "request_changes"),
         ('agents = ["triage"]', pull(event("closed", 1, "triage[bot]")), None),
         ('agents = ["triage"]', pull(event("queued", 1, "triage[bot]"), merged_at=at(2), merged_by="queue[bot]"), None),
-        ('merge-bot.title-prefixes = ["Ti"]', pull(event("closed", 1), closed_at=at(1)), "merge"),
+        ('merge-bot.title-prefixes = ["[In]"]', pull(RENAME, CLOSE, title="[In] Add it"), "merge"),
+        ('merge-bot.labels = ["Shipped"]', pull(event("labeled", 1, label="shipped"), CLOSE), "merge"),
+        ('merge-bot.comments = ["Applied"]', pull(CLOSE, comments=[Comment(at(1), "keeper", "applied!")]), "merge"),
+        ('labels.request-changes = ["Redo"]', pull(event("labeled", 1, label="redo")), "request_changes"),
+        ('labels.status-prefixes = ["state"]', pull(event("labeled", 1, label="State: blocked")), "hold"),
+        ('labels.stale = ["idle"]', pull(BOTS_LABEL, event("closed", 2, "a-bot")), None),
+        ('command-prefixes = ["!"]', pull(BOTS_LABEL, comments=[Comment(at(1), "keeper", "!label idle")]), "label"),
         ('overrides.1 = "hold"', pull(merged_at=at(1)), "hold"),
         ('overrides.1 = "unresolved"', pull(merged_at=at(1)), None),
         (

@@ -3,13 +3,14 @@ from support.builders import at, event, pull
 from support.history import first_action, first_truth
 
 REVIEW = event("changes_requested", 1, association="MEMBER")
+LABEL = event("labeled", 1, label="bug")
 CASES = {
     "merged at the horizon": (pull(merged_at=at(14), merged_by="author"), "merge"),
     "merged after the horizon": (pull(event("closed", 15), merged_at=at(15)), None),
     "a merge beats earlier decisions": (pull(REVIEW, merged_at=at(3)), "merge"),
-    "landed under a label": (pull(event("closed", 1, "lander[bot]"), closed_at=at(1), labels=["merged"]), "merge"),
+    "landed under a label": (pull(event("labeled", 1, label="merged"), event("closed", 1, "lander[bot]")), "merge"),
     "closed by a maintainer": (pull(event("closed", 1)), "close"),
-    "closed by a stale bot": (pull(event("closed", 9, "stale[bot]")), "close"),
+    "closed by a bot with no stale label": (pull(event("closed", 9, "spam[bot]")), "close"),
     "closed by the author": (pull(event("closed", 1, "author")), None),
     "closed by a deleted account": (pull(event("closed", 1, None)), None),
     "closed by a commit": (pull(event("closed", 1, closing_commit="abc123")), None),
@@ -26,6 +27,8 @@ CASES = {
     "a label from a bot": (pull(event("labeled", 1, "ci-robot", label="bug")), None),
     "a label from someone named Talbot": (pull(event("labeled", 1, "Talbot", label="bug")), "label"),
     "a label while closed": (pull(event("closed", 1, "author"), event("labeled", 2, label="bug")), None),
+    "a label on a PR that was reopened": (pull(LABEL, event("closed", 2, "author"), event("reopened", 3)), "label"),
+    "a label on a PR withdrawn after the horizon": (pull(LABEL, event("closed", 15, "author")), "label"),
     "a label at the instant itself": (pull(event("labeled", 0, label="bug")), None),
 }
 

@@ -11,7 +11,7 @@ def test_truth_agrees_with_an_independent_reading_of_real_history(cli, archive, 
     cli("snapshot", "real/history", "--archive", archive(name))
     entries = json.loads(Path(".paretobot/truth.json").read_text())["truths"]
     found = {entry["workUnitId"].partition("#")[2]: entry.get("action", "unresolved") for entry in entries}
-    assert found == json.loads(shared(f"history/{name}.expected.json").read_text())
+    assert found == json.loads(shared(f"history/{name}.expected-2.json").read_text())
 
 
 def test_a_past_day_matches_the_backup_taken_on_it(cli, archive):
@@ -54,10 +54,14 @@ def test_an_archive_gives_no_bodies(snapshot_to):
     assert {task["body"] for task in json.loads(Path("a/snapshot.json").read_text())["tasks"]} == {None}
 
 
-def test_the_summary_gives_counts_reasons_and_hints(snapshot_to):
+def test_the_summary_gives_counts_and_reasons(snapshot_to):
     output = snapshot_to("a").output
-    for said in ("162  merge", "closed by its author", "never ready", "'Needs rebase'"):
+    for said in ("162  merge", "closed by its author", "never ready"):
         assert said in output
+
+
+def test_a_bots_report_of_a_conflict_is_not_suggested_as_a_decision(snapshot_to):
+    assert "Needs rebase" not in snapshot_to("a").output
 
 
 def test_an_ambiguous_date_is_refused(cli):
