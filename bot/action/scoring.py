@@ -6,9 +6,10 @@ from pathlib import Path
 
 from bot.action.paid import paid_answers
 from bot.action.run import ActionRun
-from bot.action.runner import log
+from bot.action.runner import annotate, log
 from bot.action.settings import Inputs
 from bot.benchmarking.evaluate import evaluate, evaluate_proposals
+from bot.benchmarking.rules import notices_on_rules
 from bot.errors import InputError, MissingProposalsError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.result import Result, Unit
@@ -71,8 +72,12 @@ def score_commit(run: ActionRun, earlier: Callable[[], list[Unit]]) -> Result:
     inputs = run.inputs
     check_inputs(inputs)
     if inputs.agent:
-        return _run_agent(run, earlier)
-    return evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)
+        result = _run_agent(run, earlier)
+    else:
+        result = evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)
+    for notice in notices_on_rules(Path(inputs.benchmark), result):
+        annotate("warning", notice)
+    return result
 
 
 def without_failures(answers: list[Unit]) -> list[Unit]:

@@ -8,6 +8,7 @@ import click
 from bot.cli.common import PATH, formats, say, say_json, warn
 from bot.errors import InputError
 from bot.formats.comparison import FailOn
+from bot.formats.options import known_leaks
 from bot.render.context import RenderContext
 from bot.render.present import present
 from bot.render.text import listed
@@ -63,6 +64,8 @@ def compare(
     outcome = judge(read_baseline(baseline), result, across_agents=across_agents)
     decision = decide(outcome, fail_on, read_config(config).gate)
     if format_ == "json":
+        for leak in known_leaks(result.options):
+            warn(leak)
         say_json(as_comparison(outcome, decision))
     else:
         command = ["paretobot", "compare", str(baseline), str(candidate)]

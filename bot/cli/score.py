@@ -5,7 +5,9 @@ from pathlib import Path
 import click
 
 from bot.benchmarking.evaluate import evaluate
+from bot.benchmarking.rules import notices_on_rules
 from bot.cli.common import PATH, formats, say, say_json, warn
+from bot.formats.options import known_leaks
 from bot.storage.benchmark import benchmark_files
 from bot.storage.disk import check_output
 from bot.storage.results import write_result
@@ -25,10 +27,14 @@ def score(benchmark: Path, proposals: tuple[Path, ...], out: Path | None, agent_
     if out:
         check_output(out, [*proposals, *benchmark_files(benchmark)])
     result = evaluate(benchmark, proposals, agent_id)
+    for notice in notices_on_rules(benchmark, result):
+        warn(notice)
     if out:
         write_result(out, result)
         warn(f"Wrote {out}.")
     if format_ == "json":
+        for leak in known_leaks(result.options):
+            warn(leak)
         say_json(result.report)
     else:
         from bot.render.context import RenderContext

@@ -1,12 +1,16 @@
 """The options that `paretobot snapshot` was given. A benchmark keeps them, so that a refresh makes it the same way."""
 
 from datetime import datetime
+from typing import Final, NamedTuple
 
 from bot.formats.base import Format
 
 
 class SnapshotOptions(Format, kw_only=True):
-    """`archives` is empty for a history from GitHub, and otherwise holds one folder for each of `repos`."""
+    """`archives` is empty for a history from GitHub, and otherwise holds one folder for each of `repos`.
+
+    Paths are relative to the benchmark's folder, or start with `~/`. An option that was not given has its default.
+    """
 
     repos: list[str]
     archives: list[str] = []
@@ -19,3 +23,58 @@ class SnapshotOptions(Format, kw_only=True):
     todays_bodies: bool = False
     config: str | None = None
     max_history: int | None = None
+
+
+_IRREGULAR_NAMES: Final = {"repos": "OWNER/REPO", "archives": "--archive"}
+
+
+class OptionChange(NamedTuple):
+    """An option's name on the command line, and its two values in words."""
+
+    name: str
+    old: str
+    new: str
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.old} → {self.new}"
+
+
+def option_name(field: str) -> str:
+    """Spell a field of `SnapshotOptions` as the command line does."""
+    return _IRREGULAR_NAMES.get(field, "--" + field.replace("_", "-"))
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, datetime):
+        return value.isoformat().replace("+00:00", "Z").removesuffix("T00:00:00Z")
+    if isinstance(value, list):
+        return " ".join(value) or "not set"
+    return "not set" if value is None else str(value)
+
+
+def changed_options(old: SnapshotOptions, new: SnapshotOptions) -> list[OptionChange]:
+    return [
+        OptionChange(option_name(field), _in_words(getattr(old, field)), _in_words(getattr(new, field)))
+        for field in SnapshotOptions.__struct_fields__
+        if getattr(old, field) != getattr(new, field)
+    ]
+
+
+def as_arguments(options: SnapshotOptions) -> str:
+    """Spell the options that are not at their defaults as a command line would, for people to read."""
+    words = list(options.repos)
+    for change in changed_options(SnapshotOptions(repos=options.repos), options):
+        words.append(change.name if change.new == "on" else f"{change.name} {change.new}")
+    return " ".join(words)
+
+
+def known_leaks(options: SnapshotOptions | None) -> list[str]:
+    """Return the sentences that must stand beside every score on a benchmark that was made with these options."""
+    if options and options.todays_bodies:
+        return [
+            "This benchmark has a known leak: it was made with --todays-bodies, and a body that was edited later "
+            "can give away the outcome. Scores on it may be too high."
+        ]
+    return []

@@ -93,9 +93,10 @@ class Unit(Proposal, kw_only=True):
 
 
 class Result(Format, kw_only=True):
-    """`options` says how the benchmark was made."""
+    """`options` says how the benchmark was made, and `rulesChecksum` under which rules of `paretobot.toml`."""
 
     schema_version: FormatVersion
     report: Report
     options: SnapshotOptions | None = None
+    rules_checksum: str | None = None
     units: list[Unit]

@@ -28,6 +28,7 @@ class Leaderboard(Format):
     snapshot_ref: str
     prs: int
     standings: list[Standing]
+    known_leaks: list[str] = []
 
 
 class Point(Format):

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from bot.formats.options import as_arguments, changed_options, known_leaks
 from bot.formats.result import Report
 from bot.render.context import RenderContext
 from bot.render.next_steps import next_step
@@ -32,8 +33,35 @@ def _is_near_perfect(report: Report) -> bool:
     return (report.micro.accuracy or 0) >= _NEAR_PERFECT_ACCURACY
 
 
+def _on_how_it_was_made(outcome: Compared) -> list[str]:
+    """Say how the making of the candidate's benchmark differs from that of the baseline's."""
+    old, new = outcome.baseline, outcome.candidate
+    notes = []
+    if old.options and new.options:
+        changes = [code_span(str(change)) for change in changed_options(old.options, new.options)]
+        if changes:
+            notes.append(f"The benchmark's options changed: {listed(changes)}.")
+    elif new.options and outcome.comparison.benchmark_change:
+        notes.append(
+            "The baseline does not record its benchmark's options. "
+            f"The new benchmark was made with {code_span(as_arguments(new.options))}."
+        )
+    if old.rules_checksum and new.rules_checksum and old.rules_checksum != new.rules_checksum:
+        notes.append("The rules in paretobot.toml that the benchmark was made under changed.")
+    return notes
+
+
+def _on_leaks(outcome: Outcome) -> list[str]:
+    result = result_of(outcome)
+    leaks = known_leaks(result.options) if result else []
+    if not leaks and isinstance(outcome, Compared) and known_leaks(outcome.baseline.options):
+        return ["The baseline's benchmark has a known leak, so the baseline's score may be too high."]
+    return leaks
+
+
 def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
-    caveats = []
+    caveats = _on_how_it_was_made(outcome) if isinstance(outcome, Compared) else []
+    caveats += _on_leaks(outcome)
     result = result_of(outcome)
     if isinstance(outcome, Compared) and context.is_baseline_older_than_base:
         caveats.append("The base has no result, so the baseline is an older ancestor's: other commits may play a part.")

@@ -34,9 +34,10 @@ def render_leaderboard(board: Leaderboard, format_: str) -> str:
     width = len(_BOARD_COLUMNS) - all(row.cost is None for row in board.standings)
     columns, rows = list(map(TrustedText, _BOARD_COLUMNS[:width])), [_standing(row)[:width] for row in board.standings]
     title = TrustedText(f"Leaderboard on {counted(board.prs, 'settled PR')}")
+    key = " ".join([*board.known_leaks, _BOARD_KEY])
     if format_ == "text":
-        return draw([title, "", table(columns, rows, 2), "", _BOARD_KEY])
-    content = {"title": title, "columns": columns, "rows": rows, "key": TrustedText(_BOARD_KEY)}
+        return draw([title, "", table(columns, rows, 2), "", key])
+    content = {"title": title, "columns": columns, "rows": rows, "key": TrustedText(key)}
     if format_ == "markdown":
         return render_builtin("leaderboard.md.j2", **content)
     return render_page("leaderboard.html.j2", "", plot=plots.intervals(board), **content)

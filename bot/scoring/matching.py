@@ -59,7 +59,13 @@ def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) ->
     unscorable = _apply_proposals(by_id, proposals)
     unresolved = len(truth.truths) - len(units)
     report = report_tally(tally_units(units), truth.snapshot_ref, subject_id, unresolved, unscorable)
-    return Result(schema_version=FORMAT_VERSION, report=report, options=truth.options, units=units)
+    return Result(
+        schema_version=FORMAT_VERSION,
+        report=report,
+        options=truth.options,
+        rules_checksum=truth.rules_checksum,
+        units=units,
+    )
 
 
 def score_benchmark_proposals(

@@ -27,6 +27,7 @@ class Compared(Struct):
     pairing: Pairing
     losses: list[Metric]
     gains: list[Metric]
+    baseline: Result
 
     @property
     def verdict(self) -> Verdict:

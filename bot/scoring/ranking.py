@@ -10,6 +10,7 @@ from typing import Final, TypeVar
 from msgspec.structs import replace
 
 from bot.errors import InputError
+from bot.formats.options import known_leaks
 from bot.formats.result import Report, Result
 from bot.formats.standings import Leaderboard, Standing
 from bot.scoring.coverage import compare_with_coverage
@@ -97,4 +98,5 @@ def rank(results: Mapping[str, Result]) -> Leaderboard:
                 report=reports[name],
             )
         )
-    return Leaderboard(1, first.report.snapshot_ref, len(first.units), standings)
+    options = next((result.options for result in results.values() if result.options), None)
+    return Leaderboard(1, first.report.snapshot_ref, len(first.units), standings, known_leaks(options))

@@ -89,7 +89,7 @@ def compare_results(
     if pairing.added or pairing.removed or pairing.relabelled or not is_same_snapshot:
         change = BenchmarkChange(pairing.added, pairing.removed, pairing.relabelled, len(pairing.old), pareto.verdict)
         comparison = replace(comparison, verdict="not_comparable", confirmed=False, benchmark_change=change)
-    return Compared(comparison, candidate, pairing, losses, gains)
+    return Compared(comparison, candidate, pairing, losses, gains, baseline)
 
 
 def judge(
