@@ -16,6 +16,8 @@ from bot.history.conventions import Conventions
 from bot.history.hints import find_hints
 from bot.history.select import Frozen, Scope, Selection, select
 from bot.history.timeline import History
+from bot.history.weaknesses import find_weaknesses
+from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
 NO_CHANGE: Final = "its code at that instant cannot be recovered"
 
@@ -96,7 +98,8 @@ def freeze(
     if unused_overrides:
         numbers = ", ".join(str(number) for number in unused_overrides)
         notes.append(f"These overrides name no PR of this benchmark: {numbers}.")
-    notes += find_hints(selection.frozen, conventions)
+    notes += find_weaknesses(selection.frozen, FEWEST_PRS_TO_JUDGE)
+    notes += find_hints(selection.frozen, conventions, history.pulls)
     return Benchmark(
         snapshot, build_truth(snapshot, history, selection.frozen, conventions), selection.left_out, notes, diffs
     )

@@ -1,39 +1,208 @@
-"""Signs that a repository has conventions which `paretobot.toml` does not yet name."""
+"""Lines that `paretobot.toml` may lack, each with what it would change.
 
+A hint that is followed must not damage the benchmark. So it is tried first, and one without an effect is not given.
+"""
+
+import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
 from typing import Final
 
+from msgspec import Struct, convert, to_builtins
+
+from bot.formats.base import ACTIONS
+from bot.formats.config import CONFIG_FILE, Config
+from bot.history.commands import command_behind
 from bot.history.conventions import Conventions, label_key
 from bot.history.select import Frozen
+from bot.history.settle import Settlement, settle
+from bot.history.timeline import Pull
 
-_SUGGESTIVE: Final = {
-    "[labels] request-changes": re.compile(
-        r"\b(author|rework|(needs?|requires?) (rebase|work|fix\w*|tests?|info\w*|update))\b"
+_FEWEST_PRS: Final = 5
+_MOST_AUTOMATIC_SHARE: Final = 0.2
+_FASTER_THAN_A_PERSON: Final = timedelta(seconds=30)
+
+
+class _Setting(Struct, frozen=True):
+    """A list in `paretobot.toml`, and the condition on which a name belongs in it. The top level's `table` is empty."""
+
+    table: str
+    key: str
+    condition: str
+
+
+_REQUEST_CHANGES: Final = _Setting("labels", "request-changes", "If that asks the author for changes")
+_HOLD: Final = _Setting("labels", "hold", "If that puts a PR on hold")
+_LANDED: Final = _Setting("merge-bot", "labels", "If that marks a PR as landed")
+_BOTS: Final = _Setting("", "bots", "If that is a bot's work")
+_AGENTS: Final = _Setting(
+    "", "agents", "If those PRs were landed, describe the mark under [merge-bot]. If your own agent closed them"
+)
+
+# These are matched against whole words. A noun such as "block" or "author" says nothing by itself.
+_LABEL_WORDS: Final = {
+    _REQUEST_CHANGES: re.compile(
+        r"\b((waiting|awaiting|pending|needs?) (on |for )?(author|contributor|submitter)"
+        r"|(needs?|requires?) (more )?(changes|fix|fixes|info|information|rebase|revision|rework|tests|update|work)$"
+        r"|(author action|changes?|rebase|revision|update) (needed|requested|required))\b"
     ),
-    "[labels] hold": re.compile(r"\b(hold|block\w*|wip|wait\w*|defer\w*|postponed?|paused|frozen|not? merge)\b"),
-    "[merge-bot] labels": re.compile(r"\b(merged|landed)\b"),
+    _HOLD: re.compile(
+        r"\b(on hold|blocked (by|on)|(do not|don'?t) merge|pending (acceptance|decision)"
+        r"|(waiting|awaiting) (on |for )?(decision|dependency|upstream)"
+        r"|(hold|blocked|deferred|parked|paused|postponed)$)\b"
+    ),
+    _LANDED: re.compile(r"^(\w+ly )?(merged|landed)( \w+ly| by \w+)?$"),
 }
+_NEGATION: Final = re.compile(r"\b(not|no longer|un) (on hold|blocked)\b|\bpartially\b")
 
 
-def find_hints(frozen: list[Frozen], conventions: Conventions) -> list[str]:
-    """Return a sentence for each frequent label or closer that may need an entry in `paretobot.toml`."""
-    decisions = [item.settlement.decision for item in frozen if item.settlement.decision]
-    frequent = max(5, len(decisions) // 100)
-    uses = {(item.pull.number, event.label) for item in frozen for event in item.pull.events if event.kind == "labeled"}
-    labels = Counter(name for _, name in uses)
-    hints = []
-    for name, count in sorted(labels.items(), key=lambda entry: (-entry[1], entry[0])):
-        place = next((place for place, words in _SUGGESTIVE.items() if words.search(label_key(name))), None)
-        is_known = conventions.label_action(name) != "label" or conventions.is_landing_label(name)
-        if place and count >= frequent and not is_known:
-            hints.append(f"The label {name!r} was put on {count:,} PRs. If it is a decision, add it to {place}.")
-    merges = sum(decision.action == "merge" for decision in decisions)
-    closers = Counter(decision.by for decision in decisions if decision.action == "close" and decision.by)
-    for login, count in closers.most_common(3):
-        if count >= frequent and (conventions.is_bot(login) or count > merges):
-            hints.append(
-                f"{login!r} closed {count:,} PRs. If it lands them, describe its mark in [merge-bot]; "
-                "if it is your own agent, add it to agents."
-            )
-    return hints
+class _Candidate(Struct):
+    """A name that may belong in a setting, what was seen of it, and the PRs whose truth it could change."""
+
+    setting: _Setting
+    name: str
+    seen: str
+    touched: list[Frozen]
+
+
+def _label_delays(item: Frozen, login: str) -> list[timedelta]:
+    """Return how long after the PR was opened, or frozen, the account put on each of its labels."""
+    times = [event.at for event in item.pull.events if event.kind == "labeled" and event.actor == login]
+    return [at - (item.at if at >= item.at else item.pull.created_at) for at in times]
+
+
+def _involving(login: str, frozen: list[Frozen]) -> list[Frozen]:
+    def is_involved(pull: Pull) -> bool:
+        return pull.merged_by == login or any(event.actor == login for event in pull.events)
+
+    return [item for item in frozen if is_involved(item.pull)]
+
+
+def _unlisted_bots(frozen: list[Frozen], conventions: Conventions) -> list[_Candidate]:
+    """Find the accounts whose first label on other people's PRs mostly comes within seconds."""
+    labelled: Counter[str] = Counter()
+    at_once: Counter[str] = Counter()
+    for item in frozen:
+        for login in {event.actor for event in item.pull.events if event.kind == "labeled"}:
+            if login and login != item.author:
+                labelled[login] += 1
+                if min(_label_delays(item, login)) <= _FASTER_THAN_A_PERSON:
+                    at_once[login] += 1
+    return [
+        _Candidate(_BOTS, login, f"{login!r} labelled {count:,} PRs within seconds.", _involving(login, frozen))
+        for login, count in sorted(at_once.items())
+        if count >= _FEWEST_PRS and count > labelled[login] / 2 and conventions.is_person(login)
+    ]
+
+
+def _setting_for(name: str, conventions: Conventions) -> _Setting | None:
+    key = label_key(name)
+    if conventions.label_action(name) != "label" or conventions.is_landing_label(name) or _NEGATION.search(key):
+        return None
+    return next((setting for setting, words in _LABEL_WORDS.items() if words.search(key)), None)
+
+
+def _is_automatic(name: str, item: Frozen, conventions: Conventions, unlisted_bots: set[str]) -> bool:
+    """Whether the label was no person's answer to the task: it was on before the instant, or a bot put it on."""
+    for event in item.pull.events:
+        if event.kind == "labeled" and event.label == name and event.at <= item.window.end:
+            command = command_behind(item.pull, event, conventions)
+            by = command.author if command else event.actor
+            if event.at <= item.at or conventions.is_bot(by) or by in unlisted_bots:
+                return True
+    return False
+
+
+def _labels(frozen: list[Frozen], conventions: Conventions, unlisted_bots: set[str]) -> list[_Candidate]:
+    uses: dict[str, list[Frozen]] = defaultdict(list)
+    for item in frozen:
+        events = [event for event in item.pull.events if event.kind == "labeled" and event.at <= item.window.end]
+        for name in {event.label for event in events}:
+            uses[name].append(item)
+    candidates = []
+    for name, items in sorted(uses.items()):
+        setting = _setting_for(name, conventions)
+        if setting is None or len(items) < _FEWEST_PRS:
+            continue
+        automatic = sum(_is_automatic(name, item, conventions, unlisted_bots) for item in items)
+        # A landing mark reports a fact, so it is as good from a bot. A decision must be a person's.
+        if setting is _LANDED or automatic <= _MOST_AUTOMATIC_SHARE * len(items):
+            seen = f"The label {name!r} was put on {len(items):,} PRs."
+            candidates.append(_Candidate(setting, name, seen, _with_label(name, frozen)))
+    return candidates
+
+
+def _with_label(name: str, frozen: list[Frozen]) -> list[Frozen]:
+    """A setting matches other spellings of the label too, and matches it after a status prefix."""
+    key = label_key(name)
+    return [item for item in frozen if any(label_key(event.label).endswith(key) for event in item.pull.events)]
+
+
+def _closers(frozen: list[Frozen], conventions: Conventions) -> list[_Candidate]:
+    """Find the bots that close many PRs."""
+    closers = Counter(item.settlement.by for item in frozen if _outcome(item.settlement) == "close")
+    frequent = max(_FEWEST_PRS, len(frozen) // 100)
+    return [
+        _Candidate(_AGENTS, login, f"{login!r} closed {count:,} PRs.", _involving(login, frozen))
+        for login, count in closers.most_common()
+        if login and count >= frequent and conventions.is_bot(login)
+    ]
+
+
+def _outcome(settlement: Settlement) -> str:
+    return settlement.decision.action if settlement.decision else "unresolved"
+
+
+def _extend(config: Config, setting: _Setting, names: Iterable[str]) -> tuple[Config, list[str]]:
+    """Return the configuration with these names added to the setting, and the setting's whole new value."""
+    content = to_builtins(config)
+    table = content[setting.table] if setting.table else content
+    table[setting.key] = [*table[setting.key], *names]
+    return convert(content, Config), table[setting.key]
+
+
+def _shifts(candidates: list[_Candidate], conventions: Conventions, pulls: list[Pull]) -> Counter[str]:
+    """Settle the touched PRs again with the candidates of one setting, and count what each outcome gains or loses."""
+    config, _ = _extend(conventions.config, candidates[0].setting, (candidate.name for candidate in candidates))
+    extended = Conventions(config, pulls)
+    touched = {item.pull.number: item for candidate in candidates for item in candidate.touched}
+    shifts: Counter[str] = Counter()
+    for item in touched.values():
+        shifts[_outcome(item.settlement)] -= 1
+        shifts[_outcome(settle(item.pull, item.window, extended))] += 1
+    return shifts
+
+
+def _describe(candidates: list[_Candidate], counts: Counter[str], conventions: Conventions, pulls: list[Pull]) -> str:
+    setting = candidates[0].setting
+    _, value = _extend(conventions.config, setting, (candidate.name for candidate in candidates))
+    shifts = _shifts(candidates, conventions, pulls)
+    effects = [
+        f"{outcome}: {counts[outcome]:,} to {counts[outcome] + shifts[outcome]:,} PRs"
+        for outcome in (*ACTIONS, "unresolved")
+        if shifts[outcome]
+    ]
+    seen = " ".join(candidate.seen for candidate in candidates)
+    place = f"under [{setting.table}] in" if setting.table else "at the top of"
+    return (
+        f"{seen} {setting.condition}, set this {place} {CONFIG_FILE}:\n"
+        f"    {setting.key} = {json.dumps(value, ensure_ascii=False)}\n"
+        f"  It would change {'; '.join(effects)}."
+    )
+
+
+def find_hints(frozen: list[Frozen], conventions: Conventions, pulls: list[Pull]) -> list[str]:
+    """Return at most one hint for each setting. Its line keeps the names that the setting has already.
+
+    `pulls` is the whole history, which shows who the maintainers are.
+    """
+    bots = _unlisted_bots(frozen, conventions)
+    labels = _labels(frozen, conventions, {bot.name for bot in bots})
+    by_setting: dict[_Setting, list[_Candidate]] = defaultdict(list)
+    for candidate in (*bots, *labels, *_closers(frozen, conventions)):
+        if any(_shifts([candidate], conventions, pulls).values()):
+            by_setting[candidate.setting].append(candidate)
+    counts = Counter(_outcome(item.settlement) for item in frozen)
+    return [_describe(candidates, counts, conventions, pulls) for candidates in by_setting.values()]
