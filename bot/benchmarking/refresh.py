@@ -13,7 +13,9 @@ from bot.formats.options import SnapshotOptions, as_arguments, changed_options, 
 from bot.formats.snapshot import Snapshot
 from bot.formats.truth import Truth, Unresolved
 from bot.render.text import listed
-from bot.storage.benchmark import TRUTH_FILE, read_snapshot, read_truth
+from bot.storage.benchmark import TRUTH_FILE, read_snapshot
+from bot.storage.codec import decode
+from bot.storage.disk import read_bytes
 
 
 class Plan(Struct):
@@ -57,7 +59,9 @@ def _infer_options(snapshot: Snapshot, truth: Truth) -> tuple[SnapshotOptions, l
 
 def _recall(folder: Path, given: Mapping[str, object]) -> Plan:
     """Return the plan that makes the benchmark in `folder` again."""
-    truth = read_truth(folder)
+    path = folder / TRUTH_FILE
+    # Unlike a score, a refresh can use a benchmark that has no settled PR.
+    truth = decode(read_bytes(path), Truth, path, "Restore it.")
     if truth.options and truth.options.repos:
         note = f"{folder} was made with: {as_arguments(truth.options)}"
         return Plan(truth.options, [note], truth.rules_checksum)

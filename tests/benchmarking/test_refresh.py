@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.json import encode
 from support.builders import write_lines
 from support.outside import ROOT
 
@@ -153,3 +154,11 @@ def test_the_gate_and_the_layout_are_not_rules():
 @pytest.mark.parametrize("text", ['settle = "first"', '[labels]\nhold = ["x"]', '[overrides]\n7 = "close"'])
 def test_each_rule_changes_the_checksum(text):
     assert rules_checksum(parse_config(text)) != rules_checksum(parse_config(""))
+
+
+def test_a_benchmark_without_a_settled_pr_keeps_its_options(make):
+    make("--keep-unresolved")
+    truth = read_truth(OUT)
+    truth.truths = []
+    (OUT / "truth.json").write_bytes(encode(truth))
+    assert plan_snapshot(OUT, {}).options.keep_unresolved
