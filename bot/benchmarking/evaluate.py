@@ -9,7 +9,8 @@ import msgspec
 from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID, Id
 from bot.formats.proposals import Proposal
-from bot.formats.result import Facts, Result
+from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Facts, Result
+from bot.formats.snapshot import Task
 from bot.masking import masker
 from bot.scoring.matching import score_units
 from bot.scoring.scorable import check_scorable
@@ -32,20 +33,45 @@ def _mask_reasons(result: Result) -> None:
             unit.reason = mask(unit.reason)
 
 
-def _describe_units(result: Result, folder: Path) -> None:
-    """Add each PR's title and facts from the snapshot. A bare truth file has none."""
-    if not (folder / SNAPSHOT_FILE).exists():
-        return
-    snapshot = read_snapshot(folder)
-    if snapshot.snapshot_checksum != result.report.snapshot_ref:
-        raise InputError(f"{folder}: its two files are of different snapshots. Run `paretobot snapshot` again.")
-    tasks = {task.work_unit_id: task for task in snapshot.tasks}
+def read_tasks(benchmark: Path, snapshot_ref: str) -> dict[str, Task]:
+    """Return the tasks by their ids. A bare truth file has none."""
+    if not (benchmark / SNAPSHOT_FILE).exists():
+        return {}
+    snapshot = read_snapshot(benchmark)
+    if snapshot.snapshot_checksum != snapshot_ref:
+        raise InputError(f"{benchmark}: its two files are of different snapshots. Run `paretobot snapshot` again.")
+    return {task.work_unit_id: task for task in snapshot.tasks}
+
+
+def facts_of(task: Task) -> Facts:
+    """Return what a result keeps of a task. The body and the paths are cut, so that results stay small."""
+    facts = Facts(
+        frozen_on=task.frozen_at.date(),
+        first_time_author=task.author_merged_count + task.author_closed_count == 0,
+        labels=task.labels,
+        author_login=task.author_login,
+        author_merged_count=task.author_merged_count,
+        author_closed_count=task.author_closed_count,
+    )
+    if task.body is not None:
+        facts.body = task.body[:MAX_BODY_LENGTH]
+        if len(task.body) > MAX_BODY_LENGTH:
+            facts.body_length = len(task.body)
+    if task.change is not None:
+        facts.paths = task.change.paths[:MAX_PATHS]
+        if len(task.change.paths) > MAX_PATHS:
+            facts.path_count = len(task.change.paths)
+    return facts
+
+
+def _describe_units(result: Result, benchmark: Path) -> None:
+    """Add each PR's title and facts from the snapshot."""
+    tasks = read_tasks(benchmark, result.report.snapshot_ref)
     for unit in result.units:
         task = tasks.get(unit.work_unit_id)
         if task is not None:
-            is_first_time_author = task.author_merged_count + task.author_closed_count == 0
             unit.title = task.title
-            unit.facts = Facts(task.frozen_at.date(), is_first_time_author, task.labels)
+            unit.facts = facts_of(task)
 
 
 def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = None) -> Result:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Final
 
 from bot.checks.acceptance import Acceptance, Acceptances
+from bot.checks.explain import explain_reply
 from bot.checks.review import Review
 from bot.checks.slash import SlashCommand
 from bot.checks.stored import StoredResult, runs_of, stored_results
@@ -13,18 +14,14 @@ from bot.errors import ForbiddenError
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest
-from bot.render.flips import describe_flip
-from bot.render.markdown import render_builtin
 from bot.scoring.gate import acceptable_faults
-from bot.scoring.outcome import Compared, result_of
 
 _KNOWN_COMMANDS: Final = ("rerun", "explain", "accept", "help")
-_MOST_EXPLAINED: Final = 10
 _HELP: Final = """\
 | Command | What it does |
 |:--|:--|
 | `/paretobot rerun` | Compares this PR's stored result again, and refreshes the comment and the check. |
-| `/paretobot explain 123` | Shows one benchmark PR: what maintainers did, both answers and their reasons. |
+| `/paretobot explain 123` | Shows one benchmark PR: its task, its truth with the evidence, and both answers. |
 | `/paretobot accept REASON` | Takes this trade for the present head commit. The check passes; the verdict stands. |
 | `/paretobot help` | Shows this table. |
 """
@@ -46,20 +43,10 @@ class CommandDesk:
         self._review_pull = review_pull
 
     def _explain(self, command: SlashCommand) -> str:
-        number = command.argument.removeprefix("#")
-        if not number.isdecimal():
+        if not command.argument:
             return "Name a PR of the benchmark, as in `/paretobot explain 123`."
-        cases = []
-        for review in self._review_pull(self._repo.pull(command.number)):
-            result = result_of(review.outcome)
-            old_units = review.outcome.pairing.old if isinstance(review.outcome, Compared) else []
-            old_by_id = {unit.work_unit_id: unit for unit in old_units}
-            for unit in result.units if result else ():
-                if unit.work_unit_id.endswith(f"#{number}"):
-                    old = old_by_id.get(unit.work_unit_id)
-                    flip = describe_flip(old, unit, self._repo.server_url)
-                    cases.append({"agent": review.context.agent, "pr": flip, "old_reason": old.reason if old else ""})
-        return render_builtin("explain.md.j2", cases=cases[:_MOST_EXPLAINED], number=number)
+        reviews = self._review_pull(self._repo.pull(command.number))
+        return explain_reply(command.argument, reviews, self._repo.server_url)
 
     def _accept(self, command: SlashCommand) -> str | None:
         """Record the acceptance, or return the reply that says why there is none."""

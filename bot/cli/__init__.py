@@ -26,6 +26,7 @@ _COMMANDS = (
     "validate",
     "score",
     "compare",
+    "explain",
     "leaderboard",
     "trend",
     "action",

@@ -1,12 +1,15 @@
 """`result.json`: one agent's report on one benchmark, with every PR behind it."""
 
 from datetime import date, datetime
-from typing import Literal
+from typing import Final, Literal
 
 from bot.formats.base import ACTIONS, Action, Format, FormatVersion, Id, Reversal, Sha256
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
 from bot.formats.truth import Fate, Happening
+
+MAX_BODY_LENGTH: Final = 2000
+MAX_PATHS: Final = 50
 
 
 class Score(Format):
@@ -58,7 +61,10 @@ class Report(Format):
 
 
 class Facts(Format):
-    """The task that the agent saw, but for its title and its diff. Format version 1 has only the first three."""
+    """The task that the agent saw, but for its title and its diff. Format version 1 has only the first three.
+
+    A long body or list of paths is cut. Only then does `bodyLength` or `pathCount` give its size in the task.
+    """
 
     frozen_on: date
     first_time_author: bool
@@ -68,6 +74,8 @@ class Facts(Format):
     author_closed_count: int | None = None
     body: str | None = None
     paths: list[str] | None = None
+    body_length: int | None = None
+    path_count: int | None = None
 
 
 class Evidence(Format, kw_only=True):

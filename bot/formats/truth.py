@@ -1,7 +1,7 @@
 """`truth.json`: what maintainers did, and the evidence for it. An agent is never given it."""
 
 from datetime import datetime
-from typing import Literal
+from typing import Final, Literal
 
 from msgspec import UNSET, UnsetType
 
@@ -10,6 +10,9 @@ from bot.formats.options import SnapshotOptions
 
 # What had become of a PR when the history was captured. It is unknown where a close was nobody's judgement.
 Fate = Literal["merged", "open", "closed", "unknown"]
+
+# The `because` of a truth that the user set by hand.
+OVERRIDDEN: Final = "overridden in paretobot.toml"
 
 
 class Happening(Format):

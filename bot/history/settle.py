@@ -6,7 +6,7 @@ from typing import Final
 from msgspec import Struct
 
 from bot.formats.base import ACTIONS
-from bot.formats.truth import Happening
+from bot.formats.truth import OVERRIDDEN, Happening
 from bot.history.acts import Decision, Window, find_acts, note_reopening
 from bot.history.conventions import Conventions, merger
 from bot.history.endings import CauseKind, Ending, find_endings
@@ -114,15 +114,14 @@ def settle(pull: Pull, window: Window, conventions: Conventions, reverted_at: da
     endings = find_endings(pull, conventions)
     acts = list(find_acts(pull, endings, window, conventions))
     if override := conventions.config.overrides.get(pull.number):
-        because = "overridden in paretobot.toml"
-        decision = None if override == "unresolved" else Decision(override, window.end, None, because)
-        settlement = Settlement(decision=decision, because=because)
+        decision = None if override == "unresolved" else Decision(override, window.end, None, OVERRIDDEN)
+        settlement = Settlement(decision=decision, because=OVERRIDDEN)
     else:
         settlement = _apply_rules(pull, endings, acts, window, conventions)
         decision = settlement.decision
         if decision and decision.action == "merge" and reverted_at is not None and reverted_at <= window.end:
             decision.reversal = "reversal_reverted"
-            settlement.events.append(Happening(reverted_at, None, "a later PR reverted it"))
+            settlement.events.append(Happening(reverted_at, None, "reverted it in a later PR"))
     settlement.labels = sorted({act.label for act in acts if act.label and conventions.is_person(act.by)})
     settlement.events.sort(key=lambda event: event.at)
     return settlement

@@ -26,7 +26,7 @@ def pull_url(server_url: str, work_unit_id: str) -> str:
     return f"{server_url}/{match['repo']}/pull/{match['number']}" if server_url and match else ""
 
 
-def _server_without_backlinks(server_url: str) -> str:
+def server_without_backlinks(server_url: str) -> str:
     """Return where a comment can link to a PR without leaving a backlink on it. Only github.com has such a place."""
     return "https://redirect.github.com" if server_url.rstrip("/") == "https://github.com" else ""
 
@@ -42,7 +42,7 @@ def describe_flip(old: Unit | None, new: Unit, server_url: str) -> Flip:
     return Flip(
         id=one_line(new.work_unit_id),
         name=f"#{match['number']}" if match else one_line(new.work_unit_id),
-        url=TrustedText(pull_url(_server_without_backlinks(server_url), new.work_unit_id)),
+        url=TrustedText(pull_url(server_without_backlinks(server_url), new.work_unit_id)),
         title=one_line(new.title, 100),
         truth=TrustedText(describe_truth(new)),
         old=TrustedText(old.answer if old else ""),

@@ -9,6 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from bot.render.explanation import Explanation
 from bot.render.text import printable
 from bot.render.view import Cell, Group, Row, View
 
@@ -104,3 +105,12 @@ def render_opening(view: View) -> str:
 
 def render_terminal(view: View) -> str:
     return draw([*_opening(view), *(_figures(view) if view.rows else ())])
+
+
+def render_explanation(explanation: Explanation) -> str:
+    parts: list[RenderableType] = [Text(explanation.id, "bold")]
+    for section in explanation.sections:
+        parts.append(Text(f"\n{section.heading}", "bold"))
+        parts += [Padding(Text("".join(line)), (0, 0, 0, 2)) for line in section.lines]
+        parts += [Padding(Text(f"> {line}", "dim"), (0, 0, 0, 4)) for line in section.quote]
+    return draw(parts)

@@ -11,6 +11,7 @@ import msgspec
 from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN
 from bot.formats.proposals import Act, FullEntry, Origin, Proposal, ShortEntry, to_proposal, to_short_entry
+from bot.formats.references import parse_reference
 from bot.formats.truth import Truth
 from bot.storage.codec import DECODE_ERRORS, explain, mistaken_kind
 from bot.storage.disk import open_bounded, write_files
@@ -18,11 +19,6 @@ from bot.storage.entries import UNFINISHED, read_entries, refuse_unfinished
 from bot.storage.kinds import identify_file
 
 _MAX_PROBLEMS: Final = 20
-_PR: Final = re.compile(
-    r"(?:https?://[^/]+/(?P<url>[^/]+/[^/]+)/pull/|(?P<id>[^\s#/]+/[^\s#/]+)#|#)?0*(?P<number>[1-9][0-9]{0,17})"
-    r"(?(url)(?:[/?#].*)?)",
-    re.IGNORECASE,
-)
 _FULL_FORM: Final = msgspec.json.Decoder(FullEntry)
 _SHORT_FORM: Final = msgspec.json.Decoder(ShortEntry)
 _BAD_ENTRY: Final = (*DECODE_ERRORS, ValueError)
@@ -55,7 +51,15 @@ class ProposalReader:
     With `truth`, entries must belong to that benchmark. `agent_id` names the agent, whatever the entries call it.
     """
 
-    def __init__(self, paths: Sequence[Path], truth: Truth | None = None, agent_id: str | None = None) -> None:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        truth: Truth | None = None,
+        agent_id: str | None = None,
+        *,
+        needs_every_shard: bool = True,
+    ) -> None:
+        self._needs_every_shard = needs_every_shard
         self._paths = paths
         self._truth = truth
         self._agent_id = agent_id
@@ -87,7 +91,7 @@ class ProposalReader:
                             self._note_problem(path, line, raw, error)
         if self._problems:
             raise InputError("\n".join(self._problems))
-        if self._truth is not None:
+        if self._truth is not None and self._needs_every_shard:
             self._check_shards()
 
     def _note_problem(self, path: Path, line: int, raw: bytes, error: Exception) -> None:
@@ -155,12 +159,12 @@ class ProposalReader:
         return self._shared_prefix
 
     def _parse_pr(self, text: str) -> str:
-        match = _PR.fullmatch(text.strip())
-        if match is None:
+        reference = parse_reference(text)
+        if reference is None:
             raise ValueError(f"`pr`: cannot read {text[:60]!r}; write 123, #123, owner/repo#123 or the PR's URL")
-        repo = match["url"] or match["id"]
+        repo, number = reference
         is_ours = repo is None or f"{repo}#".lower() == (self._shared_prefix or "").lower()
-        return self._prefix + match["number"] if is_ours else f"{repo}#{match['number']}"
+        return f"{self._prefix}{number}" if is_ours else f"{repo}#{number}"
 
     def _check_shards(self) -> None:
         totals = {total for _, total in self._shards}

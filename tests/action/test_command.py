@@ -132,7 +132,7 @@ def test_what_is_no_new_command_on_a_pr_is_passed_over(runner, github, failed, n
     assert github.rest_calls() == []
 
 
-@pytest.mark.parametrize(("text", "reply"), [("help", "/paretobot accept REASON"), ("explain 31", "Maintainers")])
+@pytest.mark.parametrize(("text", "reply"), [("help", "/paretobot accept REASON"), ("explain 31", "Truth: close")])
 def test_a_question_is_answered_and_starts_no_run(runner, github, failed, text, reply):
     runner.issue_comment(7, f"/paretobot {text}")
     assert reply in github.bodies(7)[-1]

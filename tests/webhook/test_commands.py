@@ -59,7 +59,9 @@ def test_an_acceptance_does_not_cover_what_came_later(runner, github, deliver, p
 @pytest.mark.parametrize(
     ("text", "reply"),
     [
-        ("/paretobot explain #31", "Maintainers: **close**\n- Baseline: **close** \n- This PR: **merge**"),
+        ("/paretobot explain #31", "- Baseline: close (right)\n- This PR: merge (wrong)"),
+        ("/paretobot explain https://github.com/acme/widgets/pull/31", "**Truth: close**"),
+        ("/paretobot explain @team", "`'@\u200bteam' names no PR."),
         ("/paretobot explain 999", "not among"),
         ("/Paretobot HELP", "/paretobot accept REASON"),
         ("/paretobot accept", "Give the reason"),

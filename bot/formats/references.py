@@ -1,0 +1,47 @@
+"""How people name a PR: `123`, `#123`, `owner/repo#123` or its address."""
+
+import re
+from collections.abc import Iterable
+from typing import Final, NamedTuple
+
+from bot.errors import InputError
+
+_REFERENCE: Final = re.compile(
+    r"(?:https?://[^/]+/(?P<url>[^/]+/[^/]+)/pull/|(?P<id>[^\s#/]+/[^\s#/]+)#|#)?0*(?P<number>[1-9][0-9]{0,17})"
+    r"(?(url)(?:[/?#].*)?)",
+    re.IGNORECASE,
+)
+_MOST_CHOICES_LISTED: Final = 5
+
+
+class Reference(NamedTuple):
+    """`repo` is None for a bare number."""
+
+    repo: str | None
+    number: int
+
+
+def parse_reference(text: str) -> Reference | None:
+    """Return None if the text names no PR."""
+    match = _REFERENCE.fullmatch(text.strip())
+    return Reference(match["url"] or match["id"], int(match["number"])) if match else None
+
+
+def resolve_pr(text: str, work_unit_ids: Iterable[str]) -> str | None:
+    """Return the one of these ids that the text names, or None if it names a PR that is not among them.
+
+    Raise InputError if the text names no PR, or is a bare number that several of the repositories have.
+    """
+    ids = set(work_unit_ids)
+    if text in ids:
+        return text
+    reference = parse_reference(text)
+    if reference is None:
+        raise InputError(f"{text[:60]!r} names no PR. Write 123, #123, owner/repo#123 or the PR's address.")
+    matches = sorted(id_ for id_ in ids if id_.endswith(f"#{reference.number}"))
+    if reference.repo is not None:
+        matches = [id_ for id_ in matches if id_.rpartition("#")[0].lower() == reference.repo.lower()]
+    if len(matches) > 1:
+        choices = ", ".join(matches[:_MOST_CHOICES_LISTED])
+        raise InputError(f"Several repositories have a PR {reference.number}. Name one in full: {choices}.")
+    return matches[0] if matches else None

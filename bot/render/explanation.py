@@ -1,0 +1,226 @@
+"""One PR, explained: what the agent was shown, the truth with its evidence, what came later, and the answers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Final
+
+from msgspec import Struct
+
+from bot.formats.base import ACTIONS, Action, Reversal
+from bot.formats.options import SnapshotOptions
+from bot.formats.proposals import Proposal
+from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Evidence, Facts, Unit
+from bot.formats.truth import OVERRIDDEN, Happening
+from bot.render.flips import pull_url
+from bot.render.text import TrustedText, counted, one_line, printable
+
+# A line is its pieces, joined without spaces. A piece that is no `TrustedText` is outside text, and must be escaped.
+Line = list[str]
+
+_MOST_EVENTS: Final = 10
+_MOST_LABELS: Final = 20
+_MOST_ANSWERS: Final = 20
+_LONGEST_REASON: Final = 500
+_REVERSALS: Final = {"reversal_reverted": "reverted", "reversal_reopened": "reopened"}
+_NON_ANSWERS: Final = {"silent": "no answer", "abstain": "abstained", "failed": "the call failed"}
+_NO_EVIDENCE: Final = (
+    "This benchmark has no evidence, as format version 1 stored none. "
+    "Refresh it with `paretobot snapshot OWNER/REPO` and the options that made it, then score again."
+)
+
+
+class NamedAnswer(Struct):
+    """`name` says whose answer it is, or which file it is from."""
+
+    name: str
+    proposal: Proposal
+
+
+class Dossier(Struct, kw_only=True):
+    """All that is known of one PR. It has no `action` if it is unresolved, and no `facts` without a task."""
+
+    work_unit_id: str
+    title: str = ""
+    facts: Facts | None = None
+    action: Action | None = None
+    why_unresolved: str = ""
+    reversal: Reversal | None = None
+    evidence: Evidence | None = None
+    horizon_days: int | None = None
+    options: SnapshotOptions | None = None
+    answers: list[NamedAnswer] = []
+
+
+class Section(Struct):
+    """`quote` holds the lines of a PR's body, to be shown as they are below the others."""
+
+    heading: TrustedText
+    lines: list[Line]
+    quote: list[str] = []
+
+
+class Explanation(Struct):
+    id: str
+    url: TrustedText
+    title: str
+    sections: list[Section]
+
+
+def dossier_of(unit: Unit, options: SnapshotOptions | None) -> Dossier:
+    """Take what a result knows of a PR. The caller adds the answers."""
+    return Dossier(
+        work_unit_id=unit.work_unit_id,
+        title=unit.title,
+        facts=unit.facts,
+        action=unit.truth,
+        reversal=unit.reversal,
+        evidence=unit.evidence,
+        horizon_days=options.horizon_days if options else None,
+        options=options,
+    )
+
+
+def _own(text: str) -> Line:
+    return [TrustedText(text)]
+
+
+def _names(lead: str, names: Sequence[str], most: int, total: int | None = None) -> Line:
+    """List the first few of `total` names, and count the rest."""
+    line = _own(f"{lead}: ")
+    shown = names[:most]
+    for index, name in enumerate(shown):
+        if index > 0:
+            line += _own(", ")
+        line.append(one_line(name, 100))
+    rest = (total or len(names)) - len(shown)
+    if rest > 0:
+        line += _own(f", and {rest:,} more")
+    return line if shown else _own(f"{lead}: none")
+
+
+def _moment(at: datetime) -> str:
+    with suppress(OverflowError):
+        at = at.astimezone(UTC) if at.tzinfo else at
+    return f"{at:%Y-%m-%d %H:%M} UTC"
+
+
+def _act(by: str | None, what: str) -> Line:
+    who = [one_line(by, 100)] if by else _own("someone")
+    return [*who, *_own(" "), one_line(what, 300)]
+
+
+def _event(event: Happening) -> Line:
+    return [*_own(f"{_moment(event.at)}: "), *_act(event.by, event.what)]
+
+
+def _author(facts: Facts) -> Line:
+    if facts.author_login is None:
+        return _own(f"Author: has {'no ' if facts.first_time_author else ''}earlier merged or closed PRs")
+    record = f"{facts.author_merged_count or 0:,} merged and {facts.author_closed_count or 0:,} closed"
+    return [*_own("Author: "), one_line(facts.author_login, 100), *_own(f", with {record} before")]
+
+
+def _body_line(facts: Facts, options: SnapshotOptions | None) -> Line:
+    if facts.body is None:
+        return _own("Body: not shown" if facts.author_login else "Body: not stored in this result")
+    if not facts.body.strip():
+        return _own("Body: empty")
+    text = "Body"
+    if options and options.todays_bodies:
+        text += " (today's text, which can give away the outcome)"
+    length = facts.body_length or len(facts.body)
+    if length > MAX_BODY_LENGTH:
+        text += f", cut here to the first {MAX_BODY_LENGTH:,} of its {length:,} characters"
+    return _own(f"{text}:")
+
+
+def _task(dossier: Dossier) -> Section:
+    heading = "What the agent was shown"
+    facts = dossier.facts
+    if facts is None:
+        why = "Not known without the snapshot." if dossier.action else "Nothing: this unresolved PR is not a task."
+        return Section(TrustedText(heading), [_own(why)])
+    lines = [[*_own("Title: "), one_line(dossier.title, 300)], _author(facts)]
+    lines.append(_names("Labels", facts.labels, _MOST_LABELS))
+    if facts.paths is not None:
+        lines.append(_names("A diff, and these paths", facts.paths, MAX_PATHS, facts.path_count))
+    lines.append(_body_line(facts, dossier.options))
+    body = "\n".join((facts.body or "")[:MAX_BODY_LENGTH].strip().splitlines())
+    return Section(TrustedText(f"{heading}, as of {facts.frozen_on}"), lines, printable(body).splitlines())
+
+
+def _window(dossier: Dossier) -> str:
+    return f"the window of {counted(dossier.horizon_days, 'day')}" if dossier.horizon_days else "the window"
+
+
+def _decision(evidence: Evidence) -> Line:
+    when = ""
+    with suppress(ValueError):
+        when = f" on {_moment(datetime.fromisoformat(evidence.at or ''))}"
+    return [*_own(f"Decided{when}: "), *_act(evidence.by, evidence.because)]
+
+
+def _truth_lines(dossier: Dossier) -> Iterator[Line]:
+    evidence = dossier.evidence
+    if evidence and evidence.because == OVERRIDDEN:
+        yield _own("This is an override: paretobot.toml sets it by hand, whatever the PR's events say.")
+    elif dossier.action is None:
+        if dossier.why_unresolved:
+            yield [*_own("Why: "), one_line(dossier.why_unresolved)]
+    elif evidence and evidence.because:
+        yield _decision(evidence)
+    if evidence:
+        yield from (_event(event) for event in evidence.events[:_MOST_EVENTS])
+    if dossier.reversal:
+        yield _own(f"It was {_REVERSALS[dossier.reversal]} within {_window(dossier)}. The decision stays the truth.")
+    if evidence is None:
+        yield _own(_NO_EVIDENCE)
+    elif evidence.labels:
+        yield _names("Labels that others put on in the window", evidence.labels, _MOST_LABELS)
+
+
+def _fate(dossier: Dossier, evidence: Evidence) -> str:
+    if evidence.fate == "open":
+        return "It was still open when the history was captured."
+    when = f" on {_moment(evidence.fate_at)}" if evidence.fate_at else ""
+    if evidence.fate == "unknown":
+        return (
+            f"It was closed{when} by a commit, a stale bot, the deletion of its base branch or your own agent, "
+            "which is no maintainer's judgement."
+        )
+    ended = f"It was {'merged' if evidence.fate == 'merged' else 'closed without a merge'}{when}"
+    agreeing_action = "merge" if evidence.fate == "merged" else "close"
+    if dossier.action in (None, agreeing_action) or evidence.because == OVERRIDDEN:
+        return f"{ended}."
+    if dossier.action == "label":  # A merge or a lasting close within the window rules this truth out.
+        return f"{ended}, only after {_window(dossier)} had ended. So the truth stands."
+    return f"{ended}. The truth stands: it is what maintainers decided within {_window(dossier)}."
+
+
+def _answer(answer: NamedAnswer, action: Action | None) -> Line:
+    proposal = answer.proposal
+    text = _NON_ANSWERS.get(proposal.answer, proposal.answer)
+    if action and proposal.answer in ACTIONS:
+        text += " (right)" if proposal.answer == action else " (wrong)"
+    if action and proposal.call and proposal.call.votes:
+        text += f", right in {proposal.call.votes.count(action)} of {len(proposal.call.votes)} repeats"
+    name = answer.name if isinstance(answer.name, TrustedText) else one_line(answer.name)
+    line = [name, *_own(f": {text}")]
+    if proposal.reason:
+        line += [*_own(". Reason: "), one_line(proposal.reason, _LONGEST_REASON)]
+    return line
+
+
+def explain_pr(dossier: Dossier, server_url: str = "") -> Explanation:
+    """Make the view that the terminal and the comment both show. It links to the PR on `server_url`, if given."""
+    truth = dossier.action or "unresolved, so not scored"
+    sections = [_task(dossier), Section(TrustedText(f"Truth: {truth}"), list(_truth_lines(dossier)))]
+    if dossier.evidence and dossier.evidence.fate:
+        sections.append(Section(TrustedText("What became of it"), [_own(_fate(dossier, dossier.evidence))]))
+    answers = [_answer(answer, dossier.action) for answer in dossier.answers[:_MOST_ANSWERS]]
+    if len(dossier.answers) > _MOST_ANSWERS:
+        answers.append(_own(f"{len(dossier.answers) - _MOST_ANSWERS:,} more are not shown."))
+    sections.append(Section(TrustedText("Answers"), answers or [_own("None at hand.")]))
+    url = TrustedText(pull_url(server_url, dossier.work_unit_id))
+    return Explanation(one_line(dossier.work_unit_id), url, one_line(dossier.title, 100), sections)
