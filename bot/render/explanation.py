@@ -111,7 +111,7 @@ def _act(by: str | None, what: str) -> Line:
 
 
 def _event(event: Happening) -> Line:
-    return [*_own(f"{_moment(event.at)}: "), *_act(event.by, event.what)]
+    return [*_own(f"On {_moment(event.at)}: "), *_act(event.by, event.what)]
 
 
 def _author(facts: Facts) -> Line:
