@@ -21,7 +21,7 @@ from bot.formats.proposals import Origin, Proposal
 from bot.formats.snapshot import Snapshot
 from bot.render.progress import OnProgress
 from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot
-from bot.storage.disk import check_output
+from bot.storage.overwrite import check_output
 from bot.storage.proposals import mark_unfinished, write_proposals
 
 Warn = Callable[[str], None]
@@ -78,7 +78,7 @@ def _questions(task_key: str, task: TaskData, repeats: int) -> list[Question]:
 
 def _claim_outputs(outputs: tuple[Path, ...], inputs: list[Path]) -> None:
     for output in outputs:
-        check_output(output, inputs)
+        check_output(output, "proposals", inputs)
         mark_unfinished(output)
 
 

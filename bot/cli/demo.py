@@ -10,6 +10,7 @@ from bot.benchmarking.evaluate import evaluate
 from bot.benchmarking.freeze import freeze
 from bot.benchmarking.propose import RunOptions, propose_to_file
 from bot.cli.common import PATH, say, warn
+from bot.errors import InputError
 from bot.formats.agent import parse_agent_name
 from bot.formats.config import Config
 from bot.formats.result import Result
@@ -24,11 +25,35 @@ from bot.render.view import View
 from bot.scoring.gate import decide
 from bot.scoring.verdict import judge
 from bot.sources.synthetic import synthetic_history
-from bot.storage.benchmark import write_benchmark
+from bot.storage.benchmark import SNAPSHOT_FILE, TRUTH_FILE, read_snapshot, write_benchmark
 from bot.storage.disk import write_text
+from bot.storage.kinds import Kind
+from bot.storage.overwrite import check_output
 from bot.storage.results import write_result
 
 _BENCHMARK: Final = "benchmark"
+_OUTPUTS: Final[dict[str, Kind]] = {
+    f"{_BENCHMARK}/{SNAPSHOT_FILE}": "snapshot",
+    f"{_BENCHMARK}/{TRUTH_FILE}": "truth",
+    "baseline.jsonl": "proposals",
+    "candidate.jsonl": "proposals",
+    "baseline.json": "result",
+    "candidate.json": "result",
+    "comment.md": "report",
+    "comment-worse.md": "report",
+    "report.html": "report",
+    "report-worse.html": "report",
+}
+
+
+def _check_outputs(out: Path, synthetic_repo: str) -> None:
+    """Only an earlier demo is replaced. A user's real benchmark and results can have the same names."""
+    try:
+        holds_a_demo = read_snapshot(out / _BENCHMARK).repo_full_name == synthetic_repo
+    except InputError:
+        holds_a_demo = False
+    for name, kind in _OUTPUTS.items():
+        check_output(out / name, kind if holds_a_demo else None)
 
 
 def _score(out: Path, agent: str, name: str) -> Result:
@@ -53,6 +78,7 @@ def _compare(baseline: Result, candidate: Result, comment: Path, report: Path) -
 def demo(out: Path) -> None:
     """Run the whole pipeline offline, on a synthetic history."""
     made = freeze(synthetic_history(), Scope(), Config())
+    _check_outputs(out, made.snapshot.repo_full_name)
     write_benchmark(out / _BENCHMARK, made.snapshot, made.truth, made.diffs)
     floor = _score(out, "builtin:always-merge", "baseline")
     track_record = _score(out, "builtin:track-record", "candidate")

@@ -9,7 +9,7 @@ from bot.benchmarking.rules import notices_on_rules
 from bot.cli.common import PATH, formats, say, say_json, warn
 from bot.formats.options import known_leaks
 from bot.storage.benchmark import benchmark_files
-from bot.storage.disk import check_output
+from bot.storage.overwrite import check_output
 from bot.storage.results import write_result
 
 
@@ -25,7 +25,7 @@ def score(benchmark: Path, proposals: tuple[Path, ...], out: Path | None, agent_
     BENCHMARK is the folder that `snapshot` wrote, or a bare truth.json.
     """
     if out:
-        check_output(out, [*proposals, *benchmark_files(benchmark)])
+        check_output(out, "result", [*proposals, *benchmark_files(benchmark)])
     result = evaluate(benchmark, proposals, agent_id)
     for notice in notices_on_rules(benchmark, result):
         warn(notice)

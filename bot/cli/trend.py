@@ -9,6 +9,7 @@ import msgspec
 from bot.cli.common import PATH, formats, parse_repo, say, say_json, warn
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.storage.disk import write_files
+from bot.storage.overwrite import check_output
 
 
 @click.command()
@@ -25,6 +26,8 @@ def trend(repo: str, agent_id: str, limit: int, badge_path: Path | None, format_
     from bot.github.repository import Repository
     from bot.render.standings import badge, render_trend
 
+    if badge_path:
+        check_output(badge_path, "badge")
     api_url = find_api_url(os.environ)
     client = Client(find_token(os.environ, api_url), api_url, on_wait=warn)
     found = read_trend(Repository(client, repo, server_url(api_url)), agent_id, limit, warn)

@@ -13,9 +13,11 @@ from bot.formats.snapshot import Snapshot, checksum_of
 from bot.formats.truth import Settled, Truth
 from bot.storage.codec import decode, encode_rows
 from bot.storage.disk import read_bytes, write_files
+from bot.storage.overwrite import check_output, not_ours
 
 SNAPSHOT_FILE: Final = "snapshot.json"
 TRUTH_FILE: Final = "truth.json"
+_ATTRIBUTES_FILE: Final = "diffs/.gitattributes"
 _FIX: Final = "Restore it, or make it again with `paretobot snapshot`."
 # Keeps line ends as they are on every platform, and folds the diffs in a review.
 _DIFF_ATTRIBUTES: Final = b"*.diff -text linguist-generated\n"
@@ -81,21 +83,44 @@ def attach_diffs(snapshot: Snapshot, folder: Path) -> None:
             task.change.diff = data.decode()
 
 
+def _owns_diffs(folder: Path) -> bool:
+    """A `diffs` folder without paretobot's line in its `.gitattributes` is the user's own."""
+    attributes = folder / _ATTRIBUTES_FILE
+    return attributes.is_file() and _DIFF_ATTRIBUTES.strip() in read_bytes(attributes)
+
+
+def _numbered_diffs(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("diffs/*.diff") if path.stem.isdigit()]
+
+
+def check_benchmark_output(folder: Path, *, with_diffs: bool) -> None:
+    """Refuse a folder in which a new benchmark would replace anything but an earlier benchmark."""
+    check_output(folder / SNAPSHOT_FILE, "snapshot")
+    check_output(folder / TRUTH_FILE, "truth")
+    if with_diffs and not _owns_diffs(folder):
+        check_output(folder / _ATTRIBUTES_FILE, None)
+        users_diffs = _numbered_diffs(folder)
+        if users_diffs:
+            raise not_ours(users_diffs[0])
+
+
 def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[int, str]) -> None:
     """Write the folder, and remove the diffs that an earlier snapshot left in it."""
-    attributes = folder / "diffs" / ".gitattributes"
-    files: dict[Path, Iterable[bytes]] = {_diff_path(folder, number): [diff.encode()] for number, diff in diffs.items()}
-    if diffs:
-        files[attributes] = [_DIFF_ATTRIBUTES]
+    check_benchmark_output(folder, with_diffs=bool(diffs))
+    diffs_are_ours = _owns_diffs(folder)
+    files: dict[Path, Iterable[bytes]] = {}
+    if diffs and not diffs_are_ours:
+        files[folder / _ATTRIBUTES_FILE] = [_DIFF_ATTRIBUTES]
+    for number, diff in diffs.items():
+        files[_diff_path(folder, number)] = [diff.encode()]
     files[folder / SNAPSHOT_FILE] = encode_rows(snapshot, "tasks")
     files[folder / TRUTH_FILE] = encode_rows(truth, "truths")
-    diffs_are_ours = attributes.exists()  # Otherwise a `diffs` folder that is there already is the user's own.
     write_files(files)
     if diffs_are_ours:
         _remove_diffs(folder, keep=files)
 
 
 def _remove_diffs(folder: Path, keep: Container[Path]) -> None:
-    for old in folder.glob("diffs/*.diff"):
-        if old.stem.isdigit() and old not in keep:
+    for old in _numbered_diffs(folder):
+        if old not in keep:
             old.unlink()

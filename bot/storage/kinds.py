@@ -8,7 +8,7 @@ from typing import Final, Literal, NamedTuple
 HEAD_BYTES: Final = 16384
 
 # A report is any page, comment or JSON document that a command shows its findings in.
-Kind = Literal["proposals", "result", "snapshot", "truth", "report"]
+Kind = Literal["proposals", "result", "snapshot", "truth", "report", "badge"]
 
 
 class Identity(NamedTuple):
@@ -28,6 +28,7 @@ _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
     ("report", rb"<!doctype html>\r?\n[^\0]{0,500}<title>paretobot: "),
     ("report", rb"(\S+ )?\*\*paretobot: [\w ]+\*\*"),
     ("report", rb"\*\*Leaderboard on [\d,]+ settled"),
+    ("badge", _VERSION + rb'"label": ?"paretobot",'),
 ]
 # The keys that give away JSON which a user wrote or reformatted. The first match decides.
 _TELLTALE_KEYS: Final[list[tuple[Kind, bytes]]] = [
@@ -36,6 +37,11 @@ _TELLTALE_KEYS: Final[list[tuple[Kind, bytes]]] = [
     ("truth", rb'"(truths|horizonEnd)":'),
     ("proposals", rb'"(pr|benchmarkId)":'),
 ]
+# `snapshot` always writes these keys. A truth file that a user made by hand does not need them all.
+_BENCHMARK_KEYS: Final[dict[Kind, list[bytes]]] = {
+    "snapshot": [b'"schemaVersion"', b'"snapshotChecksum"'],
+    "truth": [b'"schemaVersion"', b'"snapshotRef"', b'"horizonEnd"'],
+}
 
 
 def identify(data: bytes) -> Identity:
@@ -51,9 +57,24 @@ def identify(data: bytes) -> Identity:
     return Identity(None)
 
 
+def _read_head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(HEAD_BYTES)
+
+
 def identify_file(path: Path) -> Identity:
     """What is missing, or is no regular file, is of no kind."""
     if not path.is_file():
         return Identity(None)
-    with path.open("rb") as file:
-        return identify(file.read(HEAD_BYTES))
+    return identify(_read_head(path))
+
+
+def is_replaceable(path: Path, kind: Kind) -> bool:
+    """Whether paretobot wrote this file, as this kind. A benchmark's files count also after a formatter's changes."""
+    head = _read_head(path)
+    identity = identify(head)
+    if identity.kind != kind:
+        return False
+    if kind in _BENCHMARK_KEYS:
+        return all(key in head for key in _BENCHMARK_KEYS[kind])
+    return identity.is_output

@@ -14,7 +14,7 @@ from bot.formats.proposals import Act, FullEntry, Origin, Proposal, ShortEntry, 
 from bot.formats.references import parse_reference
 from bot.formats.truth import Truth
 from bot.storage.codec import DECODE_ERRORS, explain, mistaken_kind
-from bot.storage.disk import open_bounded, write_files
+from bot.storage.disk import is_stream, open_bounded, write_files
 from bot.storage.entries import UNFINISHED, read_entries, refuse_unfinished
 from bot.storage.kinds import identify_file
 
@@ -33,6 +33,8 @@ def write_proposals(path: Path, proposals: Iterable[Proposal], origin: Origin) -
 def mark_unfinished(path: Path) -> None:
     """Add a line to the proposals that a run is about to replace, so that they are refused if it never does."""
     try:
+        if is_stream(path):  # What a stream already holds is not replaced.
+            return
         if identify_file(path).kind == "proposals" and UNFINISHED not in path.read_bytes():
             with path.open("ab") as file:
                 file.write(b"\n" + UNFINISHED + b"\n")
