@@ -12,16 +12,39 @@ import msgspec
 from bot.action.runner import annotate, command, set_outputs
 from bot.action.settings import Settings
 from bot.checks.stored import Submission
-from bot.errors import GitHubError, NameTakenError
-from bot.formats.run import BASELINE_PREFIX, name_in_attempt
+from bot.errors import GitHubError, InputError, NameTakenError
+from bot.formats.run import BASELINE_PREFIX, RunRecord, name_in_attempt
 from bot.github.artifacts import ArtifactService
 from bot.scoring.gate import Decision
 from bot.scoring.outcome import Compared, Outcome, result_of
 from bot.storage.bundle import RECORD_FILE, RESULT_FILE, pack
-from bot.storage.disk import write_files
+from bot.storage.codec import decode
+from bot.storage.disk import read_bytes, write_files
+from bot.storage.overwrite import check_output
 from bot.storage.results import encode_result
 
 OUT_FOLDER: Final = Path("paretobot-out")
+_FILES: Final = (RECORD_FILE, RESULT_FILE, "comment.md", "report.html")
+
+
+def _holds_a_run(folder: Path) -> bool:
+    try:
+        decode(read_bytes(folder / RECORD_FILE), RunRecord, folder, "")
+    except InputError:
+        return False
+    return True
+
+
+def check_out_folder(slug: str) -> None:
+    """Refuse to write over the checkout's own files, or through its links. An earlier step's files may be replaced."""
+    folder = OUT_FOLDER / slug
+    paths = [folder / name for name in _FILES]
+    for path in (OUT_FOLDER, folder, *paths):
+        if path.is_symlink():
+            raise InputError(f"{path}: the Action writes its files here, and does not follow a link. Remove the link.")
+    if not _holds_a_run(folder):
+        for path in paths:
+            check_output(path, None)
 
 
 def _hand_over(paths: list[Path], workspace: Path) -> None:
@@ -81,6 +104,7 @@ def store(settings: Settings, prefix: str, submission: Submission, pages: Mappin
     if submission.result:
         files[RESULT_FILE] = b"".join(encode_result(submission.result))
     folder, name = OUT_FOLDER / submission.slug, prefix + submission.slug
+    check_out_folder(submission.slug)
     write_files({folder / file: [data] for file, data in files.items()})
     for old in folder.iterdir():
         if old.name in (RESULT_FILE, "report.html") and old.name not in files:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from glob import glob
 from pathlib import Path
 
+from bot.action.outputs import check_out_folder
 from bot.action.paid import paid_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate, log
@@ -13,6 +14,7 @@ from bot.benchmarking.rules import notices_on_rules
 from bot.errors import InputError, MissingProposalsError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.result import Result, Unit
+from bot.formats.run import slug
 
 
 def _find_proposals(patterns: str) -> list[Path]:
@@ -72,6 +74,7 @@ def score_commit(run: ActionRun, earlier: Callable[[], list[Unit]]) -> Result:
     inputs = run.inputs
     check_inputs(inputs)
     if inputs.agent:
+        check_out_folder(slug(run.agent_id))
         result = _run_agent(run, earlier)
     else:
         result = evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)

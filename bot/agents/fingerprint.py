@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 
 from bot.agents.cache import CACHE_NAME
 from bot.git import git
+from bot.storage.disk import STAGING_PREFIX
 from bot.storage.kinds import identify_file
 
 _MAX_FILES: Final = 200_000
@@ -44,7 +45,7 @@ def project_around(path: Path) -> Path:
 
 def _is_skipped(path: Path) -> bool:
     """Whether this is git's folder, an installed environment, a tool's cache or a folder of paretobot's."""
-    if path.name in _SKIPPED_NAMES or CACHE_NAME.fullmatch(path.name):
+    if path.name in _SKIPPED_NAMES or CACHE_NAME.fullmatch(path.name) or path.name.startswith(STAGING_PREFIX):
         return True
     if path.name.startswith("history-") and (path / "cache.db").exists():
         return True

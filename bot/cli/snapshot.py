@@ -20,7 +20,7 @@ from bot.history.select import Scope
 from bot.render.progress import progress_bar
 from bot.render.text import counted
 from bot.sources.archive import read_archive
-from bot.storage.benchmark import write_benchmark
+from bot.storage.benchmark import check_benchmark_output, write_benchmark
 
 _LIVE_LIMIT: Final = 500
 _CLEARABLE: Final = [field for field in SnapshotOptions.__struct_fields__ if field != "repos"]
@@ -139,6 +139,7 @@ def snapshot(out: Path, max_wait: int, cache_dir: Path | None, **values: Any) ->
     for note in plan.notes:
         warn(note)
     options = plan.options
+    check_benchmark_output(out, with_diffs=options.diffs)
     rules = read_rules(options, out)
     checksum = rules_checksum(rules)
     if plan.old_rules_checksum not in (None, checksum):

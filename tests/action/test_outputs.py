@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 
 import pytest
 from support.artifacts import files_of
@@ -10,6 +11,8 @@ from support.github import FakeGitHub
 from support.serving import mounted
 from support.workflows import BAD, GOOD, Runner
 
+from bot.action.outputs import check_out_folder
+from bot.errors import InputError
 from bot.storage.bundle import pack
 
 
@@ -118,3 +121,16 @@ def test_without_an_artifact_service_the_documented_recipe_gives_the_same_verdic
         page = (runner.workspace / "paretobot-out/agent/report.html").read_text()
         mentions_github_com = "github.com" in only_comment(github, 7) + page
         assert mentions_github_com == (server == "https://github.com")
+
+
+def test_a_file_of_the_checkout_is_not_replaced():
+    Path("paretobot-out/agent").mkdir(parents=True)
+    Path("paretobot-out/agent/report.html").write_text("mine")
+    with pytest.raises(InputError, match="already there"):
+        check_out_folder("agent")
+
+
+def test_a_link_in_the_checkout_is_not_followed():
+    Path("paretobot-out").symlink_to("docs")
+    with pytest.raises(InputError, match="does not follow a link"):
+        check_out_folder("agent")

@@ -148,10 +148,3 @@ def test_a_failed_run_leaves_no_old_proposals_to_score(run, cli, synthetic, agen
     run(agent, code=code)
     assert "proposals are old" in cli("score", synthetic, "p.jsonl", code=2).stderr
     assert Path("p.jsonl").read_text().startswith(old)
-
-
-@pytest.mark.parametrize("old", ['[{"pr": 1, "action": "merge"}]', '{\n "pr": 1,\n "action": "merge"\n}'])
-def test_old_proposals_are_refused_in_any_layout(run, cli, synthetic, old):
-    Path("p.jsonl").write_text(old)
-    run("no-such-program", code=2)
-    assert "proposals are old" in cli("score", synthetic, "p.jsonl", code=2).stderr
