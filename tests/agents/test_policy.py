@@ -58,9 +58,8 @@ def test_a_mended_remote_agent_is_asked_anew(run, tmp_path):
 
 
 def test_a_failed_write_loses_no_answer(cli, calls, synthetic):
-    Path("file").touch()
     write_agent("return 'merge'")
-    cli("run", synthetic, "--agent", FUNCTION, "--shard", "1/10", "--out", "file/p.jsonl", code=2)
+    cli("run", synthetic, "--agent", FUNCTION, "--shard", "1/10", "--out", "/dev/full", code=2)
     assert calls(FUNCTION) == 0
 
 

@@ -12,7 +12,7 @@ def test_mistakes_in_the_arguments_cost_nothing(cli, synthetic, tmp_path, out):
     log = tmp_path / "calls"
     log.touch()
     write_agent(f"print('call', file=open('{log}', 'a'), flush=True)", "return 'merge'")
-    assert "--out" in cli("run", synthetic, "--agent", FUNCTION, "--out", out, code=2).stderr
+    assert f"error: {out}: " in cli("run", synthetic, "--agent", FUNCTION, "--out", out, code=2).stderr
     assert log.read_text().count("call") == 0
     cli("run", synthetic, "--agent", FUNCTION, "--out", "p.jsonl")
     assert log.read_text().count("call") == len(entries())
