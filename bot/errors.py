@@ -33,6 +33,7 @@ class GitHubError(ParetobotError):
     """GitHub refused a request or could not be reached."""
 
     exit_code = 3
+    status: int | None = None  # The HTTP status, where GitHub answered with a failure.
 
 
 class ForbiddenError(GitHubError):

@@ -1,5 +1,7 @@
 """A live repository in, a benchmark out: the same rules as for an archive, fed from GitHub."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Final
 from urllib.parse import quote, urlsplit
@@ -7,20 +9,24 @@ from urllib.parse import quote, urlsplit
 from msgspec import Struct
 
 from bot.benchmarking.freeze import NO_CHANGE, Benchmark, freeze
+from bot.errors import InputError
 from bot.formats.config import Config
 from bot.formats.snapshot import Change
-from bot.github.changes import fetch_change
+from bot.github.changes import ChangeReader, Found, Wanted
 from bot.github.client import Client
 from bot.history.conventions import Conventions
+from bot.history.needs import ending_needs_comments, truth_needs_comments
 from bot.history.rewind import tip_after
-from bot.history.select import Frozen, Scope, Veto, select
+from bot.history.select import INCOMPLETE, Frozen, Scope, Selection, Veto, select
 from bot.history.timeline import History, Pull
 from bot.render.progress import OnProgress
 from bot.sources.live import LiveHistory
 from bot.storage.cache import Cache, open_cache
 
 # The number changes whenever cached PRs change shape.
-_CACHE_FOLDER: Final = "history-2"
+_CACHE_FOLDER: Final = "history-3"
+_TOO_LARGE: Final = "its diff is too large for GitHub to give"
+_MOST_NUMBERS_NAMED: Final = 10
 
 
 class FetchOptions(Struct, kw_only=True):
@@ -30,30 +36,54 @@ class FetchOptions(Struct, kw_only=True):
     todays_bodies: bool = False
 
 
-class _Changes:
-    """Finds each task's code as it stood, asking GitHub at most once for it."""
+def _wanted(item: Frozen) -> Wanted | None:
+    tip = tip_after(item.pull, item.at)
+    return None if tip is None else Wanted(item.pull.base, tip, item.at)
 
-    def __init__(self, client: Client, repo: str, cache: Cache, expected: int, on_progress: OnProgress) -> None:
-        self._client = client
-        self._repo = repo
+
+def _cache_key(wanted: Wanted) -> str:
+    return f"change/{wanted.base}/{wanted.tip}/{wanted.at.isoformat()}"
+
+
+class _Changes:
+    """Each task's code as it stood. `too_large` holds the PRs that `find` had no code for because of its size."""
+
+    def __init__(self, reader: ChangeReader, cache: Cache, on_progress: OnProgress) -> None:
+        self._reader = reader
         self._cache = cache
-        self._expected = expected
         self._on_progress = on_progress
-        self._seen: set[int] = set()
+        self._found: dict[int, Found] = {}
+        self.too_large: set[int] = set()
+
+    def fetch(self, items: list[Frozen]) -> bool:
+        """Look for the changes of these tasks. Return whether any had not been looked for."""
+        new = [item for item in items if item.pull.number not in self._found]
+        waiting: dict[Wanted, list[int]] = defaultdict(list)
+        for item in new:
+            wanted = _wanted(item)
+            # An empty list records that GitHub no longer has the code.
+            cached = self._cache.get(_cache_key(wanted), list[Change]) if wanted else []
+            if wanted and cached is None:
+                waiting[wanted].append(item.pull.number)
+            else:
+                self._found[item.pull.number] = cached[0] if cached else "lost"
+        with self._reader.reading(waiting) as arrivals:
+            for done, (wanted, found) in enumerate(arrivals, start=1):
+                self._found |= dict.fromkeys(waiting[wanted], found)
+                if found != "too large":  # That answer may have been an outage, so the next run asks again.
+                    self._cache.put({_cache_key(wanted): [found] if isinstance(found, Change) else []})
+                self._on_progress("Reading diffs", done, len(waiting))
+        return bool(new)
+
+    def veto(self, item: Frozen) -> str | None:
+        """Leave out a task whose change was looked for in vain."""
+        return NO_CHANGE if isinstance(self._found.get(item.pull.number), str) else None
 
     def find(self, item: Frozen) -> Change | None:
-        self._seen.add(item.pull.number)
-        self._on_progress("Reading diffs", len(self._seen), max(self._expected, len(self._seen)))
-        tip = tip_after(item.pull, item.at)
-        if tip is None:
-            return None
-        key = f"change/{item.pull.base}/{tip}/{item.at.isoformat()}"
-        cached = self._cache.get(key, list[Change])  # An empty list records that GitHub no longer has the code.
-        if cached is not None:
-            return cached[0] if cached else None
-        change = fetch_change(self._client, self._repo, item.pull.base, tip, item.at)
-        self._cache.put({key: [change] if change else []})
-        return change
+        found = self._found[item.pull.number]
+        if found == "too large":
+            self.too_large.add(item.pull.number)
+        return found if isinstance(found, Change) else None
 
 
 def _need_details(history: History, asked: list[Frozen]) -> list[Pull]:
@@ -63,16 +93,74 @@ def _need_details(history: History, asked: list[Frozen]) -> list[Pull]:
     return [item.pull for item in asked] + later
 
 
-def _fetch_all_details(live: LiveHistory, scope: Scope, config: Config, veto: Veto | None = None) -> int:
-    """Fetch the details that the tasks depend on, and return the number of tasks.
+def _need_comments(history: History, selection: Selection, conventions: Conventions) -> list[Pull]:
+    """Return the PRs whose comments can change a truth, or the record of a task's author."""
+    authors = {item.author for item in selection.asked}
+    for_truths = [item.pull for item in selection.frozen if truth_needs_comments(item.pull, item.window, conventions)]
+    return for_truths + [
+        pull for pull in history.pulls if pull.author in authors and ending_needs_comments(pull, conventions)
+    ]
 
-    This takes several rounds when a PR drops out and an older one takes its place.
+
+def _need_reviewers(asked: list[Frozen]) -> list[Pull]:
+    """Reviews serve only the warning that most merges are unreviewed self-merges."""
+    merges = [item for item in asked if item.settlement.decision and item.settlement.decision.action == "merge"]
+    self_merges = [item.pull for item in merges if item.settlement.by == item.author]
+    return self_merges if len(self_merges) > len(merges) / 2 else []
+
+
+def _fetch_what_is_needed(live: LiveHistory, scope: Scope, config: Config, changes: _Changes | None) -> None:
+    """Fetch all that the benchmark depends on, and no more.
+
+    Each step can change which PRs are taken, as when one drops out and an older one takes its place. So the PRs are
+    selected again after any step that had something to read, and the costly diffs come only once the rest is known.
     """
+    veto: Veto | None = changes.veto if changes else None
     while True:
         history = live.history()
-        asked = select(history, scope, Conventions(config, history.pulls), veto).asked
-        if not live.fetch_details(_need_details(history, asked)):
-            return len(asked)
+        conventions = Conventions(config, history.pulls)
+        selection = select(history, scope, conventions, veto)
+        has_read_more = (
+            live.fetch("listing", history.pulls)
+            or live.fetch("comments", _need_comments(history, selection, conventions))
+            or live.fetch("details", _need_details(history, selection.asked))
+            or (changes is not None and changes.fetch(selection.asked))
+            or live.fetch("reviewers", _need_reviewers(selection.asked))
+        )
+        if not has_read_more:
+            return
+
+
+def _name_pulls(numbers: Iterable[int]) -> str:
+    ordered = sorted(numbers)
+    names = ", ".join(f"#{number}" for number in ordered[:_MOST_NUMBERS_NAMED])
+    others = len(ordered) - _MOST_NUMBERS_NAMED
+    return f"{names} and {others:,} more" if others > 0 else names
+
+
+def _gap_notes(live: LiveHistory) -> list[str]:
+    numbers_by_reason = defaultdict(list)
+    for number, reason in live.gaps.items():
+        numbers_by_reason[reason].append(number)
+    notes = [
+        f"Left out {_name_pulls(numbers)}, which could not be read in full. {reason}"
+        for reason, numbers in numbers_by_reason.items()
+    ]
+    for reason, count in Counter(live.hidden).items():
+        notes.append(f"Left out {count:,} of the listed PRs, of which not even the number could be read. {reason}")
+    if notes:
+        notes.append(
+            "What was left out can skew the mix of actions, lower an author's record or hide a revert. "
+            "The next run asks for it again."
+        )
+    return notes
+
+
+def _report_too_large(benchmark: Benchmark, numbers: set[int]) -> None:
+    """`freeze` has counted these among the PRs whose code is lost."""
+    benchmark.left_out -= Counter({NO_CHANGE: len(numbers)})
+    benchmark.left_out[_TOO_LARGE] = len(numbers)
+    benchmark.notes.append(f"Left out {_name_pulls(numbers)}: GitHub fails to give a diff that is too large.")
 
 
 def fetch_benchmark(
@@ -83,15 +171,16 @@ def fetch_benchmark(
     with open_cache(options.cache_dir / _CACHE_FOLDER / name) as cache:
         live = LiveHistory(client, repo, cache, options.max_history, on_progress)
         live.sync()
-        task_count = _fetch_all_details(live, scope, config)
-        if not options.diffs:
-            return freeze(live.history(), scope, config, todays_bodies=options.todays_bodies)
-
-        changes = _Changes(client, repo, cache, task_count, on_progress)
-
-        def lacks_change(item: Frozen) -> str | None:
-            # Finding the code takes the PR's force-pushes, so a PR without details is judged in the next round.
-            return NO_CHANGE if live.has_details(item.pull) and changes.find(item) is None else None
-
-        _fetch_all_details(live, scope, config, lacks_change)
-        return freeze(live.history(), scope, config, todays_bodies=options.todays_bodies, find_change=changes.find)
+        changes = _Changes(ChangeReader(client, repo), cache, on_progress) if options.diffs else None
+        _fetch_what_is_needed(live, scope, config, changes)
+    find_change = changes.find if changes else None
+    notes = _gap_notes(live)
+    try:
+        benchmark = freeze(live.history(), scope, config, todays_bodies=options.todays_bodies, find_change=find_change)
+    except InputError as error:  # The gaps may be why no task is left.
+        raise InputError("\n".join([str(error), *notes])) from None
+    benchmark.notes += notes
+    benchmark.left_out += Counter({INCOMPLETE: len(live.hidden)})
+    if changes and changes.too_large:
+        _report_too_large(benchmark, changes.too_large)
+    return benchmark

@@ -96,6 +96,11 @@ class Client:
         self._on_wait = on_wait
         self.graphql_url = self._requester.graphql_url
 
+    def for_another_thread(self) -> "Client":
+        """Return a client with the same settings and a connection of its own."""
+        assert self._requester.auth is not None
+        return Client(self._requester.auth, self._requester.base_url, self._max_wait, self._on_wait)
+
     def _exchange(self, verb: str, path: str, params: Mapping[str, object] | None, body: object) -> Reply:
         try:
             return Reply(*self._requester.requestJson(verb, path, dict(params or {}), input=body))
@@ -129,7 +134,9 @@ class Client:
         )
         reply = within_rate_limit(self._exchange, verb, path, params, body)
         if reply.status >= 400:
-            raise rest_failure(verb, path, reply.status, reply.text)
+            failure = rest_failure(verb, path, reply.status, reply.text)
+            failure.status = reply.status
+            raise failure
         return reply
 
     def send(

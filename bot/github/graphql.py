@@ -1,4 +1,4 @@
-"""GraphQL requests that either give all that was asked for, or fail."""
+"""GraphQL requests that give all that was asked for, mark the nodes of which a part was refused, or fail."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -16,6 +16,11 @@ T = TypeVar("T")
 # Errors that a smaller query may avoid. A timeout has no type.
 _TOO_HEAVY: Final = (None, "RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED", "SERVICE_UNAVAILABLE", "INTERNAL")
 _SUCCESSES_BEFORE_GROWING: Final = 5
+# A node that lacks something has the reason under this key, which no GraphQL field can have.
+GAP: Final = "paretobot:gap"
+NULL_ITEM: Final = (
+    "GitHub gave an empty item and no reason. Check that the token has `contents: read` and `pull-requests: read`."
+)
 
 
 class _Error(Struct):
@@ -34,6 +39,42 @@ def _is_missing_root(error: _Error) -> bool:
     return error.type == "NOT_FOUND" and len(error.path) <= 2
 
 
+def _describe_gap(error: _Error) -> str:
+    words = " ".join(error.message[:200].split()).rstrip(".")
+    if not lacks_permission(words):
+        return f"GitHub said: {words}. Resolve what it names."
+    is_about_code = any("commit" in str(step).lower() or step == "closer" for step in error.path)
+    permission = "contents: read" if is_about_code else "pull-requests: read"
+    return f"GitHub said: {words}. The token needs `{permission}`."
+
+
+def _mark_gap(data: dict[str, Any] | None, error: _Error) -> bool:
+    """If the error concerns only one node, record it in that node and return True.
+
+    A node that was refused whole is replaced with one that holds nothing but the reason.
+    """
+    if error.type not in ("FORBIDDEN", "NOT_FOUND"):
+        return False
+    parent: Any = data
+    for step in error.path:
+        if parent is None:
+            return False
+        if step == "node" or isinstance(step, int):
+            parent[step] = parent[step] or {}
+            parent[step].setdefault(GAP, _describe_gap(error))
+            return True
+        parent = parent.get(step)
+    return False
+
+
+def _mark_unexplained_nulls(nodes: list[Any], errors: list[_Error]) -> None:
+    """A node that was asked for by its id counts as removed only if GitHub says so."""
+    removed = [error.path for error in errors if _is_missing_root(error)]
+    for index, node in enumerate(nodes):
+        if node is None and ["nodes", index] not in removed:
+            nodes[index] = {GAP: NULL_ITEM}
+
+
 class GraphQL:
     def __init__(self, client: Client) -> None:
         self._client = client
@@ -41,13 +82,13 @@ class GraphQL:
         self.points_left: str | None = None
 
     def query(self, text: str, **variables: object) -> dict[str, Any]:
-        """A repository or node that does not exist is null in the data. Any other error is raised."""
+        """A repository or node that does not exist is null in the data. A node with a refused part has a `GAP`."""
         body = {"query": text, "variables": variables}
         reply = self._client.send("POST", self._client.graphql_url, body=body, retry=False)
         self.first_reply_at = self.first_reply_at or reply.date()
         self.points_left = reply.headers.get("x-ratelimit-remaining")
         parsed = reply.parse(_Body)
-        errors = [error for error in parsed.errors if not _is_missing_root(error)]
+        errors = [error for error in parsed.errors if not _is_missing_root(error) and not _mark_gap(parsed.data, error)]
         if errors or parsed.data is None:
             first = (errors or parsed.errors or [_Error("no data")])[0]
             kind = OutageError if first.type in _TOO_HEAVY else GitHubError
@@ -55,6 +96,7 @@ class GraphQL:
             if lacks_permission(first.message):
                 said += " The token needs `contents: read` and `pull-requests: read`."
             raise kind(f"{said} What was read is kept for the next run.")
+        _mark_unexplained_nulls(parsed.data.get("nodes") or [], parsed.errors)
         return parsed.data
 
 

@@ -9,8 +9,10 @@ import msgspec
 from msgspec import Struct, field
 
 from bot.errors import GitHubError
+from bot.github.graphql import GAP
+from bot.github.queries import Part
 from bot.history.reverts import revert_targets
-from bot.history.timeline import Edit, Event, ForcePush, Kind, Pull, account
+from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Edit, Event, ForcePush, Kind, Pull, account
 
 T = TypeVar("T")
 
@@ -22,6 +24,8 @@ _KINDS: Final[dict[str, Kind]] = {
     "RenamedTitleEvent": "renamed",
     "ReadyForReviewEvent": "ready",
     "ConvertToDraftEvent": "drafted",
+    "ReviewRequestedEvent": "review_requested",
+    "BaseRefDeletedEvent": "base_deleted",
     "AddedToMergeQueueEvent": "queued",
     "AutoMergeEnabledEvent": "queued",
     "AutoSquashEnabledEvent": "queued",
@@ -90,7 +94,6 @@ class _Pull(_Node):
     author: _Actor | None
     merged_by: _Actor | None
     merge_commit: _Commit | None
-    labels: list[_Label]
     reviews: list[_Review]
     events: list[_Item]
 
@@ -101,17 +104,27 @@ class _Details(_Node):
     pushes_and_commits: list[_Item] = []
 
 
+class _Comment(_Node):
+    created_at: datetime
+    author: _Actor | None
+    body: str
+
+
+class _Reviewer(_Node):
+    author: _Actor | None
+
+
 class Fetched(Struct):
-    """A PR as it is cached. Its commits, force-pushes and earlier bodies are there once it `has_details`."""
+    """A PR as it is cached. `parts` names what has been read of it in full."""
 
     node_id: str
     updated_at: datetime
     listing_checksum: str  # It shows a change even within the second of `updated_at`.
     pull: Pull
-    has_details: bool = False
+    parts: list[Part]
 
 
-def _convert(node: dict[str, Any], kind: type[T]) -> T:
+def _convert(node: object, kind: type[T]) -> T:
     try:
         return msgspec.convert(node, kind)
     except msgspec.ValidationError as error:
@@ -160,13 +173,13 @@ def to_fetched(node: dict[str, Any]) -> Fetched:
         head=raw.head_ref_oid,
         commits=[raw.merge_commit.oid] if raw.merge_commit else [],
     )
-    return Fetched(raw.id, raw.updated_at, sha256(msgspec.json.encode(raw)).hexdigest(), pull)
+    parts: list[Part] = [] if GAP in node else ["listing"]
+    return Fetched(raw.id, raw.updated_at, sha256(msgspec.json.encode([raw, parts])).hexdigest(), pull, parts)
 
 
-def add_details(fetched: Fetched, node: dict[str, Any]) -> None:
+def _add_details(pull: Pull, node: dict[str, Any]) -> None:
     """Add the earlier bodies, commits and force-pushes in this node to the PR."""
     raw = _convert(node, _Details)
-    pull = fetched.pull
     edits = [Edit(item.edited_at, None if item.deleted_at else item.diff) for item in raw.edits]
     edits.sort(key=lambda edit: edit.at)
     if len(edits) > 1 and edits[0].at - pull.created_at <= _CREATION_LAG:
@@ -178,4 +191,19 @@ def add_details(fetched: Fetched, node: dict[str, Any]) -> None:
             pull.reverts += revert_targets(item.commit.message)
         elif item.created_at:
             pull.force_pushes.append(ForcePush(item.created_at, item.before_commit.oid if item.before_commit else None))
-    fetched.has_details = True
+
+
+def with_part(fetched: Fetched, part: Part, node: dict[str, Any]) -> Fetched:
+    """Return the PR with the part that this node holds."""
+    if part == "listing":
+        return to_fetched(node)
+    pull = fetched.pull
+    if part == "details":
+        _add_details(pull, node)
+    elif part == "comments":
+        comments = sorted(_convert(node[part], list[_Comment]), key=lambda comment: comment.created_at)
+        pull.comments = [Comment(one.created_at, _login(one.author), one.body[:MAX_COMMENT_LENGTH]) for one in comments]
+    else:
+        pull.is_reviewed = any(_login(review.author) != pull.author for review in _convert(node[part], list[_Reviewer]))
+    fetched.parts.append(part)
+    return fetched

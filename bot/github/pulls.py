@@ -4,23 +4,54 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, Final
 
 from msgspec import Struct
 
 from bot.errors import GitHubError, InputError
 from bot.github import queries
 from bot.github.client import Client
-from bot.github.graphql import GraphQL, PageSize
-from bot.github.nodes import Fetched, add_details, to_fetched
+from bot.github.graphql import GAP, NULL_ITEM, GraphQL, PageSize
+from bot.github.nodes import Fetched, to_fetched, with_part
+from bot.github.queries import Part
+
+_BATCH_SIZES: Final[dict[Part, int]] = {"listing": 100, "details": 70, "comments": 50, "reviewers": 100}
 
 
 class Page(Struct):
-    """`next_cursor` is None on the last page. `total` counts all of the repository's PRs."""
+    """`next_cursor` is None on the last page. `total` counts all of the repository's PRs.
+
+    `hidden` has a reason for each PR of which GitHub gave nothing, not even the number.
+    """
 
     pulls: list[Fetched]
+    hidden: list[str]
     next_cursor: str | None
     total: int
+
+    @property
+    def size(self) -> int:
+        return len(self.pulls) + len(self.hidden)
+
+
+class Batch(Struct):
+    """The PRs of one request: those read in full, those that GitHub has removed, and the reasons for the rest."""
+
+    found: list[Fetched] = []
+    removed: list[Fetched] = []
+    gaps: dict[int, str] = {}
+
+    @property
+    def size(self) -> int:
+        return len(self.found) + len(self.removed) + len(self.gaps)
+
+
+def _is_hidden(node: dict[str, Any] | None) -> bool:
+    return node is None or "id" not in node
+
+
+def _may_be_updated_since(since: datetime, node: dict[str, Any]) -> bool:
+    return _is_hidden(node) or datetime.fromisoformat(node["updatedAt"]) >= since
 
 
 class PullReader:
@@ -29,7 +60,7 @@ class PullReader:
         self._graphql = GraphQL(client)
         self._listing_size = PageSize(100)
         self._connection_size = PageSize(100)
-        self._details_size = PageSize(70)
+        self._batch_sizes = {part: PageSize(most) for part, most in _BATCH_SIZES.items()}
 
     @property
     def captured_at(self) -> datetime:
@@ -51,33 +82,33 @@ class PullReader:
         cursor = None
         while True:
             listing = self._list("UPDATED_AT", cursor)
-            recent = [node for node in listing["nodes"] if datetime.fromisoformat(node["updatedAt"]) >= since]
+            recent = list(takewhile(partial(_may_be_updated_since, since), listing["nodes"]))
             page = self._to_page(listing, recent)
             yield page
             cursor = page.next_cursor
             if cursor is None:
                 return
 
-    def add_next_details(self, waiting: list[Fetched]) -> tuple[list[Fetched], list[Fetched]]:
-        """Add details to as many PRs from the start of the list as one request allows.
-
-        Return those that were found, and those that GitHub has removed since they were listed.
-        """
-        nodes = self._details_size.run(partial(self._ask_for_details, waiting))
-        found, removed = [], []
+    def read_next_batch(self, part: Part, waiting: list[Fetched]) -> Batch:
+        """Read this part of as many PRs from the start of the list as one request allows."""
+        nodes = self._batch_sizes[part].run(partial(self._ask_for_part, part, waiting))
+        batch = Batch()
         for fetched, node in zip(waiting[: len(nodes)], nodes, strict=True):
             if node is None:
-                removed.append(fetched)
+                batch.removed.append(fetched)
+                continue
+            whole = self._with_whole_connections(node)
+            if GAP in whole:
+                batch.gaps[fetched.pull.number] = whole[GAP]
             else:
-                add_details(fetched, self._with_whole_connections(node))
-                found.append(fetched)
-        return found, removed
+                batch.found.append(with_part(fetched, part, whole))
+        return batch
 
-    def _ask_for_details(self, waiting: list[Fetched], size: int) -> list[Any]:
-        """Merged PRs have a query of their own, so a batch ends where the kind of PR changes."""
+    def _ask_for_part(self, part: Part, waiting: list[Fetched], size: int) -> list[Any]:
+        """Merged PRs can have a query of their own, so a batch ends where the kind of PR changes."""
         is_merged = waiting[0].pull.merged_at is not None
         batch = takewhile(lambda fetched: (fetched.pull.merged_at is not None) == is_merged, waiting[:size])
-        data = self._graphql.query(queries.details(is_merged), ids=[fetched.node_id for fetched in batch])
+        data = self._graphql.query(queries.part_of(part, is_merged), ids=[fetched.node_id for fetched in batch])
         return list(data["nodes"])
 
     def _list(self, order: str, cursor: str | None) -> Any:
@@ -92,33 +123,41 @@ class PullReader:
             raise InputError(f"{self.repo} was renamed to {repository['nameWithOwner']}. Use that name.")
         self.repo = repository["nameWithOwner"]
         listing = repository["pullRequests"]
-        if None in listing["nodes"] or (listing["pageInfo"]["hasNextPage"] and not listing["nodes"]):
-            raise GitHubError("GitHub's reply is incomplete: a pull request is missing. Run the command again.")
+        if listing["nodes"] is None or (listing["pageInfo"]["hasNextPage"] and not listing["nodes"]):
+            raise GitHubError("GitHub's reply is incomplete: a page of PRs is missing. Run the command again.")
         return listing
 
     def _to_page(self, listing: dict[str, Any], wanted: list[dict[str, Any]]) -> Page:
         """The listing ends early if only some of its nodes are wanted."""
         has_more = listing["pageInfo"]["hasNextPage"] and len(wanted) == len(listing["nodes"])
         return Page(
-            pulls=[to_fetched(self._with_whole_connections(node)) for node in wanted],
+            pulls=[to_fetched(self._with_whole_connections(node)) for node in wanted if not _is_hidden(node)],
+            hidden=[node[GAP] if node else NULL_ITEM for node in wanted if _is_hidden(node)],
             next_cursor=listing["pageInfo"]["endCursor"] if has_more else None,
             total=listing["totalCount"],
         )
 
     def _with_whole_connections(self, node: dict[str, Any]) -> dict[str, Any]:
-        """Replace the first page of each of the node's connections with the list of all its items."""
+        """Replace the first page of each of the node's connections with the list of all its items.
+
+        Where an item or a page is missing, the node gets a `GAP`.
+        """
         for alias in node.keys() & queries.CONNECTION_NAMES:
             page = node[alias]
-            items = list(page["nodes"] or ())
-            while page["pageInfo"]["hasNextPage"]:
-                ask = partial(self._next_of_connection, node["id"], alias, page["pageInfo"]["endCursor"])
+            items = []
+            while page is not None and page["nodes"] is not None:
+                items += page["nodes"]
+                if not page["pageInfo"]["hasNextPage"]:
+                    break
+                ask = partial(self._next_of_connection, node, alias, page["pageInfo"]["endCursor"])
                 page = self._connection_size.run(ask)
-                items += page["nodes"] or ()
-            node[alias] = items
+            if page is None or page["nodes"] is None or None in items:
+                node.setdefault(GAP, NULL_ITEM)
+            node[alias] = [item for item in items if item is not None]
         return node
 
-    def _next_of_connection(self, node_id: str, alias: str, cursor: str, size: int) -> Any:
-        node = self._graphql.query(queries.more_of(alias), id=node_id, first=size, after=cursor)["node"]
-        if node is None:
-            raise GitHubError("A pull request was removed while it was being read. Run the command again.")
-        return node[alias]
+    def _next_of_connection(self, node: dict[str, Any], alias: str, cursor: str, size: int) -> Any:
+        more = self._graphql.query(queries.more_of(alias), id=node["id"], first=size, after=cursor)["node"] or {}
+        if GAP in more:
+            node.setdefault(GAP, more[GAP])
+        return more.get(alias)

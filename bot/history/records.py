@@ -18,6 +18,8 @@ class TrackRecords:
         self._entered: dict[tuple[str | None, Fate], list[datetime]] = defaultdict(list)
         self._left: dict[tuple[str | None, Fate], list[datetime]] = defaultdict(list)
         for pull in pulls:
+            if pull.is_incomplete and pull.merged_at is None:  # How it ended is not known.
+                continue
             current: Fate = "open"
             for at, state in fates(pull, conventions):
                 if state != current:

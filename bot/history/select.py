@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from operator import attrgetter
+from typing import Final
 
 from msgspec import Struct
 
@@ -13,6 +14,8 @@ from bot.history.reverts import find_reverts
 from bot.history.rewind import first_offered, is_open_at
 from bot.history.settle import Settlement, settle
 from bot.history.timeline import History, Pull
+
+INCOMPLETE: Final = "GitHub withheld all or part of it"
 
 
 class Scope(Struct, frozen=True):
@@ -58,6 +61,8 @@ Veto = Callable[[Frozen], str | None]
 
 def _instant(pull: Pull, scope: Scope, last_instant: datetime, conventions: Conventions) -> datetime | str:
     """When the PR is frozen, or why it is left out."""
+    if pull.is_incomplete:
+        return INCOMPLETE
     at = scope.at or first_offered(pull, is_by_bot=conventions.is_bot(pull.author))
     if at is None:
         return "never ready for review"

@@ -61,6 +61,7 @@ class Pull(Struct, gc=False, omit_defaults=True):
     """`title`, `body`, `draft` and `head` are today's values. `edits` is None where they are not known.
 
     `is_reviewed` says whether anyone but the author has reviewed the PR, and is None where that was not read.
+    `is_incomplete` says that GitHub withheld a part of the PR, so that no truth may be drawn from it.
     """
 
     number: int
@@ -81,6 +82,7 @@ class Pull(Struct, gc=False, omit_defaults=True):
     force_pushes: list[ForcePush] = []
     commits: list[str] = []
     reverts: list[str] = []
+    is_incomplete: bool = False
 
     def __post_init__(self) -> None:
         self.events.sort(key=attrgetter("at"))

@@ -1,3 +1,5 @@
+from typing import get_args
+
 import graphql
 import pytest
 from support.outside import tool_file
@@ -6,8 +8,8 @@ from bot.github import queries
 
 QUERIES = {
     "listing": queries.PULLS,
-    "details of merged PRs": queries.details(is_merged=True),
-    "details of other PRs": queries.details(is_merged=False),
+    "details of merged PRs": queries.part_of("details", is_merged=True),
+    **{f"{part} by id": queries.part_of(part, is_merged=False) for part in get_args(queries.Part)},
     **{f"more {alias}": queries.more_of(alias) for alias in queries.CONNECTION_NAMES},
 }
 

@@ -5,12 +5,12 @@ import subprocess
 from datetime import datetime
 from email.utils import format_datetime
 from pathlib import Path
-from threading import Event
+from threading import Barrier, Event
 
 import pytest
 from support.github import FakeGitHub
 from support.graphql import FakeGraphQL
-from support.outside import PARETOBOT
+from support.outside import PARETOBOT, shared
 from support.serving import mounted
 
 KEEPER = {"login": "keeper", "type": "User"}
@@ -57,6 +57,11 @@ def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, 
     cli(*SNAPSHOT, "--archive", archive(name), "--out", "archived")
     cli(*SNAPSHOT, "--limit", "99999")
     assert read() == read("archived")
+    actions = {entry["workUnitId"].partition("#")[2]: entry.get("action", "unresolved") for entry in read()[1]}
+    expected = json.loads(shared(f"history/{name}.expected-2.json").read_text())
+    differing = [number for number in actions.keys() | expected.keys() if actions.get(number) != expected.get(number)]
+    assert len(differing) <= 0.002 * len(expected)
+    print(f"{len(differing)} truths differ from the independent reading.")
     print(f"{name}: {len(api.files)} PRs, {len(api.calls)} requests, {api.points} points")
     assert len(api.calls) <= len(api.files) / 25
     assert api.points <= 1000
@@ -289,6 +294,144 @@ def test_a_huge_diff_is_cut(with_diffs):
 def test_a_pr_whose_code_is_lost_is_left_out(with_diffs):
     assert numbers() == [1, 2]
     assert "cannot be recovered" in with_diffs.stdout
+
+
+def serve_diffs(github, count):
+    """Each PR has a head of its own, such as `head7`."""
+    github.graphql = FakeGraphQL(merged(number, head={"sha": f"head{number}"}) for number in range(1, count + 1))
+    for number in range(1, count + 1):
+        commit = {"sha": f"head{number}", "parents": [], "commit": {"committer": {"date": day(1)}}}
+        github.comparisons[commit["sha"]] = {"merge_base_commit": {"sha": "fork"}, "commits": [commit]}
+
+
+@pytest.mark.parametrize("status", [500, 422])
+def test_a_pr_whose_diff_is_too_large_makes_room_for_an_older_one(cli, github, status):
+    serve_diffs(github, 9)
+    github.fail("GET", "head8$", status)
+    outcome = cli(*SNAPSHOT, "--diffs", "--limit", 3)
+    assert numbers() == [6, 7, 9]
+    assert "1  its diff is too large" in outcome.stdout
+    assert "cannot be recovered" not in outcome.stdout
+    assert "#8" in outcome.stderr
+
+
+def test_a_diff_that_failed_is_asked_for_again(cli, github):
+    serve_diffs(github, 2)
+    github.fail("GET", "head1$", 500)
+    cli(*SNAPSHOT, "--diffs")
+    github.interceptors.clear()
+    cli(*SNAPSHOT, "--diffs")
+    assert numbers() == [1, 2]
+
+
+def test_an_outage_is_not_taken_for_many_large_diffs(cli, github):
+    serve_diffs(github, 25)
+    github.fail("GET", "compare", 500)
+    assert "diffs in a row" in cli(*SNAPSHOT, "--diffs", code=3).stderr
+
+
+def test_no_diff_beyond_the_limit_is_read(cli, github):
+    serve_diffs(github, 30)
+    cli(*SNAPSHOT, "--diffs", "--limit", 4)
+    assert len(github.rest_calls()) == 4
+
+
+def test_diffs_are_read_side_by_side(cli, github):
+    serve_diffs(github, 4)
+    all_four = Barrier(4, timeout=30)
+
+    def wait_for_the_others(request):
+        if "/compare/" in request.path:
+            all_four.wait()
+
+    github.interceptors.append(wait_for_the_others)
+    cli(*SNAPSHOT, "--diffs")
+    assert [task["change"]["head"] for task in read()[0]] == ["head1", "head2", "head3", "head4"]
+
+
+def closed(number, *events, **fields):
+    close = {"event": "closed", "created_at": day(5), "actor": KEEPER}
+    return merged(number, *events, close, merged_at=None, merged_by=None, **fields)
+
+
+def ids_asked_for(api, field):
+    return [one for call, query in zip(api.calls, api.queries, strict=True) if field in query for one in call["ids"]]
+
+
+COMMIT = {"event": "committed", "sha": "abcdef12", "message": "Add it"}
+PARTLY_READ = {
+    "a forbidden commit": (merged(2, COMMIT | {"forbidden": "commit"}), "needs `contents: read`"),
+    "a forbidden merge commit": (merged(2) | {"forbidden": "mergeCommit"}, "needs `contents: read`"),
+    "a forbidden commit on a later page": (
+        merged(2, *(COMMIT for _ in range(100)), COMMIT | {"forbidden": "commit"}),
+        "needs `contents: read`",
+    ),
+    "forbidden reviews": (merged(2) | {"forbidden": "reviews"}, "needs `pull-requests: read`"),
+    "forbidden comments": (closed(2) | {"forbidden": "comments"}, "needs `pull-requests: read`"),
+    "a null event": (merged(2) | {"null_in": "timelineItems"}, "an empty item"),
+    "a null edit": (merged(2) | {"null_in": "userContentEdits"}, "an empty item"),
+    "a null comment": (closed(2) | {"null_in": "comments"}, "an empty item"),
+}
+
+
+@pytest.mark.parametrize(("pull", "advice"), PARTLY_READ.values(), ids=PARTLY_READ)
+def test_a_partly_read_pr_is_left_out_and_named(cli, github, pull, advice):
+    github.graphql = FakeGraphQL([merged(1), pull])
+    outcome = cli(*SNAPSHOT)
+    assert len(read()[1]) == 1
+    assert "1  GitHub withheld" in outcome.stdout
+    assert "#2" in outcome.stderr
+    assert advice in outcome.stderr
+
+
+@pytest.mark.parametrize("pull", [pull for pull, _ in PARTLY_READ.values()], ids=PARTLY_READ)
+def test_a_partly_read_pr_is_read_again_by_the_next_run(cli, github, pull):
+    api = github.graphql = FakeGraphQL([merged(1), pull, merged(3, updated_at=day(9))])
+    cli(*SNAPSHOT)
+    api.files[2] = merged(2) if pull["pull"]["merged_at"] else closed(2)
+    cli(*SNAPSHOT)
+    assert numbers() == [1, 2, 3]
+
+
+def test_the_permission_is_named_when_no_pr_is_left(cli, github):
+    github.graphql = FakeGraphQL([merged(1) | {"forbidden": "mergeCommit"}])
+    assert "`contents: read`" in cli(*SNAPSHOT, code=2).stderr
+
+
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_a_pr_that_is_listed_as_null_is_counted_and_read_once_it_shows(cli, github, is_cached):
+    api = serve_merged(github, 3)
+    if is_cached:
+        cli(*SNAPSHOT)
+    api.files[2]["pull"]["updated_at"] = day(9)
+    api.null_pulls.add(2)
+    assert "1  GitHub withheld" in cli(*SNAPSHOT).stdout
+    assert numbers() == [1, 3]
+    api.null_pulls.clear()
+    cli(*SNAPSHOT)
+    assert numbers() == [1, 2, 3]
+
+
+def test_a_null_in_place_of_a_prs_details_is_not_taken_for_a_removal(cli, github):
+    api = serve_merged(github, 3)
+    api.before = lambda variables: api.null_pulls.add(2) if "ids" in variables else None
+    assert "Left out #2" in cli(*SNAPSHOT).stderr
+
+
+def test_comments_are_read_only_where_they_can_matter(cli, github):
+    by_another = closed(1, user={"login": "other", "type": "User"})
+    api = github.graphql = FakeGraphQL([by_another, closed(2), merged(3), merged(4)])
+    cli(*SNAPSHOT, "--limit", 2)
+    assert ids_asked_for(api, "comments(") == ["PR_2"]
+
+
+@pytest.mark.parametrize(("self_merges", "asked"), [(2, []), (3, ["PR_1", "PR_2", "PR_3"])])
+def test_reviews_are_read_only_when_most_merges_are_self_merges(cli, github, self_merges, asked):
+    api = serve_merged(github, 4)
+    for number in range(1, self_merges + 1):
+        api.files[number]["pull"]["user"] = KEEPER
+    cli(*SNAPSHOT)
+    assert ids_asked_for(api, "reviewers:") == asked
 
 
 def test_an_agent_is_given_the_diff(cli, with_diffs):

@@ -7,6 +7,7 @@ from pathlib import Path
 import graphql
 from graphql.execution.values import get_argument_values
 
+_ERROR_TYPES = {PermissionError: "FORBIDDEN", FileNotFoundError: "NOT_FOUND"}
 _TYPES = {"renamed": "RenamedTitle", "reviewed": "PullRequestReview", "committed": "PullRequestCommit"}
 
 
@@ -67,7 +68,18 @@ def _review(event):
     }
 
 
+def _comment(event):
+    author = _actor(event.get("user") or event.get("actor"))
+    return {"createdAt": event["created_at"], "author": author, "body": event.get("body") or ""}
+
+
+def _refuse(*_, **__):
+    raise PermissionError("Resource not accessible by integration")
+
+
 def _item(event, reviews):
+    if event.get("forbidden"):
+        return _item(event | {"forbidden": None}, reviews) | {event["forbidden"]: _refuse}
     name, dismissed = event["event"], event.get("dismissed_review") or {}
     kind = _TYPES.get(name) or name.title().replace("_", "")
     return {
@@ -85,16 +97,27 @@ def _item(event, reviews):
 
 
 def _pull(file):
-    """Besides an archive's keys, a test may give `edits`, and `before` on a force-push."""
+    """Besides an archive's keys, a test may give `edits`, and `before` on a force-push.
+
+    On the file or an event, `forbidden` names a field that the token may not read. On the file, `null_in` names a
+    connection that gets a null item.
+    """
     raw, edits = file["pull"], file.get("edits", [])
     reviews = {event["id"]: _review(event) for event in file["events"] if event["event"] == "reviewed"}
+
+    comments = [_comment(event) for event in file["events"] if event["event"] == "commented"]
+
+    def connection(name, items, **page):
+        return _connection([*items, None] if file.get("null_in") == name else items, **page)
 
     def timeline(_, first, itemTypes, after=None):
         wanted = {name.title().replace("_", "") for name in itemTypes}
         items = [_item(event, reviews) for event in file["events"]]
-        return _connection([item for item in items if item["__typename"] in wanted], first, after)
+        return connection(
+            "timelineItems", [item for item in items if item["__typename"] in wanted], first=first, after=after
+        )
 
-    return {
+    fields = {
         **{f"{name}At": raw.get(f"{name}_at") for name in ("created", "updated", "closed", "merged")},
         "__typename": "PullRequest",
         "id": f"PR_{raw['number']}",
@@ -108,11 +131,14 @@ def _pull(file):
         "mergedBy": _actor(raw.get("merged_by")),
         "mergeCommit": _commit(raw.get("merged_at") and raw.get("merge_commit_sha")),
         "lastEditedAt": max((edit["editedAt"] for edit in edits), default=None),
-        "labels": lambda _, **page: _connection(raw.get("labels", []), **page),
+        "comments": lambda _, **page: connection("comments", comments, **page),
         "reviews": lambda _, states, **page: _connection([r for r in reviews.values() if r["state"] in states], **page),
-        "userContentEdits": lambda _, **page: _connection(edits, **page),
+        "userContentEdits": lambda _, **page: connection("userContentEdits", edits, **page),
         "timelineItems": timeline,
     }
+    if "forbidden" in file:
+        fields[file["forbidden"]] = _refuse
+    return fields
 
 
 class FakeGraphQL:
@@ -122,6 +148,8 @@ class FakeGraphQL:
         self.name = "acme/widgets"
         self.points = 0
         self.calls = []
+        self.queries = []
+        self.null_pulls = set()  # These are given as null, with no error.
         self.before = lambda variables: None  # A test's hook. If it returns a reply, that is sent instead.
 
     def _pulls(self, _, orderBy, first, after=None):
@@ -137,15 +165,19 @@ class FakeGraphQL:
             rest = [file for file in rest if place(file) < last]
         page = rest[:first]
         info = {"hasNextPage": len(rest) > first, "endCursor": json.dumps(place(page[-1])) if page else None}
-        return {"totalCount": len(self.files), "pageInfo": info, "nodes": [_pull(file) for file in page]}
+        nodes = [None if file["pull"]["number"] in self.null_pulls else _pull(file) for file in page]
+        return {"totalCount": len(self.files), "pageInfo": info, "nodes": nodes}
 
     def _node(self, _, id):
-        file = self.files.get(int(id.removeprefix("PR_")))
-        return _pull(file) if file else None
+        number = int(id.removeprefix("PR_"))
+        if number not in self.files:
+            return FileNotFoundError(f"Could not resolve to a node with the global id of '{id}'")
+        return None if number in self.null_pulls else _pull(self.files[number])
 
     def __call__(self, body):
         document, variables = _parse(body["query"]), body["variables"]
         self.calls.append(variables)
+        self.queries.append(body["query"])
         if reply := self.before(variables):
             return reply
         coerced = graphql.get_variable_values(_schema(), document.definitions[0].variable_definitions, variables)
@@ -164,5 +196,8 @@ class FakeGraphQL:
             "nodes": lambda info, ids: [self._node(info, one) for one in ids],
         }
         result = graphql.execute_sync(_schema(), document, root, variable_values=variables)
-        assert result.errors is None, result.errors
-        return 200, json.dumps({"data": result.data}).encode(), headers
+        content = {"data": result.data}
+        for error in result.errors or ():
+            kind = _ERROR_TYPES[type(error.original_error)]
+            content.setdefault("errors", []).append({"type": kind, "path": error.path, "message": error.message})
+        return 200, json.dumps(content).encode(), headers
