@@ -16,6 +16,7 @@ from bot.history.conventions import Conventions
 from bot.history.hints import find_hints
 from bot.history.select import Frozen, Scope, Selection, select
 from bot.history.timeline import History
+from bot.history.vocabulary import find_vocabulary
 from bot.history.weaknesses import find_weaknesses
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
@@ -93,7 +94,8 @@ def freeze(
     if not selection.asked:
         raise _no_tasks_error(history.repo, selection)
     bodies, notes = _choose_bodies(selection.asked, todays_bodies)
-    snapshot = build_snapshot(history, selection.asked, bodies, changes, scope.horizon_days, conventions)
+    vocabulary = find_vocabulary(history.pulls, conventions)
+    snapshot = build_snapshot(history, selection.asked, bodies, changes, scope.horizon_days, conventions, vocabulary)
     unused_overrides = sorted(config.overrides.keys() - {item.pull.number for item in selection.frozen})
     if unused_overrides:
         numbers = ", ".join(str(number) for number in unused_overrides)
@@ -101,5 +103,9 @@ def freeze(
     notes += find_weaknesses(selection.frozen, FEWEST_PRS_TO_JUDGE)
     notes += find_hints(selection.frozen, conventions, history.pulls)
     return Benchmark(
-        snapshot, build_truth(snapshot, history, selection.frozen, conventions), selection.left_out, notes, diffs
+        snapshot,
+        build_truth(snapshot, history, selection.frozen, conventions, vocabulary),
+        selection.left_out,
+        notes,
+        diffs,
     )

@@ -36,6 +36,10 @@ def work_unit_id(repo: str, number: int) -> str:
     return f"{repo}#{number}"
 
 
+def repo_of(work_unit_id: str) -> str:
+    return work_unit_id.rpartition("#")[0]
+
+
 def check_distinct(ids: list[str], source: str) -> None:
     """Refuse a file that lists an id more than once."""
     if len(set(ids)) < len(ids):

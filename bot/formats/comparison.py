@@ -5,11 +5,13 @@ from typing import Final, Literal, NamedTuple, cast, get_args
 from msgspec import field
 
 from bot.formats.base import Action, Format
-from bot.formats.result import Report
+from bot.formats.result import LabelReport, Report
 
 Axis = Literal["precision", "recall", "coverage"]
 Measure = Literal[Axis, "f1"]
-Subject = Literal[Action, "score"]
+# A row of the comparison: an action, or all the labels that the agent gave.
+Row = Literal[Action, "labels"]
+Subject = Literal[Row, "score"]
 Movement = Literal["improved", "regressed", "unchanged"]
 Verdict = Literal[Movement, "not_comparable", "no_baseline"]
 Assessment = Literal["worse", "trade", "better", "no_real_change"]
@@ -17,12 +19,13 @@ FailOn = Literal["confirmed", "any", "never"]
 # What can fail the check: something that got worse, or the reason why nothing was compared.
 Fault = Literal[Subject, "not_comparable", "no_baseline", "not_evaluated", "error"]
 
+LABELS: Final = "labels"
 SUBJECTS: Final[tuple[Subject, ...]] = get_args(Subject)
 MEASURES: Final[tuple[Measure, ...]] = get_args(Measure)
 
 
 class Metric(NamedTuple):
-    """One figure that the gate can act on: an action's precision, recall, coverage or F1, or the score."""
+    """One figure that the gate can act on: a row's precision, recall, coverage or F1, or the score."""
 
     subject: Subject
     measure: Measure
@@ -37,9 +40,10 @@ class Metric(NamedTuple):
         """Read a metric's name, and raise ValueError if there is no such metric."""
         subject, _, measure = name.partition(".")
         metric = cls(cast(Subject, subject), cast(Measure, measure or "f1"))
-        if metric.subject not in SUBJECTS or metric.measure not in MEASURES or metric.name != name:
+        is_known = metric.subject in SUBJECTS and metric.measure in MEASURES and metric != (LABELS, "coverage")
+        if not is_known or metric.name != name:
             raise ValueError(
-                f"{name[:60]!r} is not a figure of the gate; write score, or an action and one of "
+                f"{name[:60]!r} is not a figure of the gate; write score, labels.f1, or an action and one of "
                 f"{', '.join(MEASURES)}, as in close.precision"
             )
         return metric
@@ -67,6 +71,16 @@ class ReportComparison(Format):
     verdict: Movement
 
 
+class LabelComparison(Format):
+    """The verdict on all labels together, and both sides' scores."""
+
+    verdict: Movement
+    regressed_axes: list[Axis]
+    improved_axes: list[Axis]
+    baseline: LabelReport
+    candidate: LabelReport
+
+
 class BenchmarkChange(Format):
     """How the candidate's settled PRs differ from the baseline's, and the verdict on those in common."""
 
@@ -80,6 +94,14 @@ class BenchmarkChange(Format):
 class Scores(Format, omit_defaults=False):
     baseline: float | None = None
     candidate: float | None = None
+
+
+class MergedPrsClosed(Format):
+    """How many PRs each side would close that were merged in the end, and of how many PRs, unresolved ones included."""
+
+    baseline: int
+    candidate: int
+    prs: int
 
 
 class BrokenFloor(Format):
@@ -97,18 +119,20 @@ class Comparison(Format, omit_defaults=False):
     passes: bool | None = None
     score: Scores = field(default_factory=Scores)
     confirmed: bool = False
-    confirmed_losses: list[Action] = []
-    confirmed_gains: list[Action] = []
-    regressed_actions: list[Action] = []
-    improved_actions: list[Action] = []
+    confirmed_losses: list[Row] = []
+    confirmed_gains: list[Row] = []
+    regressed_actions: list[Row] = []
+    improved_actions: list[Row] = []
     per_action: dict[Action, ScoreComparison] = {}
-    confirmed_loss_axes: dict[Action, list[Measure]] = {}
-    confirmed_gain_axes: dict[Action, list[Measure]] = {}
-    collapsed_actions: list[Action] = []
+    labels: LabelComparison | None = None
+    confirmed_loss_axes: dict[Row, list[Measure]] = {}
+    confirmed_gain_axes: dict[Row, list[Measure]] = {}
+    collapsed_actions: list[Row] = []
     standing_losses: list[str] = []
     outweighed_losses: list[str] = []
     broken_floors: list[BrokenFloor] = []
     failed_calls: int = 0
+    merged_prs_closed: MergedPrsClosed | None = None
     benchmark_change: BenchmarkChange | None = None
     cause: str | None = None
     baseline: Report | None = None

@@ -60,6 +60,13 @@ class Report(Format):
             raise ValueError(f"`perAction` lacks {', '.join(missing)}")
 
 
+class LabelReport(Format):
+    """The scores of the labels that an agent gave. In `overall`, each label on each PR is one case."""
+
+    overall: Score
+    per_label: dict[str, Score]
+
+
 class Facts(Format):
     """The task that the agent saw, but for its title and its diff. Format version 1 has only the first three.
 
@@ -86,25 +93,41 @@ class Evidence(Format, kw_only=True):
     at: str | None = None
     events: tuple[Happening, ...] = ()
     labels: list[str] | None = None
+    unscored_labels: tuple[str, ...] = ()
     fate: Fate | None = None
     fate_at: datetime | None = None
 
 
-class Unit(Proposal, kw_only=True):
-    """One settled PR: the agent's proposal, and what maintainers did."""
+class Answered(Proposal, kw_only=True):
+    """One PR: the agent's proposal, the task that it saw, and the evidence of what happened."""
 
-    truth: Action
-    reversal: Reversal | None = None
     title: str = ""
     facts: Facts | None = None
     evidence: Evidence | None = None
 
+    @property
+    def fate(self) -> Fate | None:
+        return self.evidence.fate if self.evidence else None
+
+
+class Unit(Answered, kw_only=True):
+    """One settled PR, with what maintainers did."""
+
+    truth: Action
+    reversal: Reversal | None = None
+
 
 class Result(Format, kw_only=True):
-    """`options` says how the benchmark was made, and `rulesChecksum` under which rules of `paretobot.toml`."""
+    """`unresolved` holds those PRs, if they were tasks. `options`, `rulesChecksum` and `unscoredLabels` are copies."""
 
     schema_version: FormatVersion
     report: Report
     options: SnapshotOptions | None = None
     rules_checksum: str | None = None
+    labels: LabelReport | None = None
+    unscored_labels: dict[str, list[str]] = {}
+    unresolved: list[Answered] = []
     units: list[Unit]
+
+    def every_pr(self) -> list[Answered]:
+        return [*self.units, *self.unresolved]

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
-from bot.formats.base import Format, FormatVersion, Id, Sha256
+from bot.formats.base import Format, FormatVersion, Id, Sha256, repo_of
 
 
 class Change(Format):
@@ -21,6 +21,8 @@ class Change(Format):
 
 
 class Task(Format):
+    """`availableLabels` is not stored. It is filled in for the agent, from the snapshot's vocabulary."""
+
     work_unit_id: Id
     number: int
     frozen_at: datetime
@@ -31,19 +33,29 @@ class Task(Format):
     author_merged_count: int
     author_closed_count: int
     change: Change | None = None
+    available_labels: list[str] | None = None
 
 
-class Snapshot(Format):
+class Snapshot(Format, kw_only=True):
+    """`vocabulary` says, for each repository, when a person first put each label on."""
+
     schema_version: FormatVersion
     repo_full_name: str
     horizon_days: int
     snapshot_checksum: str
+    vocabulary: dict[str, dict[str, datetime]] | None = None
     tasks: list[Task]
 
     def checksum(self) -> str:
         """The checksum of the file that this snapshot would be written as."""
-        keys = self.__struct_encode_fields__
-        return checksum_of(dict(zip(keys, msgspec.structs.astuple(self), strict=True)), self.tasks)
+        return checksum_of(msgspec.to_builtins(msgspec.structs.replace(self, tasks=[])), self.tasks)
+
+    def available_labels(self, task: Task) -> list[str] | None:
+        """Return the labels that were in use before a task's instant, or None if the snapshot has no vocabulary."""
+        if self.vocabulary is None:
+            return None
+        first_used = self.vocabulary.get(repo_of(task.work_unit_id), {})
+        return [name for name, at in first_used.items() if at < task.frozen_at]
 
 
 def checksum_of(document: Mapping[str, object], tasks: Iterable[object]) -> str:

@@ -27,13 +27,15 @@ class Entry(Format, tag_field="outcome", kw_only=True):
     """The evidence that both kinds of entry have. Format version 1 has none of it.
 
     `by` is the account that decided, and `because` the rule in words. `events` holds what else bears on the truth, and
-    `labels` what people other than the author put on in the window. A field that is unset is not written.
+    `labels` what people other than the author put on in the window. `unscoredLabels` were on the task already, or were
+    put on by a bot alone. A field that is unset is not written.
     """
 
     by: str | UnsetType | None = UNSET
     because: str = ""
     events: tuple[Happening, ...] = ()
     labels: list[str] | None = None
+    unscored_labels: tuple[str, ...] = ()
     fate: Fate | None = None
     fate_at: datetime | None = None
 
@@ -61,6 +63,7 @@ class Truth(Format, kw_only=True):
     """`frozenAt` is the earliest PR's instant, and `horizonEnd` the end of the latest PR's window.
 
     `options` says how the benchmark was made, and `rulesChecksum` under which rules of `paretobot.toml`.
+    `unscoredLabels` holds, for each repository, the labels that are ignored or that only bots put on.
     """
 
     schema_version: FormatVersion
@@ -71,4 +74,5 @@ class Truth(Format, kw_only=True):
     coverage: TruthCoverage | None = None
     options: SnapshotOptions | None = None
     rules_checksum: str | None = None
+    unscored_labels: dict[str, list[str]] = {}
     truths: list[Settled | Unresolved]

@@ -13,6 +13,7 @@ from bot.history.records import TrackRecords
 from bot.history.rewind import body_at, labels_at, title_at
 from bot.history.select import Frozen
 from bot.history.timeline import History
+from bot.history.vocabulary import Vocabulary, unscored_labels
 
 _MAX_WITHHELD_SHARE: Final = 0.05
 
@@ -37,6 +38,7 @@ def build_snapshot(
     changes: Mapping[int, Change],
     horizon_days: int,
     conventions: Conventions,
+    vocabulary: Vocabulary,
 ) -> Snapshot:
     records = TrackRecords(history.pulls, conventions)
     tasks = [
@@ -54,7 +56,16 @@ def build_snapshot(
         )
         for item, body in zip(asked, bodies, strict=True)
     ]
-    snapshot = Snapshot(FORMAT_VERSION, history.repo, horizon_days, "", tasks)
+    latest = max(item.at for item in asked)
+    in_use = {name: at for name, at in vocabulary.first_used.items() if at < latest}
+    snapshot = Snapshot(
+        schema_version=FORMAT_VERSION,
+        repo_full_name=history.repo,
+        horizon_days=horizon_days,
+        snapshot_checksum="",
+        vocabulary={history.repo: in_use},
+        tasks=tasks,
+    )
     snapshot.snapshot_checksum = snapshot.checksum()
     return snapshot
 
@@ -74,11 +85,14 @@ def _entry(item: Frozen, history: History, conventions: Conventions) -> Settled 
     entry.because = settlement.because
     entry.events = tuple(settlement.events)
     entry.labels = settlement.labels
+    entry.unscored_labels = tuple(unscored_labels(item.pull, item.window, settlement.labels, conventions))
     entry.fate, entry.fate_at = fate_of(item.pull, conventions, history.captured_at)
     return entry
 
 
-def build_truth(snapshot: Snapshot, history: History, frozen: list[Frozen], conventions: Conventions) -> Truth:
+def build_truth(
+    snapshot: Snapshot, history: History, frozen: list[Frozen], conventions: Conventions, vocabulary: Vocabulary
+) -> Truth:
     """Record the outcome of every frozen PR, including the unresolved ones that did not become tasks."""
     truths = [_entry(item, history, conventions) for item in frozen]
     unresolved = sum(isinstance(entry, Unresolved) for entry in truths)
@@ -89,5 +103,6 @@ def build_truth(snapshot: Snapshot, history: History, frozen: list[Frozen], conv
         frozen_at=_stamp(min(item.at for item in frozen)),
         horizon_end=_stamp(max(item.at for item in frozen) + timedelta(days=snapshot.horizon_days)),
         coverage=TruthCoverage(len(truths), len(truths) - unresolved, unresolved, round(unresolved / len(truths), 3)),
+        unscored_labels={history.repo: vocabulary.unscored},
         truths=truths,
     )

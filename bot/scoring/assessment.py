@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from bot.formats.comparison import SCORE, Assessment, BrokenFloor, Metric
+from bot.formats.comparison import LABELS, SCORE, Assessment, BrokenFloor, Measure, Metric
 from bot.formats.config import GatePolicy
+from bot.formats.result import Score
 from bot.scoring.coverage import action_coverage
 from bot.scoring.multiclass import score_actions, support
 from bot.scoring.outcome import Compared
@@ -35,22 +36,31 @@ def is_watched(metric: Metric, policy: GatePolicy) -> bool:
     return policy.watch is None or is_named(metric, policy.watch)
 
 
+def _measure_score(score: Score, positives: int, figure: Measure) -> float | None:
+    if figure == "precision":
+        return score.precision
+    if not positives:
+        return None
+    if figure == "coverage":
+        return action_coverage(score, positives)
+    if figure == "recall":
+        return score.true_positive / positives
+    return f1(score.true_positive, score.false_positive, positives)
+
+
 def measure(outcome: Compared, metric: Metric, which: Side) -> float | None:
     """Return a metric's value on one side. Recall and F1 count an unanswered PR as a miss."""
     if metric.subject == "score":
         scores = outcome.comparison.score
         return scores.baseline if which == "old" else scores.candidate
+    if metric.subject == "labels":
+        labels = outcome.comparison.labels
+        if labels is None:
+            return None
+        score = (labels.baseline if which == "old" else labels.candidate).overall
+        return _measure_score(score, score.true_positive + score.false_negative, metric.measure)
     tally = side(outcome.pairing.cells, which)
-    score, prs = score_actions(tally)[metric.subject], support(tally, metric.subject)
-    if metric.measure == "precision":
-        return score.precision
-    if not prs:
-        return None
-    if metric.measure == "coverage":
-        return action_coverage(score, prs)
-    return (
-        score.true_positive / prs if metric.measure == "recall" else f1(score.true_positive, score.false_positive, prs)
-    )
+    return _measure_score(score_actions(tally)[metric.subject], support(tally, metric.subject), metric.measure)
 
 
 def _broken_floors(outcome: Compared, policy: GatePolicy) -> list[BrokenFloor]:
@@ -66,8 +76,8 @@ def _broken_floors(outcome: Compared, policy: GatePolicy) -> list[BrokenFloor]:
 
 def _may_be_outweighed(loss: Metric, outcome: Compared, policy: GatePolicy) -> bool:
     """Precision may be traded for recall within an action, if the score gains by it. One action never for another."""
-    an_f1_fell = any(metric.measure == "f1" for metric in outcome.losses)
-    if SCORE not in outcome.gains or an_f1_fell:
+    an_f1_fell = any(metric.measure == "f1" and metric.subject != LABELS for metric in outcome.losses)
+    if SCORE not in outcome.gains or an_f1_fell or loss == Metric(LABELS, "f1"):
         return False
     return loss.subject not in outcome.comparison.collapsed_actions and not is_named(loss, policy.protect)
 

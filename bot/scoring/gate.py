@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.formats.comparison import SCORE, Comparison, FailOn, Fault, Metric, Scores
+from bot.formats.comparison import LABELS, SCORE, Comparison, FailOn, Fault, Metric, Scores
 from bot.formats.config import GatePolicy
 from bot.scoring.assessment import Assessed, assess, is_watched
 from bot.scoring.multiclass import tally_units
@@ -46,7 +46,7 @@ def needs_policy(outcome: Outcome) -> bool:
     """Say whether the `[gate]` settings could matter, which they cannot where no answer changed."""
     if not isinstance(outcome, Compared) or outcome.verdict == "not_comparable":
         return False
-    return any(old != new for _, old, new in outcome.pairing.cells)
+    return outcome.comparison.labels is not None or any(old != new for _, old, new in outcome.pairing.cells)
 
 
 def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn, policy: GatePolicy) -> list[Fault]:
@@ -54,9 +54,13 @@ def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn
     if SCORE in outcome.losses and is_watched(SCORE, policy):
         failing.append(SCORE)
     if fail_on == "any":
-        for action, moved in outcome.comparison.per_action.items():
-            regressed = (Metric(action, axis) for axis in moved.regressed_axes)
-            failing += [metric for metric in regressed if is_watched(metric, policy)]
+        comparison = outcome.comparison
+        regressed = [
+            Metric(action, axis) for action, moved in comparison.per_action.items() for axis in moved.regressed_axes
+        ]
+        if comparison.labels:
+            regressed += [Metric(LABELS, axis) for axis in comparison.labels.regressed_axes]
+        failing += [metric for metric in regressed if is_watched(metric, policy)]
     return list(dict.fromkeys(metric.subject for metric in failing))
 
 

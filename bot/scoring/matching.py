@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from bot.formats.base import DEFAULT_AGENT_ID, FORMAT_VERSION, check_distinct
 from bot.formats.proposals import Proposal
-from bot.formats.result import Evidence, Report, Result, Unit
+from bot.formats.result import Answered, Evidence, Report, Result, Unit
 from bot.formats.truth import Settled, Truth, Unresolved
 from bot.scoring.multiclass import report_tally, tally_units
 
@@ -19,25 +19,37 @@ def evidence_of(entry: Settled | Unresolved) -> Evidence | None:
         at=entry.settled_at if isinstance(entry, Settled) else None,
         events=entry.events,
         labels=entry.labels,
+        unscored_labels=entry.unscored_labels,
         fate=entry.fate,
         fate_at=entry.fate_at,
     )
 
 
-def _apply_proposals(units: Mapping[str, Unit], proposals: Iterable[Proposal]) -> int:
+def _apply_proposals(
+    settled: Mapping[str, Answered], unresolved: Mapping[str, Answered], proposals: Iterable[Proposal]
+) -> int:
     """Copy each proposal onto its PR. Return the number of proposals that are for no settled PR."""
     unscorable = 0
     for proposal in proposals:
-        unit = units.get(proposal.work_unit_id)
+        unit = settled.get(proposal.work_unit_id)
         if unit is None:
             unscorable += 1
-            continue
+            unit = unresolved.get(proposal.work_unit_id)
+            if unit is None:
+                continue
         unit.answer = proposal.answer
         unit.reason = proposal.reason
         unit.call = proposal.call
         unit.labels = proposal.labels
         unit.confidence = proposal.confidence
     return unscorable
+
+
+def _were_asked(unresolved: list[Answered], truth: Truth) -> bool:
+    """Say whether the unresolved PRs were tasks. Without the benchmark's options, only an answer can show that."""
+    if truth.options:
+        return truth.options.keep_unresolved
+    return any(pull.answer != "silent" for pull in unresolved)
 
 
 def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
@@ -56,14 +68,19 @@ def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) ->
     by_id = {unit.work_unit_id: unit for unit in units}
     if len(by_id) < len(truth.truths):  # Some PRs are unresolved, or one is listed twice.
         check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
-    unscorable = _apply_proposals(by_id, proposals)
-    unresolved = len(truth.truths) - len(units)
-    report = report_tally(tally_units(units), truth.snapshot_ref, subject_id, unresolved, unscorable)
+    unresolved = [
+        Answered(entry.work_unit_id, "silent", evidence=evidence_of(entry))
+        for entry in truth.truths
+        if isinstance(entry, Unresolved)
+    ]
+    unscorable = _apply_proposals(by_id, {pull.work_unit_id: pull for pull in unresolved}, proposals)
     return Result(
         schema_version=FORMAT_VERSION,
-        report=report,
+        report=report_tally(tally_units(units), truth.snapshot_ref, subject_id, len(unresolved), unscorable),
         options=truth.options,
         rules_checksum=truth.rules_checksum,
+        unscored_labels=truth.unscored_labels,
+        unresolved=unresolved if _were_asked(unresolved, truth) else [],
         units=units,
     )
 

@@ -1,19 +1,22 @@
 """Which movements between two results are beyond chance.
 
-Each action's precision, recall and F1 are tested, and so is the score. Recall counts an unanswered PR as a miss here,
-so abstaining is a loss where the agent was right, and changes nothing where it was wrong.
+Each action's precision, recall and F1 are tested, and so are the score and the labels. Recall counts an unanswered
+PR as a miss here, so abstaining is a loss where the agent was right, and changes nothing where it was wrong.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from bot.formats.base import ACTIONS, Action, Answer
-from bot.formats.comparison import SCORE, Metric
+from bot.formats.comparison import LABELS, SCORE, Metric, Row
 from bot.scoring.chance import ALPHA
+from bot.scoring.label_pairs import LabelPairs
+from bot.scoring.labels import LabelCounts
 from bot.scoring.multiclass import score_actions, support
 from bot.scoring.pairing import Pairing, side
 from bot.scoring.permutation import Array, draws_for, rises_beyond_noise, swap_at_random
@@ -21,6 +24,19 @@ from bot.scoring.score import f1
 
 # Of all gains, the gate acts on the score's alone. So the score's test gets this share of the level for gains.
 _SCORE_SHARE_OF_ALPHA: Final = 0.8
+
+
+_NO_LABELS: Final = LabelCounts(0, 0, 0)
+
+
+class _Group(NamedTuple):
+    """What some PRs have in common. A PR's action and its labels trade sides together."""
+
+    truth: Action
+    old: Answer
+    new: Answer
+    old_labels: LabelCounts = _NO_LABELS
+    new_labels: LabelCounts = _NO_LABELS
 
 
 class Movements(Struct):
@@ -66,23 +82,47 @@ def _precision_shift(old: Counts, new: Counts) -> Array:
     return shift
 
 
-def _shifts(pairing: Pairing, draws: int) -> dict[Metric, Array]:
+def _row_shifts(row: Row, old: Counts, new: Counts, positives: int) -> dict[Metric, Array]:
+    if not positives:
+        return {}
+    old_f1 = f1(old.true_positives, old.false_positives, positives)
+    new_f1 = f1(new.true_positives, new.false_positives, positives)
+    return {
+        Metric(row, "precision"): _precision_shift(old, new),
+        Metric(row, "recall"): (new.true_positives - old.true_positives) / positives,
+        Metric(row, "f1"): new_f1 - old_f1,
+    }
+
+
+def _group(pairing: Pairing, label_counts: LabelPairs | None) -> dict[_Group, int]:
+    if label_counts is None:
+        return {_Group(*cell): count for cell, count in pairing.cells.items()}
+    groups = Counter(
+        _Group(old.truth, old.answer, new.answer, *counts)
+        for (old, new), counts in zip(pairing.compared(), label_counts, strict=True)
+    )
+    return dict(sorted(groups.items()))
+
+
+def _columns(truth: Action, answer: Answer, labels: LabelCounts) -> list[int]:
+    """The labels' true and false positives follow those of the actions."""
+    return [*counts_of_one(truth, answer), labels.true_positives, labels.false_positives]
+
+
+def _shifts(pairing: Pairing, groups: Mapping[_Group, int], draws: int) -> dict[Metric, Array]:
     """Return each metric's observed shift, followed by its shift under each draw."""
-    old_rows = np.array([counts_of_one(truth, old) for truth, old, _ in pairing.cells])
-    new_rows = np.array([counts_of_one(truth, new) for truth, _, new in pairing.cells])
-    old_totals, new_totals = swap_at_random(old_rows, new_rows, list(pairing.cells.values()), draws)
+    old_rows = np.array([_columns(group.truth, group.old, group.old_labels) for group in groups])
+    new_rows = np.array([_columns(group.truth, group.new, group.new_labels) for group in groups])
+    old_totals, new_totals = swap_at_random(old_rows, new_rows, list(groups.values()), draws)
     old_counts, new_counts = counts_by_action(old_totals), counts_by_action(new_totals)
     tally = side(pairing.cells, "old")
 
-    shifts = {}
+    shifts: dict[Metric, Array] = {}
     for action in ACTIONS:
-        old, new, prs = old_counts[action], new_counts[action], support(tally, action)
-        if prs:
-            old_f1 = f1(old.true_positives, old.false_positives, prs)
-            new_f1 = f1(new.true_positives, new.false_positives, prs)
-            shifts[Metric(action, "precision")] = _precision_shift(old, new)
-            shifts[Metric(action, "recall")] = (new.true_positives - old.true_positives) / prs
-            shifts[Metric(action, "f1")] = new_f1 - old_f1
+        shifts |= _row_shifts(action, old_counts[action], new_counts[action], support(tally, action))
+    wanted = sum(group.old_labels.wanted * count for group, count in groups.items())
+    old_labels, new_labels = (Counts(totals[:, -2], totals[:, -1]) for totals in (old_totals, new_totals))
+    shifts |= _row_shifts(LABELS, old_labels, new_labels, wanted)
     in_score = [shifts[Metric(action, "f1")] for action in pairing.actions_in_score if support(tally, action)]
     shifts[SCORE] = np.sum(in_score, axis=0) / max(1, len(in_score))
     return shifts
@@ -96,10 +136,11 @@ def _find_gains(shifts: Mapping[Metric, Array], alpha: float) -> set[Metric]:
     return gains | rises_beyond_noise(others, alpha if gains else alpha - score_alpha)
 
 
-def confirm_movements(pairing: Pairing, alpha: float = ALPHA) -> Movements:
+def confirm_movements(pairing: Pairing, alpha: float = ALPHA, label_counts: LabelPairs | None = None) -> Movements:
     """Return what fell and what rose beyond noise, each direction at `alpha` across everything that is tested."""
-    if all(old == new for _, old, new in pairing.cells):
+    groups = _group(pairing, label_counts)
+    if all(group.old == group.new and group.old_labels == group.new_labels for group in groups):
         return Movements(set(), set())
-    shifts = _shifts(pairing, draws_for(alpha))
+    shifts = _shifts(pairing, groups, draws_for(alpha))
     falls = {metric: -shift for metric, shift in shifts.items()}
     return Movements(losses=rises_beyond_noise(falls, alpha), gains=_find_gains(shifts, alpha))

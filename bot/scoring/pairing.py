@@ -7,8 +7,9 @@ from typing import Final, Literal
 from msgspec import Struct
 
 from bot.formats.base import ACTIONS, Action, Answer
-from bot.formats.result import Unit
+from bot.formats.result import Answered, Result, Unit
 from bot.scoring.failures import actions_that_crash
+from bot.scoring.labels import wanted_labels
 from bot.scoring.multiclass import Tally
 from bot.scoring.score import actions_in_score
 
@@ -37,6 +38,11 @@ class Pairing(Struct):
     added: int
     removed: int
     relabelled: int
+
+    def compared(self) -> list[Pair]:
+        """Return the PRs that `cells` counts."""
+        pairs = zip(self.old, self.new, strict=True)
+        return [(old, new) for old, new in pairs if (old.truth, old.answer, new.answer) in self.cells]
 
     def flips(self) -> dict[FlipKind, list[Pair]]:
         """Return the PRs whose answer changed, by the kind of change."""
@@ -84,11 +90,21 @@ def _failed_by_chance(cell: tuple[Action, Answer, Answer], crashing: dict[Side, 
     return (old == "failed" and truth not in crashing["old"]) or (new == "failed" and truth not in crashing["new"])
 
 
+def _truth_differs(old: Unit, new: Unit) -> bool:
+    """The maintainers' labels are part of the truth where both sides record them."""
+    if old.truth != new.truth:
+        return True
+    if old.evidence is None or new.evidence is None:
+        return False
+    old_labels, new_labels = wanted_labels(old), wanted_labels(new)
+    return old_labels is not None and new_labels is not None and set(old_labels) != set(new_labels)
+
+
 def pair_units(baseline: list[Unit], candidate: list[Unit], *, keep_relabelled: bool = False) -> Pairing:
     """Pair the PRs in common. With `keep_relabelled`, one whose truth differs stays, under its old truth."""
     old, new = _line_up(baseline, candidate)
     added, removed = len(candidate) - len(new), len(baseline) - len(old)
-    relabelled = {before.work_unit_id for before, after in zip(old, new, strict=True) if before.truth != after.truth}
+    relabelled = {before.work_unit_id for before, after in zip(old, new, strict=True) if _truth_differs(before, after)}
     if relabelled and not keep_relabelled:
         old = [unit for unit in old if unit.work_unit_id not in relabelled]
         new = [unit for unit in new if unit.work_unit_id not in relabelled]
@@ -106,3 +122,9 @@ def pair_units(baseline: list[Unit], candidate: list[Unit], *, keep_relabelled: 
         removed=removed,
         relabelled=len(relabelled),
     )
+
+
+def pair_unresolved(baseline: Result, candidate: Result) -> list[tuple[Answered, Answered]]:
+    """Pair the unresolved PRs that both results kept."""
+    new = {pull.work_unit_id: pull for pull in candidate.unresolved}
+    return [(old, new[old.work_unit_id]) for old in baseline.unresolved if old.work_unit_id in new]

@@ -4,47 +4,52 @@ from typing import Final
 
 from msgspec.structs import replace
 
-from bot.formats.base import ACTIONS, Action
-from bot.formats.comparison import BenchmarkChange, Comparison, Measure, Metric, Scores
-from bot.formats.result import Report, Result
+from bot.formats.base import ACTIONS
+from bot.formats.comparison import (
+    LABELS,
+    BenchmarkChange,
+    Comparison,
+    LabelComparison,
+    Measure,
+    Metric,
+    Movement,
+    Row,
+    Scores,
+)
+from bot.formats.result import Report, Result, Score
+from bot.scoring.binary import pareto_floor
 from bot.scoring.chance import ALPHA
+from bot.scoring.claims import on_baseline_truth
 from bot.scoring.coverage import compare_with_coverage
-from bot.scoring.multiclass import report_tally, rescore
+from bot.scoring.label_pairs import compare_paired_labels
+from bot.scoring.multiclass import rescore
 from bot.scoring.noise import confirm_movements
 from bot.scoring.outcome import Compared, NoBaseline, Uncompared
-from bot.scoring.pairing import Pairing, pair_units, side
+from bot.scoring.pairing import pair_units, side
 from bot.scoring.score import mean_f1
+from bot.scoring.wrong_closes import count_merged_prs_closed
 
 # An action that had this many true positives, and has none left, is lost whatever the noise test says.
 _FEWEST_TO_COLLAPSE: Final = 3
 
 
-def _on_baseline_truth(baseline: Result, claimed: Result, pairing: Pairing) -> Result:
-    """Keep nothing of a self-reported result but its answers and reasons."""
-    pairing.new = [
-        replace(old, answer=new.answer, reason=new.reason, labels=new.labels, confidence=new.confidence, call=None)
-        for old, new in zip(pairing.old, pairing.new, strict=True)
-    ]
-    known = baseline.report
-    tally = side(pairing.cells, "new")
-    report = report_tally(tally, known.snapshot_ref, claimed.report.subject_id, known.coverage.unresolved_excluded)
-    return replace(baseline, report=report, units=pairing.new)
-
-
-def _collapsed_actions(before: Report, after: Report) -> list[Action]:
+def _collapsed_rows(before: Report, after: Report, labels: LabelComparison | None) -> list[Row]:
+    scores: dict[Row, tuple[Score, Score]] = {
+        action: (before.per_action[action], after.per_action[action]) for action in ACTIONS
+    }
+    if labels:
+        scores[LABELS] = (labels.baseline.overall, labels.candidate.overall)
     return [
-        action
-        for action in ACTIONS
-        if before.per_action[action].true_positive >= _FEWEST_TO_COLLAPSE and not after.per_action[action].true_positive
+        row for row, (old, new) in scores.items() if old.true_positive >= _FEWEST_TO_COLLAPSE and not new.true_positive
     ]
 
 
-def _by_action(metrics: list[Metric]) -> dict[Action, list[Measure]]:
-    by_action: dict[Action, list[Measure]] = {}
+def _by_row(metrics: list[Metric]) -> dict[Row, list[Measure]]:
+    by_row: dict[Row, list[Measure]] = {}
     for metric in metrics:
         if metric.subject != "score":
-            by_action.setdefault(metric.subject, []).append(metric.measure)
-    return by_action
+            by_row.setdefault(metric.subject, []).append(metric.measure)
+    return by_row
 
 
 def compare_results(
@@ -59,35 +64,45 @@ def compare_results(
     pairing = pair_units(baseline.units, candidate.units, keep_relabelled=self_reported)
     is_same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
     if self_reported:
-        candidate = _on_baseline_truth(baseline, candidate, pairing)
+        candidate = on_baseline_truth(baseline, candidate, pairing)
     old_tally, new_tally = side(pairing.cells, "old"), side(pairing.cells, "new")
     before, after = rescore(baseline.report, old_tally), rescore(candidate.report, new_tally)
     pareto = compare_with_coverage(before, after, old_tally, across_agents=across_agents)
 
-    movements = confirm_movements(pairing, alpha)
-    collapsed = _collapsed_actions(before, after)
-    losses = sorted(movements.losses | {Metric(action, "recall") for action in collapsed}, key=Metric.place)
+    labels, label_counts = compare_paired_labels(baseline, pairing)
+    verdicts: dict[Row, Movement] = {action: moved.verdict for action, moved in pareto.per_action.items()}
+    if labels:
+        verdicts[LABELS] = labels.verdict
+    regressed = [row for row, moved in verdicts.items() if moved == "regressed"]
+    improved = [row for row, moved in verdicts.items() if moved == "improved"]
+    verdict = pareto_floor(bool(regressed), bool(improved))
+
+    movements = confirm_movements(pairing, alpha, label_counts)
+    collapsed = _collapsed_rows(before, after, labels)
+    losses = sorted(movements.losses | {Metric(row, "recall") for row in collapsed}, key=Metric.place)
     gains = sorted(movements.gains, key=Metric.place)
-    loss_axes, gain_axes = _by_action(losses), _by_action(gains)
+    loss_axes, gain_axes = _by_row(losses), _by_row(gains)
     comparison = Comparison(
         schema_version=1,
-        verdict=pareto.verdict,
+        verdict=verdict,
         score=Scores(mean_f1(old_tally, pairing.actions_in_score), mean_f1(new_tally, pairing.actions_in_score)),
-        confirmed=bool(loss_axes if pareto.verdict == "regressed" else gain_axes),
+        confirmed=bool(loss_axes if verdict == "regressed" else gain_axes),
         confirmed_losses=list(loss_axes),
         confirmed_gains=list(gain_axes),
-        regressed_actions=pareto.regressed_actions,
-        improved_actions=pareto.improved_actions,
+        regressed_actions=regressed,
+        improved_actions=improved,
         per_action=pareto.per_action,
+        labels=labels,
         confirmed_loss_axes=loss_axes,
         confirmed_gain_axes=gain_axes,
         collapsed_actions=collapsed,
         failed_calls=pairing.failed,
+        merged_prs_closed=count_merged_prs_closed(baseline, candidate, pairing),
         baseline=before,
         candidate=after,
     )
     if pairing.added or pairing.removed or pairing.relabelled or not is_same_snapshot:
-        change = BenchmarkChange(pairing.added, pairing.removed, pairing.relabelled, len(pairing.old), pareto.verdict)
+        change = BenchmarkChange(pairing.added, pairing.removed, pairing.relabelled, len(pairing.old), verdict)
         comparison = replace(comparison, verdict="not_comparable", confirmed=False, benchmark_change=change)
     return Compared(comparison, candidate, pairing, losses, gains, baseline)
 

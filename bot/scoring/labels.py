@@ -1,0 +1,101 @@
+"""An answer's labels, scored against the maintainers' own.
+
+This is an adapter over the binary scorer, with a rule id for each label.
+Names match in any letter case, as they do on GitHub.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Final, NamedTuple
+
+from msgspec import Struct
+
+from bot.formats.base import repo_of
+from bot.formats.comparison import LABELS
+from bot.formats.result import LabelReport, Result, Score, Unit
+from bot.scoring.binary import Case, score_backtest
+
+# Whether the maintainers put a label on, and whether the agent gave it.
+_Outcome = tuple[bool, bool]
+_NEITHER: Final[_Outcome] = (False, False)
+
+
+class LabelCounts(NamedTuple):
+    """What one PR adds to the figures of all labels together."""
+
+    true_positives: int
+    false_positives: int
+    wanted: int
+
+
+class LabelSets(Struct, gc=False):
+    """The labels of one PR that are scored, in lower case: those that maintainers put on, and those that were given."""
+
+    wanted: frozenset[str]
+    given: frozenset[str]
+
+    def counts(self) -> LabelCounts:
+        return LabelCounts(len(self.given & self.wanted), len(self.given - self.wanted), len(self.wanted))
+
+
+def _keys(names: Iterable[str]) -> frozenset[str]:
+    return frozenset(name.strip().casefold() for name in names)
+
+
+def wanted_labels(unit: Unit) -> list[str] | None:
+    """Return the labels that maintainers put on, or None if the truth does not record them."""
+    return unit.evidence.labels if unit.evidence else None
+
+
+def label_sets(units: Iterable[Unit], unscored: Mapping[str, list[str]]) -> list[LabelSets]:
+    """Return each PR's scored labels. `unscored` holds, for each repository, the labels that are never scored."""
+    never_scored = {repo: _keys(names) for repo, names in unscored.items()}
+    sets = []
+    for unit in units:
+        if unit.evidence is None or unit.evidence.labels is None:
+            sets.append(LabelSets(frozenset(), frozenset()))
+            continue
+        left_out = _keys([*unit.evidence.unscored_labels, *(unit.facts.labels if unit.facts else ())])
+        left_out |= never_scored.get(repo_of(unit.work_unit_id), frozenset())
+        sets.append(LabelSets(_keys(unit.evidence.labels) - left_out, _keys(unit.labels) - left_out))
+    return sets
+
+
+def spellings(units: list[Unit]) -> dict[str, str]:
+    """Return how each label is written, by its name in lower case. The maintainers' spelling comes first."""
+    given = {name for unit in units for name in unit.labels}
+    wanted = {name for unit in units for name in wanted_labels(unit) or ()}
+    return {name.strip().casefold(): name for name in [*sorted(given), *sorted(wanted)]}
+
+
+def _score(rule_id: str, outcomes: Mapping[_Outcome, int]) -> Score:
+    cases = (Case(rule_id, is_wanted, is_given, count) for (is_wanted, is_given), count in outcomes.items())
+    return score_backtest(rule_id, cases, lambda case: case.payload)
+
+
+def score_labels(sets: list[LabelSets], names: Mapping[str, str]) -> LabelReport:
+    """Score each label that was wanted or given, and all of them together. `names` is from `spellings`."""
+    outcomes: defaultdict[str, Counter[_Outcome]] = defaultdict(Counter)
+    for pull in sets:
+        for key in pull.wanted | pull.given:
+            outcomes[key][key in pull.wanted, key in pull.given] += 1
+    together: Counter[_Outcome] = Counter()
+    per_label = {}
+    for key in sorted(outcomes):
+        outcomes[key][_NEITHER] = len(sets) - outcomes[key].total()
+        together.update(outcomes[key])
+        per_label[names[key]] = _score(names[key], outcomes[key])
+    return LabelReport(_score(LABELS, together), per_label)
+
+
+def are_scored(units: list[Unit]) -> bool:
+    """Say whether the agent gave any label on a PR whose truth records the maintainers' own."""
+    return any(unit.labels and wanted_labels(unit) is not None for unit in units)
+
+
+def report_labels(result: Result) -> LabelReport | None:
+    """Score one result's labels, if it has any. A failed call is left out."""
+    if not are_scored(result.units):
+        return None
+    units = [unit for unit in result.units if unit.answer != "failed"]
+    return score_labels(label_sets(units, result.unscored_labels), spellings(units))

@@ -1,0 +1,85 @@
+from datetime import date
+
+import pytest
+from support.builders import result_of
+from support.labelled import fated_result
+
+from bot.errors import InputError
+from bot.formats.result import Facts
+from bot.scoring.readiness import assess_readiness
+
+SURE_CLOSES = (100, "close", "closed", "close", 0.99)
+MERGES = (100, "merge", "merged", "merge", None)
+
+
+def readiness_of(*cells, action="close"):
+    return assess_readiness(fated_result(*cells), action, 0.95)
+
+
+def test_the_threshold_leaves_out_the_unsure_answers():
+    readiness = readiness_of(SURE_CLOSES, (100, "merge", "merged", "close", 0.5))
+    assert readiness.threshold == 0.99
+    assert readiness.share == 0.5
+    assert readiness.bound >= 0.95
+
+
+def test_an_agent_without_confidences_is_judged_as_it_is():
+    assert readiness_of((60, "close", "closed", "close", None)).threshold == 0
+
+
+def test_closing_unresolved_prs_that_were_merged_later_is_wrong():
+    readiness = readiness_of(SURE_CLOSES, (30, None, "merged", "close", 0.99))
+    assert readiness.threshold is None
+    assert readiness.why == "too_imprecise"
+    assert len(readiness.wrong) == 30
+
+
+def test_closing_a_pr_that_is_still_open_is_wrong():
+    assert readiness_of(SURE_CLOSES, (30, None, "open", "close", 0.99)).threshold is None
+
+
+def test_a_close_is_right_when_the_pr_was_closed_in_the_end_whatever_its_truth():
+    assert readiness_of((60, "label", "closed", "close", None)).threshold == 0
+
+
+def test_an_unknown_fate_is_left_out_and_counted():
+    readiness = readiness_of(SURE_CLOSES, (30, None, "unknown", "close", 0.99))
+    assert readiness.precision == 1
+    assert readiness.unknown_fate == 30
+
+
+def test_another_action_is_wrong_on_an_unresolved_pr():
+    assert readiness_of(MERGES, (30, None, "merged", "merge", None), action="merge").threshold is None
+
+
+def test_a_reversed_merge_is_wrong():
+    result = fated_result(MERGES)
+    result.units[0].reversal = "reversal_reverted"
+    assert assess_readiness(result, "merge", 0.9).wrong[0].was_reversed
+
+
+def test_too_few_right_answers_say_how_many_more_prs_it_would_take():
+    readiness = readiness_of((20, "close", "closed", "close", None), (80, "merge", "merged", "merge", None))
+    assert readiness.why == "too_few_prs"
+    assert readiness.more_prs == pytest.approx(195, abs=1)
+
+
+def test_an_action_that_is_never_proposed_has_no_threshold():
+    assert readiness_of(MERGES).why == "never_proposed"
+
+
+def test_the_number_a_month_follows_from_the_days_that_the_prs_span():
+    result = fated_result(SURE_CLOSES)
+    result.units[0].facts = Facts(date(2024, 1, 1), False, [])
+    result.units[1].facts = Facts(date(2024, 12, 30), False, [])
+    assert assess_readiness(result, "close", 0.95).per_month == pytest.approx(100 / 12, rel=0.01)
+
+
+def test_a_result_without_its_unresolved_prs_is_refused():
+    with pytest.raises(InputError, match="--keep-unresolved"):
+        readiness_of(SURE_CLOSES, (30, None, "merged", None, None))
+
+
+def test_a_result_without_fates_cannot_judge_a_close():
+    with pytest.raises(InputError, match="what became of each PR"):
+        assess_readiness(result_of(["close"], ["close"]), "close", 0.95)
