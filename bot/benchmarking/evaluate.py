@@ -12,6 +12,7 @@ from bot.formats.proposals import Proposal
 from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Facts, Result
 from bot.formats.snapshot import Task
 from bot.masking import masker
+from bot.scoring.labels import report_labels
 from bot.scoring.matching import score_units
 from bot.scoring.scorable import check_scorable
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot, read_truth
@@ -28,7 +29,7 @@ def check_agent_id(agent_id: str | None) -> None:
 def _mask_reasons(result: Result) -> None:
     """Proposals that users write have passed through no masking yet."""
     mask = lru_cache(maxsize=1024)(masker())
-    for unit in result.units:
+    for unit in result.every_pr():
         if unit.reason:
             unit.reason = mask(unit.reason)
 
@@ -67,11 +68,20 @@ def facts_of(task: Task) -> Facts:
 def _describe_units(result: Result, benchmark: Path) -> None:
     """Add each PR's title and facts from the snapshot."""
     tasks = read_tasks(benchmark, result.report.snapshot_ref)
-    for unit in result.units:
+    for unit in result.every_pr():
         task = tasks.get(unit.work_unit_id)
         if task is not None:
             unit.title = task.title
             unit.facts = facts_of(task)
+
+
+def _complete(result: Result, benchmark: Path, source: str) -> Result:
+    """Refuse a result that cannot be scored, and add what needs the snapshot. `source` names the answers."""
+    _mask_reasons(result)
+    check_scorable(result, source)
+    _describe_units(result, benchmark)
+    result.labels = report_labels(result)
+    return result
 
 
 def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = None) -> Result:
@@ -81,17 +91,11 @@ def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = 
     reader = ProposalReader(proposals, truth, agent_id)
     result = score_units(truth, reader, reader.subject_id)
     result.report.subject_id = reader.subject_id  # Full-form entries name the agent as they are read.
-    _mask_reasons(result)
-    check_scorable(result, ", ".join(map(str, proposals)))
-    _describe_units(result, benchmark)
-    return result
+    return _complete(result, benchmark, ", ".join(map(str, proposals)))
 
 
 def evaluate_proposals(benchmark: Path, proposals: Iterable[Proposal], agent_id: str | None = None) -> Result:
     """Score the proposals that `propose` returned for this benchmark."""
     check_agent_id(agent_id)
     result = score_units(read_truth(benchmark), proposals, agent_id or DEFAULT_AGENT_ID)
-    _mask_reasons(result)
-    check_scorable(result, "The agent's answers")
-    _describe_units(result, benchmark)
-    return result
+    return _complete(result, benchmark, "The agent's answers")
