@@ -5,7 +5,7 @@ from typing import Final
 
 ALPHA: Final = 0.05
 # A term this much smaller than a sum no longer changes it.
-_NEGLIGIBLE: Final = 1e-17
+_NEGLIGIBLE: Final = 1e-12
 
 
 def _log_ways(total: int, chosen: int) -> float:
@@ -24,10 +24,15 @@ def chance_of_overlap(overlap: int, drawn: int, marked: int, total: int) -> floa
 
 def chance_of_so_few(hits: int, trials: int, chance: float) -> float:
     """Return the chance of at most `hits` hits in `trials` trials, each of which hits with this chance."""
+    if hits >= trials:
+        return 1.0
+    if hits > trials * chance:  # Sum the smaller tail, whose terms shrink from the first one on.
+        return 1 - chance_of_so_few(trials - hits - 1, trials, 1 - chance)
+    term = exp(_log_ways(trials, hits) + hits * log(chance) + (trials - hits) * log(1 - chance))
+    odds_against = (1 - chance) / chance
     total = 0.0
-    for count in range(hits, -1, -1):
-        term = exp(_log_ways(trials, count) + count * log(chance) + (trials - count) * log(1 - chance))
+    while term > total * _NEGLIGIBLE:
         total += term
-        if count < trials * chance and term <= total * _NEGLIGIBLE:
-            break
+        term *= odds_against * hits / (trials - hits + 1)
+        hits -= 1
     return total

@@ -115,6 +115,7 @@ def assess_readiness(result: Result, action: Action, goal: float) -> Readiness:
         readiness.why = "never_proposed"
     elif proven := find_threshold(steps, goal):
         cut = as_cut(proven.step, proven.level)
+        cut.bound = max(cut.bound, goal)  # The search for the bound can stop just short of what was proven.
         months = _months_covered(pulls)
         readiness.threshold, readiness.precision, readiness.bound = cut.threshold, cut.precision, cut.bound
         readiness.automated, readiness.share = cut.automated, cut.share

@@ -16,7 +16,7 @@ from bot.scoring.chance import ALPHA, chance_of_so_few
 _MOST_STARTS: Final = 4
 # A start lies at least this many times as deep in the answers as the one before it.
 _LEAST_GROWTH: Final = 3
-_BISECTIONS: Final = 30
+_BISECTIONS: Final = 20
 _MOST_ANSWERS_FORECAST: Final = 1_000_000
 
 

@@ -1,6 +1,7 @@
 import pytest
+from scipy.stats import binom
 
-from bot.scoring.chance import chance_of_overlap
+from bot.scoring.chance import chance_of_overlap, chance_of_so_few
 
 
 def test_four_cards_are_all_aces_once_in_270725_hands():
@@ -9,3 +10,8 @@ def test_four_cards_are_all_aces_once_in_270725_hands():
 
 def test_an_overlap_that_cannot_be_avoided_is_certain():
     assert chance_of_overlap(1, drawn=8, marked=5, total=10) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("hits", "trials", "chance"), [(0, 59, 0.05), (3, 40, 0.2), (30, 40, 0.2), (900, 20000, 0.05)])
+def test_the_binomial_tail_agrees_with_scipy(hits, trials, chance):
+    assert chance_of_so_few(hits, trials, chance) == pytest.approx(binom.cdf(hits, trials, chance))
