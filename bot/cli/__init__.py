@@ -27,6 +27,7 @@ _COMMANDS = (
     "score",
     "compare",
     "explain",
+    "readiness",
     "leaderboard",
     "trend",
     "action",

@@ -25,6 +25,7 @@ _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
     ("report", _VERSION + rb'"verdict":'),
     ("report", _VERSION + rb'"snapshotRef": ?"\w+",\s*"(subjectId|prs)":'),
     ("report", _VERSION + rb'"repo": ?"[^"]+",\s*"branch": ?"[^"]+",\s*"points":'),
+    ("report", _VERSION + rb'"subjectId": ?"(\\.|[^"\\])+",\s*"action": ?"\w+",\s*"goal":'),
     ("report", rb"<!doctype html>\r?\n[^\0]{0,500}<title>paretobot: "),
     ("report", rb"(\S+ )?\*\*paretobot: [\w ]+\*\*"),
     ("report", rb"\*\*Leaderboard on [\d,]+ settled"),

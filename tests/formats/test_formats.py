@@ -12,6 +12,7 @@ from support.outside import ROOT
 from bot.formats.comparison import Comparison
 from bot.formats.config import Config
 from bot.formats.proposals import FullEntry, ShortEntry
+from bot.formats.readiness import Readiness
 from bot.formats.result import Result
 from bot.formats.run import RunRecord
 from bot.formats.snapshot import Snapshot
@@ -32,6 +33,7 @@ FORMATS = {
     "comparison": Comparison,
     "leaderboard": Leaderboard,
     "trend": Trend,
+    "readiness": Readiness,
     "config": Config,
 }
 STORED = ["snapshot", "truth", "result", "run"]
@@ -88,7 +90,7 @@ def test_the_docs_configuration_parses():
 
 def test_the_getting_started_commands_end_in_a_failed_gate(cli, synthetic):
     synthetic.rename(".paretobot")
-    (agent,) = code_blocks("getting-started.md", "python")
+    agent = code_blocks("getting-started.md", "python")[0]
     worse_agent = agent.replace("close", "hold")
     before, after = code_blocks("getting-started.md", "sh")[2:4]
     for source, commands in ((agent, before), (worse_agent, after)):

@@ -1,0 +1,69 @@
+"""`paretobot readiness`"""
+
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+
+import click
+
+from bot.cli.common import PATH, formats, say, say_json, warn
+from bot.formats.base import ACTIONS, Action
+from bot.formats.options import known_leaks
+from bot.formats.proposals import parse_action
+from bot.scoring.readiness import assess_readiness
+from bot.storage.results import read_result
+
+
+def _parse_action(ctx: click.Context, param: click.Parameter, value: str) -> str:
+    with suppress(ValueError):
+        action = parse_action(value)
+        if action in ACTIONS:
+            return action
+    raise click.BadParameter(f"{value!r} is not an action. Use one of {', '.join(ACTIONS)}.")
+
+
+def _parse_precision(ctx: click.Context, param: click.Parameter, value: str) -> float:
+    text = value.strip()
+    with suppress(ArithmeticError, ValueError):
+        number = Decimal(text.removesuffix("%"))
+        goal = float(number / 100 if text.endswith("%") else number)
+        if 0 < goal < 1:
+            return goal
+    raise click.BadParameter(
+        f"{value!r} is not a precision that PRs can prove. Give one above 0 and below 1, written like 0.95 or 95%."
+    )
+
+
+@click.command()
+@click.argument("path", metavar="RESULT", type=PATH)
+@click.option("--action", default="close", callback=_parse_action, help=f"One of {', '.join(ACTIONS)}.")
+@click.option(
+    "--precision",
+    "goal",
+    metavar="P",
+    default="0.95",
+    callback=_parse_precision,
+    help="How often the action must be right, like 0.95 or 95%.",
+)
+@formats("text", "json", "html")
+@click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
+def readiness(path: Path, action: Action, goal: float, format_: str, server_url: str) -> None:
+    """Say whether an action is safe to automate.
+
+    RESULT comes from `paretobot score --out`, on a benchmark made with --keep-unresolved. The exit code is 0 whether
+    the answer is yes or no.
+    """
+    result = read_result(path)
+    found = assess_readiness(result, action, goal)
+    leaks = known_leaks(result.options)
+    if format_ == "json":
+        for leak in leaks:
+            warn(f"warning: {leak}")
+        say_json(found)
+        return
+
+    from bot.render.readiness import render_readiness_page, render_readiness_text
+    from bot.render.readiness_view import present_readiness
+
+    view = present_readiness(found, leaks, server_url)
+    say(render_readiness_page(view) if format_ == "html" else render_readiness_text(view))

@@ -1,0 +1,75 @@
+"""What the `line_chart` macro in charts.html.j2 draws. The macro places the values on their axes."""
+
+from collections.abc import Sequence
+from math import ceil, floor
+from typing import Final, NamedTuple
+
+_PERCENT_STEPS: Final = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20)
+_MOST_GAPS: Final = 5
+
+
+class Tick(NamedTuple):
+    value: float
+    label: str
+
+
+class Axis(NamedTuple):
+    """`low` must be less than `high`. Six short ticks fit across a phone's screen."""
+
+    title: str
+    low: float
+    high: float
+    ticks: Sequence[Tick]
+
+    def place(self, value: float) -> float:
+        """Return how far along the axis a value lies, from 0 to 100."""
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+class Series(NamedTuple):
+    """A line through (x, y) points, which None breaks. `color` is the N of a `.color-N` class in page.css."""
+
+    name: str
+    color: int
+    points: Sequence[tuple[float, float] | None]
+    has_dots: bool = False
+
+    def stretches(self) -> list[list[tuple[float, float]]]:
+        """Return the unbroken parts of the line."""
+        stretches: list[list[tuple[float, float]]] = [[]]
+        for point in self.points:
+            if point is None:
+                stretches.append([])
+            else:
+                stretches[-1].append(point)
+        return [stretch for stretch in stretches if stretch]
+
+
+class Marker(NamedTuple):
+    """A ring around one point. Its name stands in the legend, where it cannot cover other text."""
+
+    name: str
+    x: float
+    y: float
+
+
+class Chart(NamedTuple):
+    """`description` is read out in place of the drawing."""
+
+    description: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    markers: Sequence[Marker] = ()
+
+
+def percent_axis(title: str, low: float, high: float) -> Axis:
+    """Make an axis with round ticks that covers two fractions between 0 and 1."""
+    for step in _PERCENT_STEPS:
+        first, last = floor(100 * low / step), ceil(100 * high / step)
+        if last - first <= _MOST_GAPS:
+            break
+    if first == last:
+        first, last = (first - 1, last) if first else (0, 1)
+    ticks = [Tick(index * step / 100, f"{index * step:g}%") for index in range(first, last + 1)]
+    return Axis(title, ticks[0].value, ticks[-1].value, ticks)

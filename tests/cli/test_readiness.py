@@ -1,0 +1,108 @@
+import json
+from itertools import combinations
+from pathlib import Path
+
+import pytest
+from support.browser import HOSTILE, browser
+from support.labelled import fated_result
+
+from bot.formats.options import SnapshotOptions
+from bot.storage.kinds import Identity, identify
+from bot.storage.results import write_result
+
+SURE = (400, "close", "closed", "close", 0.91234)
+SURE_BUT_WRONG = (2, None, "merged", "close", 0.91234)
+UNSURE = (98, "merge", "merged", "close", 0.5)
+
+
+@pytest.fixture
+def readiness(cli):
+    def run(result, *options, code=0):
+        write_result(Path("result.json"), result)
+        return cli("readiness", "result.json", *options, code=code)
+
+    return run
+
+
+def words(outcome):
+    return " ".join(outcome.output.split())
+
+
+def test_a_yes_leads_with_the_unrounded_threshold(readiness):
+    text = words(readiness(fated_result(SURE, SURE_BUT_WRONG, UNSURE)))
+    assert text.startswith("Yes: close can be automated at a confidence of 0.91234 or more.")
+    assert "80.4% of PRs (402)" in text
+    assert "merged (unresolved at first)" in text
+
+
+def test_a_no_gives_the_closest_cut_with_its_bound_rounded_down(readiness):
+    text = words(readiness(fated_result((20, "close", "closed", "close", None))))
+    assert text.startswith("No: ")
+    assert "20 right of 20 proves only 86%." in text  # The bound is 86.09%.
+    assert "more PRs" in text
+    assert "judged as it is" in text
+
+
+def test_only_ten_mistakes_are_listed(readiness):
+    text = words(readiness(fated_result(UNSURE)))
+    assert "wrong too often" in text
+    assert text.count("acme/widgets#") == 10
+    assert "88 more" in text
+
+
+def test_unknown_fates_are_counted(readiness):
+    assert "leaves out 3 PRs" in words(readiness(fated_result(SURE, (3, None, "unknown", "close", 0.95))))
+
+
+def test_an_action_is_read_in_any_spelling(readiness):
+    assert "never proposed request_changes" in words(readiness(fated_result(SURE), "--action", "Request-Changes"))
+
+
+def test_a_precision_may_be_a_percentage(readiness):
+    found = json.loads(readiness(fated_result(SURE), "--precision", "99.9%", "--format", "json").stdout)
+    assert found["goal"] == 0.999
+    assert found["threshold"] is None
+
+
+@pytest.mark.parametrize("value", ["95", "1", "100%", "0", "nan", "snan", "inf", "high", ""])
+def test_a_bad_precision_is_refused(readiness, value):
+    assert "0.95 or 95%" in words(readiness(fated_result(SURE), "--precision", value, code=2))
+
+
+@pytest.mark.parametrize("value", ["abstain", "shut"])
+def test_a_bad_action_is_refused(readiness, value):
+    assert "is not an action" in words(readiness(fated_result(SURE), "--action", value, code=2))
+
+
+@pytest.mark.parametrize("format_", ["text", "json", "html"])
+def test_a_known_leak_is_named(readiness, format_):
+    result = fated_result(SURE)
+    result.options = SnapshotOptions(repos=["acme/widgets"], todays_bodies=True)
+    assert "known leak" in words(readiness(result, "--format", format_))
+
+
+@pytest.mark.parametrize("format_", ["json", "html"])
+def test_its_output_is_known_as_a_report(readiness, format_):
+    output = readiness(fated_result(SURE), "--format", format_).stdout_bytes
+    assert identify(output) == Identity("report", is_output=True)
+
+
+def overlap(one, other):
+    sides = [("x", "width"), ("y", "height")]
+    return all(one[at] < other[at] + other[size] and other[at] < one[at] + one[size] for at, size in sides)
+
+
+@pytest.mark.slow
+def test_the_page_is_legible_on_a_phone_and_shows_users_text_as_text(readiness):
+    result = fated_result(SURE, SURE_BUT_WRONG, UNSURE)
+    result.report.subject_id = result.unresolved[0].title = result.unresolved[0].reason = HOSTILE
+    with browser(readiness(result, "--format", "html").stdout) as page:
+        page.set_viewport_size({"width": 390, "height": 800})
+        labels = page.locator(".plot span, .plot .x-title").all()
+        sizes = [label.evaluate("label => parseFloat(getComputedStyle(label).fontSize)") for label in labels]
+        boxes = [label.bounding_box() for label in labels]
+        assert min(sizes) >= 12
+        assert not any(overlap(one, other) for one, other in combinations(boxes, 2))
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.locator(".area .ring").count() == 1
+        assert HOSTILE in page.locator(".mistakes").inner_text()
