@@ -15,12 +15,19 @@ def always_merge(task: TaskData) -> Proposal:
 
 
 def track_record(task: TaskData) -> Proposal:
-    """Merge for authors whose PRs mostly landed, close for those with nothing landed, and label the rest."""
+    """Merge for authors whose PRs mostly landed, close for those with nothing landed, and label the rest.
+
+    The confidence is the share of the author's PRs that ended that way, smoothed by one more of each kind. The record
+    says nothing of labelling, so that answer has none.
+    """
     merged, closed = task["authorMergedCount"], task["authorClosedCount"]
     reason = f"author has {merged} merged and {closed} closed"
+    merged_share = (merged + 1) / (merged + closed + 2)
     if merged == 0:
-        return Proposal(task["workUnitId"], "close", reason)
-    return Proposal(task["workUnitId"], "merge" if merged > 2 * closed else "label", reason)
+        return Proposal(task["workUnitId"], "close", reason, confidence=round(1 - merged_share, 4))
+    if merged > 2 * closed:
+        return Proposal(task["workUnitId"], "merge", reason, confidence=round(merged_share, 4))
+    return Proposal(task["workUnitId"], "label", reason)
 
 
 _RULES: Final[dict[str, Rule]] = {"always-merge": always_merge, "track-record": track_record}

@@ -26,12 +26,14 @@ def check_agent_id(agent_id: str | None) -> None:
         raise InputError("The agent id must have 1 to 256 characters.") from None
 
 
-def _mask_reasons(result: Result) -> None:
+def _mask_answers(result: Result) -> None:
     """Proposals that users write have passed through no masking yet."""
     mask = lru_cache(maxsize=1024)(masker())
     for unit in result.every_pr():
         if unit.reason:
             unit.reason = mask(unit.reason)
+        if unit.labels:
+            unit.labels = tuple(mask(name) for name in unit.labels)
 
 
 def read_tasks(benchmark: Path, snapshot_ref: str) -> dict[str, Task]:
@@ -77,7 +79,7 @@ def _describe_units(result: Result, benchmark: Path) -> None:
 
 def _complete(result: Result, benchmark: Path, source: str) -> Result:
     """Refuse a result that cannot be scored, and add what needs the snapshot. `source` names the answers."""
-    _mask_reasons(result)
+    _mask_answers(result)
     check_scorable(result, source)
     _describe_units(result, benchmark)
     result.labels = report_labels(result)

@@ -60,7 +60,15 @@ def _tasks_of_shard(snapshot: Snapshot, shard: tuple[int, int]) -> list[TaskData
     if count > len(snapshot.tasks):
         raise InputError(f"The benchmark has {len(snapshot.tasks):,} tasks, too few for {count:,} shards. Use fewer.")
     context = {"repoFullName": snapshot.repo_full_name, "horizonDays": snapshot.horizon_days}
-    return [msgspec.to_builtins(task) | context for task in snapshot.tasks[index - 1 :: count]]
+    shared_lists: dict[tuple[str, ...], list[str]] = {}  # Most tasks offer the same labels, so they share one list.
+    tasks: list[TaskData] = []
+    for task in snapshot.tasks[index - 1 :: count]:
+        data = msgspec.to_builtins(task) | context
+        available = snapshot.available_labels(task)
+        if available is not None:
+            data["availableLabels"] = shared_lists.setdefault(tuple(available), available)
+        tasks.append(data)
+    return tasks
 
 
 def _reusable(earlier: Iterable[Proposal], repeats: int) -> dict[str, Proposal]:

@@ -2,11 +2,22 @@
 
 import re
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Literal, cast
+from typing import Annotated, Any, ClassVar, Final, Literal, cast
 
 from msgspec import Meta, field
 
 from bot.formats.base import ACTIONS, SHA256_PATTERN, Answer, Format, Id
+
+MAX_LABELS: Final = 20
+MAX_LABEL_LENGTH: Final = 100
+
+# `read_labels` and `read_confidence` check these two fields, as their errors can name the fix.
+_LABELS_SCHEMA: Final = {
+    "type": ["array", "null"],
+    "maxItems": MAX_LABELS,
+    "items": {"type": "string", "pattern": r"\S", "maxLength": MAX_LABEL_LENGTH},
+}
+_CONFIDENCE_SCHEMA: Final = {"type": ["number", "null"], "minimum": 0, "maximum": 1}
 
 
 class Call(Format):
@@ -44,6 +55,8 @@ class ShortForm(Format, kw_only=True):
     pr: int | str | None = None
     action: str | None = None
     reason: str | None = None
+    labels: Annotated[Any, Meta(extra_json_schema=_LABELS_SCHEMA)] = None
+    confidence: Annotated[Any, Meta(extra_json_schema=_CONFIDENCE_SCHEMA)] = None
     error: str | None = None
     tokens: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
     cost: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
@@ -66,11 +79,39 @@ def parse_action(text: str | None) -> Answer:
     return cast(Answer, name)
 
 
+def read_labels(written: object) -> tuple[str, ...]:
+    """Return each name once. Raise ValueError unless they are a list within the limits."""
+    if not isinstance(written, list):
+        raise ValueError('`labels`: not a list; write the names like ["bug", "docs"], or null for none')
+    if len(written) > MAX_LABELS:
+        raise ValueError(f"`labels`: {len(written):,} names are too many; give at most {MAX_LABELS}")
+    for index, name in enumerate(written):
+        if not isinstance(name, str) or not name.strip():
+            raise ValueError(f'`labels[{index}]`: blank or not text; write a name like "bug", or leave it out')
+        if len(name) > MAX_LABEL_LENGTH:
+            raise ValueError(f"`labels[{index}]`: too long; give a name of at most {MAX_LABEL_LENGTH} characters")
+    return tuple(dict.fromkeys(written))
+
+
+def read_confidence(written: object) -> float:
+    """Raise ValueError unless it is a number from 0 to 1."""
+    if isinstance(written, bool) or not isinstance(written, int | float):
+        raise ValueError("`confidence`: not a number; write one from 0 to 1 without quotes, like 0.9, or null for none")
+    if not 0 <= written <= 1:
+        raise ValueError("`confidence`: not from 0 to 1; write 90% as 0.9, or null for none")
+    return float(written)
+
+
 def to_proposal(written: ShortForm, work_unit_id: str, call: Call | None) -> Proposal:
-    """Convert an agent's reply or a file's line. Raise ValueError if its action cannot be read."""
+    """Convert an agent's reply or a file's line. Raise ValueError if one of its fields cannot be read."""
     if written.error:
         return Proposal(work_unit_id, "failed", written.error, call)
-    return Proposal(work_unit_id, parse_action(written.action), written.reason or "", call)
+    proposal = Proposal(work_unit_id, parse_action(written.action), written.reason or "", call)
+    if written.labels is not None:
+        proposal.labels = read_labels(written.labels)
+    if written.confidence is not None:
+        proposal.confidence = read_confidence(written.confidence)
+    return proposal
 
 
 def to_short_entry(proposal: Proposal, origin: Origin) -> ShortEntry:
@@ -79,7 +120,14 @@ def to_short_entry(proposal: Proposal, origin: Origin) -> ShortEntry:
     origin = Origin(origin.snapshot_ref, origin.shard, proposal.call)
     if proposal.answer == "failed":
         return ShortEntry(pr=number, error=proposal.reason, origin=origin)
-    return ShortEntry(pr=number, action=proposal.answer, reason=proposal.reason or None, origin=origin)
+    return ShortEntry(
+        pr=number,
+        action=proposal.answer,
+        reason=proposal.reason or None,
+        labels=list(proposal.labels) or None,
+        confidence=proposal.confidence,
+        origin=origin,
+    )
 
 
 class _Strict(Format, forbid_unknown_fields=True):
@@ -112,7 +160,10 @@ class RequestChanges(_Kind, tag="request_changes"):
 
 class Label(_Kind, tag="label"):
     answer = "label"
-    labels: Annotated[list[Annotated[str, Meta(pattern=r"\S", max_length=100)]], Meta(min_length=1, max_length=20)]
+    labels: Annotated[
+        list[Annotated[str, Meta(pattern=r"\S", max_length=MAX_LABEL_LENGTH)]],
+        Meta(min_length=1, max_length=MAX_LABELS),
+    ]
 
     def __post_init__(self) -> None:
         for index, name in enumerate(self.labels):

@@ -10,7 +10,7 @@ import msgspec
 
 from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN
-from bot.formats.proposals import Act, FullEntry, Origin, Proposal, ShortEntry, to_proposal, to_short_entry
+from bot.formats.proposals import Act, FullEntry, Label, Origin, Proposal, ShortEntry, to_proposal, to_short_entry
 from bot.formats.references import parse_reference
 from bot.formats.truth import Truth
 from bot.storage.codec import DECODE_ERRORS, explain, mistaken_kind
@@ -112,6 +112,8 @@ class ProposalReader:
             self._adopt_subject(entry.subject.id)
         prediction = entry.prediction
         choice = prediction.action if isinstance(prediction, Act) else prediction
+        if type(choice) is Label:
+            return Proposal(entry.work_unit_id, choice.answer, choice.reason, labels=tuple(choice.labels))
         return Proposal(entry.work_unit_id, choice.answer, choice.reason)
 
     def _read_short(self, raw: bytes) -> Proposal:
