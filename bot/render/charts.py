@@ -27,7 +27,10 @@ class Axis(NamedTuple):
 
 
 class Series(NamedTuple):
-    """A line through (x, y) points, which None breaks. `color` is the N of a `.color-N` class in page.css."""
+    """A line through (x, y) points, which None breaks. It is cut off where it leaves the axes.
+
+    `color` is the N of a `.color-N` class in page.css.
+    """
 
     name: str
     color: int

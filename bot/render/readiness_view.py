@@ -171,7 +171,9 @@ def _chart(found: Readiness) -> Chart | None:
     markers = _markers(found)
     bounds = [(cut.share, cut.bound) for cut in found.curve]
     precisions = [(cut.share, cut.precision) for cut in found.curve]
-    lowest = min(found.goal, *(cut.bound for cut in found.curve), *(marker.y for marker in markers))
+    # The first few answers prove almost nothing. An axis that reached down to their bounds would flatten the rest.
+    heights = [found.goal, found.curve[-1].bound, *(cut.precision for cut in found.curve)]
+    lowest = min(heights + [marker.y for marker in markers])
     across = percent_axis("Share of PRs automated", 0, found.curve[-1].share)
     return Chart(
         description=f"The precision of {found.action} and its lower bound, against the share of PRs automated",
