@@ -1,14 +1,16 @@
 """`paretobot demo`"""
 
+import shlex
 from pathlib import Path
 from typing import Final
 
 import click
+from msgspec.structs import replace
 
 from bot.agents.spec import AgentSpec
 from bot.benchmarking.evaluate import evaluate
 from bot.benchmarking.freeze import freeze
-from bot.benchmarking.propose import RunOptions, propose_to_file
+from bot.benchmarking.propose import RunOptions, propose
 from bot.cli.common import PATH, say, warn
 from bot.errors import InputError
 from bot.formats.agent import parse_agent_name
@@ -24,14 +26,18 @@ from bot.render.terminal import render_opening, render_terminal
 from bot.render.view import View
 from bot.scoring.gate import decide
 from bot.scoring.verdict import judge
-from bot.sources.synthetic import synthetic_history
+from bot.sources.synthetic import demo_history
 from bot.storage.benchmark import SNAPSHOT_FILE, TRUTH_FILE, read_snapshot, write_benchmark
 from bot.storage.disk import write_text
 from bot.storage.kinds import Kind
 from bot.storage.overwrite import check_output
+from bot.storage.proposals import write_proposals
 from bot.storage.results import write_result
 
 _BENCHMARK: Final = "benchmark"
+# The label that each agent gives to a PR whose title has these words.
+_FEW_KEYWORDS: Final = {"Fix": "bug", "Document": "docs"}
+_MORE_KEYWORDS: Final = _FEW_KEYWORDS | {"tests": "tests", "Speed up": "performance", "Refactor": "cleanup"}
 _OUTPUTS: Final[dict[str, Kind]] = {
     f"{_BENCHMARK}/{SNAPSHOT_FILE}": "snapshot",
     f"{_BENCHMARK}/{TRUTH_FILE}": "truth",
@@ -56,10 +62,16 @@ def _check_outputs(out: Path, synthetic_repo: str) -> None:
         check_output(out / name, kind if holds_a_demo else None)
 
 
-def _score(out: Path, agent: str, name: str) -> Result:
+def _score(out: Path, agent: str, keywords: dict[str, str], name: str) -> Result:
+    """Score a built-in agent, whose answers are given labels by the words in each title."""
     proposals = out / f"{name}.jsonl"
     spec = AgentSpec(name=parse_agent_name(agent))
-    propose_to_file(proposals, out / _BENCHMARK, spec, RunOptions(), warn, no_progress)
+    run = propose(out / _BENCHMARK, spec, RunOptions(), warn, no_progress)
+    labelled = []
+    for task, proposal in zip(read_snapshot(out / _BENCHMARK).tasks, run.proposals, strict=True):
+        labels = tuple(label for words, label in keywords.items() if words in task.title)
+        labelled.append(replace(proposal, labels=labels))
+    write_proposals(proposals, labelled, run.origin)
     result = evaluate(out / _BENCHMARK, [proposals])
     write_result(out / f"{name}.json", result)
     return result
@@ -77,14 +89,19 @@ def _compare(baseline: Result, candidate: Result, comment: Path, report: Path) -
 @click.option("--out", type=PATH, default="paretobot-demo", help="The folder to write to.")
 def demo(out: Path) -> None:
     """Run the whole pipeline offline, on a synthetic history."""
-    made = freeze(synthetic_history(), Scope(), Config())
+    made = freeze(demo_history(), Scope(keep_unresolved=True), Config())
     _check_outputs(out, made.snapshot.repo_full_name)
     write_benchmark(out / _BENCHMARK, made.snapshot, made.truth, made.diffs)
-    floor = _score(out, "builtin:always-merge", "baseline")
-    track_record = _score(out, "builtin:track-record", "candidate")
+    floor = _score(out, "builtin:always-merge", _FEW_KEYWORDS, "baseline")
+    track_record = _score(out, "builtin:track-record", _MORE_KEYWORDS, "candidate")
 
-    say("On a synthetic history, a change swaps always-merge for an agent that reads the\nauthor's record.")
+    say(
+        "On a synthetic history, a change swaps always-merge for an agent that reads the\n"
+        "author's record, and knows more labels."
+    )
     say("\n" + render_terminal(_compare(floor, track_record, out / "comment.md", out / "report.html")))
     say("\nA second change swaps it back.")
     say("\n" + render_opening(_compare(track_record, floor, out / "comment-worse.md", out / "report-worse.html")))
     warn(f"\nThe two comments and the two full reports are in {out}. Start with {out / 'report.html'}.")
+    readiness = ["paretobot", "readiness", str(out / "candidate.json"), "--action", "close", "--precision", "0.9"]
+    warn(f"To see which of its closes could be automated, run:\n  {shlex.join(readiness)}")

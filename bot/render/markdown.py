@@ -42,7 +42,7 @@ def render_comment(view: View, custom: UserTemplate | None = None) -> str:
 def _drafts(view: View, custom: UserTemplate | None) -> Iterable[str]:
     """The comment with ever shorter lists of PRs."""
     shortened = [_with_short_lists(view, length) for length in _LIST_LENGTHS]
-    variable_sets = [asdict(one) | {"groups": one.groups} for one in shortened]
+    variable_sets = [asdict(one) | {"groups": one.groups, "table_rows": one.table_rows} for one in shortened]
     if custom is None:
         return (render_builtin(_COMMENT, **variables) for variables in variable_sets)
     make_sandbox = partial(MarkdownSandbox, _COMMENT)

@@ -2,7 +2,7 @@
 
 import shlex
 
-from bot.formats.comparison import BenchmarkChange
+from bot.formats.comparison import LABELS, BenchmarkChange
 from bot.render.context import BaseSetup, CheckContext, RenderContext
 from bot.render.text import code_span, listed
 from bot.scoring.gate import Decision
@@ -78,10 +78,15 @@ def _how_to_evaluate(context: RenderContext, check: CheckContext) -> str:
     )
 
 
-def _how_to_pass(check: CheckContext | None) -> str:
+def _how_to_pass(decision: Decision, check: CheckContext | None) -> str:
+    broken = []
+    if any(fault != LABELS for fault in decision.faults):
+        broken.append("the newly wrong PRs")
+    if LABELS in decision.faults:
+        broken.append("the labels that fell")
     if check is None:
-        return "Next: mend the newly wrong PRs, or say what may be traded under [gate] in paretobot.toml."
-    return f"Next: mend the newly wrong PRs and push. If the loss is worth it, {_accept(check)}."
+        return f"Next: mend {listed(broken)}, or say what may be traded under [gate] in paretobot.toml."
+    return f"Next: mend {listed(broken)} and push. If the loss is worth it, {_accept(check)}."
 
 
 def next_step(outcome: Outcome, decision: Decision | None, context: RenderContext) -> str | None:
@@ -98,5 +103,5 @@ def next_step(outcome: Outcome, decision: Decision | None, context: RenderContex
     if isinstance(outcome, NotEvaluated) and check:
         return _how_to_evaluate(context, check)
     if decision and decision.assessed and not decision.passes:
-        return _how_to_pass(check)
+        return _how_to_pass(decision, check)
     return None

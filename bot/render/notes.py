@@ -8,6 +8,7 @@ from bot.render.context import RenderContext
 from bot.render.next_steps import next_step
 from bot.render.text import TrustedText, code_span, counted, listed
 from bot.scoring.gate import Decision
+from bot.scoring.labels import are_scored
 from bot.scoring.outcome import Compared, Outcome, Uncompared, result_of
 
 _NEAR_PERFECT_ACCURACY: Final = 0.98
@@ -59,9 +60,28 @@ def _on_leaks(outcome: Outcome) -> list[str]:
     return leaks
 
 
+def _on_unscored_labels(outcome: Outcome, context: RenderContext) -> list[str]:
+    result = result_of(outcome)
+    if result is None or not any(unit.labels for unit in result.units):
+        return []
+    # A self-reported result stands on the baseline's truth, and so says nothing of its own benchmark.
+    if not are_scored(result.units) and not context.is_self_reported:
+        return [
+            "The agent's labels are not scored, because the benchmark does not record the maintainers' own. "
+            f"Make it again with {code_span('paretobot snapshot')}."
+        ]
+    if isinstance(outcome, Compared) and outcome.pairing.compared() and outcome.comparison.labels is None:
+        return [
+            "The agent's labels are not scored, because the baseline does not record the maintainers' own. "
+            "A baseline that is scored on this benchmark, by this release, will."
+        ]
+    return []
+
+
 def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
     caveats = _on_how_it_was_made(outcome) if isinstance(outcome, Compared) else []
     caveats += _on_leaks(outcome)
+    caveats += _on_unscored_labels(outcome, context)
     result = result_of(outcome)
     if isinstance(outcome, Compared) and context.is_baseline_older_than_base:
         caveats.append("The base has no result, so the baseline is an older ancestor's: other commits may play a part.")

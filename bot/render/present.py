@@ -6,8 +6,10 @@ from bot.formats.result import Result
 from bot.render import provenance, rows, sentences, tables
 from bot.render.context import RenderContext
 from bot.render.flips import FIXED, flip_groups, repeat_groups
+from bot.render.labels import compared_labels, lone_labels
 from bot.render.notes import write_notes
 from bot.render.text import TrustedText, one_line
+from bot.render.unresolved import describe_unresolved
 from bot.render.view import Figure, View
 from bot.scoring.gate import Decision
 from bot.scoring.multiclass import tally_units
@@ -55,7 +57,9 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
     if not tally:
         return
     view.rows = rows.action_rows(compared, reports, tally)
-    view.footnotes = rows.footnotes(view.rows, whole_benchmark)
+    view.labels = compared_labels(compared) if compared else lone_labels(candidate)
+    view.unresolved = describe_unresolved(compared, candidate)
+    view.footnotes = rows.footnotes(view.table_rows, whole_benchmark)
     view.totals = tables.totals(reports)
     view.usage = tables.usage(sides)
     view.matrix = tables.confusion(old_tally, tally)
@@ -80,7 +84,7 @@ def present(outcome: Outcome, decision: Decision | None, context: RenderContext)
         assessment=TrustedText(assessment),
         passes=passes,
         reasons=sentences.reasons(outcome, decision),
-        is_brief=passes and assessment == "no_real_change",
+        is_brief=passes and status == "no_real_change",
         verdict=TrustedText(outcome.verdict),
         mark=sentences.verdict_mark(outcome),
         headline=sentences.headline(outcome),

@@ -5,14 +5,14 @@ from typing import Final
 from bot.formats.base import ACTIONS, Action
 from bot.formats.comparison import Axis, Metric
 from bot.formats.result import Report
-from bot.render.text import TrustedText, listed, percent
+from bot.render.text import CHOSEN_LABELS, TrustedText, listed, percent
 from bot.render.view import Cell, Row
 from bot.scoring.coverage import action_coverage
 from bot.scoring.multiclass import Tally, support
 from bot.scoring.outcome import Compared
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
-_VERDICT_MARKS: Final = {"improved": "▲", "regressed": "▼", "unchanged": "="}
+VERDICT_MARKS: Final = {"improved": "▲", "regressed": "▼", "unchanged": "="}
 _MOST_DIGITS: Final = 6
 
 
@@ -34,7 +34,7 @@ def rates(values: list[float | None]) -> TrustedText:
     return arrow(_as_percentages(values))
 
 
-def _mark(compared: Compared | None, metric: Metric, has_risen: bool, has_fallen: bool, is_tested: bool) -> str:
+def mark_movement(compared: Compared | None, metric: Metric, has_risen: bool, has_fallen: bool, is_tested: bool) -> str:
     """Return one arrow for a movement, and two for one beyond noise."""
     if compared is None:
         return ""
@@ -45,21 +45,26 @@ def _mark(compared: Compared | None, metric: Metric, has_risen: bool, has_fallen
     return ""
 
 
-def _rate_cell(
-    compared: Compared | None, action: Action, axis: Axis, values: list[float | None], *, is_tested: bool
-) -> Cell:
+def make_cell(values: list[float | None], mark: str) -> Cell:
+    """Make the cell of a rate from its value on each side."""
     texts = _as_percentages(values)
-    mark = ""
-    if compared:
-        moved = compared.comparison.per_action[action]
-        metric = Metric(action, axis)
-        mark = _mark(compared, metric, axis in moved.improved_axes, axis in moved.regressed_axes, is_tested)
     was = texts[0] if texts[0] != texts[-1] else ""
     return Cell(TrustedText(texts[-1]), TrustedText(was), TrustedText(mark))
 
 
+def _rate_cell(
+    compared: Compared | None, action: Action, axis: Axis, values: list[float | None], *, is_tested: bool
+) -> Cell:
+    mark = ""
+    if compared:
+        moved = compared.comparison.per_action[action]
+        metric = Metric(action, axis)
+        mark = mark_movement(compared, metric, axis in moved.improved_axes, axis in moved.regressed_axes, is_tested)
+    return make_cell(values, mark)
+
+
 def _found_cell(compared: Compared | None, action: Action, found: list[int], prs: int) -> Cell:
-    mark = _mark(compared, Metric(action, "recall"), found[-1] > found[0], found[-1] < found[0], is_tested=True)
+    mark = mark_movement(compared, Metric(action, "recall"), found[-1] > found[0], found[-1] < found[0], is_tested=True)
     was = f"{found[0]:,}" if found[0] != found[-1] else ""
     return Cell(TrustedText(f"{found[-1]:,} of {prs:,}"), TrustedText(was), TrustedText(mark))
 
@@ -75,7 +80,7 @@ def _row(compared: Compared | None, action: Action, reports: list[Report], prs: 
     return Row(
         action=TrustedText(action),
         prs=prs,
-        mark=TrustedText(_VERDICT_MARKS.get(verdict, "")),
+        mark=TrustedText(VERDICT_MARKS.get(verdict, "")),
         verdict=TrustedText(verdict),
         precision=rates(precisions),
         recall=rates(recalls),
@@ -110,4 +115,6 @@ def footnotes(rows: list[Row], whole_benchmark: Tally) -> list[TrustedText]:
         notes.append(f"Too few PRs to enter the score: {listed(rare)}.")
     if any(row.action == "label" for row in rows):
         notes.append("“label” means labelled, with no decision within the horizon.")
+    if any(row.action == CHOSEN_LABELS for row in rows):
+        notes.append(f"“{CHOSEN_LABELS}” are the names given with any action. They are not in the score.")
     return [TrustedText(note) for note in notes]

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Final
 
-from bot.formats.comparison import SCORE, Comparison, Metric
-from bot.render.text import TrustedText, counted, listed, percent
-from bot.scoring.assessment import Assessed, is_named
+from bot.formats.comparison import LABELS, SCORE, Comparison, Metric
+from bot.render.text import CHOSEN_LABELS, TrustedText, counted, listed, name_rows, percent
+from bot.scoring.assessment import Assessed, is_named, measure
 from bot.scoring.gate import Decision
 from bot.scoring.multiclass import tally_units
 from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Pending, Scored, Uncompared
@@ -14,6 +14,8 @@ from bot.scoring.score import score_of
 _ICONS: Final = {
     "better": "✅",
     "no_real_change": "➖",
+    "better_labels": "✅",
+    "changed_labels": "⚠️",
     "trade": "⚖️",
     "worse": "❌",
     "improved": "✅",
@@ -29,9 +31,19 @@ _ICONS: Final = {
 }
 
 
+def _has_labels(metrics: list[Metric]) -> bool:
+    return any(metric.subject == LABELS for metric in metrics)
+
+
 def status(outcome: Outcome, decision: Decision | None) -> str:
     """Return the word that leads every display: the assessment, or else why there is none."""
     if decision and decision.assessed:
+        # Labels are not in the score, so the assessment alone would call a real change in them no change.
+        if isinstance(outcome, Compared) and decision.assessed.assessment == "no_real_change":
+            if _has_labels(outcome.losses):
+                return "changed_labels"
+            if _has_labels(outcome.gains):
+                return "better_labels"
         return decision.assessed.assessment
     if isinstance(outcome, Scored):
         return "baseline" if outcome.is_baseline else "scored"
@@ -51,7 +63,8 @@ def verdict_mark(outcome: Outcome) -> TrustedText:
 def name_metric(metric: Metric) -> str:
     if metric == SCORE:
         return "the score"
-    return f"{metric.subject} {'F1' if metric.measure == 'f1' else metric.measure}"
+    figure = "F1" if metric.measure == "f1" else metric.measure
+    return f"the {figure} of the {CHOSEN_LABELS}" if metric.subject == LABELS else f"{metric.subject} {figure}"
 
 
 def name_metrics(metrics: Iterable[Metric]) -> str:
@@ -73,6 +86,17 @@ def _describe_scores(outcome: Compared) -> str:
     return f"the score went from {before} to {after}, which is within noise"
 
 
+def _describe_change(outcome: Compared) -> str:
+    """Describe the scores, and the labels too if they moved beyond noise."""
+    scores = _describe_scores(outcome)
+    if not _has_labels([*outcome.losses, *outcome.gains]):
+        return scores
+    f1 = Metric(LABELS, "f1")
+    before, after = percent(measure(outcome, f1, "old")), percent(measure(outcome, f1, "new"))
+    movement = f"stays at {after}" if before == after else f"went from {before} to {after}"
+    return f"{scores}, and {name_metric(f1)} {movement}"
+
+
 def _summarize(outcome: Outcome) -> str:
     match outcome:
         case Failed():
@@ -92,10 +116,10 @@ def _summarize(outcome: Outcome) -> str:
             return f"{cause}.{alone}"
     change = outcome.comparison.benchmark_change
     if change is None:
-        return f"{_describe_scores(outcome)}."
+        return f"{_describe_change(outcome)}."
     if not change.common:
         return "the benchmark changed, and no PR is left in common."
-    return f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_describe_scores(outcome)}."
+    return f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_describe_change(outcome)}."
 
 
 def summary(outcome: Outcome) -> TrustedText:
@@ -129,11 +153,13 @@ def ruling(decision: Decision | None) -> TrustedText:
 def _explain_standing(outcome: Compared, assessed: Assessed, decision: Decision) -> str:
     sentence = f"Fell beyond noise: {name_metrics(assessed.standing)}."
     if collapsed := outcome.comparison.collapsed_actions:
-        return f"{sentence} No right answer is left for {listed(list(collapsed))}."
+        return f"{sentence} No right answer is left for {name_rows(collapsed)}."
     if assessed.assessment != "trade" or SCORE not in outcome.gains:
         return sentence
-    if any(loss.measure == "f1" for loss in outcome.losses):
+    if any(loss.measure == "f1" and loss.subject != LABELS for loss in outcome.losses):
         return f"{sentence} A gain in one action never pays for a loss in another."
+    if Metric(LABELS, "f1") in assessed.standing:
+        return f"{sentence} A higher score never pays for worse labels."
     protected = [loss for loss in assessed.standing if is_named(loss, decision.policy.protect)]
     return f"{sentence} The gate protects {name_metrics(protected)}, so no gain pays for that."
 
@@ -164,10 +190,10 @@ def reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedText]:
 def _explain_verdict(comparison: Comparison) -> str:
     if comparison.regressed_actions:
         noise = "" if comparison.confirmed_losses else ", but within noise"
-        return f"a figure is lower for {listed(list(comparison.regressed_actions))}{noise}."
+        return f"a figure is lower for {name_rows(comparison.regressed_actions)}{noise}."
     if comparison.improved_actions:
-        return f"a figure is higher for {listed(list(comparison.improved_actions))}, and none is lower."
-    return "no action moved."
+        return f"a figure is higher for {name_rows(comparison.improved_actions)}, and none is lower."
+    return "no row moved." if comparison.labels else "no action moved."
 
 
 def headline(outcome: Outcome) -> TrustedText:

@@ -8,7 +8,7 @@ from bot.render import plots
 from bot.render.markdown import render_builtin
 from bot.render.pages import render_page
 from bot.render.terminal import draw, table
-from bot.render.text import TrustedText, counted, listed, one_line, percent
+from bot.render.text import TrustedText, counted, name_rows, one_line, percent
 
 _BOARD_COLUMNS: Final = ["Rank", "Agent", "Score", "95% interval", "Macro F1", "Coverage", "Front", "Cost (USD)"]
 _BOARD_KEY: Final = (
@@ -47,7 +47,7 @@ def _drift(trend: Trend) -> str:
     if (drift := trend.drift) is None:
         return "There is no earlier result on today's benchmark to test for drift."
     verdict = "Drift confirmed" if drift.confirmed else "No confirmed drift"
-    fell = listed(list(drift.comparison.confirmed_losses)) or "nothing"
+    fell = name_rows(drift.comparison.confirmed_losses) or "nothing"
     return f"{verdict}: against the best earlier result ({drift.best_sha[:7]}), {fell} fell beyond noise."
 
 

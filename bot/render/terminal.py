@@ -11,9 +11,9 @@ from rich.text import Text
 
 from bot.render.explanation import Explanation
 from bot.render.text import printable
-from bot.render.view import Cell, Group, Row, View
+from bot.render.view import Cell, Group, Labels, Row, View
 
-_COLOURS: Final = {"better": "green", "improved": "green", "worse": "red", "regressed": "red"}
+_COLOURS: Final = {"better": "green", "better labels": "green", "improved": "green", "worse": "red", "regressed": "red"}
 _MOST_LISTED: Final = 5
 
 
@@ -53,11 +53,19 @@ def _recall(row: Row) -> str:
 def _actions(view: View) -> Table:
     is_compared = bool(view.rows[0].verdict)
     rows: list[list[str | Text]] = []
-    for row in view.rows:
+    for row in view.table_rows:
         verdict = [Text(row.verdict, _COLOURS.get(row.verdict, ""))] if is_compared else []
         rows.append([row.action, *verdict, f"{row.prs:,}", _figure(row.precision_cell), _recall(row)])
     names = ["Action", "Verdict"] if is_compared else ["Action"]
     return table([*names, "PRs", "Precision", "Recall"], rows, len(names))
+
+
+def _labels(labels: Labels) -> Iterator[RenderableType]:
+    yield Text(f"\n{labels.heading}", "bold")
+    rows = [
+        [line.name, f"{line.prs:,}", _figure(line.precision_cell), _figure(line.recall_cell)] for line in labels.lines
+    ]
+    yield table(["Label", "PRs", "Precision", "Recall"], rows)
 
 
 def _group(group: Group) -> Iterator[RenderableType]:
@@ -88,6 +96,9 @@ def _figures(view: View) -> Iterator[RenderableType]:
     yield Text("\n".join(["", *view.footnotes, ""]), "dim")
     for figure in (*view.totals, *view.usage):
         yield f"{figure.name}: {figure.value}"
+    yield from view.unresolved
+    if view.labels and view.labels.lines:
+        yield from _labels(view.labels)
     for group in view.groups:
         yield from _group(group)
     if view.matrix:

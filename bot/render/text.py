@@ -1,7 +1,12 @@
 """Keeping outside text as text: titles, reasons, labels, ids and error messages."""
 
 import re
+from collections.abc import Iterable
 
+from bot.formats.comparison import LABELS
+
+# How every display names the subject `labels`, which a reader could take for the action `label`.
+CHOSEN_LABELS = "chosen labels"
 _ZERO_WIDTH_SPACE = "\u200b"
 # Control characters, line separators, and the marks that reverse the direction of text.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -48,6 +53,11 @@ def listed(items: list[str]) -> str:
     if len(items) <= 1:
         return "".join(items)
     return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def name_rows(rows: Iterable[str]) -> str:
+    """List rows of the table as in a sentence."""
+    return listed([f"the {CHOSEN_LABELS}" if row == LABELS else row for row in rows])
 
 
 def counted(count: int, noun: str) -> str:

@@ -35,6 +35,23 @@ class Row(Struct, kw_only=True):
     coverage_cell: Cell | None = None
 
 
+class LabelLine(Struct):
+    """One label, which maintainers put on `prs` PRs."""
+
+    name: str
+    prs: int
+    precision_cell: Cell
+    recall_cell: Cell
+
+
+class Labels(Struct):
+    """The row for all labels together, which has no coverage, and the single labels that stand under `heading`."""
+
+    row: Row
+    heading: TrustedText
+    lines: list[LabelLine]
+
+
 class Figure(Struct):
     name: TrustedText
     value: TrustedText
@@ -84,6 +101,8 @@ class View(Struct, kw_only=True):
     cause: list[str] = []
     notes: list[TrustedText] = []
     rows: list[Row] = []
+    labels: Labels | None = None
+    unresolved: list[TrustedText] = []
     footnotes: list[TrustedText] = []
     totals: list[Figure] = []
     usage: list[Figure] = []
@@ -95,6 +114,11 @@ class View(Struct, kw_only=True):
     passed_over: list[TrustedText] = []
     report_url: TrustedText = TrustedText()
     reproduce: list[str] = []
+
+    @property
+    def table_rows(self) -> list[Row]:
+        """The actions' rows, and then that of the labels."""
+        return [*self.rows, self.labels.row] if self.labels else self.rows
 
     @property
     def groups(self) -> list[Group]:

@@ -1,4 +1,6 @@
+import json
 import re
+import shlex
 from pathlib import Path
 
 from support.outside import ROOT
@@ -18,3 +20,9 @@ def test_the_readme_shows_the_start_of_the_demos_comment(cli):
     cli("demo")
     quoted = re.search(r"<!-- demo -->\n(.*?)<!-- /demo -->", (ROOT / "README.md").read_text(), re.DOTALL)[1]
     assert Path("paretobot-demo/comment.md").read_text().startswith(re.sub(r"(?m)^> ?", "", quoted).strip())
+
+
+def test_the_closing_command_finds_a_threshold_that_leaves_some_closes_out(cli):
+    _, *arguments = shlex.split(cli("demo").stderr.splitlines()[-1])
+    readiness = json.loads(cli(*arguments, "--format", "json").stdout)
+    assert 0 < readiness["automated"] < readiness["curve"][-1]["automated"]
