@@ -8,7 +8,7 @@ from bot.action.runner import add_summary, log
 from bot.action.scoring import score_commit, without_failures
 from bot.checks.baseline import MAX_RISE_IN_SILENCE
 from bot.errors import AgentError, ParetobotError
-from bot.formats.result import Result, Unit
+from bot.formats.result import Answered, Result
 from bot.formats.run import BASELINE_PREFIX
 from bot.masking import mask
 from bot.render.context import RenderContext
@@ -51,10 +51,10 @@ def _check_agent_finished(run: ActionRun, result: Result) -> None:
 
 
 def _score(run: ActionRun) -> Result:
-    def earlier_answers() -> list[Unit]:
+    def earlier_answers() -> list[Answered]:
         """A push reuses an unchanged agent's answers. Other runs ask afresh, and so see a model's drift."""
         previous = _previous_result(run, run.agent_id) if run.settings.event == "push" else None
-        return without_failures(previous.units) if previous else []
+        return without_failures(previous.every_pr()) if previous else []
 
     if run.inputs.proposals and run.inputs.agent_status in ("failure", "cancelled"):
         raise AgentError(

@@ -15,7 +15,7 @@ from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review
 from bot.checks.stored import Submission
 from bot.errors import ForbiddenError, GitHubError, MissingKeyError, MissingProposalsError, ParetobotError
-from bot.formats.result import Unit
+from bot.formats.result import Answered
 from bot.formats.run import CANDIDATE_PREFIX, Unscored
 from bot.masking import mask
 from bot.render.markdown import UserTemplate
@@ -48,7 +48,7 @@ def _submit(run: ActionRun, job: Check) -> Submission:
     if prefers_stored and (stored := stored_answers(run, job)):
         return stored
 
-    def earlier_answers() -> list[Unit]:
+    def earlier_answers() -> list[Answered]:
         """Without a key, a call that failed in the baseline cannot be made again, so its failure is reused too."""
         answers = run.baseline_answers(target.base_branch, target.base_sha)
         return without_failures(answers) if job.has_secrets else answers

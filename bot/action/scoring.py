@@ -13,7 +13,7 @@ from bot.benchmarking.evaluate import evaluate, evaluate_proposals
 from bot.benchmarking.rules import notices_on_rules
 from bot.errors import InputError, MissingProposalsError
 from bot.formats.agent import AgentKind, parse_agent_name
-from bot.formats.result import Result, Unit
+from bot.formats.result import Answered, Result
 from bot.formats.run import slug
 
 
@@ -30,7 +30,7 @@ def _find_proposals(patterns: str) -> list[Path]:
     return paths
 
 
-def _run_agent(run: ActionRun, earlier: Callable[[], list[Unit]]) -> Result:
+def _run_agent(run: ActionRun, earlier: Callable[[], list[Answered]]) -> Result:
     from bot.agents.spec import AgentSpec
     from bot.benchmarking.propose import RunOptions, propose
     from bot.render.progress import no_progress
@@ -69,7 +69,7 @@ def check_inputs(inputs: Inputs) -> None:
         )
 
 
-def score_commit(run: ActionRun, earlier: Callable[[], list[Unit]]) -> Result:
+def score_commit(run: ActionRun, earlier: Callable[[], list[Answered]]) -> Result:
     """`earlier` fetches the baseline's answers, which spare an unchanged agent its calls."""
     inputs = run.inputs
     check_inputs(inputs)
@@ -83,5 +83,5 @@ def score_commit(run: ActionRun, earlier: Callable[[], list[Unit]]) -> Result:
     return result
 
 
-def without_failures(answers: list[Unit]) -> list[Unit]:
+def without_failures(answers: list[Answered]) -> list[Answered]:
     return [answer for answer in answers if answer.answer != "failed"]

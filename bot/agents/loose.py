@@ -26,6 +26,7 @@ _TOKEN: Final = re.compile(
     | " (?:[^"\\]|\\.)*+ "?
     | (?<!\w)' (?:[^'\\]|\\.|'(?=\w))*+ '?  # An apostrophe within a word neither opens nor closes a string.
     | (?P<comment> (?<!:)//[^\n]*+ | /\*.*?(?:\*/|\Z) )
+    | (?P<percentage> (?<![\w.])[\d.]++[ ]?% )
     | [{}]
     """,
     re.VERBOSE | re.DOTALL,
@@ -51,6 +52,9 @@ class _Object:
             piece = token[0]
             if token["comment"]:
                 piece = " "
+            elif token["percentage"]:  # Repair would drop the sign, and so turn 1% into 1.
+                is_whole_value = text[position : token.start()].strip() == ":"
+                piece = f'"{piece}"' if is_whole_value else piece
             elif token["action_key"] and depth == 1:
                 self.action_keys.append(f"{_NUMBERED_ACTION}{len(self.action_keys)}")
                 piece = f'"{self.action_keys[-1]}"'

@@ -28,11 +28,15 @@ class ModelAgent(Agent):
 
     async def ask(self, task: TaskData) -> Proposal:
         completion = await self._transport.complete(self._prompt.text_for(task))
-        return read_model_reply(completion.text, task, tokens=completion.tokens, cost=completion.cost)
+        proposal = read_model_reply(completion.text, task, tokens=completion.tokens, cost=completion.cost)
+        if not self._prompt.asks_for_labels:  # Labels that a model made up unasked would be scored and gated.
+            proposal.labels = ()
+        return proposal
 
     def definition(self) -> object:
         transport = self._transport
-        return [transport.model, transport.base_url, transport.settings, INSTRUCTION, REPLY_SCHEMA]
+        reply_form = [INSTRUCTION, REPLY_SCHEMA, self._prompt.asks_for_labels]
+        return [transport.model, transport.base_url, transport.settings, reply_form]
 
     async def close(self) -> None:
         await self._transport.close()

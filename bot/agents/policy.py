@@ -16,6 +16,8 @@ from bot.agents.spec import AgentSpec
 from bot.formats.agent import AgentKind
 from bot.formats.proposals import Proposal
 
+# Raise this when more is read from a reply, so that answers which were stored without it are asked for again.
+_ANSWER_VERSION: Final = 2
 _RECENT_SECONDS: Final = 2
 _HOW_TO_NARROW: Final = "If the agent does not use it, name the agent's own files with --agent-path."
 
@@ -41,7 +43,7 @@ class CachePolicy:
                     "name all of its files with --agent-path, or its version with --cache-key."
                 )
         files = [(os.fsencode(name), digest) for name, digest in sorted(self._digests.items())]
-        self.key = make_key(self._name, agent.definition(), spec.cache_key, files, surroundings)
+        self.key = make_key(_ANSWER_VERSION, self._name, agent.definition(), spec.cache_key, files, surroundings)
 
     def _look_around(self, agent: Agent, spec: AgentSpec, env: Mapping[str, str], ignored: list[Path]) -> object:
         """Hash the files of a user's own agent, and return whatever else it depends on."""

@@ -1,5 +1,6 @@
 """What a model is told: the user's prompt, filled in with a task, and the shape of the reply."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -14,22 +15,36 @@ from bot.templating.sandbox import Sandbox, UserTemplate
 
 DEFAULT_PROMPT: Final = "prompt.md.j2"
 INSTRUCTION: Final = (
-    'Reply with one JSON object and nothing else. It has two keys. "reason" is one sentence of yours. '
-    f'"action" is one of {", ".join(ACTIONS)} or abstain.'
+    'Reply with one JSON object and nothing else. It has four keys. "reason" is one sentence of yours. '
+    f'"action" is one of {", ".join(ACTIONS)} or abstain. '
+    '"labels" is null, unless the prompt asks for labels: then it is a list of their names. '
+    '"confidence" is null, unless the prompt asks for it: then it is a number from 0 to 1.'
 )
 REPLY_SCHEMA: Final = {
     "type": "object",
-    "properties": {"reason": {"type": "string"}, "action": {"type": "string", "enum": [*ACTIONS, "abstain"]}},
-    "required": ["reason", "action"],
+    "properties": {
+        "reason": {"type": "string"},
+        "action": {"type": "string", "enum": [*ACTIONS, "abstain"]},
+        "labels": {"type": ["array", "null"], "items": {"type": "string"}},
+        "confidence": {"type": ["number", "null"]},
+    },
+    "required": ["reason", "action", "labels", "confidence"],  # Strict mode has no optional keys, only null.
     "additionalProperties": False,
 }
+# The task's variable, or the reply's key in quotes. `task["labels"]` only shows the labels that a PR already has.
+_ASKS_FOR_LABELS: Final = re.compile(r'availableLabels|(?<!\[)"labels"|`labels`')
 
 
 class Prompt:
-    """The template in the file, or without one the built-in prompt."""
+    """The template in the file, or without one the built-in prompt.
+
+    `asks_for_labels` is read from the template and not from its output, so that no PR's text can change it.
+    """
 
     def __init__(self, prompt: Path | None) -> None:
-        self._user_template = UserTemplate(str(prompt), read_text(prompt)) if prompt else None
+        source = read_text(prompt) if prompt else ""
+        self._user_template = UserTemplate(str(prompt), source) if prompt else None
+        self.asks_for_labels = prompt is None or bool(_ASKS_FOR_LABELS.search(source))
         self._texts: dict[str, str] = {}
 
     def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
@@ -53,5 +68,5 @@ class Prompt:
 
 
 def _variables(task: TaskData) -> dict[str, object]:
-    fields = {"change": None, **task}
+    fields = {"change": None, "availableLabels": [], **task}
     return {**fields, "task": fields}

@@ -8,13 +8,23 @@ import msgspec
 
 from bot.agents.base import CallFailed, TaskData
 from bot.agents.loose import find_answers
-from bot.formats.proposals import Call, Proposal, ShortForm, parse_action
+from bot.formats.proposals import (
+    MAX_LABEL_LENGTH,
+    MAX_LABELS,
+    Call,
+    Proposal,
+    ShortForm,
+    parse_action,
+    read_confidence,
+    read_labels,
+)
 from bot.masking import mask
 from bot.storage.codec import DECODE_ERRORS, explain
 
 MAX_REPLY_BYTES: Final = 1024 * 1024
 _MAX_REASON_LENGTH: Final = 2000
 _MAX_AMOUNT: Final = 10**9
+_NO_LABEL: Final = ("", "none", "null")
 
 
 def _amount(value: object) -> float | None:
@@ -27,6 +37,27 @@ def _usage(tokens: object, cost: object) -> Call:
     """Leave out a figure that is no plausible number, as it is not worth failing the call for."""
     count = _amount(tokens)
     return Call(tokens=count if isinstance(count, int) else None, cost=_amount(cost))
+
+
+def _confidence(written: object) -> float | None:
+    """Also read "0.9" and "90%". Leave out anything unclear, such as 90 or "high", rather than fail the call."""
+    try:
+        if isinstance(written, str):
+            text = written.strip()
+            written = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        return read_confidence(written)
+    except ValueError:
+        return None
+
+
+def _mend_labels(written: object) -> list[str]:
+    """Keep what is usable of a model's labels, which may be one string with commas."""
+    if isinstance(written, str):
+        written = [name for name in written.split(",") if name.strip().lower() not in _NO_LABEL]
+    if not isinstance(written, list):
+        return []
+    names = [name.strip() for name in written if isinstance(name, str)]
+    return [name for name in dict.fromkeys(names) if 0 < len(name) <= MAX_LABEL_LENGTH][:MAX_LABELS]
 
 
 def _check_pr(answered: int | str | None, asked: int) -> None:
@@ -60,7 +91,10 @@ def _read_fields(fields: object, task: TaskData) -> Proposal:
         parse_action(reply.action and _clean(reply.action))
         raise
     reason = _clean(reply.reason or "")[:_MAX_REASON_LENGTH]
-    return Proposal(task["workUnitId"], answer, reason, _usage(reply.tokens, reply.cost))
+    names = () if reply.labels is None else read_labels(reply.labels)
+    labels = tuple(_clean(name)[:MAX_LABEL_LENGTH] for name in names)
+    usage = _usage(reply.tokens, reply.cost)
+    return Proposal(task["workUnitId"], answer, reason, usage, labels, _confidence(reply.confidence))
 
 
 def read_reply(data: bytes, task: TaskData) -> Proposal:
@@ -82,7 +116,8 @@ def read_command_output(output: bytes, task: TaskData) -> Proposal:
 def read_model_reply(text: str, task: TaskData, *, tokens: object, cost: object) -> Proposal:
     """Read the one answer in a model's text, which may be loose. Usage is the endpoint's word."""
     try:
-        proposals = [_read_fields(fields, task) for fields in find_answers(text)]
+        answers = [fields | {"labels": _mend_labels(fields.get("labels"))} for fields in find_answers(text)]
+        proposals = [_read_fields(fields, task) for fields in answers]
     except (*DECODE_ERRORS, ValueError) as error:
         raise _unreadable(explain(error, b""), text) from None
     if not proposals:
@@ -91,5 +126,7 @@ def read_model_reply(text: str, task: TaskData, *, tokens: object, cost: object)
     if len(actions) > 1:
         raise _unreadable(f"it gives different answers ({', '.join(actions)}); ask for one JSON object", text)
     proposal = next((one for one in proposals if one.reason), proposals[0])
+    proposal.labels = next((one.labels for one in proposals if one.labels), ())
+    proposal.confidence = next((one.confidence for one in proposals if one.confidence is not None), None)
     proposal.call = _usage(tokens, cost)
     return proposal

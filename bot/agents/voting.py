@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from statistics import fmean
 
 from msgspec.structs import replace
 
-from bot.formats.proposals import Call, Proposal
+from bot.formats.proposals import MAX_LABELS, Call, Proposal
 
 
 def _combine_calls(key: str, repeats: Sequence[Proposal]) -> Call:
@@ -23,16 +24,37 @@ def _combine_calls(key: str, repeats: Sequence[Proposal]) -> Call:
     )
 
 
+def _majority_labels(repeats: Sequence[Proposal]) -> tuple[str, ...]:
+    """Return the labels that over half of the repeats gave, in any letter case and with any action."""
+    spellings: dict[str, str] = {}
+    votes: Counter[str] = Counter()
+    for repeat in repeats:
+        given = {name.strip().casefold(): name for name in repeat.labels}
+        spellings = given | spellings
+        votes.update(given.keys())
+    return tuple(spellings[key] for key, count in votes.most_common(MAX_LABELS) if count > len(repeats) / 2)
+
+
+def _confidence(winners: Sequence[Proposal], repeat_count: int) -> float:
+    """Return the winners' share of the votes, times the mean of their own confidences if they gave any."""
+    share = len(winners) / repeat_count
+    own = [winner.confidence for winner in winners if winner.confidence is not None]
+    return round(share * fmean(own) if own else share, 6)
+
+
 def vote(key: str, repeats: Sequence[Proposal]) -> Proposal:
     """Choose the most common answer. A tie abstains, and one failed repeat fails the task."""
     for repeat in repeats:
         if repeat.answer == "failed":
             return replace(repeat, call=_combine_calls(key, repeats))
     call = _combine_calls(key, repeats)
+    if len(repeats) == 1:
+        return replace(repeats[0], call=call)
+    labels = _majority_labels(repeats)
     votes = Counter(repeat.answer for repeat in repeats)
     most = max(votes.values())
     leaders = [answer for answer, count in votes.items() if count == most]
     if len(leaders) > 1:
-        return Proposal(repeats[0].work_unit_id, "abstain", "the repeats tied", call)
-    winner = next(repeat for repeat in repeats if repeat.answer == leaders[0])
-    return replace(winner, call=call)
+        return Proposal(repeats[0].work_unit_id, "abstain", "the repeats tied", call, labels)
+    winners = [repeat for repeat in repeats if repeat.answer == leaders[0]]
+    return replace(winners[0], call=call, labels=labels, confidence=_confidence(winners, len(repeats)))

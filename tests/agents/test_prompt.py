@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from support.agents import entries
+from support.model import completion
 
 OWN = ("openai:small", "--prompt", "own.j2")
 
@@ -63,3 +64,26 @@ def test_bad_syntax_is_reported_in_the_included_file(run, model):
     Path("part.j2").write_text("\n{% if %}")
     Path("own.j2").write_text('{% include "part.j2" %}')
     assert "part.j2:2:" in run(*OWN, code=2)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "labels"),
+    [
+        ("Choose from {{ availableLabels }}", ["bug"]),
+        ('Give "labels".', ["bug"]),
+        ('Labels: {{ task["labels"] }} {{ task | tojson }}', None),
+    ],
+)
+def test_labels_count_only_if_the_prompt_asks_for_them(calls, model, prompt, labels):
+    model.script = lambda request: (200, completion('{"action": "merge", "labels": ["bug"]}'))
+    Path("own.j2").write_text(prompt)
+    calls(*OWN)
+    assert entries()[0].get("labels") == labels
+
+
+def test_cached_answers_keep_labels_and_confidence(calls, model):
+    model.script = lambda request: (200, completion('{"action": "merge", "labels": ["bug"], "confidence": 0.7}'))
+    calls("openai:small")
+    assert calls("openai:small") == 0
+    assert entries()[0]["labels"] == ["bug"]
+    assert entries()[0]["confidence"] == 0.7

@@ -108,3 +108,43 @@ def test_an_unknown_action_is_masked_before_it_is_quoted(monkeypatch):
 def test_an_action_that_equals_a_secret_is_not_altered(monkeypatch):
     monkeypatch.setenv("A_KEY", "request_changes")
     assert read_text('{"action": "request_changes"}').answer == "request_changes"
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("0.9", 0.9),
+        ('"0.9"', 0.9),
+        ('"90%"', 0.9),
+        ("90%", 0.9),
+        ("1%", 0.01),
+        ("0", 0),
+        ("90", None),
+        ('"high"', None),
+        ("NaN", None),
+        ("true", None),
+        ("[1]", None),
+    ],
+)
+def test_a_models_confidence_is_read_if_it_is_clear(written, read):
+    text = f'{{"action": "close", "confidence": {written}}}'
+    assert read_model_reply(text, TASK, tokens=None, cost=None).confidence == read
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [('["bug", "", 3, "bug"]', ("bug",)), ('"bug, docs"', ("bug", "docs")), ('"none"', ()), ("null", ())],
+)
+def test_a_models_usable_labels_are_kept(written, read):
+    text = f'{{"action": "abstain", "labels": {written}}}'
+    assert read_model_reply(text, TASK, tokens=None, cost=None).labels == read
+
+
+def test_bad_labels_from_code_fail_the_call():
+    with pytest.raises(CallFailed, match="`labels`: not a list"):
+        read_reply(b'{"action": "merge", "labels": "bug"}', TASK)
+
+
+def test_a_secret_in_a_label_is_masked(monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "synthetic-secret")
+    assert read_reply(b'{"action": "merge", "labels": ["synthetic-secret"]}', TASK).labels == ("***",)

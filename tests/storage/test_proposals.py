@@ -106,3 +106,26 @@ def test_swapped_arguments_are_recognised(cli):
     Path("p.jsonl").write_text(CLEAN)
     assert "a proposals file, not a truth" in cli("score", "p.jsonl", "truth.json", code=2).stderr
     assert "a truth file, not a proposals" in cli("score", "truth.json", "truth.json", code=2).stderr
+
+
+def test_labels_and_confidence_reach_the_result(score):
+    score(lines({"pr": 1, "action": "abstain", "labels": ["bug"], "confidence": 0}))
+    unit = json.loads(Path("r.json").read_text())["units"][0]
+    assert unit["labels"] == ["bug"]
+    assert unit["confidence"] == 0
+
+
+@pytest.mark.parametrize(
+    ("fields", "fix"),
+    [
+        ({"confidence": 90}, "write 90% as 0.9"),
+        ({"confidence": "0.9"}, "without quotes"),
+        ({"confidence": float("nan")}, "write null for NaN"),
+        ({"labels": "bug"}, "not a list"),
+        ({"labels": [" "]}, "blank or not text"),
+        ({"labels": ["x" * 101]}, "at most 100"),
+        ({"labels": list("abcdefghijklmnopqrstu")}, "at most 20"),
+    ],
+)
+def test_bad_labels_or_confidence_name_the_fix(score, fields, fix):
+    assert fix in score(lines({"pr": 1, "action": "merge", **fields}), code=2)
