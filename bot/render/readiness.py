@@ -17,7 +17,7 @@ _MOST_LISTED: Final = 10
 def _wrong_pulls(view: ReadinessView) -> Iterator[RenderableType]:
     yield Text(f"\n{view.wrong_heading}:", "bold")
     for pull in view.wrong[:_MOST_LISTED]:
-        yield Text(f"  {pull.id} {pull.title}", no_wrap=True, overflow="ellipsis")
+        yield Padding(Text(f"{pull.id} {pull.title}", no_wrap=True, overflow="ellipsis"), (0, 0, 0, 2))
         confidence = f"; confidence {pull.confidence}" if pull.confidence else ""
         yield Padding(Text(pull.outcome + confidence, "dim"), (0, 0, 0, 4))
     if len(view.wrong) > _MOST_LISTED:
