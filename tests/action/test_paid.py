@@ -6,11 +6,16 @@ from math import inf
 
 import pytest
 from support.github import fork
-from support.model import FakeModel
+from support.model import FakeModel, completion
 from support.serving import served
 from support.workflows import GOOD, Runner
 
 from bot.agents.model import ModelAgent
+from bot.benchmarking.freeze import freeze
+from bot.formats.config import Config
+from bot.history.select import Scope
+from bot.sources.synthetic import synthetic_history
+from bot.storage.benchmark import write_benchmark
 
 PAID = 5
 
@@ -113,3 +118,14 @@ def test_a_key_in_proposals_that_a_user_wrote_is_not_stored(project):
     stored = (runner.workspace / runner.push(proposals=path.name).outputs["result-path"]).read_text()
     assert "with ***" in stored
     assert "synthetic-key" not in stored
+
+
+def test_an_unchanged_agent_reuses_the_answers_to_unresolved_prs(project):
+    made = freeze(synthetic_history(64), Scope(keep_unresolved=True), Config())
+    write_benchmark(project.inputs["benchmark"], made.snapshot, made.truth, made.diffs)
+    project.model.script = lambda request: (200, completion('{"action": "close", "labels": ["bug"]}'))
+    project.run("push")
+    project.model.calls.clear()
+    path = project.runner.workspace / project.run("pull_request").outputs["result-path"]
+    assert project.model.calls == []
+    assert json.loads(path.read_text())["unresolved"][0]["labels"] == ["bug"]
