@@ -13,6 +13,8 @@ from bot.scoring.threshold import Step, answers_needed, find_threshold, lower_bo
 
 _DAYS_A_MONTH: Final = 365.25 / 12
 _MOST_POINTS_ON_CURVE: Final = 100
+# The surest few answers of any agent tend to be right, which says nothing of what more PRs would show.
+_FEWEST_TO_FORECAST_FROM: Final = 20
 
 
 def is_right(pull: Answered, action: Action) -> bool | None:
@@ -76,7 +78,8 @@ def _closest(steps: list[Step], goal: float) -> tuple[Step, float | None]:
     level = ALPHA if len(steps) == 1 else ALPHA / 2
     growth = {}
     for step in steps:
-        if needed := answers_needed(step, goal, level):
+        is_telling = step.judged >= _FEWEST_TO_FORECAST_FROM or step == steps[-1]
+        if is_telling and (needed := answers_needed(step, goal, level)):
             growth[step] = needed / step.judged
     if not growth:
         return max(steps, key=lower_bound), None

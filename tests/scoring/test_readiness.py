@@ -64,6 +64,11 @@ def test_too_few_right_answers_say_how_many_more_prs_it_would_take():
     assert readiness.more_prs == pytest.approx(195, abs=1)
 
 
+def test_one_lucky_answer_does_not_make_an_imprecise_agent_look_promising():
+    unsure = (50, "close", "closed", "close", 0.8), (50, "merge", "merged", "close", 0.8)
+    assert readiness_of((1, "close", "closed", "close", 0.99), *unsure).why == "too_imprecise"
+
+
 def test_an_action_that_is_never_proposed_has_no_threshold():
     assert readiness_of(MERGES).why == "never_proposed"
 
