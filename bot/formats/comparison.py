@@ -14,7 +14,7 @@ Row = Literal[Action, "labels"]
 Subject = Literal[Row, "score"]
 Movement = Literal["improved", "regressed", "unchanged"]
 Verdict = Literal[Movement, "not_comparable", "no_baseline"]
-Assessment = Literal["worse", "trade", "better", "no_real_change"]
+Assessment = Literal["worse", "trade", "overfit", "better", "no_real_change"]
 FailOn = Literal["confirmed", "any", "never"]
 # What can fail the check: something that got worse, or the reason why nothing was compared.
 Fault = Literal[Subject, "not_comparable", "no_baseline", "not_evaluated", "error"]
@@ -96,6 +96,41 @@ class Scores(Format, omit_defaults=False):
     candidate: float | None = None
 
 
+class Part(Format):
+    """Some of a benchmark's PRs, and the share of them that each side got right."""
+
+    prs: int
+    accuracy: Scores
+
+
+class HeldOut(Format):
+    """`isOverfit` is true when the visible PRs gained, and by more than the held-out ones beyond noise."""
+
+    visible: Part
+    held_out: Part
+    is_overfit: bool
+
+
+class Newcomers(Format):
+    """The candidate's accuracy on the PRs that the baseline had, and on the new ones. `isWorse` is beyond noise."""
+
+    old_prs: int
+    old_accuracy: float
+    new_prs: int
+    new_accuracy: float
+    is_worse: bool
+
+
+class Repository(Format):
+    """The score in one repository. `fell` is true when it fell beyond noise."""
+
+    repo: str
+    prs: int
+    score: Scores
+    fell: bool
+    is_held_out: bool
+
+
 class MergedPrsClosed(Format):
     """How many PRs each side would close that were merged in the end, and of how many PRs, unresolved ones included."""
 
@@ -133,6 +168,10 @@ class Comparison(Format, omit_defaults=False):
     broken_floors: list[BrokenFloor] = []
     failed_calls: int = 0
     merged_prs_closed: MergedPrsClosed | None = None
+    held_out: HeldOut | None = None
+    held_out_losses: list[str] = []
+    repositories: list[Repository] = []
+    newcomers: Newcomers | None = None
     benchmark_change: BenchmarkChange | None = None
     cause: str | None = None
     baseline: Report | None = None

@@ -6,7 +6,7 @@ from bot.formats.base import Action, Format, Id
 from bot.formats.truth import Fate
 
 # Why no threshold qualifies.
-Obstacle = Literal["never_proposed", "too_few_prs", "too_imprecise"]
+Obstacle = Literal["never_proposed", "too_few_prs", "too_imprecise", "fails_held_out"]
 
 
 class Cut(Format, omit_defaults=False):
@@ -41,7 +41,8 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
     """`threshold`, `precision`, `bound` and `perMonth` are None when no threshold qualifies.
 
     Then `why` says so, `closest` is the cut that came nearest, and `morePrs` is roughly how many more PRs would prove
-    it. `wrong` lists the mistakes of the cut that qualified, or else of the closest one.
+    it. `wrong` lists the mistakes of the cut that qualified, or else of the closest one. Mistakes on
+    held-out PRs are only counted. `heldOut` is the same cut on the held-out PRs alone.
     """
 
     schema_version: Literal[1] = 1
@@ -61,5 +62,7 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
     unresolved: int
     unknown_fate: int
     has_confidences: bool
+    held_out: Cut | None = None
     wrong: list[Mistake] = []
+    wrong_held_out: int = 0
     curve: list[Cut] = []

@@ -11,6 +11,9 @@ from bot.formats.truth import Fate, Happening
 MAX_BODY_LENGTH: Final = 2000
 MAX_PATHS: Final = 50
 
+# The PRs of a partial try: a sample, those that the user named, or those that the last try missed.
+Choice = Literal["sample", "named", "wrong"]
+
 
 class Score(Format):
     """One binary rule's confusion counts. A rate is None when its denominator is 0."""
@@ -99,8 +102,12 @@ class Evidence(Format, kw_only=True):
 
 
 class Answered(Proposal, kw_only=True):
-    """One PR: the agent's proposal, the task that it saw, and the evidence of what happened."""
+    """One PR: the agent's proposal, the task that it saw, and the evidence of what happened.
 
+    A PR that is held out is scored like the others, but is not shown on its own.
+    """
+
+    held_out: bool = False
     title: str = ""
     facts: Facts | None = None
     evidence: Evidence | None = None
@@ -116,12 +123,20 @@ class Unit(Answered, kw_only=True):
     truth: Action
     reversal: Reversal | None = None
 
+    @property
+    def is_right(self) -> bool:
+        return self.answer == self.truth
+
 
 class Result(Format, kw_only=True):
-    """`unresolved` holds those PRs, if they were tasks. `options`, `rulesChecksum` and `unscoredLabels` are copies."""
+    """`unresolved` holds those PRs, if they were tasks. `options`, `rulesChecksum` and `unscoredLabels` are copies.
+
+    `partial` says how the PRs were chosen, where the result covers only some of its benchmark.
+    """
 
     schema_version: FormatVersion
     report: Report
+    partial: Choice | None = None
     options: SnapshotOptions | None = None
     rules_checksum: str | None = None
     labels: LabelReport | None = None

@@ -38,6 +38,7 @@ class Entry(Format, tag_field="outcome", kw_only=True):
     unscored_labels: tuple[str, ...] = ()
     fate: Fate | None = None
     fate_at: datetime | None = None
+    held_out: bool = False
 
 
 class Settled(Entry, tag="settled"):

@@ -74,10 +74,15 @@ def _broken_floors(outcome: Compared, policy: GatePolicy) -> list[BrokenFloor]:
     return broken
 
 
+def _is_overfit(outcome: Compared) -> bool:
+    held_out = outcome.comparison.held_out
+    return held_out is not None and held_out.is_overfit
+
+
 def _may_be_outweighed(loss: Metric, outcome: Compared, policy: GatePolicy) -> bool:
     """Precision may be traded for recall within an action, if the score gains by it. One action never for another."""
     an_f1_fell = any(metric.measure == "f1" and metric.subject != LABELS for metric in outcome.losses)
-    if SCORE not in outcome.gains or an_f1_fell or loss == Metric(LABELS, "f1"):
+    if SCORE not in outcome.gains or _is_overfit(outcome) or an_f1_fell or loss == Metric(LABELS, "f1"):
         return False
     return loss.subject not in outcome.comparison.collapsed_actions and not is_named(loss, policy.protect)
 
@@ -97,10 +102,12 @@ def assess(outcome: Compared, policy: GatePolicy) -> Assessed:
 
     scores = outcome.comparison.score
     assessment: Assessment
-    if SCORE in outcome.losses:
+    if SCORE in outcome.losses or any(is_watched(loss, policy) for loss in outcome.held_out_losses):
         assessment = "worse"
     elif standing or broken_floors:
         assessment = "trade" if (scores.candidate or 0) > (scores.baseline or 0) else "worse"
+    elif _is_overfit(outcome):
+        assessment = "overfit"
     elif SCORE in outcome.gains:
         assessment = "better"
     else:

@@ -53,6 +53,7 @@ def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn
     failing = [*assessed.standing, *(Metric.parse(floor.metric) for floor in assessed.broken_floors)]
     if SCORE in outcome.losses and is_watched(SCORE, policy):
         failing.append(SCORE)
+    failing += [loss for loss in outcome.held_out_losses if is_watched(loss, policy)]
     if fail_on == "any":
         comparison = outcome.comparison
         regressed = [

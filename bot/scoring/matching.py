@@ -61,6 +61,7 @@ def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) ->
             "silent",
             truth=entry.action,
             reversal=entry.reversal or None,
+            held_out=entry.held_out,
             evidence=evidence_of(entry),
         )
         for entry in settled
@@ -69,7 +70,7 @@ def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) ->
     if len(by_id) < len(truth.truths):  # Some PRs are unresolved, or one is listed twice.
         check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
     unresolved = [
-        Answered(entry.work_unit_id, "silent", evidence=evidence_of(entry))
+        Answered(entry.work_unit_id, "silent", held_out=entry.held_out, evidence=evidence_of(entry))
         for entry in truth.truths
         if isinstance(entry, Unresolved)
     ]

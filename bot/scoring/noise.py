@@ -144,3 +144,11 @@ def confirm_movements(pairing: Pairing, alpha: float = ALPHA, label_counts: Labe
     shifts = _shifts(pairing, groups, draws_for(alpha))
     falls = {metric: -shift for metric, shift in shifts.items()}
     return Movements(losses=rises_beyond_noise(falls, alpha), gains=_find_gains(shifts, alpha))
+
+
+def score_fell(pairing: Pairing, alpha: float) -> bool:
+    """Test the score alone."""
+    if all(old == new for _, old, new in pairing.cells):
+        return False
+    shifts = _shifts(pairing, _group(pairing, None), draws_for(alpha))
+    return bool(rises_beyond_noise({SCORE: -shifts[SCORE]}, alpha))

@@ -19,7 +19,8 @@ class NoBaseline(Struct):
 class Compared(Struct):
     """A result was compared with its baseline, on the PRs that the two have in common.
 
-    `losses` and `gains` hold what fell and what rose beyond noise.
+    `losses` and `gains` hold what fell and what rose beyond noise. For a change that is overfit, `held_out_losses`
+    holds what fell beyond noise on the held-out PRs alone.
     """
 
     comparison: Comparison
@@ -28,6 +29,7 @@ class Compared(Struct):
     losses: list[Metric]
     gains: list[Metric]
     baseline: Result
+    held_out_losses: list[Metric] = []
 
     @property
     def verdict(self) -> Verdict:

@@ -53,6 +53,12 @@ class Pairing(Struct):
         return flips
 
 
+def is_held_out(pair: Pair) -> bool:
+    """Either side can hold a PR out, so that a change cannot bring one into view by editing the truth."""
+    old, new = pair
+    return old.held_out or new.held_out
+
+
 def classify_flip(old: Unit, new: Unit) -> FlipKind | None:
     """Say how a PR's answer changed, or return None if it did not, or if a call failed.
 
@@ -122,6 +128,11 @@ def pair_units(baseline: list[Unit], candidate: list[Unit], *, keep_relabelled: 
         removed=removed,
         relabelled=len(relabelled),
     )
+
+
+def pair_some(pairs: list[Pair]) -> Pairing:
+    """Return the pairing of a part of a benchmark."""
+    return pair_units([old for old, _ in pairs], [new for _, new in pairs])
 
 
 def pair_unresolved(baseline: Result, candidate: Result) -> list[tuple[Answered, Answered]]:

@@ -8,7 +8,7 @@ from bot.errors import InputError
 from bot.formats.base import Action
 from bot.formats.readiness import Cut, Mistake, Readiness
 from bot.formats.result import Answered, Result, Unit
-from bot.scoring.chance import ALPHA
+from bot.scoring.chance import ALPHA, chance_of_so_few
 from bot.scoring.threshold import Step, answers_needed, find_threshold, lower_bound, steps_down
 
 _DAYS_A_MONTH: Final = 365.25 / 12
@@ -25,6 +25,11 @@ def is_right(pull: Answered, action: Action) -> bool | None:
 
 
 def _check_complete(result: Result, action: Action) -> None:
+    if result.partial:
+        raise InputError(
+            "This result is of a partial try, and readiness needs every PR. "
+            "Run `paretobot eval` without --sample, --pr or --wrong."
+        )
     unresolved = result.report.coverage.unresolved_excluded
     has_their_answers = any(pull.answer != "silent" for pull in result.unresolved)
     if unresolved and not has_their_answers:
@@ -56,20 +61,41 @@ def _spread_out(steps: list[Step]) -> list[Step]:
     return steps[::-stride][::-1]
 
 
-def _mistakes(proposed: list[Answered], action: Action, threshold: float) -> list[Mistake]:
-    wrong = [pull for pull in proposed if _confidence(pull) >= threshold and is_right(pull, action) is False]
-    return [
-        Mistake(
-            work_unit_id=pull.work_unit_id,
-            title=pull.title,
-            confidence=pull.confidence,
-            reason=pull.reason,
-            truth=pull.truth if isinstance(pull, Unit) else None,
-            was_reversed=isinstance(pull, Unit) and pull.reversal is not None,
-            fate=pull.fate,
-        )
-        for pull in sorted(wrong, key=_confidence, reverse=True)
-    ]
+def _as_mistake(pull: Answered) -> Mistake:
+    return Mistake(
+        work_unit_id=pull.work_unit_id,
+        title=pull.title,
+        confidence=pull.confidence,
+        reason=pull.reason,
+        truth=pull.truth if isinstance(pull, Unit) else None,
+        was_reversed=isinstance(pull, Unit) and pull.reversal is not None,
+        fate=pull.fate,
+    )
+
+
+class _Answers:
+    """The answers that propose one action, among some PRs."""
+
+    def __init__(self, pulls: list[Answered], action: Action) -> None:
+        self.prs = len(pulls)
+        self.proposed = [pull for pull in pulls if pull.answer == action]
+        self.judged = [(pull, right) for pull in self.proposed if (right := is_right(pull, action)) is not None]
+        self.steps = steps_down((_confidence(pull), right) for pull, right in self.judged)
+        self._confidences = sorted(_confidence(pull) for pull in self.proposed)
+
+    def cut(self, step: Step, level: float = ALPHA) -> Cut:
+        automated = len(self._confidences) - bisect_left(self._confidences, step.threshold)
+        share, right = automated / self.prs, step.judged - step.wrong
+        return Cut(step.threshold, automated, share, step.judged, right, step.precision, lower_bound(step, level))
+
+    def step_at(self, threshold: float) -> Step | None:
+        """Return the answers that a threshold takes, or None if it takes none."""
+        taken = [step for step in self.steps if step.threshold >= threshold]
+        return taken[-1]._replace(threshold=threshold) if taken else None
+
+    def wrong_at(self, threshold: float) -> list[Answered]:
+        wrong = [pull for pull, right in self.judged if not right and _confidence(pull) >= threshold]
+        return sorted(wrong, key=_confidence, reverse=True)
 
 
 def _closest(steps: list[Step], goal: float) -> tuple[Step, float | None]:
@@ -87,47 +113,60 @@ def _closest(steps: list[Step], goal: float) -> tuple[Step, float | None]:
     return nearest, growth[nearest]
 
 
-def assess_readiness(result: Result, action: Action, goal: float) -> Readiness:
-    """Find the lowest confidence from which the action's precision is at least `goal`, with 95% confidence."""
+def _falls_short(cut: Cut, goal: float) -> bool:
+    """Say whether a cut's precision is below the goal beyond noise."""
+    return chance_of_so_few(cut.right, cut.judged, goal) <= ALPHA
+
+
+def _grant(readiness: Readiness, cut: Cut, months: float | None) -> None:
+    readiness.threshold = cut.threshold
+    readiness.precision = cut.precision
+    readiness.bound = max(cut.bound, readiness.goal)  # The search for the bound can stop just short of what was proven.
+    readiness.automated = cut.automated
+    readiness.share = cut.share
+    readiness.per_month = cut.automated / months if months else None
+
+
+def assess_readiness(result: Result, action: Action, goal: float, *, reveal: bool = False) -> Readiness:
+    """Find the lowest confidence from which the action's precision is at least `goal`, with 95% confidence.
+
+    With `reveal`, the mistakes on held-out PRs are listed like the others.
+    """
     if not 0 < goal < 1:
         raise InputError(f"No number of PRs can prove a precision of {goal:g}. Give one between 0 and 1, such as 0.95.")
     _check_complete(result, action)
     pulls = result.every_pr()
-    proposed = [pull for pull in pulls if pull.answer == action]
-    confidences = sorted(_confidence(pull) for pull in proposed)
-    judged = [(_confidence(pull), right) for pull in proposed if (right := is_right(pull, action)) is not None]
-    steps = steps_down(judged)
-    plotted = _spread_out(steps)
-
-    def as_cut(step: Step, level: float = ALPHA) -> Cut:
-        automated = len(confidences) - bisect_left(confidences, step.threshold)
-        share, right = automated / len(pulls), step.judged - step.wrong
-        return Cut(step.threshold, automated, share, step.judged, right, step.precision, lower_bound(step, level))
-
+    answers = _Answers(pulls, action)
+    plotted = _spread_out(answers.steps)
     readiness = Readiness(
         subject_id=result.report.subject_id,
         action=action,
         goal=goal,
         prs=len(pulls),
         unresolved=len(result.unresolved),
-        unknown_fate=len(proposed) - len(judged),
-        has_confidences=any(pull.confidence is not None for pull in proposed),
-        curve=[as_cut(step) for step in plotted],
+        unknown_fate=len(answers.proposed) - len(answers.judged),
+        has_confidences=any(pull.confidence is not None for pull in answers.proposed),
+        curve=[answers.cut(step) for step in plotted],
     )
-    if not steps:
+    if not answers.steps:
         readiness.why = "never_proposed"
-    elif proven := find_threshold(steps, goal):
-        cut = as_cut(proven.step, proven.level)
-        cut.bound = max(cut.bound, goal)  # The search for the bound can stop just short of what was proven.
-        months = _months_covered(pulls)
-        readiness.threshold, readiness.precision, readiness.bound = cut.threshold, cut.precision, cut.bound
-        readiness.automated, readiness.share = cut.automated, cut.share
-        readiness.per_month = cut.automated / months if months else None
-        readiness.wrong = _mistakes(proposed, action, cut.threshold)
+        return readiness
+
+    if proven := find_threshold(answers.steps, goal):
+        cut = answers.cut(proven.step, proven.level)
+        held_out = _Answers([pull for pull in pulls if pull.held_out], action)
+        if step := held_out.step_at(cut.threshold):
+            readiness.held_out = held_out.cut(step)
+        if readiness.held_out and _falls_short(readiness.held_out, goal):
+            readiness.why, readiness.closest = "fails_held_out", cut
+        else:
+            _grant(readiness, cut, _months_covered(pulls))
     else:
         nearest, growth = _closest(plotted, goal)
+        readiness.closest = cut = answers.cut(nearest)
         readiness.why = "too_few_prs" if growth else "too_imprecise"
-        readiness.closest = as_cut(nearest)
         readiness.more_prs = ceil((growth - 1) * len(pulls)) if growth else None
-        readiness.wrong = _mistakes(proposed, action, nearest.threshold)
+    wrong = answers.wrong_at(cut.threshold)
+    readiness.wrong = [_as_mistake(pull) for pull in wrong if reveal or not pull.held_out]
+    readiness.wrong_held_out = len(wrong) - len(readiness.wrong)
     return readiness

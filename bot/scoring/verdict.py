@@ -21,11 +21,13 @@ from bot.scoring.binary import pareto_floor
 from bot.scoring.chance import ALPHA
 from bot.scoring.claims import on_baseline_truth
 from bot.scoring.coverage import compare_with_coverage
+from bot.scoring.holdout import compare_held_out, compare_newcomers, split
 from bot.scoring.label_pairs import compare_paired_labels
 from bot.scoring.multiclass import rescore
 from bot.scoring.noise import confirm_movements
 from bot.scoring.outcome import Compared, NoBaseline, Uncompared
-from bot.scoring.pairing import pair_units, side
+from bot.scoring.pairing import Pairing, pair_some, pair_units, side
+from bot.scoring.repositories import compare_repositories
 from bot.scoring.score import mean_f1
 from bot.scoring.wrong_closes import count_merged_prs_closed
 
@@ -50,6 +52,11 @@ def _by_row(metrics: list[Metric]) -> dict[Row, list[Measure]]:
         if metric.subject != "score":
             by_row.setdefault(metric.subject, []).append(metric.measure)
     return by_row
+
+
+def _find_held_out_losses(pairing: Pairing, alpha: float) -> list[Metric]:
+    _, held_out = split(pairing)
+    return sorted(confirm_movements(pair_some(held_out), alpha).losses, key=Metric.place)
 
 
 def compare_results(
@@ -82,6 +89,8 @@ def compare_results(
     losses = sorted(movements.losses | {Metric(row, "recall") for row in collapsed}, key=Metric.place)
     gains = sorted(movements.gains, key=Metric.place)
     loss_axes, gain_axes = _by_row(losses), _by_row(gains)
+    held_out = compare_held_out(pairing, alpha)
+    held_out_losses = _find_held_out_losses(pairing, alpha) if held_out and held_out.is_overfit else []
     comparison = Comparison(
         schema_version=1,
         verdict=verdict,
@@ -98,13 +107,18 @@ def compare_results(
         collapsed_actions=collapsed,
         failed_calls=pairing.failed,
         merged_prs_closed=count_merged_prs_closed(baseline, candidate, pairing),
+        held_out=held_out,
+        held_out_losses=[loss.name for loss in held_out_losses],
+        repositories=compare_repositories(pairing, alpha),
+        newcomers=compare_newcomers(baseline.units, candidate.units, alpha) if pairing.added else None,
         baseline=before,
         candidate=after,
     )
-    if pairing.added or pairing.removed or pairing.relabelled or not is_same_snapshot:
+    is_partial = baseline.partial or candidate.partial  # The choice of its PRs would bias an assessment.
+    if pairing.added or pairing.removed or pairing.relabelled or not is_same_snapshot or is_partial:
         change = BenchmarkChange(pairing.added, pairing.removed, pairing.relabelled, len(pairing.old), verdict)
         comparison = replace(comparison, verdict="not_comparable", confirmed=False, benchmark_change=change)
-    return Compared(comparison, candidate, pairing, losses, gains, baseline)
+    return Compared(comparison, candidate, pairing, losses, gains, baseline, held_out_losses)
 
 
 def judge(

@@ -1,7 +1,7 @@
 from datetime import date
 
 import pytest
-from support.builders import result_of
+from support.builders import hold_out_newest, result_of
 from support.labelled import fated_result
 
 from bot.errors import InputError
@@ -88,3 +88,35 @@ def test_a_result_without_its_unresolved_prs_is_refused():
 def test_a_result_without_fates_cannot_judge_a_close():
     with pytest.raises(InputError, match="what became of each PR"):
         assess_readiness(result_of(["close"], ["close"]), "close", 0.95)
+
+
+def with_held_out(right, wrong):
+    cells = (900, "close", "closed", "close", None), (right, "close", "closed", "close", None)
+    return hold_out_newest(fated_result(*cells, (wrong, "merge", "merged", "close", None)), right + wrong)
+
+
+def test_there_is_no_threshold_when_the_held_out_prs_fall_short_beyond_noise():
+    readiness = assess_readiness(with_held_out(80, 20), "close", 0.95)
+    assert readiness.threshold is None
+    assert readiness.why == "fails_held_out"
+
+
+def test_held_out_prs_that_fall_short_by_chance_leave_the_threshold():
+    assert assess_readiness(with_held_out(93, 7), "close", 0.95).threshold == 0
+
+
+def test_mistakes_on_held_out_prs_are_only_counted():
+    readiness = assess_readiness(with_held_out(97, 3), "close", 0.95)
+    assert readiness.wrong == []
+    assert readiness.wrong_held_out == 3
+
+
+def test_mistakes_on_held_out_prs_can_be_revealed():
+    assert len(assess_readiness(with_held_out(97, 3), "close", 0.95, reveal=True).wrong) == 3
+
+
+def test_a_partial_try_is_refused():
+    result = fated_result(SURE_CLOSES)
+    result.partial = "sample"
+    with pytest.raises(InputError, match="partial try"):
+        assess_readiness(result, "close", 0.95)

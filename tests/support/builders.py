@@ -35,6 +35,12 @@ def results_of(*cells):
     return result_of(truths, old), result_of(truths, new)
 
 
+def hold_out_newest(result, count):
+    for pull in result.units[len(result.units) - count :]:
+        pull.held_out = True
+    return result
+
+
 def write_lines(path, entries):
     path.write_text("".join(json.dumps(entry) + "\n" for entry in entries))
     return path

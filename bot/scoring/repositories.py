@@ -1,0 +1,26 @@
+"""The score in each repository of a benchmark that has several."""
+
+from collections import defaultdict
+
+from bot.formats.base import repo_of
+from bot.formats.comparison import Repository, Scores
+from bot.scoring.noise import score_fell
+from bot.scoring.pairing import Pair, Pairing, is_held_out, pair_some, side
+from bot.scoring.score import mean_f1
+
+
+def compare_repositories(pairing: Pairing, alpha: float) -> list[Repository]:
+    """Return nothing for a benchmark of one repository. The repositories share the level `alpha` between them."""
+    prefix = f"{repo_of(pairing.old[0].work_unit_id)}#" if pairing.old else ""
+    if all(unit.work_unit_id.startswith(prefix) for unit in pairing.old):
+        return []
+    by_repo: defaultdict[str, list[Pair]] = defaultdict(list)
+    for old, new in pairing.compared():
+        by_repo[repo_of(old.work_unit_id)].append((old, new))
+    repositories = []
+    for repo, pairs in by_repo.items():
+        part = pair_some(pairs)
+        before, after = (mean_f1(side(part.cells, which), part.actions_in_score) for which in ("old", "new"))
+        fell = score_fell(part, alpha / len(by_repo))
+        repositories.append(Repository(repo, len(pairs), Scores(before, after), fell, all(map(is_held_out, pairs))))
+    return repositories

@@ -1,0 +1,83 @@
+import pytest
+from support.builders import hold_out_newest, result_of, results_of
+
+from bot.formats.config import GatePolicy
+from bot.scoring.gate import decide
+from bot.scoring.verdict import judge
+
+STEADY = (250, "merge", "merge", "merge"), (60, "close", "close", "close")
+LEARNS = (40, "close", "merge", "close")
+UNSEEN_AND_STEADY = (100, "merge", "merge", "merge"), (30, "close", "close", "close"), (20, "close", "merge", "merge")
+
+
+def outcome_of(visible, held_out):
+    baseline, candidate = results_of(*visible, *held_out)
+    return judge(hold_out_newest(baseline, sum(count for count, *_ in held_out)), candidate)
+
+
+def assessment_of(visible, held_out, **policy):
+    return decide(outcome_of(visible, held_out), "confirmed", GatePolicy(**policy)).assessed.assessment
+
+
+def test_a_gain_on_the_visible_prs_alone_is_overfit():
+    assert assessment_of([*STEADY, LEARNS], UNSEEN_AND_STEADY) == "overfit"
+
+
+def test_an_overfit_change_passes_the_gate():
+    assert decide(outcome_of([*STEADY, LEARNS], UNSEEN_AND_STEADY), "confirmed").passes
+
+
+def test_a_gain_that_holds_on_the_held_out_prs_is_better():
+    assert assessment_of([*STEADY, LEARNS], [*UNSEEN_AND_STEADY, (20, "close", "merge", "close")]) == "better"
+
+
+def test_both_parts_have_their_figures():
+    found = outcome_of([*STEADY, LEARNS], UNSEEN_AND_STEADY).comparison.held_out
+    assert found.visible.accuracy.candidate == 1
+    assert found.held_out.accuracy.candidate == pytest.approx(130 / 150)
+
+
+def test_learning_the_visible_prs_and_ruining_the_others_is_worse():
+    outcome = outcome_of([*STEADY, LEARNS], [*UNSEEN_AND_STEADY, (15, "close", "close", "merge")])
+    decision = decide(outcome, "confirmed")
+    assert decision.assessed.assessment == "worse"
+    assert "close" in decision.faults
+
+
+def test_an_overfit_gain_outweighs_no_loss():
+    finds_holds = [(60, "hold", "merge", "hold"), (12, "merge", "merge", "hold")]
+    assert assessment_of([*STEADY, *finds_holds], UNSEEN_AND_STEADY) == "trade"
+
+
+def test_a_loss_on_the_held_out_prs_alone_is_no_overfit():
+    assert not outcome_of(STEADY, [(15, "close", "close", "merge")]).comparison.held_out.is_overfit
+
+
+def test_a_change_that_fixes_every_pr_is_no_overfit():
+    assert assessment_of([LEARNS], [LEARNS]) == "better"
+
+
+def test_a_benchmark_that_holds_nothing_out_is_not_tested():
+    assert judge(*results_of(*STEADY, LEARNS)).comparison.held_out is None
+
+
+def newcomers_of(old_answers, new_answers):
+    answers = old_answers + new_answers
+    baseline = result_of(["close"] * len(old_answers), old_answers)
+    return judge(baseline, result_of(["close"] * len(answers), answers)).comparison.newcomers
+
+
+def test_a_refresh_finds_an_agent_that_knew_only_the_old_prs():
+    newcomers = newcomers_of(["close"] * 96 + ["merge"] * 4, ["close", "merge"] * 20)
+    assert newcomers.new_accuracy == 0.5
+    assert newcomers.is_worse
+
+
+def test_a_refresh_does_not_blame_an_agent_that_does_as_well_on_the_new_prs():
+    assert not newcomers_of(["close", "merge"] * 50, ["close", "merge"] * 20).is_worse
+
+
+def test_two_partial_results_get_no_assessment():
+    baseline, candidate = results_of(LEARNS)
+    baseline.partial = candidate.partial = "wrong"
+    assert decide(judge(baseline, candidate), "confirmed").assessed is None
