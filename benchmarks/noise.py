@@ -8,6 +8,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from common import header, row, simulator
+from support.builders import hold_out_newest
 
 from bot.benchmarking.evaluate import evaluate
 from bot.scoring.gate import decide
@@ -19,6 +20,7 @@ ROWS = [
         for prs in (100, 500, 2000)
         for noise in (0.02, 0.15, 0.4)
     ),
+    (500, "the same agent, 30% held out", {"held_out": 0.3}),
     (500, "40% of closes broken", {"break_closes": 0.4}),
     (500, "20% of closes broken", {"break_closes": 0.2}),
     (2000, "20% of closes broken", {"break_closes": 0.2}),
@@ -35,13 +37,14 @@ def quick_simulator():
     return simulate
 
 
-def trial(prs, seed, swap=False, failing=0.0, **options):
+def trial(prs, seed, swap=False, failing=0.0, held_out=0.0, **options):
     with TemporaryDirectory() as name:
         folder = Path(name)
         quick_simulator()(folder, prs, seed, **options)
         results = [evaluate(folder / "truth.json", [folder / f"{side}.jsonl"]) for side in ("baseline", "candidate")]
     for unit in Random(seed).sample(results[1].units, int(prs * failing)):
         unit.answer = "failed"
+    hold_out_newest(results[0], int(prs * held_out))
     outcome = judge(*(reversed(results) if swap else results))
     decision = decide(outcome, "confirmed")
     return (

@@ -104,7 +104,7 @@ class Part(Format):
 
 
 class HeldOut(Format):
-    """`isOverfit` is true when the visible PRs gained, and by more than the held-out ones beyond noise."""
+    """`isOverfit` is true when the visible PRs gained, and by more than the held-out ones, both beyond noise."""
 
     visible: Part
     held_out: Part

@@ -10,7 +10,7 @@ import numpy as np
 
 from bot.formats.comparison import HeldOut, Newcomers, Part, Scores
 from bot.formats.result import Unit
-from bot.scoring.chance import chance_of_overlap
+from bot.scoring.chance import chance_of_overlap, chance_of_so_few
 from bot.scoring.pairing import Pair, Pairing, is_held_out
 from bot.scoring.permutation import draws_for, seeded_random
 
@@ -32,7 +32,8 @@ def _gains(pairs: list[Pair]) -> Counter[int]:
 def _is_overfit(visible: list[Pair], held_out: list[Pair], alpha: float) -> bool:
     """Hold out as many PRs at random, many times, and see how rarely those gain as little as the real ones did."""
     seen, unseen = _gains(visible), _gains(held_out)
-    if seen[1] <= seen[-1]:
+    # Unless the visible gain is itself beyond noise, luck would add to the gate's false alarms.
+    if chance_of_so_few(seen[-1], seen[1] + seen[-1], 0.5) > alpha:
         return False
     gains = seen + unseen
     random, draws = seeded_random(), draws_for(alpha)

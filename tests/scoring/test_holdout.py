@@ -1,5 +1,7 @@
 import pytest
 from support.builders import hold_out_newest, result_of, results_of
+from support.changes import decisions, read_changes
+from support.outside import shared
 
 from bot.formats.config import GatePolicy
 from bot.scoring.gate import decide
@@ -81,3 +83,32 @@ def test_two_partial_results_get_no_assessment():
     baseline, candidate = results_of(LEARNS)
     baseline.partial = candidate.partial = "wrong"
     assert decide(judge(baseline, candidate), "confirmed").assessed is None
+
+
+def test_a_lucky_visible_pr_or_two_is_no_overfit():
+    assert not outcome_of(
+        [*STEADY, (2, "close", "merge", "close")], [(15, "close", "close", "merge")]
+    ).comparison.held_out.is_overfit
+
+
+@pytest.fixture(scope="module")
+def changes():
+    return read_changes(shared("vectors/agent-changes.jsonl"), held_out_share=0.3)
+
+
+@pytest.mark.slow
+class TestOnRealHistory:
+    def share_overfit(self, outcomes):
+        return sum(outcome.comparison.held_out.is_overfit for outcome in outcomes) / len(outcomes)
+
+    def test_agents_that_learnt_their_mistakes_by_heart_are_found(self, changes):
+        assert self.share_overfit(changes["learnt"]) >= 0.95
+
+    def test_honest_improvements_are_rarely_called_overfit(self, changes):
+        assert self.share_overfit(changes["better"]) <= 0.05
+
+    def test_few_better_changes_fail(self, changes):
+        assert sum(not decision.passes for decision in decisions(changes["better"])) <= 22
+
+    def test_most_better_changes_read_better(self, changes):
+        assert sum(decision.assessed.assessment == "better" for decision in decisions(changes["better"])) >= 82
