@@ -46,7 +46,7 @@ outputs:
   verdict:
     description: "`improved`, `regressed`, `unchanged`, `not_comparable` or `no_baseline`; without a result, `error` or `not_evaluated`."
   assessment:
-    description: "`better`, `no_real_change`, `trade` or `worse`; empty where two results of one benchmark were not compared."
+    description: "`better`, `no_real_change`, `overfit`, `trade` or `worse`; empty where two results of one benchmark were not compared."
   confirmed:
     description: "`true` when the verdict is beyond noise, else `false`."
   regressed-actions:

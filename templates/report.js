@@ -5,6 +5,7 @@ const byId = (id) => document.getElementById(id);
 const pulls = JSON.parse(byId("data").textContent).map(([id, url, title, truth, fate, old, answer, reason, slices, flip]) => ({
   id, url, title, truth, fate, old, answer, reason, slices, flip, text: `${id} ${title} ${reason}`.toLowerCase(),
 }));
+const hasSeveralRepos = new Set(pulls.map((pr) => pr.id.split("#")[0])).size > 1;
 const kinds = {
   all: () => true,
   wrong: (pr) => pr.answer !== pr.truth,
@@ -24,7 +25,7 @@ function showMore() {
   const body = byId("pulls").tBodies[0];
   for (const pr of matches.slice(body.rows.length, body.rows.length + PAGE)) {
     const name = document.createElement(pr.url ? "a" : "span");
-    name.textContent = pr.id.replace(/^.*#/, "#");
+    name.textContent = hasSeveralRepos ? pr.id : pr.id.replace(/^.*#/, "#");
     if (pr.url) name.href = pr.url;
     const change = pr.old && pr.old !== pr.answer ? `${pr.old} → ` : "";
     const answer = `${pr.answer === pr.truth ? "✓" : "✗"} ${change}${pr.answer}`;

@@ -103,6 +103,7 @@ def look_up(benchmark: Path, pr: str, files: Sequence[Path] = ()) -> Dossier:
     entry = entries[work_unit_id]
     dossier = Dossier(
         work_unit_id=work_unit_id,
+        held_out=entry.held_out,
         evidence=evidence_of(entry),
         horizon_days=truth.horizon_days,
         options=truth.options,

@@ -7,6 +7,7 @@ from bot.errors import InputError
 from bot.formats.references import resolve_pr
 from bot.render.explanation import Dossier, NamedAnswer, dossier_of, explain_pr
 from bot.render.flips import server_without_backlinks
+from bot.render.listing import held_out_ids
 from bot.render.markdown import MAX_BYTES, render_builtin
 from bot.render.text import TrustedText
 from bot.scoring.outcome import Compared, result_of
@@ -23,6 +24,8 @@ def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:
             continue
         unit = units[work_unit_id]
         dossier = by_benchmark.setdefault(result.report.snapshot_ref, dossier_of(unit, result.options))
+        if work_unit_id in held_out_ids(review.outcome):
+            dossier.held_out = True
         old_units = review.outcome.pairing.old if isinstance(review.outcome, Compared) else []
         answers = [("Baseline", old) for old in old_units if old.work_unit_id == work_unit_id]
         for side, answer in [*answers, ("This PR", unit)]:
@@ -34,10 +37,10 @@ def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:
 def explain_reply(pr: str, reviews: Sequence[Review], server_url: str) -> str:
     """Explain the PR that the text names, from a commit's results and within GitHub's size limit."""
     try:
-        dossiers = _dossiers(pr, reviews)
+        link_server = server_without_backlinks(server_url)
+        explanations = [explain_pr(dossier, link_server) for dossier in _dossiers(pr, reviews)]
     except InputError as error:
         return render_builtin("explain.md.j2", explanations=[], problem=str(error))
-    explanations = [explain_pr(dossier, server_without_backlinks(server_url)) for dossier in dossiers]
     while True:
         reply = render_builtin("explain.md.j2", explanations=explanations, problem="", asked=pr)
         if len(explanations) <= 1 or len(reply.encode()) <= MAX_BYTES:

@@ -33,6 +33,10 @@ def formats(*names: str) -> Callable[[F], F]:
     return click.option("--format", "format_", type=click.Choice(names, case_sensitive=False), default=names[0])
 
 
+def reveal_option(command: F) -> F:
+    return click.option("--reveal", is_flag=True, help="Show held-out PRs one by one, like the others.")(command)
+
+
 def parse_repo(ctx: click.Context, param: click.Parameter, value: str) -> str:
     """Read `OWNER/REPO`, or a repository's URL, as `OWNER/REPO`."""
     match = _REPO.fullmatch(value)

@@ -5,11 +5,12 @@ from typing import get_args
 
 import click
 
-from bot.cli.common import PATH, formats, say, say_json, warn
+from bot.cli.common import PATH, formats, reveal_option, say, say_json, warn
 from bot.errors import InputError
 from bot.formats.comparison import FailOn
 from bot.formats.options import known_leaks
 from bot.render.context import RenderContext
+from bot.render.notes import describe_partial
 from bot.render.present import present
 from bot.render.text import listed
 from bot.render.view import View
@@ -21,7 +22,7 @@ from bot.storage.disk import read_text
 from bot.storage.results import read_baseline, read_result
 
 
-def _render(view: View, outcome: Outcome, format_: str, template: Path | None, server_url: str) -> str:
+def _render(view: View, outcome: Outcome, format_: str, template: Path | None, context: RenderContext) -> str:
     """Each format imports only its own library."""
     if format_ == "markdown":
         from bot.render.markdown import UserTemplate, render_comment
@@ -30,7 +31,7 @@ def _render(view: View, outcome: Outcome, format_: str, template: Path | None, s
     if format_ == "html":
         from bot.render.report import render_report
 
-        return render_report(view, outcome, server_url)
+        return render_report(view, outcome, context.server_url, reveal=context.reveal)
     from bot.render.terminal import render_terminal
 
     return render_terminal(view)
@@ -45,6 +46,7 @@ def _render(view: View, outcome: Outcome, format_: str, template: Path | None, s
 @click.option("--across-agents", is_flag=True, help="Allow results of two different agents.")
 @click.option("--template", type=PATH, help="A Jinja template for --format markdown.")
 @click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
+@reveal_option
 def compare(
     baseline: Path,
     candidate: Path,
@@ -54,6 +56,7 @@ def compare(
     across_agents: bool,
     template: Path | None,
     server_url: str,
+    reveal: bool,
 ) -> None:
     """Say whether the candidate is better than the baseline, and apply the gate."""
     if not baseline.exists() or baseline.is_dir():  # A typing mistake must not pass the gate as `no_baseline`.
@@ -64,17 +67,21 @@ def compare(
     outcome = judge(read_baseline(baseline), result, across_agents=across_agents)
     decision = decide(outcome, fail_on, read_config(config).gate)
     if format_ == "json":
-        for leak in known_leaks(result.options):
-            warn(leak)
+        for caveat in (*describe_partial(outcome), *known_leaks(result.options)):
+            warn(caveat)
         say_json(as_comparison(outcome, decision))
     else:
         command = ["paretobot", "compare", str(baseline), str(candidate)]
         if across_agents:
             command.append("--across-agents")
         context = RenderContext(
-            agent=result.report.subject_id, server_url=server_url, command=command, is_baseline_from_file=True
+            agent=result.report.subject_id,
+            server_url=server_url,
+            command=command,
+            is_baseline_from_file=True,
+            reveal=reveal,
         )
-        say(_render(present(outcome, decision, context), outcome, format_, template, server_url))
+        say(_render(present(outcome, decision, context), outcome, format_, template, context))
     if not decision.passes:
         warn(f"The gate (--fail-on {fail_on}) fails on {listed(list(decision.faults))}.")
         raise SystemExit(1)

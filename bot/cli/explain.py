@@ -4,14 +4,15 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import PATH, say
+from bot.cli.common import PATH, reveal_option, say
 
 
 @click.command()
 @click.argument("pr")
 @click.argument("answers", nargs=-1, type=PATH, metavar="[RESULT or PROPOSALS]...")
 @click.option("--benchmark", type=PATH, default=".paretobot", help="The folder that `snapshot` wrote.")
-def explain(pr: str, answers: tuple[Path, ...], benchmark: Path) -> None:
+@reveal_option
+def explain(pr: str, answers: tuple[Path, ...], benchmark: Path, reveal: bool) -> None:
     """Show one PR's task, its truth with the evidence, and the answers.
 
     PR is 123, '#123', OWNER/REPO#123 or the PR's address. Answers are read from the files given, and from result.json
@@ -21,4 +22,4 @@ def explain(pr: str, answers: tuple[Path, ...], benchmark: Path) -> None:
     from bot.render.explanation import explain_pr
     from bot.render.terminal import render_explanation
 
-    say(render_explanation(explain_pr(look_up(benchmark, pr, answers))))
+    say(render_explanation(explain_pr(look_up(benchmark, pr, answers), reveal=reveal)))

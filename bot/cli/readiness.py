@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import PATH, formats, say, say_json, warn
+from bot.cli.common import PATH, formats, reveal_option, say, say_json, warn
 from bot.formats.base import ACTIONS, Action
 from bot.formats.options import known_leaks
 from bot.formats.proposals import parse_action
@@ -47,14 +47,15 @@ def _parse_precision(ctx: click.Context, param: click.Parameter, value: str) -> 
 )
 @formats("text", "json", "html")
 @click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
-def readiness(path: Path, action: Action, goal: float, format_: str, server_url: str) -> None:
+@reveal_option
+def readiness(path: Path, action: Action, goal: float, format_: str, server_url: str, reveal: bool) -> None:
     """Say whether an action is safe to automate.
 
     RESULT comes from `paretobot score --out`, on a benchmark made with --keep-unresolved. The exit code is 0 whether
     the answer is yes or no.
     """
     result = read_result(path)
-    found = assess_readiness(result, action, goal)
+    found = assess_readiness(result, action, goal, reveal=reveal)
     leaks = known_leaks(result.options)
     if format_ == "json":
         for leak in leaks:

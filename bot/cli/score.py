@@ -6,11 +6,29 @@ import click
 
 from bot.benchmarking.evaluate import evaluate
 from bot.benchmarking.rules import notices_on_rules
-from bot.cli.common import PATH, formats, say, say_json, warn
+from bot.cli.common import PATH, formats, reveal_option, say, say_json, warn
 from bot.formats.options import known_leaks
+from bot.formats.result import Result
+from bot.render.context import RenderContext
 from bot.storage.benchmark import benchmark_files
 from bot.storage.overwrite import check_output
 from bot.storage.results import write_result
+
+
+def _render(result: Result, format_: str, context: RenderContext) -> str:
+    """Each format imports only its own library."""
+    from bot.render.present import present
+    from bot.scoring.outcome import Scored
+
+    outcome = Scored(result)
+    view = present(outcome, None, context)
+    if format_ == "html":
+        from bot.render.report import render_report
+
+        return render_report(view, outcome, context.server_url, reveal=context.reveal)
+    from bot.render.terminal import render_terminal
+
+    return render_terminal(view)
 
 
 @click.command()
@@ -18,8 +36,18 @@ from bot.storage.results import write_result
 @click.argument("proposals", nargs=-1, required=True, type=PATH)
 @click.option("--out", type=PATH, help="Write the result here, for `compare`.")
 @click.option("--agent-id", help="The agent's name.  [default: the proposals' subject, else agent]")
-@formats("text", "json")
-def score(benchmark: Path, proposals: tuple[Path, ...], out: Path | None, agent_id: str | None, format_: str) -> None:
+@formats("text", "json", "html")
+@click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
+@reveal_option
+def score(
+    benchmark: Path,
+    proposals: tuple[Path, ...],
+    out: Path | None,
+    agent_id: str | None,
+    format_: str,
+    server_url: str,
+    reveal: bool,
+) -> None:
     """Score proposals against what maintainers did.
 
     BENCHMARK is the folder that `snapshot` wrote, or a bare truth.json.
@@ -37,9 +65,8 @@ def score(benchmark: Path, proposals: tuple[Path, ...], out: Path | None, agent_
             warn(leak)
         say_json(result.report)
     else:
-        from bot.render.context import RenderContext
-        from bot.render.present import present
-        from bot.render.terminal import render_terminal
-        from bot.scoring.outcome import Scored
-
-        say(render_terminal(present(Scored(result), None, RenderContext(agent=result.report.subject_id))))
+        say(
+            _render(
+                result, format_, RenderContext(agent=result.report.subject_id, server_url=server_url, reveal=reveal)
+            )
+        )

@@ -54,7 +54,10 @@ class CheckContext(Struct, kw_only=True):
 
 
 class RenderContext(Struct, kw_only=True):
-    """`check` is None outside GitHub, where `command` is the command line that gave the outcome."""
+    """`check` is None outside GitHub, where `command` is the command line that gave the outcome.
+
+    `reveal` lists the held-out PRs like the others. Only a local command's `--reveal` sets it.
+    """
 
     agent: str = ""
     server_url: str = ""
@@ -63,6 +66,7 @@ class RenderContext(Struct, kw_only=True):
     command: list[str] = []
     is_baseline_from_file: bool = False
     is_self_reported: bool = False
+    reveal: bool = False
 
     @property
     def is_baseline_older_than_base(self) -> bool:

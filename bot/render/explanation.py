@@ -7,6 +7,7 @@ from typing import Final
 
 from msgspec import Struct
 
+from bot.errors import InputError
 from bot.formats.base import ACTIONS, Action, Reversal
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
@@ -41,6 +42,7 @@ class Dossier(Struct, kw_only=True):
     """All that is known of one PR. It has no `action` if it is unresolved, and no `facts` without a task."""
 
     work_unit_id: str
+    held_out: bool = False
     title: str = ""
     facts: Facts | None = None
     action: Action | None = None
@@ -71,6 +73,7 @@ def dossier_of(unit: Unit, options: SnapshotOptions | None) -> Dossier:
     """Take what a result knows of a PR. The caller adds the answers."""
     return Dossier(
         work_unit_id=unit.work_unit_id,
+        held_out=unit.held_out,
         title=unit.title,
         facts=unit.facts,
         action=unit.truth,
@@ -212,8 +215,13 @@ def _answer(answer: NamedAnswer, action: Action | None) -> Line:
     return line
 
 
-def explain_pr(dossier: Dossier, server_url: str = "") -> Explanation:
+def explain_pr(dossier: Dossier, server_url: str = "", *, reveal: bool = False) -> Explanation:
     """Make the view that the terminal and the comment both show. It links to the PR on `server_url`, if given."""
+    if dossier.held_out and not reveal:
+        raise InputError(
+            "That PR is held out, so it is scored but not shown: an agent that is fitted to it would spoil the test "
+            "for overfitting. To see it anyway, run `paretobot explain --reveal` in a checkout."
+        )
     truth = dossier.action or "unresolved, so not scored"
     sections = [_task(dossier), Section(TrustedText(f"Truth: {truth}"), list(_truth_lines(dossier)))]
     if dossier.evidence and dossier.evidence.fate:

@@ -5,14 +5,18 @@ from collections.abc import Sequence
 from heapq import nsmallest
 from typing import Final
 
+from msgspec.structs import replace
+
 from bot.formats.base import ACTIONS
 from bot.formats.result import Unit
+from bot.render.listing import Listing
 from bot.render.text import TrustedText, one_line
 from bot.render.view import Flip, Group
 from bot.scoring.pairing import Pairing
 
 MOST_LISTED: Final = 50
 FIXED: Final = "Fixed"
+_MOST_WRONG_LISTED: Final = 10
 _REVERSALS: Final = {"reversal_reverted": ", later reverted", "reversal_reopened": ", later reopened", None: ""}
 _WORK_UNIT: Final = re.compile(r"(?P<repo>[\w.-]+/[\w.-]+)#(?P<number>\d{1,18})", re.ASCII)
 
@@ -35,14 +39,14 @@ def describe_truth(unit: Unit) -> str:
     return unit.truth + _REVERSALS[unit.reversal]
 
 
-def describe_flip(old: Unit | None, new: Unit, server_url: str) -> Flip:
+def describe_flip(old: Unit | None, new: Unit, listing: Listing) -> Flip:
     match = _WORK_UNIT.fullmatch(new.work_unit_id)
     votes = new.call.votes if new.call else ()
     record = f" (right {votes.count(new.truth)} of {len(votes)})" if votes else ""
     return Flip(
         id=one_line(new.work_unit_id),
-        name=f"#{match['number']}" if match else one_line(new.work_unit_id),
-        url=TrustedText(pull_url(server_without_backlinks(server_url), new.work_unit_id)),
+        name=f"#{match['number']}" if match and not listing.has_several_repos else one_line(new.work_unit_id),
+        url=TrustedText(pull_url(server_without_backlinks(listing.server_url), new.work_unit_id)),
         title=one_line(new.title, 100),
         truth=TrustedText(describe_truth(new)),
         old=TrustedText(old.answer if old else ""),
@@ -59,23 +63,35 @@ def _harm_rank(answers: _Answers) -> int:
     return 1 if new.answer in ACTIONS else 2
 
 
-def make_group(name: str, prs: Sequence[_Answers], server_url: str) -> Group | None:
+def make_group(name: str, prs: Sequence[_Answers], listing: Listing) -> Group | None:
     """List the most harmful of these PRs, and among equals the newest. An empty group is None."""
     if not prs:
         return None
-    listed = nsmallest(MOST_LISTED, reversed(prs), key=_harm_rank)
-    return Group(TrustedText(name), len(prs), [describe_flip(old, new, server_url) for old, new in listed])
+    visible = [answers for answers in prs if listing.shows(answers[1])]
+    listed = [
+        describe_flip(old, new, listing) for old, new in nsmallest(MOST_LISTED, reversed(visible), key=_harm_rank)
+    ]
+    return Group(TrustedText(name), len(prs), listed, held_out=len(prs) - len(visible))
 
 
-def flip_groups(pairing: Pairing, server_url: str) -> tuple[Group | None, list[Group]]:
+def wrong_groups(units: list[Unit], listing: Listing) -> list[Group]:
+    """Return the group that leads a single result, if the agent chose a wrong action for any PR."""
+    wrong = [(None, unit) for unit in units if unit.answer != unit.truth and unit.answer in ACTIONS]
+    group = make_group("Wrong", wrong, listing)
+    if group is None:
+        return []
+    return [replace(group, prs=group.prs[:_MOST_WRONG_LISTED], leads=True, first=_MOST_WRONG_LISTED)]
+
+
+def flip_groups(pairing: Pairing, listing: Listing) -> tuple[Group | None, list[Group]]:
     """Return the newly wrong PRs, and the groups to fold below them."""
     flips = pairing.flips()
-    fixed = make_group(FIXED, flips["fixed"], server_url)
-    changed = make_group("Changed, still not right", flips["changed"], server_url)
-    return make_group("Newly wrong", flips["newly_wrong"], server_url), [group for group in (fixed, changed) if group]
+    fixed = make_group(FIXED, flips["fixed"], listing)
+    changed = make_group("Changed, still not right", flips["changed"], listing)
+    return make_group("Newly wrong", flips["newly_wrong"], listing), [group for group in (fixed, changed) if group]
 
 
-def repeat_groups(units: list[Unit], server_url: str) -> list[Group]:
+def repeat_groups(units: list[Unit], listing: Listing) -> list[Group]:
     """With `--repeats`, list the PRs that the agent never gets right apart from those that it sometimes does."""
     always_wrong: list[_Answers] = []
     flaky: list[_Answers] = []
@@ -87,5 +103,5 @@ def repeat_groups(units: list[Unit], server_url: str) -> list[Group]:
             always_wrong.append((None, unit))
         elif right_votes < len(unit.call.votes):
             flaky.append((None, unit))
-    groups = make_group("Always wrong", always_wrong, server_url), make_group("Flaky", flaky, server_url)
+    groups = make_group("Always wrong", always_wrong, listing), make_group("Flaky", flaky, listing)
     return [group for group in groups if group]

@@ -1,12 +1,18 @@
 """What to do about a check that compared nothing, or that failed. The tests follow each of these steps."""
 
 import shlex
+from typing import Final
 
 from bot.formats.comparison import LABELS, BenchmarkChange
 from bot.render.context import BaseSetup, CheckContext, RenderContext
 from bot.render.text import code_span, listed
 from bot.scoring.gate import Decision
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared
+from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_partial
+
+_ON_OVERFIT: Final = (
+    "Next: take out what is fitted to single PRs, such as special cases in the prompt, "
+    "and check that the agent's training data does not overlap the benchmark."
+)
 
 
 def _accept(check: CheckContext) -> str:
@@ -92,8 +98,11 @@ def _how_to_pass(decision: Decision, check: CheckContext | None) -> str:
 def next_step(outcome: Outcome, decision: Decision | None, context: RenderContext) -> str | None:
     """Return the one thing that the reader should do, if there is one."""
     check = context.check
+    passes = decision is None or decision.passes
     if isinstance(outcome, Failed):
         return "Fix the cause and push, or re-run the job."
+    if is_partial(outcome):
+        return None
     if isinstance(outcome, Compared) and outcome.comparison.benchmark_change:
         return _on_changed_benchmark(outcome.comparison.benchmark_change, decision, context)
     if decision and decision.passes and decision.accepted:
@@ -102,6 +111,10 @@ def next_step(outcome: Outcome, decision: Decision | None, context: RenderContex
         return _on_missing_baseline(context, check)
     if isinstance(outcome, NotEvaluated) and check:
         return _how_to_evaluate(context, check)
-    if decision and decision.assessed and not decision.passes:
+    if isinstance(outcome, Compared) and outcome.held_out_losses:
+        return f"{_ON_OVERFIT} If the loss is worth it, {_accept(check)}." if check and not passes else _ON_OVERFIT
+    if decision and decision.assessed and not passes:
         return _how_to_pass(decision, check)
+    if decision and decision.assessed and decision.assessed.assessment == "overfit":
+        return _ON_OVERFIT
     return None

@@ -7,12 +7,40 @@ from bot.formats.result import Report
 from bot.render.context import RenderContext
 from bot.render.next_steps import next_step
 from bot.render.text import TrustedText, code_span, counted, listed
+from bot.render.unseen import newcomers_of
 from bot.scoring.gate import Decision
 from bot.scoring.labels import are_scored
 from bot.scoring.outcome import Compared, Outcome, Uncompared, result_of
 
 _NEAR_PERFECT_ACCURACY: Final = 0.98
 _FEWEST_PRS_FOR_NEAR_PERFECT: Final = 30
+_CHOICES: Final = {
+    "sample": "a sample",
+    "named": "the PRs that were named",
+    "wrong": "the PRs that an earlier try missed",
+}
+
+
+def describe_partial(outcome: Outcome) -> list[str]:
+    """Return a sentence for each result that covers only some of its benchmark."""
+    results = {"This result": result_of(outcome)}
+    if isinstance(outcome, Compared):
+        results = {"The baseline": outcome.baseline, "The candidate": outcome.candidate}
+    return [
+        f"{name} is partial: it covers only {_CHOICES[result.partial]}, not the whole benchmark."
+        for name, result in results.items()
+        if result and result.partial
+    ]
+
+
+def _on_newcomers(outcome: Compared) -> list[str]:
+    newcomers = newcomers_of(outcome)
+    if newcomers is None or not newcomers.is_worse:
+        return []
+    return [
+        "Either the agent has seen the old PRs, or the project has changed. "
+        "Trust the figure for the new PRs, and check that the agent's training data does not overlap the benchmark."
+    ]
 
 
 def _on_failed_calls(outcome: Compared) -> list[str]:
@@ -79,7 +107,10 @@ def _on_unscored_labels(outcome: Outcome, context: RenderContext) -> list[str]:
 
 
 def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
-    caveats = _on_how_it_was_made(outcome) if isinstance(outcome, Compared) else []
+    caveats = describe_partial(outcome)
+    if isinstance(outcome, Compared):
+        caveats += _on_newcomers(outcome)
+        caveats += _on_how_it_was_made(outcome)
     caveats += _on_leaks(outcome)
     caveats += _on_unscored_labels(outcome, context)
     result = result_of(outcome)

@@ -5,9 +5,11 @@ from typing import Final
 from bot.formats.result import Result
 from bot.render import provenance, rows, sentences, tables
 from bot.render.context import RenderContext
-from bot.render.flips import FIXED, flip_groups, repeat_groups
+from bot.render.flips import FIXED, flip_groups, repeat_groups, wrong_groups
 from bot.render.labels import compared_labels, lone_labels
+from bot.render.listing import listing_of
 from bot.render.notes import write_notes
+from bot.render.repositories import compared_repositories, lone_repositories
 from bot.render.text import TrustedText, one_line
 from bot.render.unresolved import describe_unresolved
 from bot.render.view import Figure, View
@@ -41,6 +43,7 @@ def _choose_leading_group(view: View, decision: Decision | None) -> None:
 
 def _add_figures(view: View, outcome: Outcome, candidate: Result, context: RenderContext) -> None:
     whole_benchmark = tally_units(candidate.units)
+    listing = listing_of(outcome, context)
     compared = outcome if isinstance(outcome, Compared) else None
     if compared:
         comparison, pairing = compared.comparison, compared.pairing
@@ -48,12 +51,15 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
         old_tally, tally = side(pairing.cells, "old"), side(pairing.cells, "new")
         sides = [pairing.old, pairing.new]
         view.score = rows.rates([comparison.score.baseline, comparison.score.candidate])
-        view.broken, view.folded = flip_groups(pairing, context.server_url)
+        view.broken, view.folded = flip_groups(pairing, listing)
+        view.repositories = compared_repositories(comparison.repositories)
     else:
         reports = [candidate.report]
         old_tally, tally = None, whole_benchmark
         sides = [candidate.units]
         view.score = rows.rates([score_of(tally)])
+        view.folded = wrong_groups(candidate.units, listing)
+        view.repositories = lone_repositories(candidate) if listing.has_several_repos else []
     if not tally:
         return
     view.rows = rows.action_rows(compared, reports, tally)
@@ -63,7 +69,7 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
     view.totals = tables.totals(reports)
     view.usage = tables.usage(sides)
     view.matrix = tables.confusion(old_tally, tally)
-    view.folded += repeat_groups(candidate.units, context.server_url)
+    view.folded += repeat_groups(candidate.units, listing)
     view.details = tables.details(reports[-1], tally)
     if baseline := provenance.describe_baseline(context):
         view.details.append(Figure(TrustedText("Baseline"), baseline))
@@ -79,7 +85,7 @@ def present(outcome: Outcome, decision: Decision | None, context: RenderContext)
         agent=one_line(context.agent),
         icon=sentences.icon(status),
         title=TrustedText(status.replace("_", " ")),
-        summary=sentences.summary(outcome),
+        summary=sentences.summary(outcome, decision),
         ruling=sentences.ruling(decision),
         assessment=TrustedText(assessment),
         passes=passes,

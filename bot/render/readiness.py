@@ -15,7 +15,7 @@ _MOST_LISTED: Final = 10
 
 
 def _wrong_pulls(view: ReadinessView) -> Iterator[RenderableType]:
-    yield Text(f"\n{view.wrong_heading}:", "bold")
+    yield Text(f"\n{view.wrong_heading}{':' if view.wrong else '.'}", "bold")
     for pull in view.wrong[:_MOST_LISTED]:
         yield Padding(Text(f"{pull.id} {pull.title}", no_wrap=True, overflow="ellipsis"), (0, 0, 0, 2))
         confidence = f"; confidence {pull.confidence}" if pull.confidence else ""
@@ -30,7 +30,7 @@ def render_readiness_text(view: ReadinessView) -> str:
     parts += view.reasons
     parts += [f"{name}: {value}" for name, value in view.figures]
     parts += ["", *view.notes]
-    if view.wrong:
+    if view.wrong_heading:
         parts += _wrong_pulls(view)
     return draw(parts)
 

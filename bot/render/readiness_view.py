@@ -88,6 +88,13 @@ def _reasons(found: Readiness) -> list[str]:
         if found.unknown_fate:
             return [f"The agent proposed {found.action} only on PRs whose fate is unknown."]
         return [f"The agent never proposed {found.action}. Choose another action with --action."]
+    if found.why == "fails_held_out" and found.held_out:
+        cut = found.held_out
+        return [
+            f"All PRs together would prove it {_which_answers(cut.threshold)}, but on the held-out ones it is right "
+            f"only {cut.right:,} of {counted(cut.judged, 'time')}, which is below the goal beyond noise.",
+            "The agent may be fitted to the visible PRs. Improve it on PRs that it has not seen.",
+        ]
     closest = _closest_cut(found, found.closest)
     if found.why == "too_imprecise":
         return ["The agent is wrong too often.", closest, "Improve the agent, or ask for a lower --precision."]
@@ -109,6 +116,8 @@ def _figures(found: Readiness) -> list[tuple[str, str]]:
         ("Observed precision", _rounded_down(found.precision, found.goal)),
         ("Automated", f"{percent(found.share)} of PRs ({found.automated:,})"),
     ]
+    if found.held_out:
+        figures.append(("On held-out PRs", f"{found.held_out.right:,} right of {found.held_out.judged:,}"))
     if found.per_month is not None:
         monthly = f"about {found.per_month:,.0f}" if found.per_month >= 1 else "fewer than 1"
         figures.append(("PRs a month", monthly))
@@ -154,7 +163,9 @@ def _wrong_pull(mistake: Mistake, server_url: str) -> WrongPull:
 
 def _wrong_heading(found: Readiness) -> str:
     where = " at the closest threshold" if found.closest and found.has_confidences else ""
-    return f"It would have got {counted(len(found.wrong), 'PR')} wrong{where}"
+    held_out = f" ({found.wrong_held_out:,} held out, and not listed)" if found.wrong_held_out else ""
+    wrong = len(found.wrong) + found.wrong_held_out
+    return f"It would have got {counted(wrong, 'PR')} wrong{where}{held_out}" if wrong else ""
 
 
 def _markers(found: Readiness) -> list[Marker]:

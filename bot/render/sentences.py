@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from typing import Final
 
 from bot.formats.comparison import LABELS, SCORE, Comparison, Metric
-from bot.render.text import CHOSEN_LABELS, TrustedText, counted, listed, name_rows, percent
+from bot.render.text import CHOSEN_LABELS, TrustedText, code_span, counted, listed, name_rows, percent
+from bot.render.unseen import describe_gains, describe_newcomers, describe_overfit, newcomers_of
 from bot.scoring.assessment import Assessed, is_named, measure
 from bot.scoring.gate import Decision
 from bot.scoring.multiclass import tally_units
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Pending, Scored, Uncompared
+from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Pending, Scored, Uncompared, is_partial
 from bot.scoring.score import score_of
 
 _ICONS: Final = {
@@ -16,6 +17,9 @@ _ICONS: Final = {
     "no_real_change": "➖",
     "better_labels": "✅",
     "changed_labels": "⚠️",
+    "overfit": "⚠️",
+    "worse_on_new_PRs": "⚠️",
+    "partial": "🔎",
     "trade": "⚖️",
     "worse": "❌",
     "improved": "✅",
@@ -45,6 +49,12 @@ def status(outcome: Outcome, decision: Decision | None) -> str:
             if _has_labels(outcome.gains):
                 return "better_labels"
         return decision.assessed.assessment
+    if is_partial(outcome):
+        return "partial"
+    if isinstance(outcome, Compared) and decision and decision.passes:
+        newcomers = newcomers_of(outcome)
+        if newcomers and newcomers.is_worse:
+            return "worse_on_new_PRs"
     if isinstance(outcome, Scored):
         return "baseline" if outcome.is_baseline else "scored"
     return outcome.verdict
@@ -97,6 +107,28 @@ def _describe_change(outcome: Compared) -> str:
     return f"{scores}, and {name_metric(f1)} {movement}"
 
 
+def _summarize_partial(outcome: Compared) -> str:
+    """Claim nothing about noise, since the choice of PRs can bias the test."""
+    if not outcome.pairing.old:
+        return "the two results have no PR in common."
+    scores = outcome.comparison.score
+    before, after = percent(scores.baseline), percent(scores.candidate)
+    movement = f"stays at {after}" if before == after else f"went from {before} to {after}"
+    return f"on the {counted(len(outcome.pairing.old), 'PR')} in common, the score {movement}."
+
+
+def _summarize_unseen(outcome: Compared, decision: Decision | None) -> str | None:
+    """Return the summary where it is the unseen PRs that gave the leading word."""
+    word, held_out, newcomers = status(outcome, decision), outcome.comparison.held_out, newcomers_of(outcome)
+    if word == "overfit" and held_out:
+        return f"{describe_overfit(held_out)}."
+    if word == "worse" and held_out and outcome.held_out_losses:
+        return f"the change does harm on the held-out PRs: {describe_overfit(held_out)}."
+    if word == "worse_on_new_PRs" and newcomers:
+        return describe_newcomers(outcome, newcomers, decision)
+    return None
+
+
 def _summarize(outcome: Outcome) -> str:
     match outcome:
         case Failed():
@@ -114,6 +146,8 @@ def _summarize(outcome: Outcome) -> str:
             cause = "the baseline cannot be read" if baseline.is_unreadable else "there is no result to compare with"
             alone = f" This commit scores {percent(score_of(tally_units(known.units)))}." if known else ""
             return f"{cause}.{alone}"
+    if is_partial(outcome):
+        return _summarize_partial(outcome)
     change = outcome.comparison.benchmark_change
     if change is None:
         return f"{_describe_change(outcome)}."
@@ -122,9 +156,10 @@ def _summarize(outcome: Outcome) -> str:
     return f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_describe_change(outcome)}."
 
 
-def summary(outcome: Outcome) -> TrustedText:
+def summary(outcome: Outcome, decision: Decision | None = None) -> TrustedText:
     """Return the sentence that follows the leading word."""
-    return TrustedText(_summarize(outcome))
+    on_unseen = _summarize_unseen(outcome, decision) if isinstance(outcome, Compared) else None
+    return TrustedText(on_unseen or _summarize(outcome))
 
 
 def _rule(decision: Decision) -> str:
@@ -164,9 +199,31 @@ def _explain_standing(outcome: Compared, assessed: Assessed, decision: Decision)
     return f"{sentence} The gate protects {name_metrics(protected)}, so no gain pays for that."
 
 
+def _reasons_in_parts(outcome: Compared, decision: Decision | None) -> list[str]:
+    """Say what the figures for the whole benchmark hide, unless the summary has said it."""
+    comparison = outcome.comparison
+    lines = []
+    if losses := outcome.held_out_losses:
+        fell = name_metrics(losses) or name_metric(SCORE)
+        lines.append(f"Fell beyond noise on the held-out PRs: {fell}.")
+    fallen = listed([code_span(one.repo) for one in comparison.repositories if one.fell])
+    if fallen and (comparison.score.candidate or 0) > (comparison.score.baseline or 0):
+        lines.append(f"The score rose on the whole, but fell beyond noise in {fallen}.")
+    elif fallen and SCORE not in outcome.losses:
+        lines.append(f"The score fell beyond noise in {fallen}.")
+    if _summarize_unseen(outcome, decision):
+        return lines
+    if newcomers := newcomers_of(outcome):
+        sentence = describe_newcomers(outcome, newcomers, decision)
+        lines.append(sentence[0].upper() + sentence[1:])
+    if comparison.held_out and (gains := describe_gains(comparison.held_out)):
+        lines.append(gains)
+    return lines
+
+
 def reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedText]:
     """Say what moved beyond noise, and what the gate made of each loss."""
-    if not isinstance(outcome, Compared):
+    if not isinstance(outcome, Compared) or status(outcome, decision) == "partial":
         return []
     lines = []
     assessed = decision.assessed if decision else None
@@ -178,13 +235,14 @@ def reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedText]:
             lines.append(f"Below its floor of {percent(floor.floor)}: {name}, at {percent(floor.value)}.")
     elif fell := name_metrics(outcome.losses):
         lines.append(f"Fell beyond noise: {fell}.")
-    if rose := name_metrics(outcome.gains):
+    is_overfit = outcome.comparison.held_out is not None and outcome.comparison.held_out.is_overfit
+    if not is_overfit and (rose := name_metrics(outcome.gains)):
         lines.append(f"Rose beyond noise: {rose}.")
     if assessed and assessed.outweighed:
         lines.append(f"Fell beyond noise, but outweighed by the higher score: {name_metrics(assessed.outweighed)}.")
     if assessed and assessed.unwatched:
         lines.append(f"Fell beyond noise, but not watched by the gate: {name_metrics(assessed.unwatched)}.")
-    return [TrustedText(line) for line in lines]
+    return [TrustedText(line) for line in (*lines, *_reasons_in_parts(outcome, decision))]
 
 
 def _explain_verdict(comparison: Comparison) -> str:

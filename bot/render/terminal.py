@@ -14,7 +14,6 @@ from bot.render.text import printable
 from bot.render.view import Cell, Group, Labels, Row, View
 
 _COLOURS: Final = {"better": "green", "better labels": "green", "improved": "green", "worse": "red", "regressed": "red"}
-_MOST_LISTED: Final = 5
 
 
 def draw(parts: Iterable[RenderableType]) -> str:
@@ -69,14 +68,16 @@ def _labels(labels: Labels) -> Iterator[RenderableType]:
 
 
 def _group(group: Group) -> Iterator[RenderableType]:
-    yield Text(f"\n{group.name}: {group.count:,}", "bold")
-    listed = group.prs[:_MOST_LISTED] if group.leads else []
+    held_out = f" ({group.held_out:,} held out)" if group.held_out else ""
+    yield Text(f"\n{group.name}: {group.count:,}{held_out}", "bold")
+    listed = group.prs[: group.first] if group.leads else []
     for pr in listed:
         yield Text(f"  {pr.name} {pr.title}", no_wrap=True, overflow="ellipsis")
         answers = f"maintainers: {pr.truth}; agent: {pr.old + ' → ' if pr.old else ''}{pr.new}"
         yield Padding(Text(f"{answers}; {pr.reason}" if pr.reason else answers, "dim"), (0, 0, 0, 4))
-    if listed and group.count > len(listed):
-        yield f"  {group.count - len(listed):,} more are in --format html."
+    unlisted = group.count - group.held_out - len(listed)
+    if listed and unlisted:
+        yield f"  {unlisted:,} more are in --format html."
 
 
 def _opening(view: View) -> Iterator[RenderableType]:
@@ -90,6 +91,9 @@ def _opening(view: View) -> Iterator[RenderableType]:
 
 def _figures(view: View) -> Iterator[RenderableType]:
     yield ""
+    if view.repositories:
+        yield from (Text(f"{line.name}: {line.figures}", "red" if line.fell else "") for line in view.repositories)
+        yield ""
     if view.rows[0].verdict:
         yield f"Pareto verdict: {view.verdict}; {view.headline}\n"
     yield _actions(view)

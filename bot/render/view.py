@@ -71,12 +71,23 @@ class Flip(Struct):
 
 
 class Group(Struct):
-    """`prs` is the start of a list of `count` PRs. The one group that `leads` is shown unfolded."""
+    """Of `count` PRs, `held_out` are never listed, and `prs` is the start of the others.
+
+    The one group that `leads` shows its `first` few unfolded.
+    """
 
     name: TrustedText
     count: int
     prs: list[Flip]
     leads: bool = False
+    held_out: int = 0
+    first: int = 5
+
+
+class RepositoryLine(Struct):
+    name: str
+    figures: TrustedText
+    fell: bool
 
 
 class Matrix(Struct):
@@ -100,6 +111,7 @@ class View(Struct, kw_only=True):
     headline: TrustedText
     cause: list[str] = []
     notes: list[TrustedText] = []
+    repositories: list[RepositoryLine] = []
     rows: list[Row] = []
     labels: Labels | None = None
     unresolved: list[TrustedText] = []

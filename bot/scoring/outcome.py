@@ -89,6 +89,14 @@ class Pending(Struct):
 Outcome = Compared | Uncompared | Scored | Failed | NotEvaluated | Pending
 
 
+def is_partial(outcome: Outcome) -> bool:
+    """Say whether a result in the outcome covers only some of its benchmark."""
+    result = result_of(outcome)
+    if isinstance(outcome, Compared) and outcome.baseline.partial:
+        return True
+    return result is not None and result.partial is not None
+
+
 def result_of(outcome: Outcome) -> Result | None:
     """Return the result whose figures may be shown, if the outcome has one."""
     return outcome.candidate if isinstance(outcome, Compared | Uncompared | Scored) else None
