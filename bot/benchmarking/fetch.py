@@ -15,6 +15,7 @@ from bot.formats.snapshot import Change
 from bot.github.changes import ChangeReader, Found, Wanted
 from bot.github.client import Client
 from bot.history.conventions import Conventions
+from bot.history.cut import cut_history
 from bot.history.needs import ending_needs_comments, truth_needs_comments
 from bot.history.rewind import tip_after
 from bot.history.select import INCOMPLETE, Frozen, Scope, Selection, Veto, select
@@ -34,6 +35,8 @@ class FetchOptions(Struct, kw_only=True):
     max_history: int | None = None
     diffs: bool = False
     todays_bodies: bool = False
+    holdout: float = 0
+    is_among_several: bool = False
 
 
 def _wanted(item: Frozen) -> Wanted | None:
@@ -117,11 +120,12 @@ def _fetch_what_is_needed(live: LiveHistory, scope: Scope, config: Config, chang
     """
     veto: Veto | None = changes.veto if changes else None
     while True:
-        history = live.history()
-        conventions = Conventions(config, history.pulls)
+        whole = live.history()
+        history = cut_history(whole, scope.until)
+        conventions = Conventions(config.for_repo(history.repo), history.pulls)
         selection = select(history, scope, conventions, veto)
         has_read_more = (
-            live.fetch("listing", history.pulls)
+            live.fetch("listing", whole.pulls)
             or live.fetch("comments", _need_comments(history, selection, conventions))
             or live.fetch("details", _need_details(history, selection.asked))
             or (changes is not None and changes.fetch(selection.asked))
@@ -176,7 +180,15 @@ def fetch_benchmark(
     find_change = changes.find if changes else None
     notes = _gap_notes(live)
     try:
-        benchmark = freeze(live.history(), scope, config, todays_bodies=options.todays_bodies, find_change=find_change)
+        benchmark = freeze(
+            live.history(),
+            scope,
+            config,
+            todays_bodies=options.todays_bodies,
+            holdout=options.holdout,
+            is_among_several=options.is_among_several,
+            find_change=find_change,
+        )
     except InputError as error:  # The gaps may be why no task is left.
         raise InputError("\n".join([str(error), *notes])) from None
     benchmark.notes += notes

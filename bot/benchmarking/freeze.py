@@ -1,19 +1,23 @@
 """History in, benchmark out."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from datetime import datetime
 from typing import Final
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.errors import InputError
+from bot.formats.base import work_unit_id
 from bot.formats.config import Config
 from bot.formats.snapshot import Change, Snapshot
 from bot.formats.truth import Truth
 from bot.history.build import build_snapshot, build_truth, rewind_bodies
 from bot.history.conventions import Conventions
-from bot.history.hints import find_hints
+from bot.history.cut import cut_history
+from bot.history.hints import RepoTable, find_hints
+from bot.history.holdout import choose_held_out
 from bot.history.select import Frozen, Scope, Selection, select
 from bot.history.timeline import History
 from bot.history.vocabulary import find_vocabulary
@@ -24,13 +28,17 @@ NO_CHANGE: Final = "its code at that instant cannot be recovered"
 
 
 class Benchmark(Struct):
-    """`left_out` counts PRs by the reason. `notes` are for the user, and `diffs` are keyed by PR number."""
+    """`left_out` counts PRs by the reason. `notes` are for the user, and `diffs` are keyed by work unit id.
+
+    `held_out_from` has the instant of the first held-out PR of each repository that has one.
+    """
 
     snapshot: Snapshot
     truth: Truth
     left_out: Counter[str]
     notes: list[str]
-    diffs: dict[int, str]
+    diffs: dict[str, str]
+    held_out_from: dict[str, datetime]
 
 
 def _choose_bodies(asked: list[Frozen], todays_bodies: bool) -> tuple[list[str | None], list[str]]:
@@ -60,8 +68,13 @@ def _no_tasks_error(repo: str, selection: Selection) -> InputError:
     counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common()) or "it has no PRs"
     return InputError(
         f"{repo} has no settled PRs to make a benchmark from ({counts}). "
-        "Try another --horizon-days or --since, or a repository with more history."
+        "Try another --horizon-days, --since or --until, or a repository with more history."
     )
+
+
+def note_unused_overrides(numbers: Iterable[int]) -> list[str]:
+    names = ", ".join(str(number) for number in sorted(numbers))
+    return [f"These overrides name no PR of this benchmark: {names}."] if names else []
 
 
 def freeze(
@@ -70,15 +83,19 @@ def freeze(
     config: Config,
     *,
     todays_bodies: bool = False,
+    holdout: float = 0,
+    is_among_several: bool = False,
     find_change: Callable[[Frozen], Change | None] | None = None,
 ) -> Benchmark:
-    """Make the tasks and the truth of the PRs in scope.
+    """Make the tasks and the truth of the PRs in scope, of which the share `holdout` is marked as held out.
 
     With `find_change`, every task has its change. A PR without one is left out, because the gap would be a hint.
+    `is_among_several` says that the result will be combined with those of other repositories.
     """
-    conventions = Conventions(config, history.pulls)
+    history = cut_history(history, scope.until)
+    conventions = Conventions(config.for_repo(history.repo), history.pulls)
     changes: dict[int, Change] = {}
-    diffs: dict[int, str] = {}
+    diffs: dict[str, str] = {}
 
     def lacks_change(item: Frozen) -> str | None:
         if find_change is None:
@@ -87,7 +104,7 @@ def freeze(
         if change is None:
             return NO_CHANGE
         changes[item.pull.number] = replace(change, diff=None)
-        diffs[item.pull.number] = change.diff or ""
+        diffs[work_unit_id(history.repo, item.pull.number)] = change.diff or ""
         return None
 
     selection = select(history, scope, conventions, lacks_change)
@@ -96,16 +113,15 @@ def freeze(
     bodies, notes = _choose_bodies(selection.asked, todays_bodies)
     vocabulary = find_vocabulary(history.pulls, conventions)
     snapshot = build_snapshot(history, selection.asked, bodies, changes, scope.horizon_days, conventions, vocabulary)
-    unused_overrides = sorted(config.overrides.keys() - {item.pull.number for item in selection.frozen})
-    if unused_overrides:
-        numbers = ", ".join(str(number) for number in unused_overrides)
-        notes.append(f"These overrides name no PR of this benchmark: {numbers}.")
+    held_out = choose_held_out(selection.frozen, holdout)
+    held_out_numbers = {item.pull.number for item in held_out}
+    truth = build_truth(snapshot, history, selection.frozen, conventions, vocabulary, held_out_numbers)
+
+    own = RepoTable(history.repo, config.table_of(history.repo))
+    overrides = own.rules.overrides if is_among_several else conventions.config.overrides
+    notes += note_unused_overrides(overrides.keys() - {item.pull.number for item in selection.frozen})
     notes += find_weaknesses(selection.frozen, FEWEST_PRS_TO_JUDGE)
-    notes += find_hints(selection.frozen, conventions, history.pulls)
-    return Benchmark(
-        snapshot,
-        build_truth(snapshot, history, selection.frozen, conventions, vocabulary),
-        selection.left_out,
-        notes,
-        diffs,
-    )
+    needs_own_table = is_among_several or history.repo.lower() in config.repos
+    notes += find_hints(selection.frozen, conventions, history.pulls, own if needs_own_table else None)
+    held_out_from = {history.repo: held_out[0].at} if held_out else {}
+    return Benchmark(snapshot, truth, selection.left_out, notes, diffs, held_out_from)

@@ -47,6 +47,10 @@ def _why_absent(pr: str, truth: Truth) -> str:
     options = truth.options
     if options and options.at:
         return f"It holds only PRs that were open on {options.at:%Y-%m-%d} (--at). Take a snapshot without that."
+    if options and options.until and wanted.number > max(numbers):
+        return f"It holds only PRs whose window ended before {options.until:%Y-%m-%d} (--until)."
+    if wanted.repo is None and len({one.repo for one in known}) > 1:
+        return "It holds several repositories. Write OWNER/REPO#NUMBER to learn the likely reason."
     if wanted.number > max(numbers):
         return (
             f"Its newest PR is #{max(numbers)}. A later one enters when its whole window has passed: "

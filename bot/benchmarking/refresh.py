@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from bot.benchmarking.rules import find_path
 from bot.errors import InputError
-from bot.formats.options import SnapshotOptions, as_arguments, changed_options, option_name
+from bot.formats.options import DEFAULT_HOLDOUT, SnapshotOptions, as_arguments, changed_options, option_name
 from bot.formats.snapshot import Snapshot
 from bot.formats.truth import Truth, Unresolved
-from bot.render.text import listed
+from bot.render.text import counted, listed
 from bot.storage.benchmark import TRUTH_FILE, read_snapshot
 from bot.storage.codec import decode
 from bot.storage.disk import read_bytes
@@ -43,7 +43,7 @@ def _infer_options(snapshot: Snapshot, truth: Truth) -> tuple[SnapshotOptions, l
     unresolved = {entry.work_unit_id for entry in truth.truths if isinstance(entry, Unresolved)}
     instants = {task.frozen_at for task in tasks}
     options = SnapshotOptions(
-        repos=[snapshot.repo_full_name],
+        repos=snapshot.repositories(),
         horizon_days=snapshot.horizon_days,
         at=tasks[0].frozen_at if len(tasks) > 1 and len(instants) == 1 else None,
         keep_unresolved=any(task.work_unit_id in unresolved for task in tasks),
@@ -70,6 +70,11 @@ def _recall(folder: Path, given: Mapping[str, object]) -> Plan:
     names = [option_name(field) for field in unknown if field not in given]
     if names:
         notes.append(f"They do not show {listed(names)}. If it was made with any of those, run this again with them.")
+    if "holdout" not in given:
+        notes.append(
+            f"It held nothing out. From now on the newest {DEFAULT_HOLDOUT:.0%} of its PRs are held out: "
+            "scored, but not shown one by one. Pass --holdout 0 to hold nothing out."
+        )
     return Plan(options, notes)
 
 
@@ -85,8 +90,45 @@ def _check_kept_paths(options: SnapshotOptions, given: Mapping[str, object], fol
             )
 
 
-def _is_same_repos(old: SnapshotOptions, new: SnapshotOptions) -> bool:
-    return [repo.lower() for repo in old.repos] == [repo.lower() for repo in new.repos]
+def _kept_archives(kept: SnapshotOptions, repos: list[str]) -> list[str]:
+    """Return the archives of these repositories, or none if the benchmark was made without any of them."""
+    archives = dict(zip((repo.lower() for repo in kept.repos), kept.archives, strict=False))
+    names = [repo.lower() for repo in repos]
+    if archives.keys().isdisjoint(names):
+        return []
+    lacking = [repo for repo in repos if repo.lower() not in archives]
+    if lacking:
+        raise InputError(
+            f"The benchmark was made from archives, and has none for {listed(lacking)}. "
+            "Pass one --archive for each repository, in order, or --no-archive to read them all from GitHub."
+        )
+    return [archives[name] for name in names]
+
+
+def check_options(options: SnapshotOptions) -> None:
+    """Refuse options that do not fit together, before any history is read."""
+    names = [repo.lower() for repo in options.repos]
+    for repo in options.repos:
+        if names.count(repo.lower()) > 1:
+            raise InputError(f"{repo} is named twice. Name each repository once.")
+    if options.archives and len(options.archives) != len(names):
+        raise InputError(
+            f"Got {counted(len(options.archives), 'archive')} for {listed(options.repos)}. "
+            "Pass one --archive for each repository, in the same order, or none to read from GitHub."
+        )
+    for repo in options.holdout_repos:
+        if repo.lower() not in names:
+            raise InputError(
+                f"--holdout-repo {repo} is not in the benchmark, which has {listed(options.repos)}. "
+                "Add it as an OWNER/REPO, or clear the option with --no-holdout-repo."
+            )
+    if {repo.lower() for repo in options.holdout_repos} == set(names):
+        raise InputError(
+            "--holdout-repo would hold out every PR, and leave none to learn from. "
+            "Add a repository that is not held out, or clear the option with --no-holdout-repo."
+        )
+    if options.since and options.until and options.since >= options.until:
+        raise InputError("--since is not before --until, so no PR is left. Change one, or pass --no-since.")
 
 
 def plan_snapshot(folder: Path, given: Mapping[str, object]) -> Plan:
@@ -104,8 +146,13 @@ def plan_snapshot(folder: Path, given: Mapping[str, object]) -> Plan:
         return Plan(fresh, [f"No options could be read from {folder}, so only the given ones count."])
 
     options = replace(kept.options, **given)
-    if not _is_same_repos(kept.options, options):
-        options.archives = fresh.archives  # The kept archive holds another repository's history.
+    if options.until and not kept.options.until:
+        raise InputError(
+            f"--until makes training data, which would replace the benchmark in {folder}. "
+            "Pass another --out, such as --out training."
+        )
+    if "archives" not in given:
+        options.archives = _kept_archives(kept.options, options.repos)
     _check_kept_paths(options, given, folder)
     changes = [f"  {change}" for change in changed_options(kept.options, options)]
     notes = [*kept.notes, "These options change:", *changes] if changes else kept.notes

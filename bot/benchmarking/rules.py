@@ -8,7 +8,7 @@ from typing import Final
 import msgspec
 
 from bot.errors import InputError
-from bot.formats.config import CONFIG_FILE, Config
+from bot.formats.config import CONFIG_FILE, Config, RepoRules
 from bot.formats.options import SnapshotOptions
 from bot.formats.result import Result
 from bot.storage.config import read_config
@@ -35,9 +35,20 @@ def _departures(table: dict[str, object], defaults: dict[str, object]) -> dict[s
 
 def rules_checksum(config: Config) -> str:
     """SHA-256 of the settings that shape a benchmark. The file's layout and the order of its lists play no part."""
-    settings = _departures(msgspec.to_builtins(config, str_keys=True), msgspec.to_builtins(Config(), str_keys=True))
+    defaults = msgspec.to_builtins(Config(), str_keys=True)
+    defaults["repos"] = dict.fromkeys(config.repos, msgspec.to_builtins(RepoRules(), str_keys=True))
+    settings = _departures(msgspec.to_builtins(config, str_keys=True), defaults)
     rules = {key: value for key, value in settings.items() if key not in _NOT_RULES}
     return sha256(msgspec.json.encode(rules, order="sorted")).hexdigest()
+
+
+def note_unused_tables(config: Config, repos: list[str]) -> list[str]:
+    """Return a note for each repository that has settings of its own and is not among these."""
+    unused = sorted(config.repos.keys() - {repo.lower() for repo in repos})
+    return [
+        f"{CONFIG_FILE} has settings for {repo!r}, which is not in this benchmark, so they play no part."
+        for repo in unused
+    ]
 
 
 def find_path(stored: str, folder: Path) -> Path:

@@ -1,8 +1,9 @@
 """`paretobot.toml`: a repository's own conventions. Lists extend the built-in ones."""
 
-from typing import Annotated, Final, Literal
+from typing import Annotated, Final, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from bot.formats.base import Action
 from bot.formats.comparison import SUBJECTS, FailOn, Metric
@@ -41,8 +42,9 @@ class GatePolicy(_Table):
             Metric.parse(name)
 
 
-class Config(_Table):
-    settle: Literal["final", "first"] = "final"
+class _Rules(_Table):
+    """The settings that the top level and a repository's table have in common."""
+
     bots: list[str] = []
     maintainers: list[str] = []
     agents: list[str] = []
@@ -50,6 +52,45 @@ class Config(_Table):
     labels: Labels = field(default_factory=Labels)
     merge_bot: MergeBot = field(default_factory=MergeBot)
     overrides: dict[int, Literal[Action, "unresolved"]] = {}
+
+
+class RepoRules(_Rules):
+    """One repository's table. Its lists extend those of the top level, and its `settle` and overrides win."""
+
+    settle: Literal["final", "first"] | None = None
+
+
+_T = TypeVar("_T", bound=_Table)
+
+
+def _extended(shared: _T, own: _Table) -> _T:
+    values: dict[str, object] = {}
+    for name in own.__struct_fields__:
+        base, addition = getattr(shared, name), getattr(own, name)
+        if isinstance(addition, _Table):
+            values[name] = _extended(base, addition)
+        elif isinstance(addition, list):
+            values[name] = base + addition
+        elif isinstance(addition, dict):
+            values[name] = base | addition
+        elif addition is not None:
+            values[name] = addition
+    return replace(shared, **values)
+
+
+class Config(_Rules):
+    """The keys of `repos` are in lower case."""
+
+    settle: Literal["final", "first"] = "final"
+    repos: dict[str, RepoRules] = {}
     gate: GatePolicy = field(default_factory=GatePolicy)
     fail_on: FailOn = "confirmed"
     template: str | None = None
+
+    def table_of(self, repo: str) -> RepoRules:
+        """Return the repository's own table, or an empty one."""
+        return self.repos.get(repo.lower(), RepoRules())
+
+    def for_repo(self, repo: str) -> "Config":
+        """Return the settings that hold in this repository: those of the top level, extended by its own."""
+        return replace(_extended(self, self.table_of(repo)), repos={})

@@ -1,31 +1,45 @@
 """The options that `paretobot snapshot` was given. A benchmark keeps them, so that a refresh makes it the same way."""
 
 from datetime import datetime
-from typing import Final, NamedTuple
+from typing import Annotated, Final, NamedTuple
+
+from msgspec import Meta
 
 from bot.formats.base import Format
+
+DEFAULT_HOLDOUT: Final = 0.3
 
 
 class SnapshotOptions(Format, kw_only=True):
     """`archives` is empty for a history from GitHub, and otherwise holds one folder for each of `repos`.
 
     Paths are relative to the benchmark's folder, or start with `~/`. An option that was not given has its default.
+    Without `holdout`, the newest 30% are held out, or nothing with `until`.
     """
 
     repos: list[str]
     archives: list[str] = []
     horizon_days: int = 14
     since: datetime | None = None
+    until: datetime | None = None
     limit: int | None = None
     at: datetime | None = None
+    holdout: Annotated[float, Meta(ge=0, lt=1)] | None = None
+    holdout_repos: list[str] = []
     keep_unresolved: bool = False
     diffs: bool = False
     todays_bodies: bool = False
     config: str | None = None
     max_history: int | None = None
 
+    def holdout_share(self) -> float:
+        """Return the share that is held out of each repository that is not held out whole."""
+        if self.holdout is not None:
+            return self.holdout
+        return 0 if self.until else DEFAULT_HOLDOUT
 
-_IRREGULAR_NAMES: Final = {"repos": "OWNER/REPO", "archives": "--archive"}
+
+_IRREGULAR_NAMES: Final = {"repos": "OWNER/REPO", "archives": "--archive", "holdout_repos": "--holdout-repo"}
 
 
 class OptionChange(NamedTuple):
@@ -49,6 +63,8 @@ def _in_words(value: object) -> str:
         return "on" if value else "off"
     if isinstance(value, datetime):
         return value.isoformat().replace("+00:00", "Z").removesuffix("T00:00:00Z")
+    if isinstance(value, float):
+        return f"{value * 100:g}%"
     if isinstance(value, list):
         return " ".join(value) or "not set"
     return "not set" if value is None else str(value)
@@ -65,8 +81,13 @@ def changed_options(old: SnapshotOptions, new: SnapshotOptions) -> list[OptionCh
 def as_arguments(options: SnapshotOptions) -> str:
     """Spell the options that are not at their defaults as a command line would, for people to read."""
     words = list(options.repos)
-    for change in changed_options(SnapshotOptions(repos=options.repos), options):
-        words.append(change.name if change.new == "on" else f"{change.name} {change.new}")
+    defaults = SnapshotOptions(repos=options.repos)
+    for field in SnapshotOptions.__struct_fields__:
+        value = getattr(options, field)
+        if value == getattr(defaults, field):
+            continue
+        for one in value if isinstance(value, list) else [value]:
+            words.append(option_name(field) if one is True else f"{option_name(field)} {_in_words(one)}")
     return " ".join(words)
 
 

@@ -37,14 +37,22 @@ class Task(Format):
 
 
 class Snapshot(Format, kw_only=True):
-    """`vocabulary` says, for each repository, when a person first put each label on."""
+    """`vocabulary` says, for each repository, when a person first put each label on.
+
+    `repos` is written only when there are several repositories, and `repoFullName` is then the first of them.
+    """
 
     schema_version: FormatVersion
     repo_full_name: str
+    repos: list[str] = []
     horizon_days: int
     snapshot_checksum: str
     vocabulary: dict[str, dict[str, datetime]] | None = None
     tasks: list[Task]
+
+    def repositories(self) -> list[str]:
+        """Return every repository of the benchmark, in order, whether there is one or several."""
+        return self.repos or [self.repo_full_name]
 
     def checksum(self) -> str:
         """The checksum of the file that this snapshot would be written as."""

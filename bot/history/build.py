@@ -1,6 +1,6 @@
 """Selected PRs become the two files: questions in the snapshot, answers in the truth."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from datetime import datetime, timedelta
 from typing import Final
 
@@ -90,19 +90,30 @@ def _entry(item: Frozen, history: History, conventions: Conventions) -> Settled 
     return entry
 
 
+def count_coverage(entries: list[Settled | Unresolved]) -> TruthCoverage:
+    unresolved = sum(isinstance(entry, Unresolved) for entry in entries)
+    return TruthCoverage(len(entries), len(entries) - unresolved, unresolved, round(unresolved / len(entries), 3))
+
+
 def build_truth(
-    snapshot: Snapshot, history: History, frozen: list[Frozen], conventions: Conventions, vocabulary: Vocabulary
+    snapshot: Snapshot,
+    history: History,
+    frozen: list[Frozen],
+    conventions: Conventions,
+    vocabulary: Vocabulary,
+    held_out: Container[int],
 ) -> Truth:
     """Record the outcome of every frozen PR, including the unresolved ones that did not become tasks."""
     truths = [_entry(item, history, conventions) for item in frozen]
-    unresolved = sum(isinstance(entry, Unresolved) for entry in truths)
+    for item, entry in zip(frozen, truths, strict=True):
+        entry.held_out = item.pull.number in held_out
     return Truth(
         schema_version=FORMAT_VERSION,
         snapshot_ref=snapshot.snapshot_checksum,
         horizon_days=snapshot.horizon_days,
         frozen_at=_stamp(min(item.at for item in frozen)),
         horizon_end=_stamp(max(item.at for item in frozen) + timedelta(days=snapshot.horizon_days)),
-        coverage=TruthCoverage(len(truths), len(truths) - unresolved, unresolved, round(unresolved / len(truths), 3)),
+        coverage=count_coverage(truths),
         unscored_labels={history.repo: vocabulary.unscored},
         truths=truths,
     )

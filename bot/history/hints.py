@@ -8,12 +8,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
-from typing import Final
+from typing import Final, TypeVar
 
 from msgspec import Struct, convert, to_builtins
 
 from bot.formats.base import ACTIONS
-from bot.formats.config import CONFIG_FILE, Config
+from bot.formats.config import CONFIG_FILE, Config, RepoRules
 from bot.history.commands import command_behind
 from bot.history.conventions import Conventions, label_key
 from bot.history.select import Frozen
@@ -23,6 +23,8 @@ from bot.history.timeline import Pull
 _FEWEST_PRS: Final = 5
 _MOST_AUTOMATIC_SHARE: Final = 0.2
 _FASTER_THAN_A_PERSON: Final = timedelta(seconds=30)
+
+_Rules = TypeVar("_Rules", Config, RepoRules)
 
 
 class _Setting(Struct, frozen=True):
@@ -56,6 +58,13 @@ _LABEL_WORDS: Final = {
     _LANDED: re.compile(r"^(\w+ly )?(merged|landed)( \w+ly| by \w+)?$"),
 }
 _NEGATION: Final = re.compile(r"\b(not|no longer|un) (on hold|blocked)\b|\bpartially\b")
+
+
+class RepoTable(Struct):
+    """A repository's own table in `paretobot.toml`, for hints that must not reach other repositories."""
+
+    repo: str
+    rules: RepoRules
 
 
 class _Candidate(Struct):
@@ -155,12 +164,12 @@ def _outcome(settlement: Settlement) -> str:
     return settlement.decision.action if settlement.decision else "unresolved"
 
 
-def _extend(config: Config, setting: _Setting, names: Iterable[str]) -> tuple[Config, list[str]]:
+def _extend(config: _Rules, setting: _Setting, names: Iterable[str]) -> tuple[_Rules, list[str]]:
     """Return the configuration with these names added to the setting, and the setting's whole new value."""
     content = to_builtins(config)
-    table = content[setting.table] if setting.table else content
+    table: dict[str, list[str]] = content[setting.table] if setting.table else content
     table[setting.key] = [*table[setting.key], *names]
-    return convert(content, Config), table[setting.key]
+    return convert(content, type(config)), table[setting.key]
 
 
 def _shifts(candidates: list[_Candidate], conventions: Conventions, pulls: list[Pull]) -> Counter[str]:
@@ -175,9 +184,26 @@ def _shifts(candidates: list[_Candidate], conventions: Conventions, pulls: list[
     return shifts
 
 
-def _describe(candidates: list[_Candidate], counts: Counter[str], conventions: Conventions, pulls: list[Pull]) -> str:
+def _place(setting: _Setting, own: RepoTable | None) -> str:
+    path = ["repos", json.dumps(own.repo)] if own else []
+    if setting.table:
+        path.append(setting.table)
+    return f"under [{'.'.join(path)}] in" if path else "at the top of"
+
+
+def _describe(
+    candidates: list[_Candidate],
+    counts: Counter[str],
+    conventions: Conventions,
+    pulls: list[Pull],
+    own: RepoTable | None,
+) -> str:
     setting = candidates[0].setting
-    _, value = _extend(conventions.config, setting, (candidate.name for candidate in candidates))
+    names = [candidate.name for candidate in candidates]
+    _, value = _extend(own.rules, setting, names) if own else _extend(conventions.config, setting, names)
+    condition = (
+        setting.condition.replace("[merge-bot]", f'[repos."{own.repo}".merge-bot]') if own else setting.condition
+    )
     shifts = _shifts(candidates, conventions, pulls)
     effects = [
         f"{outcome}: {counts[outcome]:,} to {counts[outcome] + shifts[outcome]:,} PRs"
@@ -185,18 +211,19 @@ def _describe(candidates: list[_Candidate], counts: Counter[str], conventions: C
         if shifts[outcome]
     ]
     seen = " ".join(candidate.seen for candidate in candidates)
-    place = f"under [{setting.table}] in" if setting.table else "at the top of"
     return (
-        f"{seen} {setting.condition}, set this {place} {CONFIG_FILE}:\n"
+        f"{seen} {condition}, set this {_place(setting, own)} {CONFIG_FILE}:\n"
         f"    {setting.key} = {json.dumps(value, ensure_ascii=False)}\n"
         f"  It would change {'; '.join(effects)}."
     )
 
 
-def find_hints(frozen: list[Frozen], conventions: Conventions, pulls: list[Pull]) -> list[str]:
+def find_hints(
+    frozen: list[Frozen], conventions: Conventions, pulls: list[Pull], own: RepoTable | None = None
+) -> list[str]:
     """Return at most one hint for each setting. Its line keeps the names that the setting has already.
 
-    `pulls` is the whole history, which shows who the maintainers are.
+    `pulls` is the whole history, which shows who the maintainers are. Without `own`, the hints are for the top level.
     """
     bots = _unlisted_bots(frozen, conventions)
     labels = _labels(frozen, conventions, {bot.name for bot in bots})
@@ -205,4 +232,4 @@ def find_hints(frozen: list[Frozen], conventions: Conventions, pulls: list[Pull]
         if any(_shifts([candidate], conventions, pulls).values()):
             by_setting[candidate.setting].append(candidate)
     counts = Counter(_outcome(item.settlement) for item in frozen)
-    return [_describe(candidates, counts, conventions, pulls) for candidates in by_setting.values()]
+    return [_describe(candidates, counts, conventions, pulls, own) for candidates in by_setting.values()]

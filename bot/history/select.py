@@ -19,10 +19,14 @@ INCOMPLETE: Final = "GitHub withheld all or part of it"
 
 
 class Scope(Struct, frozen=True):
-    """Which PRs to take. With `at`, all are frozen at that instant; otherwise each when it was first ready."""
+    """Which PRs to take. With `at`, all are frozen at that instant; otherwise each when it was first ready.
+
+    With `until`, the history that is selected from must have been cut at that date.
+    """
 
     horizon_days: int = 14
     since: datetime | None = None
+    until: datetime | None = None
     limit: int | None = None
     at: datetime | None = None
     keep_unresolved: bool = False
@@ -71,6 +75,8 @@ def _instant(pull: Pull, scope: Scope, last_instant: datetime, conventions: Conv
     dated = pull.created_at if scope.at else at
     if scope.since is not None and dated < scope.since:
         return "older than --since"
+    if scope.until is not None and scope.until - at <= timedelta(days=scope.horizon_days):
+        return "horizon does not end before --until"
     if at > last_instant:
         return "horizon ends after the history was captured"
     return at

@@ -9,7 +9,7 @@ from typing import Final
 import msgspec
 
 from bot.errors import InputError
-from bot.formats.snapshot import Snapshot, checksum_of
+from bot.formats.snapshot import Snapshot, Task, checksum_of
 from bot.formats.truth import Settled, Truth
 from bot.storage.codec import decode, encode_rows
 from bot.storage.disk import read_bytes, write_files
@@ -21,7 +21,8 @@ _ATTRIBUTES_FILE: Final = "diffs/.gitattributes"
 _FIX: Final = "Restore it, or make it again with `paretobot snapshot`."
 # Keeps line ends as they are on every platform, and folds the diffs in a review.
 _DIFF_ATTRIBUTES: Final = b"*.diff -text linguist-generated\n"
-_OWN_FILES: Final = r"(snapshot\.json|truth\.json|diffs/(\d+\.diff|\.gitattributes))"
+_DIFF_NAME: Final = r"([\w.-]+\+[\w.-]+\+)?\d+\.diff"
+_OWN_FILES: Final = rf"(snapshot\.json|truth\.json|diffs/({_DIFF_NAME}|\.gitattributes))"
 
 
 def benchmark_files(benchmark: Path) -> list[Path]:
@@ -68,15 +69,18 @@ def _checksum_of_file(data: bytes, path: Path) -> str:
     return checksum_of(document, tasks)
 
 
-def _diff_path(folder: Path, number: int) -> Path:
-    return folder / "diffs" / f"{number}.diff"
+def _diff_path(folder: Path, snapshot: Snapshot, task: Task) -> Path:
+    """Among several repositories, the diff of `acme/widgets#12` is `acme+widgets+12.diff`. No name holds a plus."""
+    is_among_several = len(snapshot.repositories()) > 1
+    stem = re.sub(r"[^\w.-]", "+", task.work_unit_id) if is_among_several else task.number
+    return folder / "diffs" / f"{stem}.diff"
 
 
 def attach_diffs(snapshot: Snapshot, folder: Path) -> None:
     """Fill in each task's diff from its file, and refuse one that does not match its checksum."""
     for task in snapshot.tasks:
         if task.change is not None:
-            path = _diff_path(folder, task.number)
+            path = _diff_path(folder, snapshot, task)
             data = read_bytes(path)
             if sha256(data).hexdigest() != task.change.diff_checksum:
                 raise InputError(f"{path}: its content does not match the snapshot, so it was edited. {_FIX}")
@@ -90,7 +94,7 @@ def _owns_diffs(folder: Path) -> bool:
 
 
 def _numbered_diffs(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("diffs/*.diff") if path.stem.isdigit()]
+    return [path for path in folder.glob("diffs/*.diff") if re.fullmatch(_DIFF_NAME, path.name)]
 
 
 def check_benchmark_output(folder: Path, *, with_diffs: bool) -> None:
@@ -104,15 +108,16 @@ def check_benchmark_output(folder: Path, *, with_diffs: bool) -> None:
             raise not_ours(users_diffs[0])
 
 
-def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[int, str]) -> None:
-    """Write the folder, and remove the diffs that an earlier snapshot left in it."""
+def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[str, str]) -> None:
+    """Write the folder, and remove the diffs that an earlier snapshot left in it. `diffs` is keyed by work unit id."""
     check_benchmark_output(folder, with_diffs=bool(diffs))
     diffs_are_ours = _owns_diffs(folder)
     files: dict[Path, Iterable[bytes]] = {}
     if diffs and not diffs_are_ours:
         files[folder / _ATTRIBUTES_FILE] = [_DIFF_ATTRIBUTES]
-    for number, diff in diffs.items():
-        files[_diff_path(folder, number)] = [diff.encode()]
+    for task in snapshot.tasks:
+        if task.work_unit_id in diffs:
+            files[_diff_path(folder, snapshot, task)] = [diffs[task.work_unit_id].encode()]
     files[folder / SNAPSHOT_FILE] = encode_rows(snapshot, "tasks")
     files[folder / TRUTH_FILE] = encode_rows(truth, "truths")
     write_files(files)

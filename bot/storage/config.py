@@ -9,15 +9,19 @@ import msgspec
 
 from bot.errors import InputError
 from bot.formats.config import CONFIG_FILE, Config
+from bot.formats.references import parse_reference
 from bot.storage.codec import explain
 from bot.storage.disk import read_text
 
 
 def _respell_keys(table: dict[str, Any]) -> dict[str, Any]:
-    """Keys may use `_` for `-` and any letter case, and a PR may be written `"#123"`."""
+    """Keys may use `_` for `-` and any letter case, and a PR may be written `"#123"`.
+
+    In the name of a repository, `_` and `-` differ.
+    """
     respelled = {}
     for written, value in table.items():
-        key = written.lower().replace("_", "-").removeprefix("#")
+        key = written.lower() if "/" in written else written.lower().replace("_", "-").removeprefix("#")
         if key in respelled:
             raise ValueError(f"the key {key!r} is given twice, in two spellings; remove one")
         respelled[key] = _respell_keys(value) if isinstance(value, dict) else value
@@ -44,15 +48,50 @@ def _respell_gate(gate: dict[str, Any]) -> None:
         gate["floors"] = floors
 
 
+def _respell_rules(table: dict[str, Any]) -> None:
+    if "settle" in table:
+        table["settle"] = _respell_choice(table["settle"])
+    if isinstance(table.get("overrides"), dict):
+        table["overrides"] = {pr: _respell_choice(action) for pr, action in table["overrides"].items()}
+
+
+def _repo_tables(table: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    repos = table.setdefault("repos", {})
+    form = 'a repository\'s settings go in a table such as [repos."owner/repo"]'
+    if not isinstance(repos, dict):
+        raise ValueError(f"`repos` is not a table; {form}")
+    for name, rules in repos.items():
+        if not re.fullmatch(r"[^\s/#]+/[^\s/#]+", name) or not isinstance(rules, dict):
+            raise ValueError(f"{name!r} under `repos` is not the table of an OWNER/REPO; {form}")
+    return repos
+
+
+def _move_named_overrides(table: dict[str, Any], repos: dict[str, dict[str, Any]]) -> None:
+    """Put each override whose key names a repository, as `"owner/repo#123"` does, in that repository's table."""
+    overrides = table.get("overrides")
+    if not isinstance(overrides, dict):
+        return
+    for key in list(overrides):
+        reference = parse_reference(key)
+        if reference is None or reference.repo is None:
+            continue
+        own = repos.setdefault(reference.repo, {}).setdefault("overrides", {})
+        if not isinstance(own, dict) or str(reference.number) in own:
+            raise ValueError(f"the override {key!r} clashes with the overrides of {reference.repo}; remove one")
+        own[str(reference.number)] = overrides.pop(key)
+
+
 def parse_config(text: str, source: object = CONFIG_FILE) -> Config:
     """Parse the file's text, forgiving the spelling of keys and choices. `source` names it in errors."""
     try:
         table = _respell_keys(tomllib.loads(text))
-        for key in ("settle", "fail-on"):
-            if key in table:
-                table[key] = _respell_choice(table[key])
-        if isinstance(table.get("overrides"), dict):
-            table["overrides"] = {pr: _respell_choice(action) for pr, action in table["overrides"].items()}
+        repos = _repo_tables(table)
+        for rules in (table, *repos.values()):
+            _move_named_overrides(rules, repos)
+        for rules in (table, *repos.values()):
+            _respell_rules(rules)
+        if "fail-on" in table:
+            table["fail-on"] = _respell_choice(table["fail-on"])
         if isinstance(table.get("gate"), dict):
             _respell_gate(table["gate"])
         return msgspec.convert(table, Config, str_keys=True)

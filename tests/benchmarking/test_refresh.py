@@ -84,8 +84,8 @@ def test_another_repository_does_not_inherit_the_archive(make):
     assert plan_snapshot(OUT, {"repos": ["c/d"]}).options.archives == []
 
 
-def test_paths_are_kept_relative(make):
-    make("--archive", Path("backup").resolve())
+def test_paths_are_kept_relative(cli, make):
+    cli("snapshot", "a/b", "--archive", Path("backup").resolve())
     assert read_truth(OUT).options.archives == ["../backup"]
 
 
