@@ -8,6 +8,7 @@ import msgspec
 
 from bot.agents.base import CallFailed, TaskData
 from bot.agents.loose import find_answers
+from bot.formats.base import repo_of
 from bot.formats.proposals import (
     MAX_LABEL_LENGTH,
     MAX_LABELS,
@@ -18,6 +19,7 @@ from bot.formats.proposals import (
     read_confidence,
     read_labels,
 )
+from bot.formats.references import parse_reference
 from bot.masking import mask
 from bot.storage.codec import DECODE_ERRORS, explain
 
@@ -60,9 +62,15 @@ def _mend_labels(written: object) -> list[str]:
     return [name for name in dict.fromkeys(names) if 0 < len(name) <= MAX_LABEL_LENGTH][:MAX_LABELS]
 
 
-def _check_pr(answered: int | str | None, asked: int) -> None:
-    if answered is not None and not re.search(rf"(^|[#/]){asked}(\D|$)", str(answered)):
-        raise ValueError(f"`pr`: it answers {answered!r}, but was asked about {asked}")
+def _check_pr(answered: int | str | None, task: TaskData) -> None:
+    """A reply need not name its PR. If it does, the number must be the task's, and so must any repository."""
+    if answered is None:
+        return
+    reference = parse_reference(str(answered))
+    is_other_repo = reference and reference.repo and reference.repo.lower() != repo_of(task["workUnitId"]).lower()
+    if is_other_repo or not re.search(rf"(^|[#/]){task['number']}(\D|$)", str(answered)):
+        asked = task["workUnitId"] if is_other_repo else task["number"]
+        raise ValueError(f"`pr`: it answers {mask(str(answered))!r}, but was asked about {asked}")
 
 
 def _clean(text: str) -> str:
@@ -84,7 +92,7 @@ def _read_fields(fields: object, task: TaskData) -> Proposal:
     reply = msgspec.convert(fields, ShortForm)
     if reply.error:
         raise CallFailed(_shorten_error(_clean(reply.error)))
-    _check_pr(reply.pr, task["number"])
+    _check_pr(reply.pr, task)
     try:
         answer = parse_action(reply.action)
     except ValueError:  # The error quotes the start of the action, so it is raised again for the masked one.

@@ -17,6 +17,7 @@ from bot.agents.runner import Listener, Question, ask_all
 from bot.agents.spec import AgentSpec, make_agent
 from bot.agents.voting import vote
 from bot.errors import InputError
+from bot.formats.base import repo_of
 from bot.formats.proposals import Origin, Proposal
 from bot.formats.snapshot import Snapshot
 from bot.render.progress import OnProgress
@@ -49,6 +50,7 @@ class AgentRun(Struct):
     origin: Origin
     proposals: list[Proposal]
     calls: int
+    has_several_repos: bool = False
 
     @property
     def failures(self) -> list[Proposal]:
@@ -59,10 +61,10 @@ def _tasks_of_shard(snapshot: Snapshot, shard: tuple[int, int]) -> list[TaskData
     index, count = shard
     if count > len(snapshot.tasks):
         raise InputError(f"The benchmark has {len(snapshot.tasks):,} tasks, too few for {count:,} shards. Use fewer.")
-    context = {"repoFullName": snapshot.repo_full_name, "horizonDays": snapshot.horizon_days}
     shared_lists: dict[tuple[str, ...], list[str]] = {}  # Most tasks offer the same labels, so they share one list.
     tasks: list[TaskData] = []
     for task in snapshot.tasks[index - 1 :: count]:
+        context = {"repoFullName": repo_of(task.work_unit_id), "horizonDays": snapshot.horizon_days}
         data = msgspec.to_builtins(task) | context
         available = snapshot.available_labels(task)
         if available is not None:
@@ -119,8 +121,9 @@ def _run_agent(
     attach_diffs(snapshot, benchmark)
     tasks = _tasks_of_shard(snapshot, options.shard)
     origin = Origin(snapshot.snapshot_checksum, options.shard)
+    has_several_repos = len({repo_of(task.work_unit_id) for task in snapshot.tasks}) > 1
     if isinstance(agent, BuiltinAgent):
-        yield AgentRun(origin, [agent.rule(task) for task in tasks], calls=len(tasks) * options.repeats)
+        yield AgentRun(origin, [agent.rule(task) for task in tasks], len(tasks) * options.repeats, has_several_repos)
         return
 
     policy = CachePolicy(agent, spec, env, [*benchmark_files(benchmark), *outputs], warn)
@@ -145,7 +148,7 @@ def _run_agent(
             reusable.get(key) or vote(key, [answers[question.key] for question in questions[key]])
             for key in tasks_by_key
         ]
-        run = AgentRun(origin, proposals, calls=len(unanswered))
+        run = AgentRun(origin, proposals, len(unanswered), has_several_repos)
         yield run
     if run.failures:
         first = run.failures[0]
@@ -170,5 +173,5 @@ def propose_to_file(
 ) -> AgentRun:
     """Like `propose`, but also write the proposals. If that fails, the next run still has the answers."""
     with _run_agent(benchmark, spec, options, warn, on_progress, outputs=(out,)) as run:
-        write_proposals(out, run.proposals, run.origin)
+        write_proposals(out, run.proposals, run.origin, with_repo=run.has_several_repos)
         return run

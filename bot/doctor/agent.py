@@ -91,5 +91,5 @@ def check_agent(workflows: list[Workflow], agent: str | None, prompt: str | None
         return
     (proposal,) = run.proposals
     if run.failures:
-        raise AgentError(f"{call.agent} failed on PR {tasks[0].number}. Fix the cause: {proposal.reason}")
-    yield ok("agent", f"{call.agent} answered PR {tasks[0].number} with `{proposal.answer}`.")
+        raise AgentError(f"{call.agent} failed on PR {proposal.work_unit_id}. Fix the cause: {proposal.reason}")
+    yield ok("agent", f"{call.agent} answered PR {proposal.work_unit_id} with `{proposal.answer}`.")

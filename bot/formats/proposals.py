@@ -114,14 +114,14 @@ def to_proposal(written: ShortForm, work_unit_id: str, call: Call | None) -> Pro
     return proposal
 
 
-def to_short_entry(proposal: Proposal, origin: Origin) -> ShortEntry:
+def to_short_entry(proposal: Proposal, origin: Origin, *, with_repo: bool) -> ShortEntry:
     """Convert a proposal into the line that `paretobot run` writes for it."""
-    number = int(proposal.work_unit_id.rpartition("#")[2])
+    pr = proposal.work_unit_id if with_repo else int(proposal.work_unit_id.rpartition("#")[2])
     origin = Origin(origin.snapshot_ref, origin.shard, proposal.call)
     if proposal.answer == "failed":
-        return ShortEntry(pr=number, error=proposal.reason, origin=origin)
+        return ShortEntry(pr=pr, error=proposal.reason, origin=origin)
     return ShortEntry(
-        pr=number,
+        pr=pr,
         action=proposal.answer,
         reason=proposal.reason or None,
         labels=list(proposal.labels) or None,

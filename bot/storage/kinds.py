@@ -20,7 +20,7 @@ class Identity(NamedTuple):
 
 _VERSION: Final = rb'\{\s*"schemaVersion": ?\d+,\s*'
 _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
-    ("proposals", rb'\{"pr":\d+,[^\n]*"paretobot":\{'),
+    ("proposals", rb'\{"pr":(\d+|"[^"]+"),[^\n]*"paretobot":\{'),
     ("result", _VERSION + rb'"report":'),
     ("report", _VERSION + rb'"verdict":'),
     ("report", _VERSION + rb'"snapshotRef": ?"\w+",\s*"(subjectId|prs)":'),

@@ -1,7 +1,7 @@
 """Reads, validates and writes proposals files."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Final
@@ -9,9 +9,9 @@ from typing import Final
 import msgspec
 
 from bot.errors import InputError
-from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN
+from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN, repo_of
 from bot.formats.proposals import Act, FullEntry, Label, Origin, Proposal, ShortEntry, to_proposal, to_short_entry
-from bot.formats.references import parse_reference
+from bot.formats.references import PrIndex, parse_reference
 from bot.formats.truth import Truth
 from bot.storage.codec import DECODE_ERRORS, explain, mistaken_kind
 from bot.storage.disk import is_stream, open_bounded, write_files
@@ -24,9 +24,15 @@ _SHORT_FORM: Final = msgspec.json.Decoder(ShortEntry)
 _BAD_ENTRY: Final = (*DECODE_ERRORS, ValueError)
 
 
-def write_proposals(path: Path, proposals: Iterable[Proposal], origin: Origin) -> None:
-    """Write the short form, with the run's origin on every line."""
-    lines = (msgspec.json.encode(to_short_entry(proposal, origin)) + b"\n" for proposal in proposals)
+def write_proposals(path: Path, proposals: Sequence[Proposal], origin: Origin, *, with_repo: bool = False) -> None:
+    """Write the short form, with the run's origin on every line.
+
+    Proposals of several repositories are keyed by work unit id, and others by number. A part of a run, such as a
+    shard, may hold only one of its benchmark's repositories: `with_repo` then asks for the id all the same.
+    """
+    with_repo = with_repo or len({repo_of(proposal.work_unit_id) for proposal in proposals}) > 1
+    entries = (to_short_entry(proposal, origin, with_repo=with_repo) for proposal in proposals)
+    lines = (msgspec.json.encode(entry) + b"\n" for entry in entries)
     write_files({path: lines})
 
 
@@ -125,7 +131,7 @@ class ProposalReader:
                 self._adopt_snapshot(origin.snapshot_ref)
         if not self._agent_id and self._subject != DEFAULT_AGENT_ID:
             self._adopt_subject(DEFAULT_AGENT_ID)
-        work_unit_id = f"{self._prefix}{entry.pr}" if isinstance(entry.pr, int) else self._parse_pr(entry.pr)
+        work_unit_id = self._index.id_of_number(entry.pr) if isinstance(entry.pr, int) else self._parse_pr(entry.pr)
         return to_proposal(entry, work_unit_id, origin.call if origin else None)
 
     def _adopt_snapshot(self, ref: str) -> None:
@@ -146,29 +152,14 @@ class ProposalReader:
         self._subject = subject
 
     @cached_property
-    def _shared_prefix(self) -> str | None:
-        """`owner/repo#`, if every PR of the benchmark is of one repository."""
-        if self._truth is None:
-            return "#"
-        ids = [entry.work_unit_id for entry in self._truth.truths]
-        repo, mark, _ = min(ids).partition("#")
-        # What the first and the last id in sorted order start with, every id between them starts with too.
-        return repo + mark if mark and max(ids).startswith(repo + mark) else None
-
-    @cached_property
-    def _prefix(self) -> str:
-        """What turns a bare PR number into a work unit's id."""
-        if self._shared_prefix is None:
-            raise ValueError("`pr`: the benchmark spans several repositories; write owner/repo#123")
-        return self._shared_prefix
+    def _index(self) -> PrIndex:
+        return PrIndex(entry.work_unit_id for entry in self._truth.truths) if self._truth else PrIndex([])
 
     def _parse_pr(self, text: str) -> str:
         reference = parse_reference(text)
         if reference is None:
             raise ValueError(f"`pr`: cannot read {text[:60]!r}; write 123, #123, owner/repo#123 or the PR's URL")
-        repo, number = reference
-        is_ours = repo is None or f"{repo}#".lower() == (self._shared_prefix or "").lower()
-        return f"{self._prefix}{number}" if is_ours else f"{repo}#{number}"
+        return self._index.id_of(reference)
 
     def _check_shards(self) -> None:
         totals = {total for _, total in self._shards}
