@@ -72,3 +72,8 @@ def masker() -> Callable[[str], str]:
 def mask(text: str) -> str:
     """Hide the environment's credentials, passwords in URLs, and URL parameters that are named like keys."""
     return masker()(text) if text else text
+
+
+def quote_start(text: str, length: int = 60) -> str:
+    """Quote the start of a user's text for an error, masked before it is cut."""
+    return repr(mask(text)[:length])

@@ -20,7 +20,7 @@ from bot.formats.proposals import (
     read_labels,
 )
 from bot.formats.references import parse_reference
-from bot.masking import mask
+from bot.masking import mask, quote_start
 from bot.storage.codec import DECODE_ERRORS, explain
 
 MAX_REPLY_BYTES: Final = 1024 * 1024
@@ -62,15 +62,18 @@ def _mend_labels(written: object) -> list[str]:
     return [name for name in dict.fromkeys(names) if 0 < len(name) <= MAX_LABEL_LENGTH][:MAX_LABELS]
 
 
-def _check_pr(answered: int | str | None, task: TaskData) -> None:
+def _check_pr(answered: int | float | str | None, task: TaskData) -> None:
     """A reply need not name its PR. If it does, the number must be the task's, and so must any repository."""
     if answered is None:
         return
-    reference = parse_reference(str(answered))
+    text = str(answered).removesuffix(".0")
+    reference = parse_reference(text)
     is_other_repo = reference and reference.repo and reference.repo.lower() != repo_of(task["workUnitId"]).lower()
-    if is_other_repo or not re.search(rf"(^|[#/]){task['number']}(\D|$)", str(answered)):
+    if is_other_repo or not re.search(rf"(^|[#/]){task['number']}(?!\.?\d)", text):
         asked = task["workUnitId"] if is_other_repo else task["number"]
-        raise ValueError(f"`pr`: it answers {mask(str(answered))!r}, but was asked about {asked}")
+        raise ValueError(
+            f"`pr`: it answers {quote_start(text) if isinstance(answered, str) else text}, but was asked about {asked}"
+        )
 
 
 def _clean(text: str) -> str:
@@ -91,13 +94,9 @@ def _unreadable(why: str, reply: str) -> CallFailed:
 def _read_fields(fields: object, task: TaskData) -> Proposal:
     reply = msgspec.convert(fields, ShortForm)
     if reply.error:
-        raise CallFailed(_shorten_error(_clean(reply.error)))
+        raise CallFailed(_shorten_error(_clean(reply.error_text)))
     _check_pr(reply.pr, task)
-    try:
-        answer = parse_action(reply.action)
-    except ValueError:  # The error quotes the start of the action, so it is raised again for the masked one.
-        parse_action(reply.action and _clean(reply.action))
-        raise
+    answer = parse_action(reply.action)
     reason = _clean(reply.reason or "")[:_MAX_REASON_LENGTH]
     names = () if reply.labels is None else read_labels(reply.labels)
     labels = tuple(_clean(name)[:MAX_LABEL_LENGTH] for name in names)

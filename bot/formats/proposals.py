@@ -7,6 +7,7 @@ from typing import Annotated, Any, ClassVar, Final, Literal, cast
 from msgspec import Meta, field
 
 from bot.formats.base import ACTIONS, SHA256_PATTERN, Answer, Format, Id
+from bot.masking import quote_start
 
 MAX_LABELS: Final = 20
 MAX_LABEL_LENGTH: Final = 100
@@ -52,20 +53,25 @@ class Origin(Format):
 class ShortForm(Format, kw_only=True):
     """An answer as agents and people write it. Unknown keys are ignored."""
 
-    pr: int | str | None = None
+    pr: int | float | str | None = None
     action: str | None = None
     reason: str | None = None
     labels: Annotated[Any, Meta(extra_json_schema=_LABELS_SCHEMA)] = None
     confidence: Annotated[Any, Meta(extra_json_schema=_CONFIDENCE_SCHEMA)] = None
-    error: str | None = None
+    error: str | bool | None = None
     tokens: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
     cost: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
+
+    @property
+    def error_text(self) -> str:
+        """Why the call failed, or nothing if it did not."""
+        return "the call failed" if self.error is True else self.error or ""
 
 
 class ShortEntry(ShortForm, kw_only=True):
     """The short form as a line of a file, where it must name its PR. Unknown keys are ignored."""
 
-    pr: Annotated[int, Meta(ge=1)] | str
+    pr: Annotated[int, Meta(ge=1)] | Annotated[float, Meta(ge=1, le=2**53, extra_json_schema={"multipleOf": 1})] | str
     origin: Origin | None = field(default=None, name="paretobot")
 
 
@@ -74,7 +80,7 @@ def parse_action(text: str | None) -> Answer:
     """Read an action or `abstain` in any letter case, with spaces or hyphens for underscores."""
     name = re.sub(r"[\s_-]+", "_", (text or "").strip().lower())
     if name != "abstain" and name not in ACTIONS:
-        found = "missing" if text is None else f"{text[:40]!r} is unknown"
+        found = "missing" if text is None else f"{quote_start(text, 40)} is unknown"
         raise ValueError(f"`action`: {found}; use {', '.join(ACTIONS)} or abstain")
     return cast(Answer, name)
 
@@ -105,7 +111,7 @@ def read_confidence(written: object) -> float:
 def to_proposal(written: ShortForm, work_unit_id: str, call: Call | None) -> Proposal:
     """Convert an agent's reply or a file's line. Raise ValueError if one of its fields cannot be read."""
     if written.error:
-        return Proposal(work_unit_id, "failed", written.error, call)
+        return Proposal(work_unit_id, "failed", written.error_text, call)
     proposal = Proposal(work_unit_id, parse_action(written.action), written.reason or "", call)
     if written.labels is not None:
         proposal.labels = read_labels(written.labels)

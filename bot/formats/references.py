@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 
 from bot.errors import InputError
 from bot.formats.base import repo_of
+from bot.masking import quote_start
 
 _REFERENCE: Final = re.compile(
     r"(?:https?://[^/]+/(?P<url>[^/]+/[^/]+)/pull/|(?P<id>[^\s#/]+/[^\s#/]+)#|#)?0*(?P<number>[1-9][0-9]{0,17})"
@@ -72,7 +73,7 @@ def resolve_pr(text: str, work_unit_ids: Iterable[str]) -> str | None:
         return text
     reference = parse_reference(text)
     if reference is None:
-        raise InputError(f"{text[:60]!r} names no PR. Write 123, #123, owner/repo#123 or the PR's address.")
+        raise InputError(f"{quote_start(text)} names no PR. Write 123, #123, owner/repo#123 or the PR's address.")
     matches = sorted(id_ for id_ in ids if id_.endswith(f"#{reference.number}"))
     if reference.repo is not None:
         matches = [id_ for id_ in matches if id_.rpartition("#")[0].lower() == reference.repo.lower()]

@@ -2,30 +2,41 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from os.path import commonprefix
 from typing import Final, TypeVar
 
 import msgspec
 
 from bot.errors import InputError
-from bot.storage.kinds import identify
+from bot.masking import mask
+from bot.storage.kinds import identify, is_utf16
 
 T = TypeVar("T")
 
 # msgspec raises RecursionError for nesting past the interpreter's limit, and UnicodeDecodeError inside strings.
 DECODE_ERRORS: Final = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
+UTF16_PROBLEM: Final = (
+    "this is UTF-16 text, which Windows PowerShell's `>` and Excel's \"Unicode Text\" write; "
+    'save it as UTF-8, with `Out-File -Encoding utf8` or as "CSV UTF-8"'
+)
+
 _ROWS_PER_CHUNK: Final = 4096
 _INPUT_KINDS: Final = ("proposals", "result", "snapshot", "truth")
 # What people write that is not JSON, and the hint for each.
 _NOT_JSON: Final = {
-    b"```": "remove the Markdown fence",
-    b"//": "JSON has no comments",
-    b"/*": "JSON has no comments",
-    b"#": "JSON has no comments",
-    b"'": "JSON needs double quotes",
-    b"NaN": "write null for NaN",
-    b"Infinity": "JSON has no infinity",
+    "```": "remove the Markdown fence",
+    "//": "JSON has no comments",
+    "/*": "JSON has no comments",
+    "#": "JSON has no comments",
+    "'": "JSON needs double quotes",
+    "NaN": "write null for NaN",
+    "Infinity": "JSON has no infinity",
 }
+# No credential is longer than this, so one that touches a fault lies whole within this distance of it.
+_MASKED_BYTES: Final = 16384
+# An escaped backslash and a whole pair are matched too, so that neither is taken for half a pair.
+_ESCAPES: Final = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][0-9a-f]{2})", re.IGNORECASE)
 
 
 def _byte_offset(error: Exception) -> int | None:
@@ -34,14 +45,30 @@ def _byte_offset(error: Exception) -> int | None:
     return int(match[1]) if match else None
 
 
-def _text_at_fault(error: Exception, data: bytes) -> bytes | None:
+def lines_before_fault(error: Exception, data: bytes) -> int:
+    """Count the lines of `data` above the place where it is malformed. This is 0 if the error names no place."""
+    return data.count(b"\n", 0, _byte_offset(error) or 0)
+
+
+def _text_at_fault(error: Exception, data: bytes) -> str | None:
+    """The text is masked with its surroundings, as the fault may lie in the middle of a credential."""
     offset = _byte_offset(error)
     if offset is None or offset >= len(data):
         return None
-    return data[offset : offset + 24].splitlines()[0]
+    before = data[max(0, offset - _MASKED_BYTES) : offset].decode(errors="replace")
+    masked = mask(before + data[offset : offset + _MASKED_BYTES].decode(errors="replace"))
+    start = len(commonprefix([mask(before), masked]))  # noqa: RUF071 - these are texts, not paths
+    return re.split(r"[\r\n]", masked[start : start + 24])[0]
 
 
-def _hint_for(text: bytes) -> str:
+def _lone_surrogate(error: Exception, data: bytes) -> str | None:
+    """msgspec has several messages for half a surrogate pair, and one of them says that the data is truncated."""
+    if type(error) is not msgspec.DecodeError or not re.search("surrogate|truncated|escape", str(error)):
+        return None
+    return next((match[1].decode() for match in _ESCAPES.finditer(data) if match[1]), None)
+
+
+def _hint_for(text: str) -> str:
     for start, hint in _NOT_JSON.items():
         if text.startswith(start):
             return f"; {hint}"
@@ -52,16 +79,22 @@ def explain(error: Exception, data: bytes) -> str:
     """Put an error from decoding `data` in a user's words."""
     if isinstance(error, RecursionError):
         return "nested too deeply"
-    looks_like_utf16 = b"\0" in data[:8]
-    if isinstance(error, UnicodeDecodeError) or "Invalid UTF-8" in str(error) or looks_like_utf16:
+    if is_utf16(data):
+        return UTF16_PROBLEM
+    if surrogate := _lone_surrogate(error, data):
+        return (
+            f"{surrogate} is half of a character (a lone surrogate), as when text is cut inside an emoji; "
+            "delete it, and cut text only between characters"
+        )
+    if isinstance(error, UnicodeDecodeError) or "Invalid UTF-8" in str(error):
         return "not UTF-8 text; save it as UTF-8"
-    message = str(error)[:300]
+    message = mask(str(error))[:300]
     message = message.replace("`$.", "`").replace("`$", "`")  # msgspec starts the path of a field with `$`.
     message = message.replace("Invalid enum value", "Unknown value")
     text = _text_at_fault(error, data)
     if text is not None:
         cause = message.rpartition(" (byte")[0]
-        return f"{cause} at {text.decode(errors='replace')!r}{_hint_for(text)}"
+        return f"{cause} at {text!r}{_hint_for(text)}"
     if message.endswith("`schemaVersion`"):
         return f"{message}; this release reads versions up to 2, so upgrade paretobot"
     return message.replace("Input data was truncated", "the JSON is empty or cut short")
@@ -84,10 +117,8 @@ def decode(data: bytes, kind: type[T], source: object, fix: str) -> T:
         if mistake:
             raise InputError(f"{source}: {mistake}") from None
         place = str(source)
-        offset = _byte_offset(error)
-        if offset is not None:
-            line = data.count(b"\n", 0, offset) + 1
-            place = f"{source}:{line}"
+        if _byte_offset(error) is not None:
+            place = f"{source}:{lines_before_fault(error, data) + 1}"
         raise InputError(f"{place}: {explain(error, data)}. {fix}") from None
 
 

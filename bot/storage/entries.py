@@ -1,13 +1,15 @@
-"""Splits a JSON Lines file or a JSON array into undecoded entries, each with the number of its line."""
+"""Splits JSON Lines, pretty-printed objects or a JSON array into undecoded entries, each with its line number."""
 
+import re
 from collections.abc import Iterator
 from io import BufferedReader
+from itertools import chain
 from typing import Final
 
 import msgspec
 
 from bot.errors import InputError
-from bot.storage.codec import decode
+from bot.storage.codec import decode, mistaken_kind
 from bot.storage.disk import MIB, read_rest
 
 MAX_LINE_BYTES: Final = MIB
@@ -15,6 +17,20 @@ MAX_LINE_BYTES: Final = MIB
 _CHUNK_BYTES: Final = 32 * 1024
 # A run adds this line to the old proposals that it is about to replace.
 UNFINISHED: Final = b'{"paretobot":"A later run did not finish, so the proposals above are old."}'
+# An object runs over several lines if the first line stops after a comma, or any line after an opening brace.
+_OPEN_FIRST_LINE: Final = re.compile(rb"\s*\{[^\n]*[^}\s],\s*\n")
+_OPEN_LINE: Final = re.compile(rb"\{[\r\n]")
+# How `DataFrame.to_json` begins by default, and with `orient` set to "index" or "split".
+_PANDAS_FRAME: Final = re.compile(rb'\s*\{\s*("[^"]*":\s*\{\s*"\d+":|"\d+":\s*\{|"columns":\s*\[)')
+
+
+def refuse_pandas_frame(data: bytes, source: object) -> None:
+    """Name the cause if data that could not be read as an entry is a whole DataFrame."""
+    if _PANDAS_FRAME.match(data):
+        raise InputError(
+            f"{source}: this is a whole table in one object, as pandas' `to_json()` writes it by default. "
+            'Save it with `to_json(path, orient="records", lines=True)` or `to_csv(path)`.'
+        ) from None
 
 
 def refuse_unfinished(data: bytes, source: object) -> None:
@@ -25,15 +41,48 @@ def refuse_unfinished(data: bytes, source: object) -> None:
         ) from None
 
 
-def _lines(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
-    """Read in chunks, so that a file of one endless line is never held in memory."""
+def _chunks(file: BufferedReader, line: int) -> Iterator[tuple[bytes, Iterator[tuple[int, bytes]]]]:
+    """Read chunks, each with its numbered lines, so that a file of one endless line is never held in memory."""
     while chunk := file.read(_CHUNK_BYTES):
-        rest_of_line = file.readline(MAX_LINE_BYTES + 1)
-        lines = (chunk + rest_of_line).splitlines()
+        chunk += file.readline(MAX_LINE_BYTES + 1)
+        lines = chunk.splitlines()
         if len(lines[-1]) > MAX_LINE_BYTES:
+            refuse_pandas_frame(lines[-1], file.name)
             raise InputError(f"{file.name}:{line + len(lines) - 1}: the line is over 1 MiB. Write one proposal a line.")
-        yield from enumerate(lines, line)
+        yield chunk, enumerate(lines, line)
         line += len(lines)
+
+
+def _join_objects(lines: Iterator[tuple[int, bytes]], source: str) -> Iterator[tuple[int, bytes]]:
+    """Pretty-printers indent all that is inside an object, so a brace at the margin opens the next one."""
+    start, entry = 0, bytearray()
+    for number, line in lines:
+        if line.startswith(b"}{"):  # Repeated calls of `json.dump` put no line break between objects.
+            entry += b"}"
+            line = line[1:]
+        if line.startswith(b"{") and entry:
+            yield start, bytes(entry)
+            entry.clear()
+        if not entry:
+            start = number
+        entry += line + b"\n"
+        if len(entry) > MAX_LINE_BYTES:
+            refuse_pandas_frame(bytes(entry), source)
+            if mistake := mistaken_kind(bytes(entry), "proposals"):
+                raise InputError(f"{source}: {mistake}")
+            raise InputError(f"{source}:{start}: the object is over 1 MiB. Write one object for each proposal.")
+    yield start, bytes(entry)
+
+
+def _objects(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
+    """Each line is an entry, which is the fast way, until an object is seen to run over several."""
+    chunks = _chunks(file, line)
+    for chunk, lines in chunks:
+        if _OPEN_FIRST_LINE.match(chunk) or _OPEN_LINE.search(chunk):
+            later_lines = chain.from_iterable(later for _, later in chunks)
+            yield from _join_objects(chain(lines, later_lines), file.name)
+        else:
+            yield from lines
 
 
 def _array_items(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
@@ -48,10 +97,15 @@ def _array_items(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]
         yield line, raw
 
 
-def read_entries(file: BufferedReader) -> Iterator[tuple[int, bytes]]:
-    """Tell the two layouts apart by the first character that is not white space. An entry may be a blank line."""
+def skip_blank_start(file: BufferedReader) -> int:
+    """Move on until `peek` shows more than white space, and return the number of the line that is reached."""
     line = 1
     while file.peek().isspace():
         line += file.read(len(file.peek())).count(b"\n")
+    return line
+
+
+def read_entries(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
+    """Tell an array by the first character that is not white space. An entry may be a blank line."""
     is_array = file.peek().lstrip().startswith(b"[")
-    return _array_items(file, line) if is_array else _lines(file, line)
+    return _array_items(file, line) if is_array else _objects(file, line)

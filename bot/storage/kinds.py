@@ -1,7 +1,7 @@
 """Tells which of paretobot's files some data is, from how it begins."""
 
 import re
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
@@ -43,6 +43,26 @@ _BENCHMARK_KEYS: Final[dict[Kind, list[bytes]]] = {
     "snapshot": [b'"schemaVersion"', b'"snapshotChecksum"'],
     "truth": [b'"schemaVersion"', b'"snapshotRef"', b'"horizonEnd"'],
 }
+_PR_COLUMN: Final = re.compile(rb'(^|[,;\t])[ "]*pr[ "]*($|[,;\t])', re.IGNORECASE)
+_NOT_A_HEADER: Final = (b"{", b"[", b"`", b"/", b"#", b"<")
+
+
+def is_utf16(data: bytes) -> bool:
+    return data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in data[:8]
+
+
+def _first_line(head: bytes) -> bytes:
+    return re.split(rb"[\r\n]", head.lstrip(), maxsplit=1)[0]
+
+
+def is_table(head: bytes) -> bool:
+    """Whether data that should hold proposals begins like CSV or TSV, be its columns right or wrong."""
+    line = _first_line(head)
+    if b"{" in line or line.startswith(b"["):
+        return False
+    if _PR_COLUMN.search(line) or line.lower().startswith(b"sep="):
+        return True
+    return not line.startswith(_NOT_A_HEADER) and re.search(rb"[,;\t]", line) is not None
 
 
 def identify(data: bytes) -> Identity:
@@ -55,6 +75,8 @@ def identify(data: bytes) -> Identity:
         for kind, key in _TELLTALE_KEYS:
             if re.search(key, head):
                 return Identity(kind)
+    elif _PR_COLUMN.search(_first_line(head)):
+        return Identity("proposals")
     return Identity(None)
 
 

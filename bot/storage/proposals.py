@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from io import BufferedReader
 from pathlib import Path
 from typing import Final
 
@@ -13,10 +14,12 @@ from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN, repo_of
 from bot.formats.proposals import Act, FullEntry, Label, Origin, Proposal, ShortEntry, to_proposal, to_short_entry
 from bot.formats.references import PrIndex, parse_reference
 from bot.formats.truth import Truth
-from bot.storage.codec import DECODE_ERRORS, explain, mistaken_kind
+from bot.masking import quote_start
+from bot.storage.codec import DECODE_ERRORS, UTF16_PROBLEM, explain, lines_before_fault, mistaken_kind
 from bot.storage.disk import is_stream, open_bounded, write_files
-from bot.storage.entries import UNFINISHED, read_entries, refuse_unfinished
-from bot.storage.kinds import identify_file
+from bot.storage.entries import UNFINISHED, read_entries, refuse_pandas_frame, refuse_unfinished, skip_blank_start
+from bot.storage.kinds import identify_file, is_table, is_utf16
+from bot.storage.tables import read_rows, to_entry
 
 _MAX_PROBLEMS: Final = 20
 _FULL_FORM: Final = msgspec.json.Decoder(FullEntry)
@@ -82,33 +85,54 @@ class ProposalReader:
         return self._agent_id or self._subject or DEFAULT_AGENT_ID
 
     def __iter__(self) -> Iterator[Proposal]:
-        # No entry fits both forms, so the previous entry's form is tried first. Most lines are then parsed once.
-        read_entry = self._read_short
         for path in self._paths:
             with open_bounded(path) as file:
-                for line, raw in read_entries(file):
-                    try:
-                        yield read_entry(raw)
-                    except _BAD_ENTRY:
-                        if not raw.strip():
-                            continue
-                        try:
-                            read_entry = self._read_full if _is_full_form(raw) else self._read_short
-                            yield read_entry(raw)
-                        except _BAD_ENTRY as error:
-                            self._note_problem(path, line, raw, error)
+                if is_utf16(file.peek()):
+                    raise InputError(f"{path}: {UTF16_PROBLEM}.")
+                first_line = skip_blank_start(file)
+                read = self._read_table if is_table(file.peek()) else self._read_json
+                try:
+                    yield from read(path, file, first_line)
+                except InputError as error:  # The rest cannot be read, but the problems so far are still told.
+                    raise InputError("\n".join([*self._problems, str(error)])) from None
         if self._problems:
             raise InputError("\n".join(self._problems))
         if self._truth is not None and self._needs_every_shard:
             self._check_shards()
 
-    def _note_problem(self, path: Path, line: int, raw: bytes, error: Exception) -> None:
+    def _read_table(self, path: Path, file: BufferedReader, first_line: int) -> Iterator[Proposal]:
+        for row in read_rows(file, first_line):
+            try:
+                yield self._accept_short(to_entry(row))
+            except ValueError as error:
+                self._note_problem(f"{path}:{row.line}: {error}")
+
+    def _read_json(self, path: Path, file: BufferedReader, first_line: int) -> Iterator[Proposal]:
+        # No entry fits both forms, so the previous entry's form is tried first. Most lines are then parsed once.
+        read_entry = self._read_short
+        for line, raw in read_entries(file, first_line):
+            try:
+                yield read_entry(raw)
+            except _BAD_ENTRY:
+                if not raw.strip():
+                    continue
+                try:
+                    read_entry = self._read_full if _is_full_form(raw) else self._read_short
+                    yield read_entry(raw)
+                except _BAD_ENTRY as error:
+                    self._note_bad_json(path, line, raw, error)
+
+    def _note_bad_json(self, path: Path, line: int, raw: bytes, error: Exception) -> None:
         refuse_unfinished(raw, path)
         if line == 1 and (mistake := mistaken_kind(raw, "proposals")):
             raise InputError(f"{path}: {mistake}") from None
-        self._problems.append(f"{path}:{line}: {explain(error, raw)}")
+        refuse_pandas_frame(raw, path)
+        self._note_problem(f"{path}:{line + lines_before_fault(error, raw)}: {explain(error, raw)}")
+
+    def _note_problem(self, problem: str) -> None:
+        self._problems.append(problem)
         if len(self._problems) == _MAX_PROBLEMS:
-            raise InputError("\n".join([*self._problems, "Stopped there; more may follow."])) from None
+            raise InputError("Stopped there; more may follow.") from None
 
     def _read_full(self, raw: bytes) -> Proposal:
         entry = _FULL_FORM.decode(raw)
@@ -123,7 +147,9 @@ class ProposalReader:
         return Proposal(entry.work_unit_id, choice.answer, choice.reason)
 
     def _read_short(self, raw: bytes) -> Proposal:
-        entry = _SHORT_FORM.decode(raw)
+        return self._accept_short(_SHORT_FORM.decode(raw))
+
+    def _accept_short(self, entry: ShortEntry) -> Proposal:
         origin = entry.origin
         if origin is not None:
             self._shards.add(origin.shard)
@@ -155,10 +181,11 @@ class ProposalReader:
     def _index(self) -> PrIndex:
         return PrIndex(entry.work_unit_id for entry in self._truth.truths) if self._truth else PrIndex([])
 
-    def _parse_pr(self, text: str) -> str:
+    def _parse_pr(self, written: float | str) -> str:
+        text = written if isinstance(written, str) else str(written).removesuffix(".0")
         reference = parse_reference(text)
         if reference is None:
-            raise ValueError(f"`pr`: cannot read {text[:60]!r}; write 123, #123, owner/repo#123 or the PR's URL")
+            raise ValueError(f"`pr`: cannot read {quote_start(text)}; write 123, #123, owner/repo#123 or the PR's URL")
         return self._index.id_of(reference)
 
     def _check_shards(self) -> None:

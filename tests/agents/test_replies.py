@@ -148,3 +148,14 @@ def test_bad_labels_from_code_fail_the_call():
 def test_a_secret_in_a_label_is_masked(monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "synthetic-secret")
     assert read_reply(b'{"action": "merge", "labels": ["synthetic-secret"]}', TASK).labels == ("***",)
+
+
+@pytest.mark.parametrize("pr", [b"7.0", b'"Acme/Widgets#7"'])
+def test_a_reply_may_echo_its_pr(pr):
+    assert read_reply(b'{"pr": %s, "action": "merge", "error": false}' % pr, TASK).answer == "merge"
+
+
+@pytest.mark.parametrize("pr", [b"7.5", b'"acme/gadgets#7"'])
+def test_a_reply_about_a_similar_pr_fails_the_call(pr):
+    with pytest.raises(CallFailed, match="was asked about"):
+        read_reply(b'{"pr": %s, "action": "merge"}' % pr, TASK)

@@ -8,6 +8,10 @@ from msgspec.json import encode
 from support.builders import full_entry, truth_of, write_lines
 from support.outside import shared
 
+from bot.errors import InputError
+from bot.formats.proposals import Origin, Proposal
+from bot.storage.proposals import ProposalReader, write_proposals
+
 CLEAN = '{"pr": 1, "action": "merge"}\n{"pr": 2, "action": "request_changes"}\n'
 
 
@@ -57,7 +61,10 @@ def test_another_repositorys_pr_is_unscorable(score):
     ("text", "said"),
     [
         (CLEAN + '\n{"pr": 3, "action": "approve"}', "p.jsonl:4: `action`: 'approve' is unknown"),
-        ('[\n{"pr": 1, "action": "merge"},\n{"pr": true, "action": "merge"}\n]', "p.jsonl:3: Expected `int | str`"),
+        (
+            '[\n{"pr": 1, "action": "merge"},\n{"pr": true, "action": "merge"}\n]',
+            "p.jsonl:3: Expected `int | float | str`",
+        ),
         ('[\n{"pr": 1, "action": "merge"},\n]', "p.jsonl:3: JSON is malformed"),
         (f"```json\n{CLEAN}```", "p.jsonl:1: JSON is malformed: invalid character at '```json'; remove the Markdown"),
         ("{'pr': 1}", "JSON needs double quotes"),
@@ -129,3 +136,69 @@ def test_labels_and_confidence_reach_the_result(score):
 )
 def test_bad_labels_or_confidence_name_the_fix(score, fields, fix):
     assert fix in score(lines({"pr": 1, "action": "merge", **fields}), code=2)
+
+
+@pytest.mark.parametrize("between", ["\n", "\r\n\r\n", ""])
+def test_pretty_printed_objects_may_follow_one_another(score, between):
+    pretty = [json.dumps(json.loads(line), indent=2) for line in CLEAN.splitlines()]
+    assert score(between.join(pretty)) == score(CLEAN)
+
+
+def test_a_whole_float_and_a_false_error_are_read(score):
+    assert score(CLEAN.replace('"pr": 1', '"error": false, "pr": 1.0')) == score(CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('{"pr": 1.5, "action": "merge"}', "`pr`: cannot read '1.5'"),
+        ('{"pr":{"0":1},"action":{"0":"merge"}}', 'orient="records"'),
+        ('{"pr": 1, "action": "merge", "reason": "\\ud83d"}', "lone surrogate"),
+        ('{"pr": 1, "action": "merge", "reason": "a \\ude00 and more"}', "lone surrogate"),
+        ('{"pr": 1, "action": "merge", "reason": "a \\ud83d and more"}', "lone surrogate"),
+        (CLEAN + '{\n  "pr": 3,\n  "action": merge\n}', "p.jsonl:5: JSON is malformed"),
+    ],
+)
+def test_json_from_other_tools_gets_the_cause(score, text, said):
+    assert said in score(text, code=2)
+
+
+@pytest.mark.parametrize(
+    "text", ['{"pr": 1, "action": "KEY"}', '{"pr": "KEY"}', '{"pr": KEY}', "pr,action\n1,KEY", "a,KEY"]
+)
+def test_a_key_is_masked_before_an_error_cuts_it(score, monkeypatch, text):
+    key = "123" + "z" * 400
+    monkeypatch.setenv("MY_API_KEY", key)
+    assert "zzz" not in score(text.replace("KEY", key), code=2)
+
+
+def test_the_full_forms_labels_reach_the_result(score):
+    entry = full_entry(1, "label")
+    entry["prediction"]["action"]["labels"] = ["bug"]
+    score(lines(entry))
+    assert json.loads(Path("r.json").read_text())["units"][0]["labels"] == ["bug"]
+
+
+def read_for_two_repositories(*paths):
+    truth = truth_of(["merge"] * 3)
+    for entry, id_ in zip(truth.truths, ["a/b#1", "C/d#1", "C/d#2"], strict=True):
+        entry.work_unit_id = id_
+    return list(ProposalReader(paths, truth))
+
+
+@pytest.mark.parametrize(("pr", "id_"), [(2, "C/d#2"), ("c/D#1", "C/d#1"), ("https://github.com/a/b/pull/1", "a/b#1")])
+def test_a_pr_is_found_among_several_repositories(pr, id_):
+    (proposal,) = read_for_two_repositories(write_lines(Path("p.jsonl"), [{"pr": pr, "action": "merge"}]))
+    assert proposal.work_unit_id == id_
+
+
+def test_an_ambiguous_number_is_refused_with_its_candidates():
+    with pytest.raises(InputError, match=r"p\.jsonl:1: .*C/d#1, a/b#1"):
+        read_for_two_repositories(write_lines(Path("p.jsonl"), [{"pr": 1, "action": "merge"}]))
+
+
+def test_shards_keep_their_repository_labels_and_confidence():
+    proposals = [Proposal(id_, "merge", labels=("bug",), confidence=0.5) for id_ in ("a/b#1", "C/d#1")]
+    for index, proposal in enumerate(proposals, 1):
+        write_proposals(Path(f"{index}.jsonl"), [proposal], Origin(shard=(index, 2)), with_repo=True)
+    assert read_for_two_repositories(Path("1.jsonl"), Path("2.jsonl")) == proposals
