@@ -74,15 +74,15 @@ def _join_objects(lines: Iterator[tuple[int, bytes]], source: str) -> Iterator[t
     yield start, bytes(entry)
 
 
-def _objects(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
+def _batches(file: BufferedReader, line: int) -> Iterator[Iterator[tuple[int, bytes]]]:
     """Each line is an entry, which is the fast way, until an object is seen to run over several."""
     chunks = _chunks(file, line)
     for chunk, lines in chunks:
         if _OPEN_FIRST_LINE.match(chunk) or _OPEN_LINE.search(chunk):
             later_lines = chain.from_iterable(later for _, later in chunks)
-            yield from _join_objects(chain(lines, later_lines), file.name)
+            yield _join_objects(chain(lines, later_lines), file.name)
         else:
-            yield from lines
+            yield lines
 
 
 def _array_items(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
@@ -108,4 +108,4 @@ def skip_blank_start(file: BufferedReader) -> int:
 def read_entries(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
     """Tell an array by the first character that is not white space. An entry may be a blank line."""
     is_array = file.peek().lstrip().startswith(b"[")
-    return _array_items(file, line) if is_array else _objects(file, line)
+    return _array_items(file, line) if is_array else chain.from_iterable(_batches(file, line))

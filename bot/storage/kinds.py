@@ -60,7 +60,8 @@ def is_table(head: bytes) -> bool:
     line = _first_line(head)
     if b"{" in line or line.startswith(b"["):
         return False
-    if _PR_COLUMN.search(line) or line.lower().startswith(b"sep="):
+    has_header = any(_PR_COLUMN.search(one) for one in head.partition(b"{")[0].splitlines())
+    if has_header or line.lower().startswith(b"sep="):
         return True
     return not line.startswith(_NOT_A_HEADER) and re.search(rb"[,;\t]", line) is not None
 

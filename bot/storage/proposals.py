@@ -103,7 +103,7 @@ class ProposalReader:
     def _read_table(self, path: Path, file: BufferedReader, first_line: int) -> Iterator[Proposal]:
         for row in read_rows(file, first_line):
             try:
-                yield self._accept_short(to_entry(row))
+                yield self._read_short(msgspec.json.encode(to_entry(row)))
             except ValueError as error:
                 self._note_problem(f"{path}:{row.line}: {error}")
 
@@ -147,9 +147,7 @@ class ProposalReader:
         return Proposal(entry.work_unit_id, choice.answer, choice.reason)
 
     def _read_short(self, raw: bytes) -> Proposal:
-        return self._accept_short(_SHORT_FORM.decode(raw))
-
-    def _accept_short(self, entry: ShortEntry) -> Proposal:
+        entry = _SHORT_FORM.decode(raw)
         origin = entry.origin
         if origin is not None:
             self._shards.add(origin.shard)
@@ -179,7 +177,7 @@ class ProposalReader:
 
     @cached_property
     def _index(self) -> PrIndex:
-        return PrIndex(entry.work_unit_id for entry in self._truth.truths) if self._truth else PrIndex([])
+        return PrIndex([entry.work_unit_id for entry in self._truth.truths] if self._truth else [])
 
     def _parse_pr(self, written: float | str) -> str:
         text = written if isinstance(written, str) else str(written).removesuffix(".0")

@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 import msgspec
 
 from bot.errors import InputError
-from bot.formats.proposals import ShortEntry
+from bot.formats.proposals import ShortEntry, read_confidence
 from bot.masking import quote_start
 from bot.storage.entries import MAX_LINE_BYTES
 
@@ -130,7 +130,7 @@ def _read_confidence(cell: str) -> float:
         number = float(cell.removesuffix("%").replace(",", "."))
     except ValueError:
         raise ValueError(f"`confidence`: {quote_start(cell)} is not a number; write one from 0 to 1") from None
-    return number / 100 if cell.endswith("%") else number
+    return read_confidence(number / 100 if cell.endswith("%") else number)
 
 
 def to_entry(row: Row) -> ShortEntry:

@@ -63,6 +63,8 @@ def test_an_error_is_a_failed_call():
     ("text", "said"),
     [
         ("number,action\n1,merge", "p.txt:1: a table needs the columns `pr` and `action`"),
+        ("# Exported today\npr,action\n1,merge", "Name the columns in the first row"),
+        ("pr,action,confidence\n1,merge,inf", "`confidence`: not from 0 to 1"),
         ("pr,action,Action\n1,merge,close", "several `action` columns"),
         ('sep=,\npr,action,reason\n1,merge,"a\nb"\n2,approve', "p.txt:5: `action`: 'approve'"),
         ("pr,action\n1.5,merge", "p.txt:2: `pr`: cannot read '1.5'"),
