@@ -121,7 +121,7 @@ def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
             "These answers are self-reported by a fork, which could have written anything. "
             "They count only as rescored against the baseline's truth."
         )
-    if result and _is_near_perfect(result.report):
+    if result and not result.partial and _is_near_perfect(result.report):
         caveats.append(
             "This score is near perfect. Check that the agent's tools cannot reach truth.json or the live PR."
         )

@@ -2,6 +2,8 @@
 
 from typing import Final
 
+from msgspec.structs import replace
+
 from bot.formats.result import Result
 from bot.render import provenance, rows, sentences, tables
 from bot.render.context import RenderContext
@@ -15,7 +17,7 @@ from bot.render.unresolved import describe_unresolved
 from bot.render.view import Figure, View
 from bot.scoring.gate import Decision
 from bot.scoring.multiclass import tally_units
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, result_of
+from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_partial, result_of
 from bot.scoring.pairing import side
 from bot.scoring.score import score_of
 
@@ -45,6 +47,8 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
     whole_benchmark = tally_units(candidate.units)
     listing = listing_of(outcome, context)
     compared = outcome if isinstance(outcome, Compared) else None
+    if compared and is_partial(compared):  # The choice of PRs can bias the test, so no figure is marked beyond noise.
+        compared = replace(compared, losses=[], gains=[])
     if compared:
         comparison, pairing = compared.comparison, compared.pairing
         reports = [report for report in (comparison.baseline, comparison.candidate) if report]

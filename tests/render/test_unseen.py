@@ -81,6 +81,7 @@ def test_a_comparison_with_a_partial_result_claims_nothing_about_noise():
     view = view_of(judge(baseline, candidate))
     assert view.title == "partial"
     assert view.reasons == []
+    assert view.rows[0].precision_cell.mark == "▲"
 
 
 def test_a_single_result_lists_its_first_ten_wrong_prs():
