@@ -8,8 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
-from bot.benchmarking.freeze import NO_CHANGE, Benchmark, freeze
-from bot.errors import InputError
+from bot.benchmarking.freeze import NO_CHANGE, Benchmark, NoTasksError, freeze
 from bot.formats.config import Config
 from bot.formats.snapshot import Change
 from bot.github.changes import ChangeReader, Found, Wanted
@@ -189,8 +188,8 @@ def fetch_benchmark(
             is_among_several=options.is_among_several,
             find_change=find_change,
         )
-    except InputError as error:  # The gaps may be why no task is left.
-        raise InputError("\n".join([str(error), *notes])) from None
+    except NoTasksError as error:  # The gaps may be why no task is left.
+        raise NoTasksError("\n".join([str(error), *notes])) from None
     benchmark.notes += notes
     benchmark.left_out += Counter({INCOMPLETE: len(live.hidden)})
     if changes and changes.too_large:

@@ -27,6 +27,10 @@ from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 NO_CHANGE: Final = "its code at that instant cannot be recovered"
 
 
+class NoTasksError(InputError):
+    """No PR of a repository is left to make a task of."""
+
+
 class Benchmark(Struct):
     """`left_out` counts PRs by the reason. `notes` are for the user, and `diffs` are keyed by work unit id.
 
@@ -63,10 +67,10 @@ def _choose_bodies(asked: list[Frozen], todays_bodies: bool) -> tuple[list[str |
     return bodies, [note]
 
 
-def _no_tasks_error(repo: str, selection: Selection) -> InputError:
+def _no_tasks_error(repo: str, selection: Selection) -> NoTasksError:
     reasons = selection.left_out + Counter(item.settlement.because for item in selection.frozen)
     counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common()) or "it has no PRs"
-    return InputError(
+    return NoTasksError(
         f"{repo} has no settled PRs to make a benchmark from ({counts}). "
         "Try another --horizon-days, --since or --until, or a repository with more history."
     )

@@ -1,6 +1,7 @@
 """`paretobot snapshot`"""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Final
 
@@ -8,7 +9,7 @@ import click
 from click.core import ParameterSource
 
 from bot.benchmarking.combine import combine
-from bot.benchmarking.freeze import Benchmark, freeze
+from bot.benchmarking.freeze import Benchmark, NoTasksError, freeze
 from bot.benchmarking.refresh import check_options, plan_snapshot, stored_path
 from bot.benchmarking.rules import find_path, note_unused_tables, read_rules, rules_checksum
 from bot.benchmarking.summary import summarize
@@ -92,26 +93,45 @@ def _holdout(options: SnapshotOptions, repo: str) -> float:
     return WHOLE_REPOSITORY if is_held_out else options.holdout_share()
 
 
+def _freeze_each(options: SnapshotOptions, freeze_repo: Callable[[str], Benchmark]) -> list[Benchmark]:
+    """Training data does without a repository that is too young for it. A benchmark needs every one."""
+    benchmarks = []
+    errors = []
+    for repo in options.repos:
+        try:
+            benchmarks.append(freeze_repo(repo))
+        except NoTasksError as error:
+            if options.until is None:
+                raise
+            errors.append(str(error))
+    if not benchmarks:
+        raise NoTasksError("\n".join(errors))
+    for message in errors:
+        warn(f"One repository is left out. {message}")
+    return benchmarks
+
+
 def _from_archives(options: SnapshotOptions, rules: Config, out: Path) -> list[Benchmark]:
     if options.diffs or options.max_history:
         raise click.UsageError(
             "--diffs and --max-history need GitHub, not --archive: an archive holds no code. "
             "If the benchmark has kept one of them, clear it with --no-diffs, --no-max-history or --no-archive."
         )
-    folders = [find_path(archive, out) for archive in options.archives]
-    if len({folder.resolve() for folder in folders}) < len(folders):
+    folders = {repo: find_path(path, out) for repo, path in zip(options.repos, options.archives, strict=True)}
+    if len({folder.resolve() for folder in folders.values()}) < len(folders):
         raise click.UsageError("The same --archive is given twice. Pass each repository's own, in the same order.")
-    return [
-        freeze(
-            read_archive(folder, repo),
+
+    def freeze_repo(repo: str) -> Benchmark:
+        return freeze(
+            read_archive(folders[repo], repo),
             _scope(options),
             rules,
             todays_bodies=options.todays_bodies,
             holdout=_holdout(options, repo),
             is_among_several=len(options.repos) > 1,
         )
-        for repo, folder in zip(options.repos, folders, strict=True)
-    ]
+
+    return _freeze_each(options, freeze_repo)
 
 
 def _from_github(options: SnapshotOptions, rules: Config, max_wait: int, cache_dir: Path) -> list[Benchmark]:
@@ -122,8 +142,8 @@ def _from_github(options: SnapshotOptions, rules: Config, max_wait: int, cache_d
     api_url = find_api_url(os.environ)
     client = Client(find_token(os.environ, api_url), api_url, max_wait, warn)
     scope = _scope(options)
-    benchmarks = []
-    for repo in options.repos:
+
+    def freeze_repo(repo: str) -> Benchmark:
         fetch_options = FetchOptions(
             cache_dir=cache_dir,
             max_history=options.max_history,
@@ -135,8 +155,9 @@ def _from_github(options: SnapshotOptions, rules: Config, max_wait: int, cache_d
         if fetch_options.is_among_several:
             warn(f"Reading {repo}.")
         with progress_bar() as on_progress:
-            benchmarks.append(fetch_benchmark(client, repo, scope, rules, fetch_options, on_progress))
-    return benchmarks
+            return fetch_benchmark(client, repo, scope, rules, fetch_options, on_progress)
+
+    return _freeze_each(options, freeze_repo)
 
 
 @click.command()
