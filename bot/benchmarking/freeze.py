@@ -67,9 +67,10 @@ def _choose_bodies(asked: list[Frozen], todays_bodies: bool) -> tuple[list[str |
     return bodies, [note]
 
 
-def _no_tasks_error(repo: str, selection: Selection) -> NoTasksError:
+def _no_tasks_error(repo: str, selection: Selection, scope: Scope) -> NoTasksError:
     reasons = selection.left_out + Counter(item.settlement.because for item in selection.frozen)
-    counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common()) or "it has no PRs"
+    counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
+    counts = counts or ("it has no PRs before --until" if scope.until else "it has no PRs")
     return NoTasksError(
         f"{repo} has no settled PRs to make a benchmark from ({counts}). "
         "Try another --horizon-days, --since or --until, or a repository with more history."
@@ -113,7 +114,7 @@ def freeze(
 
     selection = select(history, scope, conventions, lacks_change)
     if not selection.asked:
-        raise _no_tasks_error(history.repo, selection)
+        raise _no_tasks_error(history.repo, selection, scope)
     bodies, notes = _choose_bodies(selection.asked, todays_bodies)
     vocabulary = find_vocabulary(history.pulls, conventions)
     snapshot = build_snapshot(history, selection.asked, bodies, changes, scope.horizon_days, conventions, vocabulary)

@@ -133,6 +133,15 @@ def test_several_repositories_are_read_from_github(cli, github, monkeypatch):
     user = {"login": "someone", "type": "User"}
     pull = {"number": 1, "title": "Title", "user": user, "merged_by": user, "base": {"sha": "b"}, "head": {"sha": "h"}}
     pull |= {"created_at": opened, "updated_at": ended, "merged_at": ended, "closed_at": ended}
-    github.graphql = FakeGraphQL([{"pull": pull, "events": []}])
+    fake = FakeGraphQL([{"pull": pull, "events": []}])
+
+    def answer_under_any_name(request):
+        variables = request["variables"]
+        if "name" in variables:
+            fake.name = f"acme/{variables['name']}"
+            variables["name"] = "widgets"
+        return fake(request)
+
+    github.graphql = answer_under_any_name
     cli("snapshot", "acme/widgets", "acme/gadgets")
     assert [task.work_unit_id for task in read_snapshot(OUT).tasks] == ["acme/widgets#1", "acme/gadgets#1"]
