@@ -26,10 +26,16 @@ def image(tmp_path_factory):
     shutil.rmtree(store)
 
 
+def emptied_benchmark(runner):
+    """Remove the runner's own small benchmark, which `snapshot` would not replace."""
+    shutil.rmtree(runner.workspace / ".paretobot")
+    return runner.workspace / ".paretobot"
+
+
 @pytest.mark.parametrize("name", ["bitcoin-core-gui", "bitcoin-bitcoin"])
 def test_a_push_a_regressing_pr_and_its_fix(image, cli, loopback, archive, tmp_path, name):
     runner = Runner(loopback, tmp_path, image.launcher(tmp_path))
-    benchmark = runner.workspace / ".paretobot"
+    benchmark = emptied_benchmark(runner)
     cli("snapshot", name.replace("-", "/", 1), "--archive", archive(name), "--out", benchmark)
     for agent in ("track-record", "always-merge"):
         cli("run", benchmark, "--agent", f"builtin:{agent}", "--out", runner.workspace / agent)
@@ -51,6 +57,22 @@ def test_a_push_a_regressing_pr_and_its_fix(image, cli, loopback, archive, tmp_p
     assert verdict_of(second) == "unchanged"
     assert broken.outputs["comment-url"] == fixed.outputs["comment-url"]
     assert (runner.workspace / fixed.outputs["result-path"]).stat().st_uid == 1001
+
+
+def test_two_repositories_get_one_comment(image, cli, loopback, archive, tmp_path):
+    runner = Runner(loopback, tmp_path, image.launcher(tmp_path))
+    archives = ["--archive", archive("bitcoin-bitcoin"), "--archive", archive("bitcoin-core-gui")]
+    cli("snapshot", "bitcoin/bitcoin", "bitcoin-core/gui", *archives, "--out", emptied_benchmark(runner))
+
+    pushed = runner.push(agent="builtin:track-record")
+    broken = runner.pull_request(7, agent="builtin:always-merge")
+    (comment,) = loopback.bodies(7)
+
+    print(comment)
+    assert pushed.code == 0, pushed.log
+    assert broken.code == 1, broken.log
+    assert "bitcoin/bitcoin" in comment
+    assert "bitcoin-core/gui" in comment
 
 
 def test_it_adds_at_most_160_mb_and_no_server_or_test_packages(image):
