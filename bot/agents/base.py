@@ -1,7 +1,7 @@
 """What every kind of agent is: given one task, it gives one proposal or fails."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
@@ -48,6 +48,16 @@ class Agent:
 
     # A remote agent leaves its timeout to the runner. A local one ends its own processes.
     is_remote = False
+    # If it is set, this is given each task's reply as it arrived, before the reply is read.
+    on_reply: Callable[[TaskData, str], None] | None = None
+
+    def note_reply(self, task: TaskData, reply: str | bytes) -> None:
+        if self.on_reply:
+            self.on_reply(task, reply if isinstance(reply, str) else reply.decode(errors="replace"))
+
+    def prompt_for(self, task: TaskData) -> str | None:
+        """The text that stands for a prepared task, unless the agent is given the task itself."""
+        return None
 
     def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
         """Get ready for a run's tasks. The agent must not be shown the files of the `benchmark`."""

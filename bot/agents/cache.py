@@ -32,6 +32,10 @@ def _task_key(question_key: str) -> str:
     return question_key.partition("/")[0]
 
 
+def _reply_key(task_key: str) -> str:
+    return f"{task_key}/reply"
+
+
 class AnswerCache:
     """One run's view of the answers on disk, if any, and of those in `memory`, by the key of their question."""
 
@@ -55,14 +59,23 @@ class AnswerCache:
         stored = [*self._memory, *(self._disk.list_keys() if self._disk else [])]
         self._outdated = [key for key in stored if _task_key(key) in tasks]
 
-    def store(self, answers: Mapping[str, Proposal]) -> None:
+    def find_reply(self, task_key: str) -> str | None:
+        """Return the text of the last reply that was stored for this task."""
+        return self._disk.get(_reply_key(task_key), str) if self._disk else None
+
+    def store(self, answers: Mapping[str, Proposal], replies: Mapping[str, str] | None = None) -> None:
+        """`replies` holds the text that the answers were read from, by work unit id. It is kept only on disk."""
         if self._outdated:
             self._forget(self._outdated)
             self._outdated = []
         self.added.extend(answers)
         self._memory.update(answers)
         if self._disk:
-            self._disk.put(answers)
+            texts = {
+                _reply_key(_task_key(key)): replies.get(answer.work_unit_id) if replies else None
+                for key, answer in answers.items()
+            }
+            self._disk.put({**answers, **texts})
 
     def roll_back(self) -> None:
         """Forget this run's answers."""

@@ -71,9 +71,10 @@ class CommandAgent(Agent):
             try:
                 with child.time_limit(self._timeout):
                     code = child.process.wait()
+                output = _read_end(stdout)
+                self.note_reply(task, output)
                 if code:
                     raise child.failure(f"exited with code {code}")
-                output = _read_end(stdout)
                 if not output.strip():
                     raise child.failure("printed nothing; print the answer as JSON on standard output")
                 try:

@@ -14,6 +14,7 @@ from bot.agents.cache import CACHE_NAME
 from bot.git import git
 from bot.storage.disk import STAGING_PREFIX
 from bot.storage.kinds import identify_file
+from bot.storage.tries import is_tries_folder
 
 _MAX_FILES: Final = 200_000
 _MAX_BYTES: Final = 4 * 1024**3
@@ -47,7 +48,7 @@ def _is_skipped(path: Path) -> bool:
     """Whether this is git's folder, an installed environment, a tool's cache or a folder of paretobot's."""
     if path.name in _SKIPPED_NAMES or CACHE_NAME.fullmatch(path.name) or path.name.startswith(STAGING_PREFIX):
         return True
-    if path.name.startswith("history-") and (path / "cache.db").exists():
+    if is_tries_folder(path) or (path.name.startswith("history-") and (path / "cache.db").exists()):
         return True
     return path.is_dir() and ((path / "pyvenv.cfg").exists() or (path / "conda-meta").exists())
 

@@ -26,8 +26,12 @@ class ModelAgent(Agent):
     def input_for(self, task: TaskData) -> object:
         return [task["workUnitId"], self._prompt.text_for(task)]  # Two PRs with the same prompt each get an answer.
 
+    def prompt_for(self, task: TaskData) -> str:
+        return self._prompt.text_for(task)
+
     async def ask(self, task: TaskData) -> Proposal:
         completion = await self._transport.complete(self._prompt.text_for(task))
+        self.note_reply(task, completion.text)
         proposal = read_model_reply(completion.text, task, tokens=completion.tokens, cost=completion.cost)
         if not self._prompt.asks_for_labels:  # Labels that a model made up unasked would be scored and gated.
             proposal.labels = ()

@@ -80,6 +80,7 @@ class PythonAgent(Agent):
             self._children.end(worker)
             raise
         self._idle.append(worker)
+        self.note_reply(task, line)
         return read_reply(line, task)
 
     def definition(self) -> object:

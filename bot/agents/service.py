@@ -16,7 +16,9 @@ class ServiceAgent(Agent):
         self._endpoint = JsonEndpoint(url, {"Authorization": f"Bearer {key}"} if key else {})
 
     async def ask(self, task: TaskData) -> Proposal:
-        return read_reply(await self._endpoint.post(task), task)
+        reply = await self._endpoint.post(task)
+        self.note_reply(task, reply)
+        return read_reply(reply, task)
 
     async def close(self) -> None:
         await self._endpoint.close()

@@ -9,7 +9,7 @@ import msgspec
 from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID, Id
 from bot.formats.proposals import Proposal
-from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Facts, Result
+from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Choice, Facts, Result
 from bot.formats.snapshot import Task
 from bot.masking import masker
 from bot.scoring.labels import report_labels
@@ -101,3 +101,15 @@ def evaluate_proposals(benchmark: Path, proposals: Iterable[Proposal], agent_id:
     check_agent_id(agent_id)
     result = score_units(read_truth(benchmark), proposals, agent_id or DEFAULT_AGENT_ID)
     return _complete(result, benchmark, "The agent's answers")
+
+
+def evaluate_part(benchmark: Path, proposals: Sequence[Proposal], choice: Choice) -> Result:
+    """Score only the PRs that were asked. Among so few, failed calls are shown rather than refused."""
+    truth = read_truth(benchmark)
+    asked = {proposal.work_unit_id for proposal in proposals}
+    truth.truths = [entry for entry in truth.truths if entry.work_unit_id in asked]
+    result = score_units(truth, proposals, DEFAULT_AGENT_ID)
+    result.partial = choice
+    _mask_answers(result)
+    _describe_units(result, benchmark)
+    return result

@@ -1,6 +1,7 @@
 """A benchmark and an agent in, proposals out, with no call made twice."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,7 @@ from bot.agents.policy import CachePolicy
 from bot.agents.runner import Listener, Question, ask_all
 from bot.agents.spec import AgentSpec, make_agent
 from bot.agents.voting import vote
+from bot.benchmarking.exchanges import Exchange, ReplyLog
 from bot.errors import InputError
 from bot.formats.base import repo_of
 from bot.formats.proposals import Origin, Proposal
@@ -24,6 +26,7 @@ from bot.render.progress import OnProgress
 from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot
 from bot.storage.overwrite import check_output
 from bot.storage.proposals import mark_unfinished, write_proposals
+from bot.storage.tries import Tries
 
 Warn = Callable[[str], None]
 
@@ -33,6 +36,9 @@ class RunOptions(Struct, kw_only=True):
 
     `paid` holds single answers by the key of their question. The run reuses them, unless it is `fresh` or the agent
     cannot be seen, and adds each new one as it arrives, so that the caller has them even if the run fails.
+
+    `only` holds the ids of the tasks to answer, if not all. With `keeps_exchanges`, the run returns what was sent and
+    what was replied, and goes on however many calls fail.
     """
 
     cache_dir: Path | None = None
@@ -42,6 +48,8 @@ class RunOptions(Struct, kw_only=True):
     shard: tuple[int, int] = (1, 1)
     fresh: bool = False
     paid: dict[str, Proposal] = {}
+    only: frozenset[str] | None = None
+    keeps_exchanges: bool = False
 
 
 class AgentRun(Struct):
@@ -51,6 +59,7 @@ class AgentRun(Struct):
     proposals: list[Proposal]
     calls: int
     has_several_repos: bool = False
+    exchanges: list[Exchange] = []
 
     @property
     def failures(self) -> list[Proposal]:
@@ -71,6 +80,25 @@ def _tasks_of_shard(snapshot: Snapshot, shard: tuple[int, int]) -> list[TaskData
             data["availableLabels"] = shared_lists.setdefault(tuple(available), available)
         tasks.append(data)
     return tasks
+
+
+def _keep_only(tasks: list[TaskData], ids: frozenset[str]) -> list[TaskData]:
+    missing = ids - {task["workUnitId"] for task in tasks}
+    if missing:
+        raise InputError(
+            f"{min(missing)} is not among the benchmark's tasks. If it is unresolved, "
+            "`paretobot snapshot --keep-unresolved` makes it one."
+        )
+    return [task for task in tasks if task["workUnitId"] in ids]
+
+
+def _exchanges_with_rule(agent: BuiltinAgent, tasks: list[TaskData], proposals: list[Proposal]) -> list[Exchange]:
+    """A built-in rule writes no text, so its answer stands for its reply."""
+    log = ReplyLog(agent)
+    return [
+        log.exchange(task, proposal, msgspec.json.encode(proposal).decode())
+        for task, proposal in zip(tasks, proposals, strict=True)
+    ]
 
 
 def _reusable(earlier: Iterable[Proposal], repeats: int) -> dict[str, Proposal]:
@@ -120,16 +148,22 @@ def _run_agent(
     snapshot = read_snapshot(benchmark)
     attach_diffs(snapshot, benchmark)
     tasks = _tasks_of_shard(snapshot, options.shard)
+    if options.only is not None:
+        tasks = _keep_only(tasks, options.only)
     origin = Origin(snapshot.snapshot_checksum, options.shard)
     has_several_repos = len({repo_of(task.work_unit_id) for task in snapshot.tasks}) > 1
     if isinstance(agent, BuiltinAgent):
-        yield AgentRun(origin, [agent.rule(task) for task in tasks], len(tasks) * options.repeats, has_several_repos)
+        run = AgentRun(origin, [agent.rule(task) for task in tasks], len(tasks) * options.repeats, has_several_repos)
+        if options.keeps_exchanges:
+            run.exchanges = _exchanges_with_rule(agent, tasks, run.proposals)
+        yield run
         return
 
     policy = CachePolicy(agent, spec, env, [*benchmark_files(benchmark), *outputs], warn)
     if policy.has_just_edited_python():
         agent = make_agent(spec, env | {"PYTHONDONTWRITEBYTECODE": "1"})
-    agent.prepare(tasks, benchmark_files(benchmark))
+    agent.prepare(tasks, [*benchmark_files(benchmark), Tries(benchmark).folder])  # A try holds the truth too.
+    log = ReplyLog(agent)
     reusable = _reusable(earlier, options.repeats) if policy.is_lasting and not options.fresh else {}
     tasks_by_key = {make_key(policy.key, agent.input_for(task)): task for task in tasks}
     questions = {
@@ -141,14 +175,20 @@ def _run_agent(
         unanswered = [question for question in needed if question.key not in cache.found]
         pace = choose_pace(spec, agent, options.jobs, options.max_wait)
         listener = Listener(
-            store=cache.store, on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)), warn=warn
+            store=lambda answers: cache.store(answers, log.replies),
+            on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)),
+            warn=warn,
         )
-        answers = cache.found | ask_all(agent, unanswered, pace, task_count=len(snapshot.tasks), listener=listener)
+        task_count = sys.maxsize if options.keeps_exchanges else len(snapshot.tasks)  # It sets the limit on failures.
+        answers = cache.found | ask_all(agent, unanswered, pace, task_count=task_count, listener=listener)
         proposals = [
             reusable.get(key) or vote(key, [answers[question.key] for question in questions[key]])
             for key in tasks_by_key
         ]
         run = AgentRun(origin, proposals, len(unanswered), has_several_repos)
+        if options.keeps_exchanges:
+            for (key, task), proposal in zip(tasks_by_key.items(), proposals, strict=True):
+                run.exchanges.append(log.exchange(task, proposal, cache.find_reply(key)))
         yield run
     if run.failures:
         first = run.failures[0]

@@ -19,9 +19,10 @@ _INTERNAL_ERROR = 70  # This is EX_SOFTWARE in sysexits.h.
 
 _COMMANDS = (
     "demo",
+    "snapshot",
+    "eval",
     "init",
     "doctor",
-    "snapshot",
     "run",
     "validate",
     "score",

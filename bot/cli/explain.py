@@ -4,13 +4,14 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import PATH, reveal_option, say
+from bot.cli.common import reveal_option, say
+from bot.cli.tries import RESULT, benchmark_option
 
 
 @click.command()
 @click.argument("pr")
-@click.argument("answers", nargs=-1, type=PATH, metavar="[RESULT or PROPOSALS]...")
-@click.option("--benchmark", type=PATH, default=".paretobot", help="The folder that `snapshot` wrote.")
+@click.argument("answers", nargs=-1, type=RESULT, metavar="[RESULT or PROPOSALS]...")
+@benchmark_option(expose_value=True)
 @reveal_option
 def explain(pr: str, answers: tuple[Path, ...], benchmark: Path, reveal: bool) -> None:
     """Show one PR's task, its truth with the evidence, and the answers.

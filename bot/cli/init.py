@@ -10,12 +10,14 @@ import click
 
 from bot import __version__
 from bot.agents.spec import check_agent_name
+from bot.benchmarking.remember import recall_agent
 from bot.cli.common import say, warn
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.git import git
 from bot.render.workflows import Setup, setup_files
 from bot.storage.disk import write_files
+from bot.storage.tries import AgentOptions, Tries
 
 _PLACEHOLDER: Final = f"OWNER/paretobot@v{__version__}"
 
@@ -33,7 +35,7 @@ def _check(setup: Setup) -> None:
         raise click.BadParameter("write OWNER/REPO@REF.", param_hint="--uses")
     if git(Path(), "rev-parse", "--show-prefix"):
         raise InputError("This is a subfolder of a repository, where GitHub finds no workflows. Run it at the root.")
-    if any(Path(path).is_absolute() for path in (setup.benchmark, *setup.agent_paths)):
+    if any(Path(path).is_absolute() for path in (setup.benchmark, setup.prompt or "", *setup.agent_paths)):
         raise InputError("A workflow cannot see this machine's paths. Give them from the repository's root.")
     check_agent_name(setup.agent)
 
@@ -69,8 +71,20 @@ def _next_steps(setup: Setup) -> list[str]:
     return steps
 
 
+def _remembered_agent(benchmark: Path) -> AgentOptions:
+    remembered = recall_agent(Tries(benchmark))
+    if remembered is None:
+        return AgentOptions(agent="builtin:track-record")
+    warn(f"The workflows run {remembered.agent}, which `eval` ran last. Pass --agent for another.")
+    if remembered != AgentOptions(agent=remembered.agent, agent_paths=remembered.agent_paths, prompt=remembered.prompt):
+        warn("Its other options, such as --setting and --repeats, are not copied. Put them in paretobot.yml yourself.")
+    return remembered
+
+
 @click.command()
-@click.option("--agent", default="builtin:track-record", help="As for `paretobot run`.")
+@click.option(
+    "--agent", help="As for `paretobot run`.  [default: the one that `eval` remembers, else builtin:track-record]"
+)
 @click.option("--agent-path", "agent_paths", multiple=True, help="Only changes here make a local agent run again.")
 @click.option("--benchmark", default=".paretobot")
 @click.option("--shards", type=click.IntRange(1, 256), default=1, help="Spread the agent's work over this many jobs.")
@@ -78,8 +92,13 @@ def _next_steps(setup: Setup) -> list[str]:
 @click.option("--branch", help="The branch that makes baselines.  [default: the repository's default]")
 @click.option("--uses", metavar="OWNER/REPO@REF", help="Where the Action is.  [default: where this copy came from]")
 @click.option("--force", is_flag=True, help="Overwrite workflows that exist.")
-def init(agent: str, branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
+def init(agent: str | None, branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
     """Write the workflows that check every pull request."""
+    if agent is None:
+        remembered = _remembered_agent(Path(options["benchmark"]))
+        agent = remembered.agent
+        options["prompt"] = remembered.prompt
+        options["agent_paths"] = options["agent_paths"] or remembered.agent_paths
     setup = Setup(
         agent=parse_agent_name(agent), uses=uses or _installed_from(), branch=branch or _default_branch(), **options
     )

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import PATH, formats, reveal_option, say, say_json, warn
+from bot.cli.common import formats, reveal_option, say, say_json, warn
+from bot.cli.tries import RESULT, benchmark_option
 from bot.formats.base import ACTIONS, Action
 from bot.formats.options import known_leaks
 from bot.formats.proposals import parse_action
@@ -35,7 +36,8 @@ def _parse_precision(ctx: click.Context, param: click.Parameter, value: str) -> 
 
 
 @click.command()
-@click.argument("path", metavar="RESULT", type=PATH)
+@click.argument("path", metavar="RESULT", type=RESULT)
+@benchmark_option()
 @click.option("--action", default="close", callback=_parse_action, help=f"One of {', '.join(ACTIONS)}.")
 @click.option(
     "--precision",

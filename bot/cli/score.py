@@ -16,19 +16,12 @@ from bot.storage.results import write_result
 
 
 def _render(result: Result, format_: str, context: RenderContext) -> str:
-    """Each format imports only its own library."""
+    from bot.cli.outcomes import render_outcome
     from bot.render.present import present
     from bot.scoring.outcome import Scored
 
     outcome = Scored(result)
-    view = present(outcome, None, context)
-    if format_ == "html":
-        from bot.render.report import render_report
-
-        return render_report(view, outcome, context.server_url, reveal=context.reveal)
-    from bot.render.terminal import render_terminal
-
-    return render_terminal(view)
+    return render_outcome(present(outcome, None, context), outcome, format_, context)
 
 
 @click.command()

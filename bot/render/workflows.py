@@ -25,12 +25,13 @@ class Setup(Struct, kw_only=True):
     branch: str
     benchmark: str = ".paretobot"
     agent_paths: tuple[str, ...] = ()
+    prompt: str | None = None
     shards: int = 1
     bot: bool = False
 
 
 def _check_plain_text(setup: Setup) -> None:
-    for text in (setup.agent.text, setup.branch, setup.benchmark, *setup.agent_paths):
+    for text in (setup.agent.text, setup.branch, setup.benchmark, setup.prompt or "", *setup.agent_paths):
         if "${{" in text or not text.isprintable():
             raise InputError(
                 "An option holds `${{` or a control character, which a workflow would not take as text. Remove it."
@@ -53,14 +54,14 @@ def _workflow_environment() -> Environment:
 
 
 def setup_files(setup: Setup) -> dict[Path, str]:
-    """Render the workflows, the configuration and, for a model, a prompt to start from."""
+    """Render the workflows, the configuration and, for a model that has no prompt, one to start from."""
     _check_plain_text(setup)
     environment = _workflow_environment()
     is_model = setup.agent.kind is AgentKind.MODEL
     is_pinned = re.search("@[0-9a-f]{40}$", setup.uses) is not None
     variables = asdict(setup) | {
         "agent": setup.agent.text,
-        "prompt": PROMPT_FILE if is_model else "",
+        "prompt": (setup.prompt or PROMPT_FILE) if is_model else "",
         "own_job": setup.shards > 1 or setup.agent.runs_users_code,
         "action": setup.uses if is_pinned else f"{setup.uses} # zizmor: ignore[unpinned-uses]",
     }
@@ -72,6 +73,6 @@ def setup_files(setup: Setup) -> dict[Path, str]:
     if not setup.bot:
         names[".github/workflows/paretobot-comment.yml"] = "workflow-comment.yml.j2"
     files = {Path(path): environment.get_template(name).render(variables) for path, name in names.items()}
-    if is_model:
+    if is_model and not setup.prompt:
         files[Path(PROMPT_FILE)] = builtin_template("prompt.md.j2")
     return files

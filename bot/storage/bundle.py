@@ -11,7 +11,7 @@ from bot.formats.result import Result
 from bot.formats.run import RunRecord
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, check_size
-from bot.storage.results import decode_result
+from bot.storage.results import decode_result, refuse_partial
 
 RECORD_FILE: Final = "run.json"
 RESULT_FILE: Final = "result.json"
@@ -49,4 +49,6 @@ def unpack(data: bytes, source: str) -> tuple[RunRecord, Result | None]:
     record = decode(read_member(data, RECORD_FILE, MIB, source), RunRecord, source, _FIX)
     if record.status != "scored":
         return record, None
-    return record, decode_result(read_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)
+    result = decode_result(read_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)
+    refuse_partial(result, source)
+    return record, result

@@ -15,10 +15,19 @@ from bot.storage.disk import read_bytes, write_files
 _FIX: Final = "Make it again with `paretobot score --out`."
 
 
+def refuse_partial(result: Result, source: object) -> None:
+    if result.partial:
+        raise InputError(
+            f"{source}: this is a partial try, whose choice of PRs would bias a baseline or a ranking. "
+            "Make a full one: run `paretobot eval` without --sample, --pr or --wrong."
+        )
+
+
 def decode_result(data: bytes, source: str) -> Result:
     result = decode(data, Result, source, _FIX)
     check_distinct([unit.work_unit_id for unit in result.units], source)
-    check_scorable(result, source)
+    if not result.partial:
+        check_scorable(result, source)
     return result
 
 
@@ -27,11 +36,13 @@ def read_result(path: Path) -> Result:
 
 
 def read_baseline(path: Path) -> Result | NoBaseline:
-    """A damaged baseline is a verdict, `not_comparable`, rather than an error."""
+    """A damaged baseline is a verdict, `not_comparable`, rather than an error. A partial try is an error."""
     try:
-        return read_result(path)
+        result = read_result(path)
     except InputError as error:
         return NoBaseline(str(error), is_unreadable=True)
+    refuse_partial(result, path)
+    return result
 
 
 def encode_result(result: Result) -> Iterator[bytes]:

@@ -96,7 +96,8 @@ def test_the_getting_started_commands_end_in_a_failed_gate(cli, synthetic):
     for source, commands in ((agent, before), (worse_agent, after)):
         Path("agent.py").write_text(source)
         for command in commands.splitlines():
-            cli(*command.split()[1:], code=1 if "compare" in command else 0)
+            cli(*command.split()[1:])
+    cli("eval", "--fail-on", "confirmed", code=1)
 
 
 def test_the_docs_template_renders(cli):

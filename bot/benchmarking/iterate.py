@@ -1,0 +1,60 @@
+"""Files a full try among the earlier ones, and finds what to compare it with."""
+
+from datetime import UTC, datetime
+from hashlib import sha256
+
+import msgspec
+from msgspec import Struct
+
+from bot.formats.result import Result
+from bot.formats.truth import Truth
+from bot.scoring.multiclass import tally_units
+from bot.scoring.score import score_of
+from bot.storage.tries import Tries, Try
+
+
+class Filed(Struct):
+    """`is_new` is false where the answers were those of the last try, which `current` then is."""
+
+    current: Try
+    against: Try | None
+    is_new: bool
+
+
+def _checksum(value: object) -> str:
+    return sha256(msgspec.json.encode(value)).hexdigest()
+
+
+def benchmark_checksum(truth: Truth) -> str:
+    """This changes with the tasks, with any PR's truth, and with which PRs are held out."""
+    return _checksum([truth.snapshot_ref, truth.truths])
+
+
+def _answers_checksum(result: Result) -> str:
+    return _checksum([[pr.work_unit_id, pr.answer, pr.reason, pr.labels, pr.confidence] for pr in result.every_pr()])
+
+
+def file_try(tries: Tries, truth: Truth, result: Result, *, agent: str, name: str | None, against: Try | None) -> Filed:
+    """Store the result as the next try, unless it repeats the last. `against` replaces the usual baseline."""
+    earlier = {one.number: one for one in tries.read_all()}
+    last = earlier[max(earlier)] if earlier else None
+    benchmark, answers = benchmark_checksum(truth), _answers_checksum(result)
+    if last and last.benchmark_checksum == benchmark and last.answers_checksum == answers:
+        if name and not last.name:
+            last.name = name
+            tries.write(last, tries.read_result(last))
+        return Filed(last, against or earlier.get(last.against or 0), is_new=False)
+
+    against = against or last
+    current = Try(
+        number=tries.claim_number(),
+        name=name,
+        agent=agent,
+        at=datetime.now(UTC).replace(microsecond=0),
+        score=score_of(tally_units(result.units)),
+        against=against.number if against else None,
+        benchmark_checksum=benchmark,
+        answers_checksum=answers,
+    )
+    tries.write(current, result)
+    return Filed(current, against, is_new=True)

@@ -1,0 +1,51 @@
+"""Remembers the agent of `paretobot eval` between runs, unless that would put a secret on disk."""
+
+import re
+from collections.abc import Callable
+from typing import Final
+
+from bot.errors import InputError
+from bot.formats.agent import parse_agent_name
+from bot.git import git
+from bot.masking import mask
+from bot.storage.tries import AgentOptions, Tries
+
+# A login or a query in an address, or a value that follows a word such as `key`.
+_LOOKS_SECRET: Final = re.compile(
+    r"://[^/\s]*@|://\S*\?|(key|token|secret|password|authorization)[\"']?[=:]|-(key|token|secret|password)\s|bearer\s",
+    re.IGNORECASE,
+)
+_MAX_NAME_LENGTH: Final = 200
+
+
+def _may_hold_secret(text: str) -> bool:
+    return mask(text) != text or _LOOKS_SECRET.search(text) is not None
+
+
+def describe_agent(agent: str) -> str:
+    """Name the agent in a way that is safe to store and to show."""
+    if _may_hold_secret(agent):
+        return f"{parse_agent_name(agent).kind.value} agent"
+    return agent.encode(errors="replace").decode()[:_MAX_NAME_LENGTH]
+
+
+def remember_agent(tries: Tries, options: AgentOptions, warn: Callable[[str], None]) -> None:
+    if any(_may_hold_secret(text) for text in (options.agent, *options.settings, options.cache_key or "")):
+        tries.agent_file.unlink(missing_ok=True)  # Otherwise the next bare `eval` would run an earlier agent.
+        warn(
+            "This agent is not remembered, because it or one of its options seems to hold a secret. "
+            "Pass --agent each time, or have the agent read the secret from a variable."
+        )
+    else:
+        tries.write_agent(options)
+
+
+def recall_agent(tries: Tries) -> AgentOptions | None:
+    """Return the remembered agent. One that came with a checkout is someone else's command, and is refused."""
+    options = tries.read_agent()
+    if options and git(tries.folder, "ls-files", tries.agent_file.name):
+        raise InputError(
+            f"{tries.agent_file} is tracked by git, so someone else may have chosen the command in it. "
+            f"Pass --agent, or check the file and run `git rm -r --cached {tries.folder}`."
+        )
+    return options

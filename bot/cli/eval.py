@@ -1,0 +1,182 @@
+"""`paretobot eval`"""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+import msgspec
+from click.core import ParameterSource
+from msgspec import Struct
+
+from bot.benchmarking.choose import choose_named, choose_sample, choose_wrong
+from bot.benchmarking.evaluate import evaluate_part, evaluate_proposals
+from bot.benchmarking.iterate import benchmark_checksum, file_try
+from bot.benchmarking.propose import AgentRun, propose
+from bot.benchmarking.remember import describe_agent, recall_agent, remember_agent
+from bot.benchmarking.rules import notices_on_rules
+from bot.cli.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
+from bot.cli.common import PATH, formats, warn
+from bot.cli.eval_output import Display, show_full, show_list, show_partial
+from bot.errors import AgentError, InputError
+from bot.formats.comparison import FailOn
+from bot.formats.result import Choice
+from bot.formats.truth import Truth
+from bot.render.progress import progress_bar
+from bot.storage.benchmark import read_truth
+from bot.storage.config import read_config
+from bot.storage.tries import LAST, AgentOptions, Tries, Try, check_try_name
+
+
+class _Session(Struct, kw_only=True):
+    """`agent` is what will be remembered. `values` adds the defaults to it, and the options for this run alone."""
+
+    benchmark: Path
+    truth: Truth
+    tries: Tries
+    agent: AgentOptions
+    values: dict[str, Any]
+    display: Display
+
+
+def _choose_agent(tries: Tries, values: dict[str, Any]) -> AgentOptions:
+    """Lay the options that were given over the remembered ones. With --agent, nothing is recalled."""
+    source_of = click.get_current_context().get_parameter_source
+    given = {
+        name: values[name] for name in AgentOptions.__struct_fields__ if source_of(name) != ParameterSource.DEFAULT
+    }
+    if "agent" in given:
+        return AgentOptions(**given)
+    remembered = recall_agent(tries)
+    if remembered is None:
+        raise InputError(
+            "No agent is remembered for this benchmark. Name one once, as in `paretobot eval --agent "
+            "python:agent:triage`, `--agent openai:MODEL --prompt FILE` or `--agent builtin:track-record`."
+        )
+    chosen = msgspec.structs.replace(remembered, **given)
+    for path in chosen.agent_paths:
+        if not Path(path).exists():
+            raise InputError(f"The remembered --agent-path {path} does not exist. Pass --agent-path or --agent again.")
+    return chosen
+
+
+def _ask(session: _Session, only: list[str] | None = None, *, keeps_exchanges: bool = False) -> AgentRun:
+    """Run the agent and remember it. One that is refused as bad input does not replace the remembered one."""
+    spec, options = read_agent_options(session.values)
+    options.only = None if only is None else frozenset(only)
+    options.keeps_exchanges = keeps_exchanges
+    session.tries.create()
+    try:
+        with progress_bar() as on_progress:
+            finished = propose(session.benchmark, spec, options, warn, on_progress)
+    except AgentError:
+        remember_agent(session.tries, session.agent, warn)
+        raise
+    except KeyboardInterrupt:
+        remember_agent(session.tries, session.agent, warn)
+        warn(RESUME_HINT)
+        raise SystemExit(130) from None
+    remember_agent(session.tries, session.agent, warn)
+    prompt = f" with {spec.prompt}" if spec.prompt else ""
+    warn(f"Ran {describe_agent(spec.name.text)}{prompt}: {describe_calls(finished, options.repeats)}.")
+    return finished
+
+
+def _warn_if_changed(session: _Session, against: Try | None) -> None:
+    if against and against.benchmark_checksum != benchmark_checksum(session.truth):
+        warn(f"The benchmark or its truth has changed since {against.title}. Only the PRs in common are compared.")
+
+
+def _try_all(session: _Session, name: str | None, against: Try | None, fail_on: FailOn | None) -> None:
+    gate = read_config(None).gate  # A mistake in the file is reported before any call is paid for.
+    agent = describe_agent(session.agent.agent)
+    result = evaluate_proposals(session.benchmark, _ask(session).proposals, agent)
+    for notice in notices_on_rules(session.benchmark, result):
+        warn(notice)
+    filed = file_try(session.tries, session.truth, result, agent=agent, name=name, against=against)
+    if name and filed.current.name != name:
+        warn(f"The name {name!r} was not used, as these answers already have one.")
+    _warn_if_changed(session, filed.against)
+    show_full(session.tries, filed, result, session.display, gate, fail_on)
+
+
+def _try_some(session: _Session, against: Try | None, sample: int | None, prs: tuple[str, ...]) -> None:
+    """Without a sample's size or named PRs, take those that the earlier try missed."""
+    truth, reveal = session.truth, session.display.reveal
+    against = against or session.tries.find(LAST)
+    earlier = session.tries.read_result(against) if against else None
+    choice: Choice
+    if sample:
+        choice, chosen = "sample", choose_sample(truth, sample, reveal=reveal)
+    elif prs:
+        choice, chosen = "named", choose_named(truth, prs, reveal=reveal)
+    elif earlier:
+        choice, chosen = "wrong", choose_wrong(truth, earlier, reveal=reveal)
+    else:
+        raise InputError("--wrong takes the PRs that the last full try missed, and there is none. Run without it once.")
+    if not chosen:
+        warn(f"That try missed no PR{'' if reveal else ' that is open to view'}, so there is nothing to ask again.")
+    finished = _ask(session, chosen, keeps_exchanges=choice == "named")
+    result = evaluate_part(session.benchmark, finished.proposals, choice)
+    _warn_if_changed(session, against)
+    show_partial(result, against, earlier, finished.exchanges, session.display)
+
+
+@click.command()
+@click.argument("more_prs", nargs=-1, metavar="")
+@click.option("--agent", help=f"{AGENT_HELP}  [default: the last one, with its options]")
+@click.option("--benchmark", type=PATH, default=".paretobot", help="The folder that `snapshot` wrote.")
+@click.option("--name", help="A name for this try, besides its number.")
+@click.option("--against", metavar="TRY", help="The number or name of the try to compare with.  [default: last]")
+@click.option("--sample", type=click.IntRange(1), metavar="N", help="Try only N PRs, which cover every action.")
+@click.option("--pr", "prs", multiple=True, metavar="PR...", help="Try only these PRs, and show prompt and reply.")
+@click.option("--wrong", is_flag=True, help="Try only the PRs that the last try missed.")
+@click.option("--reveal", is_flag=True, help="Choose and show held-out PRs too.")
+@click.option("--list", "lists_tries", is_flag=True, help="List the tries, and run nothing.")
+@formats("text", "json", "markdown", "html")
+@click.option("--fail-on", type=click.Choice(get_args(FailOn), case_sensitive=False), help="Apply this gate.")
+@click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
+@agent_options
+def eval(
+    more_prs: tuple[str, ...],
+    benchmark: Path,
+    name: str | None,
+    against: str | None,
+    sample: int | None,
+    prs: tuple[str, ...],
+    wrong: bool,
+    reveal: bool,
+    lists_tries: bool,
+    format_: str,
+    fail_on: FailOn | None,
+    server_url: str,
+    **values: Any,
+) -> None:
+    """Run the agent, score it, and compare it with the last try.
+
+    The agent and its options are remembered, so after each edit a bare `paretobot eval` is enough.
+    """
+    if more_prs and not prs:
+        raise click.UsageError(f"{more_prs[0]!r} needs an option before it, such as --benchmark, --agent or --pr.")
+    modes = [mode for mode in (sample, prs, wrong, lists_tries) if mode]
+    if len(modes) > 1:
+        raise click.UsageError("Pass only one of --sample, --pr, --wrong and --list.")
+    if modes and (name is not None or fail_on):
+        raise click.UsageError("--name and --fail-on need a full try. Leave out --sample, --pr, --wrong and --list.")
+    if name is not None:
+        check_try_name(name)
+    if benchmark.is_file():
+        raise InputError(f"{benchmark}: this is a file. Pass the folder that `paretobot snapshot` wrote.")
+    truth, tries = read_truth(benchmark), Tries(benchmark)
+    display = Display(format_=format_, reveal=reveal, server_url=server_url)
+    if lists_tries:
+        show_list(tries.read_all(), benchmark_checksum(truth), display)
+        return
+
+    agent = _choose_agent(tries, values)
+    values |= {option: value for option, value in msgspec.structs.asdict(agent).items() if value is not None}
+    session = _Session(benchmark=benchmark, truth=truth, tries=tries, agent=agent, values=values, display=display)
+    baseline = tries.require(against) if against else None
+    if modes:
+        _try_some(session, baseline, sample, prs + more_prs)
+    else:
+        _try_all(session, name, baseline, fail_on)

@@ -1,0 +1,96 @@
+"""What `paretobot eval` prints, for a full try, a partial one and the list."""
+
+import msgspec
+from msgspec import Struct
+
+from bot.benchmarking.exchanges import Exchange
+from bot.benchmarking.iterate import Filed
+from bot.cli.common import say, say_json, warn
+from bot.cli.outcomes import apply_gate, render_outcome
+from bot.formats.comparison import FailOn
+from bot.formats.config import GatePolicy
+from bot.formats.options import known_leaks
+from bot.formats.result import Result
+from bot.render.context import RenderContext
+from bot.render.present import present
+from bot.render.text import TrustedText
+from bot.render.tries import Passage, present_partial, present_tries, render_sheet
+from bot.scoring.gate import as_comparison, decide
+from bot.scoring.outcome import Compared, Scored
+from bot.scoring.verdict import compare_results
+from bot.storage.tries import Tries, Try
+
+
+class Display(Struct, kw_only=True):
+    format_: str
+    reveal: bool
+    server_url: str
+
+
+def _announce(filed: Filed) -> str:
+    comparison = f"It is compared with {filed.against.title}." if filed.against else ""
+    if not filed.is_new:
+        return f"The answers are those of {filed.current.title}, so no new try is stored. {comparison}".strip()
+    return f"This is {filed.current.title}. {comparison or 'Change the agent, and run `paretobot eval` again.'}"
+
+
+def show_full(
+    tries: Tries, filed: Filed, result: Result, display: Display, gate: GatePolicy, fail_on: FailOn | None
+) -> None:
+    """Print the try's comparison, or its score if it is the first. Only with `fail_on` can the gate fail."""
+    warn(_announce(filed))
+    outcome: Compared | Scored = Scored(result)
+    decision = None
+    context = RenderContext(agent=filed.current.title, server_url=display.server_url, reveal=display.reveal)
+    if filed.against:
+        outcome = compare_results(tries.read_result(filed.against), result, across_agents=True)
+        decision = decide(outcome, fail_on or "never", gate)
+        paths = [str(tries.result_path(one)) for one in (filed.against, filed.current)]
+        context.command = ["paretobot", "compare", *paths]
+    if display.format_ == "json":
+        for leak in known_leaks(result.options):
+            warn(leak)
+        comparison = as_comparison(outcome, decision) if decision and isinstance(outcome, Compared) else None
+        tried = {"try": filed.current, "isNew": filed.is_new, "against": filed.against}
+        say_json(tried | {"report": result.report, "comparison": comparison})
+    else:
+        view = present(outcome, decision, context)
+        if fail_on is None:
+            view.ruling = TrustedText()
+        say(render_outcome(view, outcome, display.format_, context))
+    if decision and fail_on:
+        apply_gate(decision, fail_on)
+
+
+def _passages(exchange: Exchange) -> list[Passage]:
+    pr = exchange.work_unit_id
+    passages = [Passage(f"{pr}: the {'prompt' if exchange.is_prompt else 'task'}", exchange.sent)]
+    if exchange.reply is not None:
+        passages.append(Passage(f"{pr}: the reply", exchange.reply))
+    elif exchange.error is None:
+        passages.append(Passage(f"{pr}: the reply", "No text was kept with this answer. --fresh asks again."))
+    if exchange.error is not None:
+        passages.append(Passage(f"{pr}: the call failed", exchange.error))
+    return passages
+
+
+def show_partial(
+    result: Result, against: Try | None, earlier: Result | None, exchanges: list[Exchange], display: Display
+) -> None:
+    for leak in known_leaks(result.options):
+        warn(leak)
+    before = {pr.work_unit_id: pr for pr in earlier.every_pr()} if earlier else {}
+    if display.format_ == "json":
+        ids = [pr.work_unit_id for pr in result.every_pr() if pr.work_unit_id in before]
+        additions = {"against": against, "before": {id_: before[id_].answer for id_ in ids}, "exchanges": exchanges}
+        say_json(msgspec.to_builtins(result) | additions)
+    else:
+        passages = [passage for exchange in exchanges for passage in _passages(exchange)]
+        say(render_sheet(present_partial(result, against, before, passages), display.format_))
+
+
+def show_list(tries: list[Try], benchmark_checksum: str, display: Display) -> None:
+    if display.format_ == "json":
+        say_json(tries)
+    else:
+        say(render_sheet(present_tries(tries, benchmark_checksum), display.format_))

@@ -1,0 +1,124 @@
+"""A partial try and the list of tries, in the terminal, as Markdown and as a page."""
+
+from collections.abc import Mapping, Sequence
+from typing import Final
+
+from msgspec import Struct
+
+from bot.formats.result import Answered, Result, Unit
+from bot.render.text import code_span, counted, longest_backtick_run, one_line, percent, printable
+from bot.storage.tries import Try
+
+_HOW_CHOSEN: Final = {"sample": "in a sample", "named": "that you named", "wrong": "that the earlier try missed"}
+
+
+class Passage(Struct):
+    """Outside text that is shown whole, such as a prompt. The heading is outside text too."""
+
+    heading: str
+    text: str
+
+
+class Sheet(Struct, kw_only=True):
+    """`lines` and `columns` are paretobot's own words. The cells of `rows` are outside text."""
+
+    title: str
+    lines: list[str]
+    columns: list[str]
+    rows: list[list[str]]
+    passages: list[Passage] = []
+
+
+def _answer(pr: Answered | None) -> str:
+    if pr is None:
+        return "not asked"
+    return f"{pr.answer} [{', '.join(pr.labels)}]" if pr.labels else pr.answer
+
+
+def _mark(pr: Answered, old: Answered | None) -> str:
+    if not isinstance(pr, Unit):
+        return "not scored"
+    if old is None or (old.answer == pr.truth) == pr.is_right:
+        return "right" if pr.is_right else "wrong"
+    return "fixed" if pr.is_right else "newly wrong"
+
+
+def _tally(result: Result, before: Mapping[str, Answered], against: Try | None) -> str:
+    line = f"Right on {sum(unit.is_right for unit in result.units):,} of {counted(len(result.units), 'settled PR')}."
+    shared = [unit for unit in result.units if unit.work_unit_id in before]
+    if against and shared:
+        right = sum(before[unit.work_unit_id].answer == unit.truth for unit in shared)
+        line += f" Try {against.number} was right on {right:,} of the {len(shared):,} that it answered."
+    return line
+
+
+def present_partial(
+    result: Result, against: Try | None, before: Mapping[str, Answered], passages: list[Passage]
+) -> Sheet:
+    """Set each PR's answer beside the one in `before`, which holds the answers of the try `against`."""
+    repos = {pr.work_unit_id.rpartition("#")[0] for pr in result.every_pr()}
+    rows = []
+    for pr in result.every_pr():
+        old = before.get(pr.work_unit_id)
+        truth = pr.truth if isinstance(pr, Unit) else "unresolved"
+        earlier = [_answer(old)] if against else []
+        name = pr.work_unit_id if len(repos) > 1 else f"#{pr.work_unit_id.rpartition('#')[2]}"
+        about = f"{one_line(pr.title, 60)} — {pr.reason}" if pr.reason else pr.title
+        cells = [name, truth, *earlier, _answer(pr), _mark(pr, old), about]
+        rows.append([one_line(cell) for cell in cells])
+    return Sheet(
+        title=f"Partial try: {counted(len(rows), 'PR')} {_HOW_CHOSEN[result.partial or 'named']}",
+        lines=[
+            _tally(result, before, against),
+            "The choice of PRs would bias an assessment, so there is none, and this try is not kept as a baseline. "
+            "Leave out --sample, --pr and --wrong for a full try.",
+        ],
+        columns=["PR", "Maintainers", *([f"Try {against.number}"] if against else []), "Now", "Outcome", "Title and reason"],
+        rows=rows,
+        passages=passages,
+    )
+
+
+def present_tries(tries: Sequence[Try], benchmark_checksum: str) -> Sheet:
+    rows = []
+    for one in tries:
+        star = "" if one.benchmark_checksum == benchmark_checksum else "*"
+        when = f"{one.at:%Y-%m-%d %H:%M}"
+        rows.append([str(one.number), one_line(one.name or ""), percent(one.score) + star, when, one_line(one.agent)])
+    lines = [] if tries else ["There is none yet. `paretobot eval --agent AGENT` makes the first."]
+    if any(one.benchmark_checksum != benchmark_checksum for one in tries):
+        lines.append("A star marks a score from before the benchmark or its truth changed.")
+    return Sheet(title="Tries", lines=lines, columns=["Try", "Name", "Score", "When (UTC)", "Agent"], rows=rows)
+
+
+def _as_text(sheet: Sheet) -> str:
+    from bot.render.terminal import draw, table
+
+    blocks = [draw([sheet.title, *sheet.lines])]
+    if sheet.rows:
+        blocks.append(draw(["", table(sheet.columns, sheet.rows, len(sheet.columns))]))
+    # A passage is not wrapped, so that it can be copied as the agent saw it.
+    passages = [printable(f"\n--- {one_line(passage.heading)} ---\n{passage.text}") for passage in sheet.passages]
+    return "\n".join([*blocks, *passages])
+
+
+def _as_markdown(sheet: Sheet) -> str:
+    blocks = [f"**{sheet.title}**", *sheet.lines]
+    if sheet.rows:
+        cells = [[code_span(cell) for cell in row] for row in sheet.rows]
+        rule = [":--" for _ in sheet.columns]
+        blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [sheet.columns, rule, *cells]))
+    for passage in sheet.passages:
+        fence = "`" * max(3, longest_backtick_run(passage.text) + 1)
+        blocks += [code_span(passage.heading), f"{fence}\n{printable(passage.text)}\n{fence}"]
+    return "\n\n".join(blocks)
+
+
+def render_sheet(sheet: Sheet, format_: str) -> str:
+    """Each format imports only its own library."""
+    if format_ == "html":
+        from bot.render.pages import render_page
+
+        passages = [Passage(one_line(passage.heading), printable(passage.text)) for passage in sheet.passages]
+        return render_page("tries.html.j2", title=sheet.title, sheet=sheet, passages=passages)
+    return _as_markdown(sheet) if format_ == "markdown" else _as_text(sheet)

@@ -1,0 +1,155 @@
+"""What `paretobot eval` keeps in a benchmark's `tries` folder: the agent, and a numbered folder for each full try."""
+
+import re
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Final
+
+import msgspec
+from msgspec import Meta
+
+from bot.errors import InputError
+from bot.formats.base import Format
+from bot.formats.result import Result
+from bot.storage.codec import decode
+from bot.storage.disk import MIB, read_bytes, unwritable, write_files
+from bot.storage.results import encode_result, read_result
+
+LAST: Final = "last"
+_FOLDER: Final = "tries"
+_AGENT_FILE: Final = "agent.json"
+_RECORD_FILE: Final = "try.json"
+_RESULT_FILE: Final = "result.json"
+_IGNORE_EVERYTHING: Final = b"# These are the tries of `paretobot eval`.\n*\n"
+_NUMBER: Final = re.compile(r"[0-9]{1,9}")
+
+
+class AgentOptions(Format, kw_only=True, omit_defaults=True):
+    """An agent with the options that were given for it. `pass_env` holds the variables' names, and never a value."""
+
+    agent: str
+    prompt: str | None = None
+    settings: tuple[str, ...] = ()
+    jobs: Annotated[int, Meta(ge=1)] | None = None
+    max_wait: int | None = None
+    repeats: Annotated[int, Meta(ge=1)] | None = None
+    timeout: float | None = None
+    pass_env: tuple[str, ...] = ()
+    cache_dir: str | None = None
+    cache_key: str | None = None
+    agent_paths: tuple[str, ...] = ()
+
+
+class Try(Format, kw_only=True):
+    """One run over the whole benchmark. `against` is the number of the try that it was compared with."""
+
+    number: int
+    name: str | None = None
+    agent: str
+    at: datetime
+    score: float | None
+    against: int | None = None
+    benchmark_checksum: str
+    answers_checksum: str
+
+    @property
+    def title(self) -> str:
+        return f"try {self.number} ({self.name})" if self.name else f"try {self.number}"
+
+
+def is_tries_folder(path: Path) -> bool:
+    """Tell paretobot's folder from a user's own folder of the same name."""
+    ignore_file = path / ".gitignore"
+    return path.name == _FOLDER and ignore_file.is_file() and ignore_file.read_bytes() == _IGNORE_EVERYTHING
+
+
+def is_try(result_path: Path) -> bool:
+    return is_tries_folder(result_path.parent.parent)
+
+
+def check_try_name(name: str) -> None:
+    if not re.fullmatch(r"\w[\w .+-]{0,63}", name) or name.isdecimal() or name == LAST:
+        raise InputError(
+            f"{name[:80]!r} cannot name a try. Use up to 64 letters, digits, spaces, dots and hyphens, "
+            f"as in shorter-prompt, but neither a number nor `{LAST}`."
+        )
+
+
+class Tries:
+    """The tries of one benchmark."""
+
+    def __init__(self, benchmark: Path) -> None:
+        self.folder = benchmark / _FOLDER
+        self.agent_file = self.folder / _AGENT_FILE
+
+    def create(self) -> None:
+        """Make the folder, which git ignores. Refuse one that holds the user's own files."""
+        if is_tries_folder(self.folder):
+            return
+        if self.folder.is_dir() and not self.agent_file.exists() and not self.read_all() and any(self.folder.iterdir()):
+            raise InputError(f"{self.folder}: `eval` keeps its tries here, but the folder holds other files. Move it.")
+        write_files({self.folder / ".gitignore": [_IGNORE_EVERYTHING]})
+
+    def read_agent(self) -> AgentOptions | None:
+        if not self.agent_file.is_file():
+            return None
+        return decode(read_bytes(self.agent_file, MIB), AgentOptions, self.agent_file, "Pass --agent to replace it.")
+
+    def write_agent(self, options: AgentOptions) -> None:
+        write_files({self.agent_file: [msgspec.json.encode(options)]})
+
+    def _numbers(self) -> list[int]:
+        return sorted(int(path.name) for path in self.folder.glob("*") if _NUMBER.fullmatch(path.name))
+
+    def read_all(self) -> list[Try]:
+        """Return the tries, oldest first. One that was cut short has no record, and is passed over."""
+        paths = [self.folder / str(number) / _RECORD_FILE for number in self._numbers()]
+        return [
+            decode(read_bytes(path, MIB), Try, path, f"Delete {path.parent} to go on without this try.")
+            for path in paths
+            if path.is_file()
+        ]
+
+    def find(self, reference: str) -> Try | None:
+        """Return the try with this number, the newest with this name, or for `last` the newest of all."""
+        for one in reversed(self.read_all()):
+            if reference in (LAST, str(one.number), one.name):
+                return one
+        return None
+
+    def require(self, reference: str) -> Try:
+        found = self.find(reference)
+        if found is None:
+            raise InputError(
+                f"There is no try {reference[:80]!r} in {self.folder}. `paretobot eval` makes a try, and "
+                "`paretobot eval --list` lists them. For another benchmark's tries, pass --benchmark."
+            )
+        return found
+
+    def result_path(self, one: Try) -> Path:
+        return self.folder / str(one.number) / _RESULT_FILE
+
+    def read_result(self, one: Try) -> Result:
+        try:
+            return read_result(self.result_path(one))
+        except InputError:
+            folder = self.result_path(one).parent
+            raise InputError(f"The result of {one.title} cannot be read. Delete {folder} to go on.") from None
+
+    def claim_number(self) -> int:
+        """Take the next number by making its folder, so that two runs at once get different ones."""
+        while True:
+            number = max(self._numbers(), default=0) + 1
+            try:
+                (self.folder / str(number)).mkdir()
+            except FileExistsError:
+                continue
+            except OSError as error:
+                raise unwritable(self.folder, error) from None
+            return number
+
+    def write(self, one: Try, result: Result) -> None:
+        """Store the try. Its result takes the try's name, under which it is then ranked."""
+        result.report.subject_id = one.name or f"{one.title}: {one.agent}"
+        path = self.result_path(one)
+        write_files({path: encode_result(result), path.with_name(_RECORD_FILE): [msgspec.json.encode(one)]})

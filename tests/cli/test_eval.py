@@ -1,0 +1,185 @@
+"""`paretobot eval`"""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from support.agents import COMMAND, FUNCTION, write_agent
+from support.model import FakeModel, completion
+from support.serving import served
+from tenacity import wait_none
+
+from bot.agents import runner
+
+TRUTH = Path(".paretobot/truth.json")
+MERGE, RECORD = "builtin:always-merge", "builtin:track-record"
+
+
+@pytest.fixture(autouse=True)
+def entries(synthetic, monkeypatch):
+    """The benchmark's settled PRs, of which the last ten are held out."""
+    monkeypatch.setattr(runner, "_BACKOFF", wait_none())
+    synthetic.rename(".paretobot")
+    truth = json.loads(TRUTH.read_text())
+    settled = [entry for entry in truth["truths"] if entry["outcome"] == "settled"]
+    for entry in settled:
+        entry["heldOut"] = entry in settled[-10:]
+    TRUTH.write_text(json.dumps(truth))
+    return settled
+
+
+@pytest.fixture
+def data(cli):
+    return lambda *arguments: json.loads(cli("eval", *arguments, "--format", "json").stdout)
+
+
+@pytest.fixture
+def two_tries(cli):
+    cli("eval", "--agent", RECORD, "--name", "first")
+    cli("eval", "--agent", MERGE)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    with served(FakeModel()) as fake:
+        monkeypatch.setenv("OPENAI_BASE_URL", fake.origin + "/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", "synthetic-key")
+        Path("p.j2").write_text("Judge PR {{ number }}.")
+        yield fake
+
+
+def test_without_an_agent_the_error_says_what_to_pass(cli):
+    assert "--agent" in cli("eval", code=2).stderr
+
+
+def test_a_bare_eval_compares_the_edited_agent_with_the_last_try(cli):
+    write_agent('return {"action": "merge"}')
+    cli("eval", "--agent", FUNCTION)
+    write_agent('return {"action": "close"}')
+    assert "This is try 2. It is compared with try 1." in cli("eval").stderr
+
+
+def test_the_same_answers_repeat_the_earlier_comparison(data, two_tries):
+    again = data()
+    assert again["try"]["number"] == 2
+    assert again["against"]["name"] == "first"
+
+
+def test_neither_a_sample_nor_a_stored_try_is_paid_for_again(cli):
+    write_agent('return {"action": "merge"}')
+    cli("eval", "--agent", FUNCTION, "--sample", 6)
+    assert " 6 from the cache" in cli("eval").stderr
+    assert " 0 calls" in cli("eval").stderr
+
+
+def test_git_does_not_see_the_tries(two_tries):
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert "tries" not in subprocess.check_output(["git", "status", "--short", "-uall"], text=True)
+
+
+def test_an_agent_that_came_with_the_checkout_is_not_run(cli, two_tries):
+    subprocess.run(["git", "init", "-q"], check=True)
+    subprocess.run(["git", "add", "-f", "."], check=True)
+    assert "tracked by git" in cli("eval", code=2).stderr
+
+
+def test_a_new_agent_drops_the_old_options(cli, model):
+    cli("eval", "--agent", "openai:m", "--prompt", "p.j2", "--sample", 5)
+    cli("eval", "--agent", MERGE)
+
+
+def test_a_mistyped_agent_does_not_replace_the_remembered_one(cli, two_tries):
+    cli("eval", "--agent", "builtin:nonesuch", code=2)
+    assert MERGE in cli("eval").stderr
+
+
+def test_a_secret_in_the_command_is_not_stored(cli):
+    write_agent('return {"action": "merge"}')
+    cli("eval", "--agent", f"{COMMAND} --api-key hunter2hunter2", "--sample", 5)
+    assert not [path for path in Path(".paretobot").rglob("*.json") if "hunter2" in path.read_text()]
+
+
+def test_a_sample_covers_every_action(data, entries):
+    actions = {entry["action"] for entry in entries[:-10]}
+    assert {unit["truth"] for unit in data("--agent", MERGE, "--sample", len(actions))["units"]} == actions
+
+
+@pytest.mark.parametrize("choice", [["--wrong"], ["--sample", 500]])
+def test_held_out_prs_are_chosen_only_when_revealed(data, two_tries, choice):
+    assert not any(unit.get("heldOut") for unit in data(*choice)["units"])
+    assert any(unit.get("heldOut") for unit in data(*choice, "--reveal")["units"])
+
+
+def test_a_held_out_pr_cannot_be_named(cli, entries):
+    assert "--reveal" in cli("eval", "--agent", MERGE, "--pr", entries[-1]["workUnitId"], code=2).stderr
+
+
+def test_wrong_takes_what_the_last_try_missed(data, two_tries, entries):
+    missed = [entry["workUnitId"] for entry in entries[:-10] if entry["action"] != "merge"]
+    assert [unit["workUnitId"] for unit in data("--wrong")["units"]] == missed
+
+
+def test_a_cached_answer_shows_its_prompt_and_masked_reply(data, model, entries):
+    model.script = lambda request: (200, completion('I saw synthetic-key. {"action": "merge"}'))
+    number = entries[0]["workUnitId"].partition("#")[2]
+    data("--agent", "openai:m", "--prompt", "p.j2", "--pr", number)
+    (exchange,) = data("--pr", number)["exchanges"]
+    assert len(model.calls) == 1
+    assert exchange["sent"] == f"Judge PR {number}."
+    assert exchange["reply"].startswith("I saw")
+    assert "synthetic-key" not in exchange["reply"]
+
+
+def test_failed_calls_show_their_replies_however_many_fail(data, model, entries):
+    model.script = lambda request: (200, completion("No idea."))
+    shown = data("--agent", "openai:m", "--pr", *[entry["workUnitId"] for entry in entries[:20]])
+    assert [exchange["reply"] for exchange in shown["exchanges"]] == ["No idea."] * 20
+
+
+@pytest.mark.parametrize("format_", ["text", "markdown", "html"])
+def test_a_partial_try_says_so(cli, two_tries, entries, format_):
+    assert "Partial try" in cli("eval", "--pr", entries[0]["workUnitId"], "--format", format_).stdout
+
+
+def test_a_partial_try_is_not_stored(data):
+    data("--agent", MERGE, "--sample", 5)
+    assert data("--list") == []
+
+
+@pytest.mark.parametrize("command", ["compare", "leaderboard"])
+def test_a_partial_result_is_no_baseline(cli, data, two_tries, command):
+    Path("part.json").write_text(json.dumps(data("--sample", 5)))
+    assert "partial try" in cli(command, "part.json", "last", code=2).stderr
+
+
+def test_tries_of_different_agents_compare(cli, two_tries):
+    cli("compare", "first", 2, "--fail-on", "never")
+
+
+def test_tries_rank_under_their_own_names(cli, two_tries):
+    board = json.loads(cli("leaderboard", 1, "last", "--format", "json").stdout)
+    assert {"first", f"try 2: {MERGE}"} <= {row["name"] for row in board["standings"]}
+
+
+def test_a_try_of_another_benchmark_explains_a_pr(cli, two_tries, entries):
+    Path(".paretobot").rename("other")
+    assert "tries/1" in cli("explain", entries[0]["workUnitId"], "first", "--benchmark", "other").stdout
+
+
+def test_a_changed_truth_is_announced(cli, two_tries):
+    TRUTH.write_text(TRUTH.read_text().replace('"action": "close"', '"action": "hold"', 1))
+    assert "has changed since try 2" in cli("eval").stderr
+
+
+def test_only_fail_on_makes_a_regression_fail(cli, two_tries):
+    cli("eval")
+    cli("eval", "--fail-on", "any", code=1)
+
+
+def test_init_uses_the_remembered_agent_and_prompt(cli, model):
+    cli("eval", "--agent", "openai:m", "--prompt", "p.j2", "--sample", 5)
+    cli("init")
+    workflow = Path(".github/workflows/paretobot.yml").read_text()
+    assert "openai:m" in workflow
+    assert "p.j2" in workflow
