@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import formats, say, say_json, warn
+from bot.cli.common import formats, say, say_json
 from bot.cli.tries import RESULT, benchmark_option
 from bot.scoring.ranking import FLOOR, rank
 from bot.storage.results import read_result, refuse_partial
@@ -23,9 +23,6 @@ def leaderboard(paths: tuple[Path, ...], format_: str) -> None:
     uses = Counter([FLOOR, *(result.report.subject_id for result in results.values())])
     names = {path: result.report.subject_id for path, result in results.items()}
     board = rank({name if uses[name] == 1 else f"{name} ({path})": results[path] for path, name in names.items()})
-    for path, result in results.items():
-        if result.partial:
-            warn(f"{path} is partial, so this ranking covers only some of the benchmark's PRs.")
     if format_ == "json":
         say_json(board)
     else:

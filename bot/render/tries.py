@@ -73,7 +73,14 @@ def present_partial(
             "The choice of PRs would bias an assessment, so there is none, and this try is not kept as a baseline. "
             "Leave out --sample, --pr and --wrong for a full try.",
         ],
-        columns=["PR", "Maintainers", *([f"Try {against.number}"] if against else []), "Now", "Outcome", "Title and reason"],
+        columns=[
+            "PR",
+            "Maintainers",
+            *([f"Try {against.number}"] if against else []),
+            "Now",
+            "Outcome",
+            "Title and reason",
+        ],
         rows=rows,
         passages=passages,
     )

@@ -14,13 +14,12 @@ from bot.formats.result import Result
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, read_bytes, unwritable, write_files
 from bot.storage.results import encode_result, read_result
+from bot.storage.tries_folder import IGNORE_EVERYTHING, TRIES_FOLDER, is_tries_folder
 
 LAST: Final = "last"
-_FOLDER: Final = "tries"
 _AGENT_FILE: Final = "agent.json"
 _RECORD_FILE: Final = "try.json"
 _RESULT_FILE: Final = "result.json"
-_IGNORE_EVERYTHING: Final = b"# These are the tries of `paretobot eval`.\n*\n"
 _NUMBER: Final = re.compile(r"[0-9]{1,9}")
 
 
@@ -57,12 +56,6 @@ class Try(Format, kw_only=True):
         return f"try {self.number} ({self.name})" if self.name else f"try {self.number}"
 
 
-def is_tries_folder(path: Path) -> bool:
-    """Tell paretobot's folder from a user's own folder of the same name."""
-    ignore_file = path / ".gitignore"
-    return path.name == _FOLDER and ignore_file.is_file() and ignore_file.read_bytes() == _IGNORE_EVERYTHING
-
-
 def is_try(result_path: Path) -> bool:
     return is_tries_folder(result_path.parent.parent)
 
@@ -79,7 +72,7 @@ class Tries:
     """The tries of one benchmark."""
 
     def __init__(self, benchmark: Path) -> None:
-        self.folder = benchmark / _FOLDER
+        self.folder = benchmark / TRIES_FOLDER
         self.agent_file = self.folder / _AGENT_FILE
 
     def create(self) -> None:
@@ -88,7 +81,7 @@ class Tries:
             return
         if self.folder.is_dir() and not self.agent_file.exists() and not self.read_all() and any(self.folder.iterdir()):
             raise InputError(f"{self.folder}: `eval` keeps its tries here, but the folder holds other files. Move it.")
-        write_files({self.folder / ".gitignore": [_IGNORE_EVERYTHING]})
+        write_files({self.folder / ".gitignore": [IGNORE_EVERYTHING]})
 
     def read_agent(self) -> AgentOptions | None:
         if not self.agent_file.is_file():
