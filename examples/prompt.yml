@@ -33,7 +33,7 @@ jobs:
       - uses: OWNER/paretobot@v0.1.0 # zizmor: ignore[unpinned-uses]
         with:
           agent: "openai:MODEL"
-          prompt: paretobot-prompt.md.j2
+          prompt: "paretobot-prompt.md.j2"
           benchmark: ".paretobot"
           pr-number: ${{ inputs.pr-number }}
         env:

@@ -101,7 +101,7 @@ def test_files_count_beside_a_cache_key(calls):
 
 @pytest.mark.parametrize("options", [(), ("--fresh",)])
 def test_a_cancelled_run_of_an_unseen_agent_is_not_resumed(run, calls, install_triager, monkeypatch, options):
-    def cancel(*arguments):
+    def cancel(*arguments, **options):
         raise KeyboardInterrupt
 
     install_triager("sh answer.sh")
