@@ -11,7 +11,7 @@ import numpy as np
 from bot.formats.comparison import HeldOut, Newcomers, Part, Scores
 from bot.formats.result import Unit
 from bot.scoring.chance import chance_of_overlap, chance_of_so_few
-from bot.scoring.pairing import Pair, Pairing, is_held_out
+from bot.scoring.pairing import Pair, Pairing, is_held_out, pair_some
 from bot.scoring.permutation import draws_for, seeded_random
 
 
@@ -27,6 +27,12 @@ def _part(pairs: list[Pair]) -> Part:
 def _gains(pairs: list[Pair]) -> Counter[int]:
     """Count the PRs that were fixed as 1, those that were broken as -1, and the others as 0."""
     return Counter(new.is_right - old.is_right for old, new in pairs)
+
+
+def _score_rose(pairs: list[Pair]) -> bool:
+    """Accuracy alone can rise as an agent gets worse, such as by merging everything."""
+    part = pair_some(pairs)
+    return part.score("new") > part.score("old")
 
 
 def _is_overfit(visible: list[Pair], held_out: list[Pair], alpha: float) -> bool:
@@ -59,7 +65,8 @@ def compare_held_out(pairing: Pairing, alpha: float) -> HeldOut | None:
     visible, held_out = split(pairing)
     if not visible or not held_out:
         return None
-    return HeldOut(_part(visible), _part(held_out), _is_overfit(visible, held_out, alpha))
+    is_overfit = _is_overfit(visible, held_out, alpha) and _score_rose(visible)
+    return HeldOut(_part(visible), _part(held_out), is_overfit)
 
 
 def compare_newcomers(baseline: list[Unit], candidate: list[Unit], alpha: float) -> Newcomers | None:

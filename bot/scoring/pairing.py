@@ -11,7 +11,7 @@ from bot.formats.result import Answered, Result, Unit
 from bot.scoring.failures import actions_that_crash
 from bot.scoring.labels import wanted_labels
 from bot.scoring.multiclass import Tally
-from bot.scoring.score import actions_in_score
+from bot.scoring.score import actions_in_score, mean_f1
 
 # How many PRs had each (truth, old answer, new answer).
 Cells = Mapping[tuple[Action, Answer, Answer], int]
@@ -38,6 +38,9 @@ class Pairing(Struct):
     added: int
     removed: int
     relabelled: int
+
+    def score(self, which: Side) -> float:
+        return mean_f1(side(self.cells, which), self.actions_in_score)
 
     def compared(self) -> list[Pair]:
         """Return the PRs that `cells` counts."""

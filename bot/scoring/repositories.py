@@ -5,8 +5,7 @@ from collections import defaultdict
 from bot.formats.base import repo_of
 from bot.formats.comparison import Repository, Scores
 from bot.scoring.noise import score_fell
-from bot.scoring.pairing import Pair, Pairing, is_held_out, pair_some, side
-from bot.scoring.score import mean_f1
+from bot.scoring.pairing import Pair, Pairing, is_held_out, pair_some
 
 
 def compare_repositories(pairing: Pairing, alpha: float) -> list[Repository]:
@@ -20,7 +19,7 @@ def compare_repositories(pairing: Pairing, alpha: float) -> list[Repository]:
     repositories = []
     for repo, pairs in by_repo.items():
         part = pair_some(pairs)
-        before, after = (mean_f1(side(part.cells, which), part.actions_in_score) for which in ("old", "new"))
+        score = Scores(part.score("old"), part.score("new"))
         fell = score_fell(part, alpha / len(by_repo))
-        repositories.append(Repository(repo, len(pairs), Scores(before, after), fell, all(map(is_held_out, pairs))))
+        repositories.append(Repository(repo, len(pairs), score, fell, all(map(is_held_out, pairs))))
     return repositories

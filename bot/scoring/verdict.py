@@ -28,7 +28,6 @@ from bot.scoring.noise import confirm_movements
 from bot.scoring.outcome import Compared, NoBaseline, Uncompared
 from bot.scoring.pairing import Pairing, pair_some, pair_units, side
 from bot.scoring.repositories import compare_repositories
-from bot.scoring.score import mean_f1
 from bot.scoring.wrong_closes import count_merged_prs_closed
 
 # An action that had this many true positives, and has none left, is lost whatever the noise test says.
@@ -94,7 +93,7 @@ def compare_results(
     comparison = Comparison(
         schema_version=1,
         verdict=verdict,
-        score=Scores(mean_f1(old_tally, pairing.actions_in_score), mean_f1(new_tally, pairing.actions_in_score)),
+        score=Scores(pairing.score("old"), pairing.score("new")),
         confirmed=bool(loss_axes if verdict == "regressed" else gain_axes),
         confirmed_losses=list(loss_axes),
         confirmed_gains=list(gain_axes),

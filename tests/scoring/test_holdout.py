@@ -85,6 +85,12 @@ def test_two_partial_results_get_no_assessment():
     assert decide(judge(baseline, candidate), "confirmed").assessed is None
 
 
+def test_merging_everything_is_no_overfit_where_it_only_raises_the_visible_accuracy():
+    visible = [(250, "merge", "merge", "merge"), (60, "merge", "close", "merge"), (30, "close", "close", "merge")]
+    held_out = [(100, "merge", "merge", "merge"), (20, "close", "close", "merge")]
+    assert not outcome_of(visible, held_out).comparison.held_out.is_overfit
+
+
 def test_a_lucky_visible_pr_or_two_is_no_overfit():
     assert not outcome_of(
         [*STEADY, (2, "close", "merge", "close")], [(15, "close", "close", "merge")]
