@@ -1,16 +1,32 @@
-"""One agent over time. Many small drops can each pass the gate and still add up."""
+"""One agent over time. Many small drops can each pass the gate and still add up.
+
+The latest result is compared with each earlier one, on the PRs that the two have in common, so a refresh hides nothing.
+Every figure is judged against its own best. It has drifted when the gate would fail the latest result for it.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import pairwise
+from typing import Final
 
 from msgspec import Struct
 
+from bot.formats.comparison import SCORE, Metric, Subject
+from bot.formats.config import GatePolicy
+from bot.formats.options import known_leaks
 from bot.formats.result import Result
-from bot.formats.standings import Drift, Point, Trend
+from bot.formats.standings import Drift, Loss, Point, Trend, Unreadable
+from bot.scoring.assessment import assess, is_watched, measure
 from bot.scoring.chance import ALPHA
+from bot.scoring.gate import as_comparison, decide
 from bot.scoring.multiclass import rescore, tally_units
-from bot.scoring.ranking import is_same_benchmark, rank_score
+from bot.scoring.onset import find_onset
+from bot.scoring.outcome import Compared
+from bot.scoring.score import score_of
 from bot.scoring.verdict import compare_results
+
+# A slow slide shows most against the oldest result, and choosing that one takes no luck. So it gets half of the level.
+_LEVEL_OF_OLDEST: Final = ALPHA / 2
 
 
 class Dated(Struct):
@@ -20,19 +36,121 @@ class Dated(Struct):
     result: Result
 
 
-def trace(repo: str, branch: str, history: Sequence[Dated]) -> Trend:
-    """`history` is oldest first, and not empty."""
-    points = []
-    for index, dated in enumerate(history):
-        tally = tally_units(dated.result.units)
-        changed = index > 0 and not is_same_benchmark(history[index - 1].result, dated.result)
-        report = rescore(dated.result.report, tally)
-        points.append(Point(dated.sha, dated.at, dated.run_id, rank_score(tally), changed, report))
-    latest = history[-1].result
-    earlier = [index for index, dated in enumerate(history[:-1]) if is_same_benchmark(dated.result, latest)]
+class _Earlier(Struct):
+    """An earlier result, and its comparison with the latest at the oldest one's level."""
+
+    dated: Dated
+    outcome: Compared
+
+    def fall(self, metric: Metric) -> float:
+        """Return how far the latest result is below this one. A figure that is undefined on a side did not fall."""
+        before, after = measure(self.outcome, metric, "old"), measure(self.outcome, metric, "new")
+        return 0.0 if before is None or after is None else before - after
+
+
+def _compare(earlier: Dated, later: Dated, alpha: float = ALPHA) -> Compared:
+    """The artifacts' name says whose results these are, so the agent's id may be spelt in several ways."""
+    return compare_results(earlier.result, later.result, across_agents=True, alpha=alpha)
+
+
+def _failing(outcome: Compared, policy: GatePolicy) -> list[Metric]:
+    score_fell = SCORE in outcome.losses and is_watched(SCORE, policy)
+    return assess(outcome, policy).standing + ([SCORE] if score_fell else [])
+
+
+def _confirm_losses(earlier: list[_Earlier], latest: Dated, policy: GatePolicy) -> set[Metric]:
+    """Return the figures that fail against the oldest result, or against their own best.
+
+    The best of many noisy runs is partly luck, so all but the oldest share the other half of the level.
+    """
+    oldest, *others = earlier
+    confirmed = set(_failing(oldest.outcome, policy))
+    suspects = {metric for other in others for metric in _failing(other.outcome, policy)} - confirmed
+    distinct_results = len({tuple(other.outcome.pairing.cells.items()) for other in others})
+    retested: dict[int, list[Metric]] = {}
+    for metric in suspects:
+        best = _best(others, metric).dated
+        if best.run_id not in retested:
+            level = (ALPHA - _LEVEL_OF_OLDEST) / distinct_results
+            retested[best.run_id] = _failing(_compare(best, latest, level), policy)
+        if metric in retested[best.run_id]:
+            confirmed.add(metric)
+    return confirmed
+
+
+def _best(earlier: list[_Earlier], metric: Metric) -> _Earlier:
+    return max(earlier, key=lambda one: one.fall(metric))
+
+
+def _describe_loss(earlier: list[_Earlier], latest: Dated, metric: Metric) -> Loss:
+    best = _best(earlier, metric)
+    since_best = earlier[next(index for index, one in enumerate(earlier) if one is best) :]
+    falls = [*(one.fall(metric) for one in since_best), 0.0]
+    commits = [*(one.dated.sha for one in since_best), latest.sha]
+    return Loss(
+        metric=metric.name,
+        best_sha=best.dated.sha,
+        best=measure(best.outcome, metric, "old") or 0.0,
+        latest=measure(best.outcome, metric, "new") or 0.0,
+        prs=sum(best.outcome.pairing.cells.values()),
+        began_sha=commits[find_onset(falls)],
+    )
+
+
+def _find_drift(history: Sequence[Dated], policy: GatePolicy) -> Drift | None:
+    """Return None if no earlier result shares a PR with the latest."""
+    *before, latest = history
+    compared = [_Earlier(dated, _compare(dated, latest, _LEVEL_OF_OLDEST)) for dated in before]
+    earlier = [one for one in compared if one.outcome.pairing.cells]
     if not earlier:
-        return Trend(1, repo, branch, points, None)
-    best = history[max(earlier, key=lambda index: points[index].score)]
-    # The best of many noisy runs is partly luck, so the level is shared among all that could have been picked.
-    comparison = compare_results(best.result, latest, alpha=ALPHA / len(earlier)).comparison
-    return Trend(1, repo, branch, points, Drift(best.sha, bool(comparison.confirmed_losses), comparison))
+        return None
+    largest_falls: dict[Subject, tuple[float, Metric]] = {}
+    for metric in sorted(_confirm_losses(earlier, latest, policy), key=Metric.place):
+        fall = _best(earlier, metric).fall(metric)
+        if fall > largest_falls.get(metric.subject, (0.0, metric))[0]:
+            largest_falls[metric.subject] = (fall, metric)
+    losses = [_describe_loss(earlier, latest, metric) for _, metric in largest_falls.values()]
+    best = _best(earlier, SCORE)
+    return Drift(
+        best.dated.sha, bool(losses), as_comparison(best.outcome, decide(best.outcome, "confirmed", policy)), losses
+    )
+
+
+def _points(history: Sequence[Dated], policy: GatePolicy) -> list[Point]:
+    points = []
+    for dated in history:
+        tally = tally_units(dated.result.units)
+        points.append(
+            Point(dated.sha, dated.at, dated.run_id, score_of(tally), False, rescore(dated.result.report, tally))
+        )
+    for point, (previous, dated) in zip(points[1:], pairwise(history), strict=True):
+        outcome = _compare(previous, dated)
+        if outcome.verdict == "not_comparable":
+            point.benchmark_changed = True
+        else:
+            point.assessment = assess(outcome, policy).assessment
+    return points
+
+
+def trace(
+    repo: str,
+    branch: str,
+    history: Sequence[Dated],
+    unreadable: Sequence[Unreadable] = (),
+    policy: GatePolicy | None = None,
+) -> Trend:
+    """`history` is oldest first. It may be empty only if some result is unreadable."""
+    policy = policy or GatePolicy()
+    if not history:
+        return Trend(1, repo, branch, [], None, list(unreadable), is_stale=True)
+    latest = history[-1]
+    return Trend(
+        schema_version=1,
+        repo=repo,
+        branch=branch,
+        points=_points(history, policy),
+        drift=_find_drift(history, policy),
+        unreadable=list(unreadable),
+        is_stale=any((run.at, run.run_id) > (latest.at, latest.run_id) for run in unreadable),
+        known_leaks=known_leaks(latest.result.options),
+    )
