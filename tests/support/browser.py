@@ -9,6 +9,8 @@ from support.outside import program
 
 HOSTILE = "</script><img src=x onerror=\"document.title='owned'\"> <b>bold</b>"
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+_WIDTHS = (390, 1280)
+_FIND_LAYOUT_FAULTS = Path(__file__).with_name("layout.js").read_text()
 
 
 @contextmanager
@@ -19,7 +21,7 @@ def browser(html):
     path.write_text(html)
 
     def note_request(request):
-        if request.url != path.as_uri():
+        if request.url.partition("#")[0] != path.as_uri():
             faults.append(request.url)
 
     with sync_playwright() as playwright:
@@ -32,3 +34,15 @@ def browser(html):
         yield page
         assert page.locator("img").count() == 0
     assert faults == []
+
+
+def assert_readable(page):
+    """Fails if any text is clipped, off the page, overprinted or under 12 px, on a phone or on a laptop.
+
+    Text that can be reached only by scrolling a box sideways counts as clipped.
+    """
+    faults = []
+    for width in _WIDTHS:
+        page.set_viewport_size({"width": width, "height": 800})
+        faults += [f"At {width} px, {fault}" for fault in page.evaluate(_FIND_LAYOUT_FAULTS)]
+    assert faults == [], "\n".join(faults[:20])
