@@ -70,6 +70,8 @@ def facts_of(task: Task) -> Facts:
 def _describe_units(result: Result, benchmark: Path) -> None:
     """Add each PR's title and facts from the snapshot."""
     tasks = read_tasks(benchmark, result.report.snapshot_ref)
+    if not tasks:
+        return
     for unit in result.every_pr():
         task = tasks.get(unit.work_unit_id)
         if task is not None:

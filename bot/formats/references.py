@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from bot.errors import InputError
-from bot.formats.base import repo_of
+from bot.formats.base import repos_of
 from bot.masking import quote_start
 
 _REFERENCE: Final = re.compile(
@@ -36,19 +36,12 @@ def _refuse_ambiguous(number: int, matches: list[str]) -> None:
         raise InputError(f"Several repositories have a PR {number}. Name one in full: {choices}.")
 
 
-def _repos_of(ids: list[str]) -> list[str]:
-    # What the first and the last id in sorted order start with, every id between them starts with too.
-    if ids and repo_of(min(ids)) == repo_of(max(ids)):
-        return [repo_of(ids[0])]
-    return sorted({repo_of(id_) for id_ in ids})
-
-
 class PrIndex:
     """Turns many references into the ids of one benchmark. A PR that it lacks gets an id that matches nothing."""
 
     def __init__(self, work_unit_ids: Iterable[str]) -> None:
         self._ids = list(work_unit_ids)
-        self._repos = _repos_of(self._ids)
+        self._repos = sorted(repos_of(self._ids))
         self._only_prefix = f"{self._repos[0]}#" if len(self._repos) == 1 else None
         self._spellings = {repo.lower(): repo for repo in self._repos}
 

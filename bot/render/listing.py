@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from bot.formats.base import repo_of
+from bot.formats.base import repos_of
 from bot.formats.result import Result, Unit
 from bot.render.context import RenderContext
 from bot.scoring.outcome import Compared, Outcome, result_of
@@ -31,17 +31,10 @@ def held_out_ids(outcome: Outcome) -> set[str]:
     return {unit.work_unit_id for result in _results(outcome) for unit in result.units if unit.held_out}
 
 
-def _has_several_repos(units: list[Unit]) -> bool:
-    prefix = f"{repo_of(units[0].work_unit_id)}#" if units else ""
-    if all(unit.work_unit_id.startswith(prefix) for unit in units):
-        return False
-    return len({repo_of(unit.work_unit_id) for unit in units}) > 1
-
-
 def listing_of(outcome: Outcome, context: RenderContext) -> Listing:
     result = result_of(outcome)
     return Listing(
         hidden=set() if context.reveal else held_out_ids(outcome),
         server_url=context.server_url,
-        has_several_repos=result is not None and _has_several_repos(result.units),
+        has_several_repos=result is not None and len(repos_of([unit.work_unit_id for unit in result.units])) > 1,
     )

@@ -17,7 +17,7 @@ from bot.render.unresolved import describe_unresolved
 from bot.render.view import Figure, View
 from bot.scoring.gate import Decision
 from bot.scoring.multiclass import tally_units
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_partial, result_of
+from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Scored, Uncompared, is_partial, result_of
 from bot.scoring.pairing import side
 from bot.scoring.score import score_of
 
@@ -44,7 +44,7 @@ def _choose_leading_group(view: View, decision: Decision | None) -> None:
 
 
 def _add_figures(view: View, outcome: Outcome, candidate: Result, context: RenderContext) -> None:
-    whole_benchmark = tally_units(candidate.units)
+    whole_benchmark = outcome.tally if isinstance(outcome, Scored) else tally_units(candidate.units)
     listing = listing_of(outcome, context)
     compared = outcome if isinstance(outcome, Compared) else None
     if compared and is_partial(compared):  # The choice of PRs can bias the test, so no figure is marked beyond noise.

@@ -138,9 +138,7 @@ def _summarize(outcome: Outcome) -> str:
         case Pending():
             return "this commit has no result yet."
         case Scored(candidate=result):
-            score = (
-                f"the score is {percent(score_of(tally_units(result.units)))} on {counted(len(result.units), 'PR')}."
-            )
+            score = f"the score is {percent(score_of(outcome.tally))} on {counted(len(result.units), 'PR')}."
             return f"{score} Pull requests on this commit are compared with it." if outcome.is_baseline else score
         case Uncompared(baseline=baseline, candidate=known):
             cause = "the baseline cannot be read" if baseline.is_unreadable else "there is no result to compare with"

@@ -25,6 +25,23 @@ def evidence_of(entry: Settled | Unresolved) -> Evidence | None:
     )
 
 
+def _unanswered(truth: Truth) -> tuple[list[Unit], list[Answered]]:
+    """Return the settled and the unresolved PRs, each as if the agent had said nothing."""
+    settled, unresolved = [], []
+    for entry in truth.truths:
+        pull: Answered
+        if isinstance(entry, Settled):
+            pull = unit = Unit(entry.work_unit_id, "silent", truth=entry.action)
+            unit.reversal = entry.reversal or None
+            settled.append(unit)
+        else:
+            pull = Answered(entry.work_unit_id, "silent")
+            unresolved.append(pull)
+        pull.held_out = entry.held_out
+        pull.evidence = evidence_of(entry)
+    return settled, unresolved
+
+
 def _apply_proposals(
     settled: Mapping[str, Answered], unresolved: Mapping[str, Answered], proposals: Iterable[Proposal]
 ) -> int:
@@ -54,27 +71,13 @@ def _were_asked(unresolved: list[Answered], truth: Truth) -> bool:
 
 def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
     """Match each settled PR with its last proposal, and score them. A PR without a proposal is `silent`."""
-    settled = [entry for entry in truth.truths if isinstance(entry, Settled)]
-    units = [
-        Unit(
-            entry.work_unit_id,
-            "silent",
-            truth=entry.action,
-            reversal=entry.reversal or None,
-            held_out=entry.held_out,
-            evidence=evidence_of(entry),
-        )
-        for entry in settled
-    ]
-    by_id = {unit.work_unit_id: unit for unit in units}
-    if len(by_id) < len(truth.truths):  # Some PRs are unresolved, or one is listed twice.
+    units, unresolved = _unanswered(truth)
+    settled_by_id = {unit.work_unit_id: unit for unit in units}
+    unresolved_by_id = {pull.work_unit_id: pull for pull in unresolved}
+    distinct = len(settled_by_id) + sum(id_ not in settled_by_id for id_ in unresolved_by_id)
+    if distinct < len(truth.truths):
         check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
-    unresolved = [
-        Answered(entry.work_unit_id, "silent", held_out=entry.held_out, evidence=evidence_of(entry))
-        for entry in truth.truths
-        if isinstance(entry, Unresolved)
-    ]
-    unscorable = _apply_proposals(by_id, {pull.work_unit_id: pull for pull in unresolved}, proposals)
+    unscorable = _apply_proposals(settled_by_id, unresolved_by_id, proposals)
     return Result(
         schema_version=FORMAT_VERSION,
         report=report_tally(tally_units(units), truth.snapshot_ref, subject_id, len(unresolved), unscorable),

@@ -1,11 +1,13 @@
 """What came of scoring one agent on one commit. The gate decides on this, and every display is made from it."""
 
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
 
 from bot.formats.comparison import Comparison, Metric, Verdict
 from bot.formats.result import Result
+from bot.scoring.multiclass import Tally, tally_units
 from bot.scoring.pairing import Pairing
 
 
@@ -47,11 +49,15 @@ class Uncompared(Struct):
         return "not_comparable" if self.baseline.is_unreadable else "no_baseline"
 
 
-class Scored(Struct):
+class Scored(Struct, dict=True):
     """A result stands on its own, because nobody asked for a comparison or because it is itself a new baseline."""
 
     candidate: Result
     is_baseline: bool = False
+
+    @cached_property
+    def tally(self) -> Tally:
+        return tally_units(self.candidate.units)
 
     @property
     def verdict(self) -> Literal["no_baseline"]:

@@ -7,7 +7,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from bot.errors import InputError
-from bot.formats.base import ACTIONS, repo_of
+from bot.formats.base import ACTIONS, repos_of
 from bot.formats.options import known_leaks
 from bot.formats.result import Report, Result, Unit
 from bot.formats.standings import Leaderboard, Standing
@@ -113,7 +113,7 @@ def rank(results: Mapping[str, Result]) -> Leaderboard:
         snapshot_ref=first.report.snapshot_ref,
         prs=len(first.units),
         standings=standings,
-        repos=list(dict.fromkeys(repo_of(unit.work_unit_id) for unit in first.units)),
+        repos=repos_of([unit.work_unit_id for unit in first.units]),
         first_day=min(days, default=None),
         last_day=max(days, default=None),
         known_leaks=known_leaks(options),

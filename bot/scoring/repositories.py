@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from bot.formats.base import repo_of
+from bot.formats.base import repo_of, repos_of
 from bot.formats.comparison import Repository, Scores
 from bot.scoring.noise import score_fell
 from bot.scoring.pairing import Pair, Pairing, is_held_out, pair_some
@@ -10,8 +10,7 @@ from bot.scoring.pairing import Pair, Pairing, is_held_out, pair_some
 
 def compare_repositories(pairing: Pairing, alpha: float) -> list[Repository]:
     """Return nothing for a benchmark of one repository. The repositories share the level `alpha` between them."""
-    prefix = f"{repo_of(pairing.old[0].work_unit_id)}#" if pairing.old else ""
-    if all(unit.work_unit_id.startswith(prefix) for unit in pairing.old):
+    if len(repos_of([unit.work_unit_id for unit in pairing.old])) < 2:
         return []
     by_repo: defaultdict[str, list[Pair]] = defaultdict(list)
     for old, new in pairing.compared():

@@ -17,13 +17,14 @@ RECORD_FILE: Final = "run.json"
 RESULT_FILE: Final = "result.json"
 MAX_PACKED_BYTES: Final = 64 * MIB
 MAX_UNPACKED_BYTES: Final = 256 * MIB
+_QUICK_COMPRESSION: Final = 3
 _FIX: Final = "Run its workflow again."
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
     """Zip the files, which are given by name."""
     buffer = BytesIO()
-    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
+    with ZipFile(buffer, "w", ZIP_DEFLATED, compresslevel=_QUICK_COMPRESSION) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
     return buffer.getvalue()

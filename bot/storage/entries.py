@@ -17,9 +17,7 @@ MAX_LINE_BYTES: Final = MIB
 _CHUNK_BYTES: Final = 32 * 1024
 # A run adds this line to the old proposals that it is about to replace.
 UNFINISHED: Final = b'{"paretobot":"A later run did not finish, so the proposals above are old."}'
-# An object runs over several lines if the first line stops after a comma, or any line after an opening brace.
-_OPEN_FIRST_LINE: Final = re.compile(rb"\s*\{[^\n]*[^}\s],\s*\n")
-_OPEN_LINE: Final = re.compile(rb"\{[\r\n]")
+_STOPS_AFTER_COMMA: Final = re.compile(rb"\s*\{.*[^}\s],\s*")
 # How `DataFrame.to_json` begins by default, and with `orient` set to "index" or "split".
 _PANDAS_FRAME: Final = re.compile(rb'\s*\{\s*("[^"]*":\s*\{\s*"\d+":|"\d+":\s*\{|"columns":\s*\[)')
 
@@ -41,15 +39,15 @@ def refuse_unfinished(data: bytes, source: object) -> None:
         ) from None
 
 
-def _chunks(file: BufferedReader, line: int) -> Iterator[tuple[bytes, Iterator[tuple[int, bytes]]]]:
-    """Read chunks, each with its numbered lines, so that a file of one endless line is never held in memory."""
+def _chunks(file: BufferedReader, line: int) -> Iterator[tuple[list[bytes], int]]:
+    """Yield some lines at a time, with the number of the first. One endless line is never held in memory."""
     while chunk := file.read(_CHUNK_BYTES):
         chunk += file.readline(MAX_LINE_BYTES + 1)
         lines = chunk.splitlines()
         if len(lines[-1]) > MAX_LINE_BYTES:
             refuse_pandas_frame(lines[-1], file.name)
             raise InputError(f"{file.name}:{line + len(lines) - 1}: the line is over 1 MiB. Write one proposal a line.")
-        yield chunk, enumerate(lines, line)
+        yield lines, line
         line += len(lines)
 
 
@@ -74,15 +72,20 @@ def _join_objects(lines: Iterator[tuple[int, bytes]], source: str) -> Iterator[t
     yield start, bytes(entry)
 
 
+def _has_open_object(lines: list[bytes]) -> bool:
+    """An object runs over several lines if the first line stops after a comma, or any line after an opening brace."""
+    return _STOPS_AFTER_COMMA.fullmatch(lines[0]) is not None or b"{" in [line[-1:] for line in lines]
+
+
 def _batches(file: BufferedReader, line: int) -> Iterator[Iterator[tuple[int, bytes]]]:
     """Each line is an entry, which is the fast way, until an object is seen to run over several."""
     chunks = _chunks(file, line)
-    for chunk, lines in chunks:
-        if _OPEN_FIRST_LINE.match(chunk) or _OPEN_LINE.search(chunk):
-            later_lines = chain.from_iterable(later for _, later in chunks)
-            yield _join_objects(chain(lines, later_lines), file.name)
+    for lines, first in chunks:
+        if _has_open_object(lines):
+            later_lines = chain.from_iterable(enumerate(*later) for later in chunks)
+            yield _join_objects(chain(enumerate(lines, first), later_lines), file.name)
         else:
-            yield lines
+            yield enumerate(lines, first)
 
 
 def _array_items(file: BufferedReader, line: int) -> Iterator[tuple[int, bytes]]:
