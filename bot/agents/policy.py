@@ -30,6 +30,8 @@ class CachePolicy:
     ) -> None:
         self._name = spec.name.text
         self._warn = warn
+        self._own_files = {path.resolve() for path in (*agent.local_files(), *agent.entry_points())}
+        self._named_paths = [path.resolve() for path in spec.agent_paths]
         self._digests: dict[str, str | None] = {}
         self.is_lasting = True
         surroundings = None
@@ -76,14 +78,18 @@ class CachePolicy:
                     return True
         return False
 
+    def _is_surely_the_agents(self, name: str) -> bool:
+        path = Path(name).resolve()
+        return path in self._own_files or any(path.is_relative_to(named) for named in self._named_paths)
+
     def _explain_miss(self, folder: Path, cache: AnswerCache) -> None:
-        """Name the files that changed since the last run, if that is why nothing was found."""
+        """Name the files that changed since the last run, unless the agent itself was edited, which is no surprise."""
         manifest = folder / f"files-{make_key(self._name, os.fsencode(Path.cwd()))}.json"
         now = {name.encode(errors="replace").decode(): digest for name, digest in self._digests.items()}
         with suppress(OSError, msgspec.DecodeError):
             before = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str | None])
             changed = sorted({name for name, _ in before.items() ^ now.items()})
-            if changed and not cache.found:
+            if changed and not cache.found and not any(self._is_surely_the_agents(name) for name in changed):
                 names = ", ".join(changed[:3])
                 self._warn(f"The agent runs again, as this changed since the last run: {names}. {_HOW_TO_NARROW}")
         with suppress(OSError):
@@ -95,7 +101,8 @@ class CachePolicy:
             return
         for name, digest in self._digests.items():
             if digest_file(Path(name)) != digest:
-                self._warn(f"{name} changed while the agent ran, so this run's answers are not kept. {_HOW_TO_NARROW}")
+                hint = "" if self._is_surely_the_agents(name) else f" {_HOW_TO_NARROW}"
+                self._warn(f"{name} changed while the agent ran, so this run's answers are not kept.{hint}")
                 cache.roll_back()
                 return
 

@@ -70,10 +70,9 @@ def _check_pr(answered: int | float | str | None, task: TaskData) -> None:
     reference = parse_reference(text)
     is_other_repo = reference and reference.repo and reference.repo.lower() != repo_of(task["workUnitId"]).lower()
     if is_other_repo or not re.search(rf"(^|[#/]){task['number']}(?!\.?\d)", text):
-        asked = task["workUnitId"] if is_other_repo else task["number"]
-        raise ValueError(
-            f"`pr`: it answers {quote_start(text) if isinstance(answered, str) else text}, but was asked about {asked}"
-        )
+        # The PR that was asked about is not named, as it may be held out.
+        named = quote_start(text) if isinstance(answered, str) else text
+        raise ValueError(f"`pr`: it answers {named}, but was asked about another PR")
 
 
 def _clean(text: str) -> str:

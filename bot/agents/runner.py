@@ -32,11 +32,15 @@ class Question(Struct):
 
 
 class Listener(Struct, kw_only=True):
-    """`store` is given each answer as it arrives, and `on_done` the number of questions that are settled."""
+    """`store` is given each answer as it arrives, and `on_done` the number of questions that are settled.
+
+    `name_task` gives the words by which a message may name the task with this id.
+    """
 
     store: Callable[[Mapping[str, Proposal]], None]
     on_done: Callable[[int], None]
     warn: Callable[[str], None]
+    name_task: Callable[[str], str] = str
 
 
 def _is_worth_retrying(error: BaseException) -> bool:
@@ -79,7 +83,7 @@ class _Run:
             raise AgentError(
                 f"The agent failed on {len(self._failed_tasks):,} of {self._task_count:,} tasks, over the "
                 f"{MAX_FAILED_SHARE:.0%} allowed. Fix the cause and run again.\n"
-                f"{failure.work_unit_id}: {failure.reason}"
+                f"The last failure was for {self._listener.name_task(failure.work_unit_id)}: {failure.reason}"
             )
 
     async def _work(self, questions: Iterator[Question]) -> None:

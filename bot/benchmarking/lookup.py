@@ -76,7 +76,7 @@ def _read_answer(path: Path, truth: Truth, work_unit_id: str) -> Proposal | None
         result = read_result(path)
         if result.report.snapshot_ref != truth.snapshot_ref:
             raise InputError(f"{path}: this result is of another benchmark. Pass its --benchmark, or score again.")
-        proposals = result.units
+        proposals = result.every_pr()
     else:
         proposals = ProposalReader([path], truth, needs_every_shard=False)
     answers = [proposal for proposal in proposals if proposal.work_unit_id == work_unit_id]

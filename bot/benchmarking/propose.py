@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -23,7 +24,7 @@ from bot.formats.base import repo_of
 from bot.formats.proposals import Origin, Proposal
 from bot.formats.snapshot import Snapshot
 from bot.render.progress import OnProgress
-from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot
+from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot, read_truth
 from bot.storage.overwrite import check_output
 from bot.storage.proposals import mark_unfinished, write_proposals
 from bot.storage.tries import Tries
@@ -114,6 +115,14 @@ def _questions(task_key: str, task: TaskData, repeats: int) -> list[Question]:
     return [Question(question_key(task_key, repeat), task) for repeat in range(repeats)]
 
 
+def _name_task(benchmark: Path, work_unit_id: str) -> str:
+    """Name a PR in a message, unless it is held out. A run needs no truth, so there may be none to tell."""
+    with suppress(InputError):
+        if any(entry.held_out and entry.work_unit_id == work_unit_id for entry in read_truth(benchmark).truths):
+            return "a held-out PR"
+    return work_unit_id
+
+
 def _claim_outputs(outputs: tuple[Path, ...], inputs: list[Path]) -> None:
     for output in outputs:
         check_output(output, "proposals", inputs)
@@ -178,6 +187,7 @@ def _run_agent(
             store=lambda answers: cache.store(answers, log.replies),
             on_done=lambda done: on_progress("Asking the agent", done, len(unanswered)),
             warn=warn,
+            name_task=partial(_name_task, benchmark),
         )
         task_count = sys.maxsize if options.keeps_exchanges else len(snapshot.tasks)  # It sets the limit on failures.
         answers = cache.found | ask_all(agent, unanswered, pace, task_count=task_count, listener=listener)
@@ -192,7 +202,7 @@ def _run_agent(
         yield run
     if run.failures:
         first = run.failures[0]
-        warn(f"The first failed call was for {first.work_unit_id}: {first.reason}")
+        warn(f"The first failed call was for {_name_task(benchmark, first.work_unit_id)}: {first.reason}")
 
 
 def propose(

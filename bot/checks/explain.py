@@ -18,7 +18,7 @@ def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:
     by_benchmark: dict[str, Dossier] = {}
     for review in reviews:
         result = result_of(review.outcome)
-        units = {unit.work_unit_id: unit for unit in result.units} if result else {}
+        units = {unit.work_unit_id: unit for unit in result.every_pr()} if result else {}
         work_unit_id = resolve_pr(pr, units)
         if result is None or work_unit_id is None:
             continue
@@ -26,7 +26,9 @@ def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:
         dossier = by_benchmark.setdefault(result.report.snapshot_ref, dossier_of(unit, result.options))
         if work_unit_id in held_out_ids(review.outcome):
             dossier.held_out = True
-        old_units = review.outcome.pairing.old if isinstance(review.outcome, Compared) else []
+        old_units = []
+        if isinstance(review.outcome, Compared):
+            old_units = [*review.outcome.pairing.old, *review.outcome.baseline.unresolved]
         answers = [("Baseline", old) for old in old_units if old.work_unit_id == work_unit_id]
         for side, answer in [*answers, ("This PR", unit)]:
             name = f"{side} ({review.context.agent})" if len(reviews) > 1 else TrustedText(side)

@@ -57,6 +57,7 @@ class RenderContext(Struct, kw_only=True):
     """`check` is None outside GitHub, where `command` is the command line that gave the outcome.
 
     `reveal` lists the held-out PRs like the others. Only a local command's `--reveal` sets it.
+    `is_try` is for `eval`, whose newest result is the next one's baseline.
     """
 
     agent: str = ""
@@ -66,6 +67,7 @@ class RenderContext(Struct, kw_only=True):
     command: list[str] = []
     is_baseline_from_file: bool = False
     is_self_reported: bool = False
+    is_try: bool = False
     reveal: bool = False
 
     @property

@@ -11,7 +11,7 @@ from bot.errors import InputError
 from bot.formats.base import ACTIONS, Action, Reversal
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
-from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Evidence, Facts, Unit
+from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Answered, Evidence, Facts, Unit
 from bot.formats.truth import OVERRIDDEN, Happening
 from bot.render.flips import pull_url
 from bot.render.text import TrustedText, counted, one_line, printable
@@ -69,15 +69,15 @@ class Explanation(Struct):
     sections: list[Section]
 
 
-def dossier_of(unit: Unit, options: SnapshotOptions | None) -> Dossier:
+def dossier_of(unit: Answered, options: SnapshotOptions | None) -> Dossier:
     """Take what a result knows of a PR. The caller adds the answers."""
     return Dossier(
         work_unit_id=unit.work_unit_id,
         held_out=unit.held_out,
         title=unit.title,
         facts=unit.facts,
-        action=unit.truth,
-        reversal=unit.reversal,
+        action=unit.truth if isinstance(unit, Unit) else None,
+        reversal=unit.reversal if isinstance(unit, Unit) else None,
         evidence=unit.evidence,
         horizon_days=options.horizon_days if options else None,
         options=options,

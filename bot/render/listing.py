@@ -28,7 +28,7 @@ def _results(outcome: Outcome) -> list[Result]:
 
 def held_out_ids(outcome: Outcome) -> set[str]:
     """Either side can hold a PR out, so that a change cannot bring one into view by editing the truth."""
-    return {unit.work_unit_id for result in _results(outcome) for unit in result.units if unit.held_out}
+    return {unit.work_unit_id for result in _results(outcome) for unit in result.every_pr() if unit.held_out}
 
 
 def listing_of(outcome: Outcome, context: RenderContext) -> Listing:

@@ -29,8 +29,12 @@ def _run_by_hand(check: CheckContext, branch: str) -> str:
 
 def _on_changed_benchmark(change: BenchmarkChange, decision: Decision | None, context: RenderContext) -> str:
     edits = f"{change.added:,} PRs added, {change.removed:,} removed, {change.relabelled:,} relabelled"
+    if not (change.added or change.removed or change.relabelled):
+        edits = "the same settled PRs, but other tasks"
     if decision and decision.waiver == "refresh":
         return f"This PR refreshes the benchmark ({edits}) and changes nothing else."
+    if context.is_try:
+        return f"The benchmark has changed since the earlier try ({edits}). The next try is compared with this one."
     if context.check is None:
         return f"The two results are of different benchmarks ({edits}). Score both agents on the same one."
     if context.is_baseline_older_than_base:

@@ -11,7 +11,7 @@ from bot.render.flips import FIXED, flip_groups, repeat_groups, wrong_groups
 from bot.render.labels import compared_labels, lone_labels
 from bot.render.listing import listing_of
 from bot.render.notes import write_notes
-from bot.render.repositories import compared_repositories, lone_repositories
+from bot.render.repositories import compared_repositories, explain_whole_score, lone_repositories
 from bot.render.text import TrustedText, one_line
 from bot.render.unresolved import describe_unresolved
 from bot.render.view import Figure, View
@@ -70,11 +70,12 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
     view.labels = compared_labels(compared) if compared else lone_labels(candidate)
     view.unresolved = describe_unresolved(compared, candidate)
     view.footnotes = rows.footnotes(view.table_rows, whole_benchmark)
+    view.footnotes += explain_whole_score(compared, candidate) if view.repositories else []
     view.totals = tables.totals(reports)
     view.usage = tables.usage(sides)
     view.matrix = tables.confusion(old_tally, tally)
     view.folded += repeat_groups(candidate.units, listing)
-    view.details = tables.details(reports[-1], tally)
+    view.details = tables.details(reports[-1], tally, candidate.unresolved)
     if baseline := provenance.describe_baseline(context):
         view.details.append(Figure(TrustedText("Baseline"), baseline))
 

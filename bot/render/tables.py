@@ -5,7 +5,7 @@ from statistics import median
 from typing import Final
 
 from bot.formats.base import ACTIONS, Action, Answer
-from bot.formats.result import Report, Unit
+from bot.formats.result import Answered, Report, Unit
 from bot.render.rows import arrow, rates
 from bot.render.text import TrustedText, counted, percent
 from bot.render.view import Figure, Matrix
@@ -61,7 +61,19 @@ def confusion(old: Tally | None, new: Tally) -> Matrix:
     return Matrix([TrustedText(answer) for answer in answers], rows)
 
 
-def details(report: Report, tally: Tally) -> list[Figure]:
+def describe_unscored(report: Report, unresolved: list[Answered]) -> str:
+    """The report counts an answer to an unresolved PR as unscorable, which is no fault where that PR was a task."""
+    text = counted(report.coverage.unresolved_excluded, "unresolved PR")
+    answered = sum(pull.answer != "silent" for pull in unresolved)
+    stray = report.coverage.unscorable_proposals - answered
+    if answered:
+        text += f" ({answered:,} answered, which readiness uses)"
+    if stray > 0:
+        text += f", {counted(stray, 'unscorable proposal')}"
+    return text
+
+
+def details(report: Report, tally: Tally, unresolved: list[Answered]) -> list[Figure]:
     answers: Counter[Answer] = Counter()
     for (_, answer), count in tally.items():
         answers[answer] += count
@@ -70,11 +82,10 @@ def details(report: Report, tally: Tally) -> list[Figure]:
         answered += f", {answers['failed']:,} failed"
     floor = always_merge(tally)
     floor_accuracy = rescore(report, floor).micro.accuracy
-    unresolved = counted(report.coverage.unresolved_excluded, "unresolved PR")
     lines = {
         "Score": "the mean F1 of the actions, with an unanswered PR as a miss",
         "Always-merge would score": f"{percent(score_of(floor))}, with an accuracy of {percent(floor_accuracy)}",
         "Answers": answered,
-        "Not scored": f"{unresolved}, {counted(report.coverage.unscorable_proposals, 'unscorable proposal')}",
+        "Not scored": describe_unscored(report, unresolved),
     }
     return [Figure(TrustedText(name), TrustedText(value)) for name, value in lines.items()]

@@ -1,6 +1,7 @@
 """Keeping outside text as text: titles, reasons, labels, ids and error messages."""
 
 import re
+import string
 from collections.abc import Iterable
 
 from bot.formats.comparison import LABELS
@@ -10,6 +11,7 @@ CHOSEN_LABELS = "chosen labels"
 _ZERO_WIDTH_SPACE = "\u200b"
 # Control characters, line separators, and the marks that reverse the direction of text.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
 
 class TrustedText(str):
@@ -39,9 +41,13 @@ def longest_backtick_run(text: str) -> int:
 
 def code_span(text: str) -> str:
     """Markdown that shows the text and does nothing else: no markup, mention or backlink, in a table or outside one."""
-    line = one_line(text, 1000).replace("@", f"@{_ZERO_WIDTH_SPACE}").replace("|", "∣")
+    line = one_line(text, 1000).replace("@", f"@{_ZERO_WIDTH_SPACE}")
     if not line:
         return ""
+    if "|" in line:
+        # Between backticks, a pipe needs a backslash in a table and must have none outside. This form suits both.
+        escaped = _PUNCTUATION.sub(r"\\\g<0>", line)
+        return f"<code>{escaped}</code>"
     if "`" not in line:
         return f"`{line}`"
     fence = "`" * (longest_backtick_run(line) + 1)

@@ -17,10 +17,12 @@ def check_scorable(result: Result, source: str) -> None:
             "The agent crashed or answered another benchmark; run it again on this one."
         )
     if answers["failed"] > MAX_FAILED_SHARE * total:
-        first = next(unit for unit in result.units if unit.answer == "failed")
+        failures = [unit for unit in result.units if unit.answer == "failed"]
+        example = min(failures, key=lambda unit: unit.held_out)
+        name = "a held-out PR" if example.held_out else repr(example.work_unit_id)
         raise InputError(
             f"{source}: {answers['failed']:,} of {total:,} calls failed, over the {MAX_FAILED_SHARE:.0%} allowed. "
-            f"The first was for {first.work_unit_id!r}: {first.reason[:200]!r}. Fix the cause and run the agent again."
+            f"One was for {name}: {example.reason[:200]!r}. Fix the cause and run the agent again."
         )
 
 

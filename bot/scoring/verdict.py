@@ -114,6 +114,8 @@ def compare_results(
         candidate=after,
     )
     is_partial = baseline.partial or candidate.partial  # The choice of its PRs would bias an assessment.
+    if is_partial:
+        comparison = replace(comparison, repositories=[replace(one, fell=False) for one in comparison.repositories])
     if pairing.added or pairing.removed or pairing.relabelled or not is_same_snapshot or is_partial:
         change = BenchmarkChange(pairing.added, pairing.removed, pairing.relabelled, len(pairing.old), verdict)
         comparison = replace(comparison, verdict="not_comparable", confirmed=False, benchmark_change=change)

@@ -183,3 +183,30 @@ def test_init_uses_the_remembered_agent_and_prompt(cli, model):
     workflow = Path(".github/workflows/paretobot.yml").read_text()
     assert "openai:m" in workflow
     assert "p.j2" in workflow
+
+
+def test_an_edit_to_the_agents_own_module_needs_no_hint(cli):
+    write_agent('return {"action": "merge"}')
+    cli("eval", "--agent", FUNCTION)
+    write_agent('return {"action": "close"}')
+    assert "--agent-path" not in cli("eval").stderr
+
+
+def test_after_a_benchmark_change_eval_asks_for_nothing(cli, two_tries):
+    TRUTH.write_text(TRUTH.read_text().replace('"action": "close"', '"action": "hold"', 1))
+    assert "The next try is compared with this one." in " ".join(cli("eval").stdout.split())
+
+
+@pytest.mark.parametrize(("failing", "code"), [(1, 0), (10, 3)])
+def test_a_failed_call_does_not_name_a_held_out_pr(cli, entries, failing, code):
+    ids = [entry["workUnitId"] for entry in entries[-failing:]]
+    write_agent(f'return {{"action": "merge", "pr": 0 if task["workUnitId"] in {ids} else None}}')
+    message = cli("eval", "--agent", FUNCTION, code=code).stderr
+    assert "was for a held-out PR: " in message
+    assert "was asked about another PR" in message
+
+
+def test_a_failed_call_names_a_visible_pr(cli, entries):
+    visible = entries[0]["workUnitId"]
+    write_agent(f'return {{"action": "dance" if task["workUnitId"] == "{visible}" else "merge"}}')
+    assert f"was for {visible}: " in cli("eval", "--agent", FUNCTION).stderr

@@ -82,3 +82,10 @@ def test_another_benchmarks_file_is_passed_over_unless_it_is_named(explain, name
 
 def test_a_benchmark_of_version_1_says_how_to_get_evidence(explain):
     assert "no evidence, as format version 1 stored none. Refresh it" in explain(1, "--benchmark", RELEASE_1)
+
+
+def test_a_result_gives_its_answer_to_an_unresolved_pr(cli, explain):
+    made = benchmark(pull(event("closed", 1), number=3), pull(number=4), keep_unresolved=True)
+    write_benchmark(Path(".paretobot"), made.snapshot, made.truth, {})
+    cli("eval", "--agent", "builtin:always-merge")
+    assert "result.json: merge" in explain(4, "last")

@@ -4,6 +4,7 @@ from support.builders import hold_out_newest, results_of
 from support.rendering import Shown, comment, view_of
 
 from bot.scoring.outcome import Scored
+from bot.scoring.verdict import compare_results
 
 GAINS = (200, "merge", "merge", "merge"), (150, "close", "merge", "close")
 LOSES = (50, "merge", "merge", "merge"), (30, "close", "close", "merge")
@@ -37,3 +38,24 @@ def test_a_single_result_has_a_line_for_each_repository():
 
 def test_one_repository_gets_no_line():
     assert view_of(Scored(results_of(*GAINS)[0])).repositories == []
+
+
+def test_no_repository_falls_beyond_noise_in_a_partial_result():
+    baseline, candidate = two_repositories()
+    candidate.partial = "wrong"
+    assert not any(one.fell for one in compare_results(baseline, candidate).comparison.repositories)
+    assert "beyond noise" not in comment(baseline, candidate)
+
+
+def test_a_whole_score_below_every_repositorys_is_explained():
+    rare = (3, "hold", "merge", "merge")
+    results = results_of((40, "merge", "merge", "merge"), rare, (40, "merge", "merge", "merge"), rare)
+    for result in results:
+        for number, unit in enumerate(result.units[43:], 1):
+            unit.work_unit_id = f"acme/gears#{number}"
+    assert "is not an average" in comment(*results)
+    assert "is not an average" in " ".join(view_of(Scored(results[0])).footnotes)
+
+
+def test_a_whole_score_between_the_repositories_needs_no_words():
+    assert "is not an average" not in comment(*two_repositories())
