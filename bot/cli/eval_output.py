@@ -41,7 +41,9 @@ def show_full(
     warn(_announce(filed))
     outcome: Compared | Scored = Scored(result)
     decision = None
-    context = RenderContext(agent=filed.current.title, server_url=display.server_url, reveal=display.reveal, is_try=True)
+    context = RenderContext(
+        agent=filed.current.title, server_url=display.server_url, reveal=display.reveal, is_try=True
+    )
     if filed.against:
         outcome = compare_results(tries.read_result(filed.against), result, across_agents=True)
         decision = decide(outcome, fail_on or "never", gate)

@@ -20,7 +20,7 @@ def test_implausible_usage_is_left_out():
     ("reply", "said"),
     [
         (b'{"error": "out of credit"}', "out of credit"),
-        (b'{"pr": 17, "action": "merge"}', "was asked about 7"),
+        (b'{"pr": 17, "action": "merge"}', "was asked about another PR"),
         (b'{"action": "approve"}', "'approve' is unknown"),
         (b"merge", "unreadable answer"),
     ],

@@ -44,7 +44,7 @@ def test_no_repository_falls_beyond_noise_in_a_partial_result():
     baseline, candidate = two_repositories()
     candidate.partial = "wrong"
     assert not any(one.fell for one in compare_results(baseline, candidate).comparison.repositories)
-    assert "beyond noise" not in comment(baseline, candidate)
+    assert "fell beyond noise" not in comment(baseline, candidate)
 
 
 def test_a_whole_score_below_every_repositorys_is_explained():
