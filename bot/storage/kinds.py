@@ -48,7 +48,8 @@ _NOT_A_HEADER: Final = (b"{", b"[", b"`", b"/", b"#", b"<")
 
 
 def is_utf16(data: bytes) -> bool:
-    return data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in data[:8]
+    """Without a byte-order mark, UTF-16 shows in plain characters that alternate with zero bytes."""
+    return data.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or re.match(rb"\0?[^\0]\0[^\0]", data) is not None
 
 
 def _first_line(head: bytes) -> bytes:
