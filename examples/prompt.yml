@@ -30,7 +30,7 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - uses: OWNER/paretobot@v0.1.0 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/paretobot@v0.2.0 # zizmor: ignore[unpinned-uses]
         with:
           agent: "openai:MODEL"
           prompt: "paretobot-prompt.md.j2"

@@ -41,7 +41,7 @@ jobs:
           python-version: "3.12"
       - name: Install paretobot and the agent's dependencies
         run: |
-          pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.1.0"
+          pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.2.0"
           if [ -f requirements.txt ]; then pip install -r requirements.txt; fi
       - uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
         with:
@@ -89,7 +89,7 @@ jobs:
           pattern: proposals-*
           path: paretobot-proposals
           merge-multiple: true
-      - uses: OWNER/paretobot@v0.1.0 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/paretobot@v0.2.0 # zizmor: ignore[unpinned-uses]
         with:
           proposals: paretobot-proposals/*.jsonl
           agent-status: ${{ needs.agent.result }}
