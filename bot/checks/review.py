@@ -53,7 +53,7 @@ def _outcome_without_result(record: RunRecord) -> Failed | NotEvaluated:
     return Failed(record.message)
 
 
-def _read_policy(repo: Repository, base_branch: str) -> GatePolicy:
+def read_policy(repo: Repository, base_branch: str) -> GatePolicy:
     """Read `[gate]` from the base branch, so that a PR cannot loosen the gate that judges it."""
     return parse_config(repo.read_file(CONFIG_FILE, base_branch) or "", f"{CONFIG_FILE} on {base_branch}").gate
 
@@ -83,7 +83,7 @@ def review(repo: Repository, submission: Submission, target: Target, options: Re
         )
         outcome = judge(baseline.found, submission.result, self_reported=submission.is_from_fork)
 
-    policy = _read_policy(repo, target.base_branch) if needs_policy(outcome) else None
+    policy = read_policy(repo, target.base_branch) if needs_policy(outcome) else None
     decision = decide(outcome, options.fail_on, policy)
     check = _describe(repo, submission, target, baseline)
     check.takes_commands = options.takes_commands

@@ -26,6 +26,6 @@ def leaderboard(paths: tuple[Path, ...], format_: str) -> None:
     if format_ == "json":
         say_json(board)
     else:
-        from bot.render.standings import render_leaderboard
+        from bot.render.leaderboard import render_leaderboard
 
         say(render_leaderboard(board, format_))

@@ -24,7 +24,7 @@ def trend(repo: str, agent_id: str, limit: int, badge_path: Path | None, format_
     from bot.github.client import Client
     from bot.github.login import find_api_url, find_token, server_url
     from bot.github.repository import Repository
-    from bot.render.standings import badge, render_trend
+    from bot.render.trend import badge, render_trend_page, render_trend_text
 
     if badge_path:
         check_output(badge_path, "badge")
@@ -35,5 +35,7 @@ def trend(repo: str, agent_id: str, limit: int, badge_path: Path | None, format_
         write_files({badge_path: [msgspec.json.encode(badge(found)), b"\n"]})
     if format_ == "json":
         say_json(found)
+    elif format_ == "html":
+        say(render_trend_page(found, agent_id, server_url(api_url)))
     else:
-        say(render_trend(found, format_))
+        say(render_trend_text(found, agent_id))

@@ -29,13 +29,14 @@ class Axis(NamedTuple):
 class Series(NamedTuple):
     """A line through (x, y) points, which None breaks. It is cut off where it leaves the axes.
 
-    `color` is the N of a `.color-N` class in page.css.
+    `color` is the N of a `.color-N` class in page.css. Without `has_line`, only the points are drawn.
     """
 
     name: str
     color: int
     points: Sequence[tuple[float, float] | None]
     has_dots: bool = False
+    has_line: bool = True
 
     def stretches(self) -> list[list[tuple[float, float]]]:
         """Return the unbroken parts of the line."""
@@ -56,6 +57,24 @@ class Marker(NamedTuple):
     y: float
 
 
+class Divider(NamedTuple):
+    """An upright line. Its name stands in the legend."""
+
+    name: str
+    x: float
+
+
+class Pin(NamedTuple):
+    """A short label for a point. Labels stand in a column beside the chart, evenly spaced, so none can cover another.
+
+    A thin line joins each to its point. Give the highest first.
+    """
+
+    label: str
+    x: float
+    y: float
+
+
 class Chart(NamedTuple):
     """`description` is read out in place of the drawing."""
 
@@ -64,6 +83,8 @@ class Chart(NamedTuple):
     y: Axis
     series: Sequence[Series]
     markers: Sequence[Marker] = ()
+    dividers: Sequence[Divider] = ()
+    pins: Sequence[Pin] = ()
 
 
 def percent_axis(title: str, low: float, high: float) -> Axis:
