@@ -1,6 +1,7 @@
 """The leaderboard's chart of score against cost per PR."""
 
 from math import ceil, floor, log10
+from string import ascii_uppercase
 from typing import Final
 
 from bot.formats.standings import Standing
@@ -36,8 +37,14 @@ def _cost_axis(costs: list[float]) -> Axis:
     return Axis("Cost per PR, on a log scale", ticks[0].value, ticks[-1].value, ticks)
 
 
+def _letter(index: int) -> str:
+    """Return A to Z, then AA, BB and so on. A rank would not do, as two agents can share one."""
+    rounds, place = divmod(index, len(ascii_uppercase))
+    return ascii_uppercase[place] * (rounds + 1)
+
+
 def cost_chart(rows: list[Standing]) -> Chart:
-    """Chart agents that have a cost. They come best first, and each pin is labelled with its agent's rank."""
+    """Chart agents that have a cost. They come best first, and the pins are in the same order."""
     across = _cost_axis([row.cost_per_pr or 0 for row in rows])
 
     def place(row: Standing) -> tuple[float, float]:
@@ -53,5 +60,5 @@ def cost_chart(rows: list[Standing]) -> Chart:
         across,
         percent_axis("Score", max(0, min(scores) - 0.02), min(1, max(scores) + 0.02)),
         series,
-        pins=[Pin(str(row.rank), *place(row)) for row in rows],
+        pins=[Pin(_letter(index), *place(row)) for index, row in enumerate(rows)],
     )

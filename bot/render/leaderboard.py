@@ -83,7 +83,7 @@ def _title(board: Leaderboard) -> str:
 
 def _as_text(board: Leaderboard, entries: list[Entry]) -> str:
     columns = ["Rank", "Agent", "Score", "95%\ninterval", "Coverage"]
-    rows = [[entry.rank, entry.name, entry.score, entry.interval, entry.coverage] for entry in entries]
+    rows: list[list[str]] = [[entry.rank, entry.name, entry.score, entry.interval, entry.coverage] for entry in entries]
     if _has_costs(board):
         columns.append("Cost per PR")
         for row, entry in zip(rows, entries, strict=True):
@@ -91,7 +91,12 @@ def _as_text(board: Leaderboard, entries: list[Entry]) -> str:
     grid = table(columns, rows, 2)
     for column in grid.columns:
         column.no_wrap = column.header != "Agent"
-    heading = [Text(_title(board), "bold"), _describe_benchmark(board), _lead(board), *board.known_leaks]
+    heading: list[str | Text] = [
+        Text(_title(board), "bold"),
+        _describe_benchmark(board),
+        _lead(board),
+        *board.known_leaks,
+    ]
     return draw([*heading, "", grid, "", Text(_key(board), "dim")])
 
 

@@ -39,6 +39,13 @@ def _line(points: list[Point], values: Sequence[float | None]) -> list[tuple[flo
     return line
 
 
+def _place_of_onset(points: list[Point], sha: str, values: Sequence[float | None]) -> int:
+    """A weekly run scores a commit again, so take the first of the commit's results at which the line falls."""
+    places = [index for index, point in enumerate(points) if point.sha == sha]
+    falls = [index for index in places if index > 0 and (values[index] or 0) < (values[index - 1] or 0)]
+    return (falls or places)[0]
+
+
 def _onsets(trend: Trend, subject: str, figures: Mapping[str, Sequence[float | None]]) -> list[Marker]:
     """Return a ring for the subject's loss, on the line of the figure that fell, or else on the chart's last line."""
     markers = []
@@ -46,8 +53,8 @@ def _onsets(trend: Trend, subject: str, figures: Mapping[str, Sequence[float | N
         fallen_subject, _, measure = loss.metric.partition(".")
         if fallen_subject != subject:
             continue
-        index = [point.sha for point in trend.points].index(loss.began_sha)
         values = figures.get((measure or subject).capitalize()) or list(figures.values())[-1]
+        index = _place_of_onset(trend.points, loss.began_sha, values)
         value = values[index]
         if value is not None:
             markers.append(Marker(f"Loss began at {loss.began_sha[:7]}", index, value))

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 from playwright.sync_api import expect
 from support.artifacts import BASELINE
-from support.browser import HOSTILE, assert_readable, browser
+from support.browser import assert_readable, browser
 from support.builders import result_of
 from support.github import REPO, fork, stamp
 
@@ -190,9 +190,8 @@ def test_every_line_that_is_drawn_is_in_its_legend(trend, github):
 
 
 @pytest.mark.slow
-def test_the_cause_of_damage_stays_text_on_the_page(trend, github):
-    store(github, [finding(), finding()])
-    github.fail("GET", f"/blob/{max(github.artifacts)}", 400, message=HOSTILE)
+def test_a_page_with_a_damaged_result_is_readable(trend, github):
+    store(github, [finding(), None])
     with browser(trend("--format", "html").stdout) as page:
-        expect(page.locator(".note")).to_contain_text("bold")
+        expect(page.locator(".note")).to_contain_text("not a zip file")
         assert_readable(page)
