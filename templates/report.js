@@ -1,66 +1,111 @@
-"use strict";
-// The table of PRs. Only a page of rows is in the document at a time, and all text goes in as text.
-const PAGE = 100;
-const byId = (id) => document.getElementById(id);
-const pulls = JSON.parse(byId("data").textContent).map(([id, url, title, truth, fate, old, answer, reason, slices, flip]) => ({
-  id, url, title, truth, fate, old, answer, reason, slices, flip, text: `${id} ${title} ${reason}`.toLowerCase(),
-}));
-const hasSeveralRepos = new Set(pulls.map((pr) => pr.id.split("#")[0])).size > 1;
-const kinds = {
-  all: () => true,
-  wrong: (pr) => pr.answer !== pr.truth,
-  broken: (pr) => pr.flip === "newly_wrong",
-  fixed: (pr) => pr.flip === "fixed",
-};
-let chosen = null;
-let matches = [];
+// Joins the controls to the view. Every control changes the view, and the page is then drawn from the view alone.
 
-function isChosen(pr) {
-  if (!chosen) return true;
-  const { truth, answer, slice } = chosen.dataset;
-  return slice ? pr.slices.includes(slice) : pr.truth === truth && pr.answer === answer && pr.old !== "failed";
+const byId = (id) => document.getElementById(id);
+const list = byId("pulls");
+const cellButtons = document.querySelectorAll("[data-cell]");
+const sliceButtons = document.querySelectorAll("[data-slice]");
+let view = readView();
+let selected = [];
+
+function without(items, item) {
+  return items.filter((other) => other !== item);
+}
+
+function drawMissingRows() {
+  for (const pull of selected.slice(list.children.length, view.shown)) {
+    const rememberOpen = (isOpen) => {
+      view.open = isOpen ? [...view.open, pull.id] : without(view.open, pull.id);
+      saveView(view, { isStep: false });
+    };
+    list.append(drawRow(pull, view.open.includes(pull.id), rememberOpen));
+  }
+  byId("more").hidden = list.children.length >= selected.length;
+}
+
+function drawChip(text, changes) {
+  const chip = element("button", "", `${text} ×`);
+  chip.setAttribute("aria-label", `Remove the filter ${text}`);
+  chip.addEventListener("click", () => filterAndGoToList(changes));
+  byId("chips").append(chip);
+}
+
+function drawControls() {
+  for (const id of ["search", "show", "sort"]) {
+    if (byId(id).value !== view[id]) byId(id).value = view[id];
+  }
+  for (const button of cellButtons) button.setAttribute("aria-pressed", button.dataset.cell === view.cell);
+  for (const button of sliceButtons) {
+    button.setAttribute("aria-pressed", view.slices.includes(data.slices[button.dataset.slice]));
+  }
+  byId("chips").replaceChildren();
+  if (view.cell) {
+    const [truth, answer] = view.cell.split(".");
+    drawChip(`maintainers ${truth}, agent ${answer}`, { cell: "" });
+  }
+  for (const name of view.slices) drawChip(name, { slices: without(view.slices, name) });
+}
+
+function drawCount() {
+  const heldOut = countHeldOut(view);
+  const count = `${selected.length.toLocaleString("en")} of ${pulls.length.toLocaleString("en")} PRs`;
+  byId("count").textContent = heldOut ? `${count}, and ${heldOut.toLocaleString("en")} held out` : count;
+}
+
+function draw() {
+  selected = selectPulls(view);
+  drawControls();
+  drawCount();
+  list.replaceChildren();
+  drawMissingRows();
+}
+
+function filter(changes, { isStep }) {
+  view = { ...view, ...changes, shown: PAGE_SIZE };
+  saveView(view, { isStep });
+  draw();
+}
+
+// The focus moves with the page, so that the next Tab goes on from what the reader sees.
+function goToList() {
+  byId("browse").scrollIntoView();
+  byId("count").focus();
+}
+
+function filterAndGoToList(changes) {
+  filter(changes, { isStep: true });
+  goToList();
 }
 
 function showMore() {
-  const body = byId("pulls").tBodies[0];
-  for (const pr of matches.slice(body.rows.length, body.rows.length + PAGE)) {
-    const name = document.createElement(pr.url ? "a" : "span");
-    name.textContent = hasSeveralRepos ? pr.id : pr.id.replace(/^.*#/, "#");
-    if (pr.url) name.href = pr.url;
-    const change = pr.old && pr.old !== pr.answer ? `${pr.old} → ` : "";
-    const answer = `${pr.answer === pr.truth ? "✓" : "✗"} ${change}${pr.answer}`;
-    const row = body.insertRow();
-    for (const content of [name, pr.title, pr.fate, answer, pr.reason]) row.insertCell().append(content);
-  }
-  byId("more").hidden = body.rows.length >= matches.length;
+  const firstNew = list.children.length;
+  view.shown += PAGE_SIZE;
+  saveView(view, { isStep: false });
+  drawMissingRows();
+  list.children[firstNew].querySelector(".toggle").focus();
 }
 
-function filter() {
-  const words = byId("search").value.toLowerCase().split(/\s+/);
-  const isKind = kinds[byId("show").value];
-  matches = pulls.filter((pr) => isKind(pr) && isChosen(pr) && words.every((word) => pr.text.includes(word)));
-  byId("count").textContent = `${matches.length.toLocaleString("en")} of ${pulls.length.toLocaleString("en")} PRs`;
-  byId("pulls").tBodies[0].replaceChildren();
-  showMore();
+for (const button of cellButtons) {
+  const cell = button.dataset.cell;
+  button.addEventListener("click", () => filterAndGoToList({ cell: view.cell === cell ? "" : cell }));
 }
+for (const button of sliceButtons) {
+  const name = data.slices[button.dataset.slice];
+  button.addEventListener("click", () => {
+    const slices = view.slices.includes(name) ? without(view.slices, name) : [...view.slices, name];
+    filterAndGoToList({ slices });
+  });
+}
+byId("search").addEventListener("input", () => filter({ search: byId("search").value }, { isStep: false }));
+byId("show").addEventListener("change", () => filter({ show: byId("show").value }, { isStep: true }));
+byId("sort").addEventListener("change", () => filter({ sort: byId("sort").value }, { isStep: true }));
+byId("more").addEventListener("click", showMore);
+byId("skip")?.addEventListener("click", goToList);
+window.addEventListener("popstate", () => {
+  view = readView();
+  draw();
+});
 
-function choose(button) {
-  chosen?.setAttribute("aria-pressed", "false");
-  chosen = button === chosen ? null : button;
-  chosen?.setAttribute("aria-pressed", "true");
-  byId("clear").hidden = !chosen;
-  if (chosen) {
-    const { truth, answer, slice } = chosen.dataset;
-    byId("clear").textContent = `Clear “${slice ?? `maintainers ${truth}, agent ${answer}`}”`;
-    byId("count").scrollIntoView({ block: "center" });
-  }
-  filter();
-}
-
-if (byId("pulls")) {
-  for (const button of document.querySelectorAll("[aria-pressed]")) button.onclick = () => choose(button);
-  byId("clear").onclick = () => { choose(null); byId("search").focus(); };
-  byId("search").oninput = byId("show").onchange = filter;
-  byId("more").onclick = showMore;
-  filter();
-}
+draw();
+// Someone who was sent a view came for the list. After a reload or Back, the browser restores the position itself.
+const isFirstVisit = performance.getEntriesByType("navigation")[0]?.type === "navigate";
+if (location.hash && isFirstVisit) (list.querySelector(".explanation")?.parentElement ?? byId("browse")).scrollIntoView();

@@ -1,18 +1,33 @@
 """Self-contained HTML pages. Jinja escapes all text, and each page's policy forbids every request."""
 
+import re
 from base64 import b64encode
+from collections.abc import Sequence
 from hashlib import sha256
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
+from msgspec import json
 
 from bot.formats.base import ACTIONS
 from bot.render.text import percent
 from bot.templating.sandbox import builtin_template
 
+_CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 
-def render_page(name: str, script: str = "", **variables: object) -> str:
-    """Render the built-in template `name`, with the style sheet and the built-in file `script` inlined."""
+
+def as_script_data(value: object) -> Markup:
+    """Return JSON that cannot end the script element that holds it."""
+    return Markup(json.encode(value).decode().replace("<", "\\u003c"))
+
+
+def _with_code_spans(sentence: str) -> Markup:
+    """Escape a sentence that the comment shows too, and set what it has between backticks as code."""
+    return Markup(_CODE_SPAN.sub(r"<code>\2</code>", str(escape(sentence))))
+
+
+def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> str:
+    """Render the built-in template `name`, with the style sheet and the built-in `scripts` inlined."""
     environment = Environment(
         loader=FunctionLoader(builtin_template),
         autoescape=True,
@@ -20,8 +35,8 @@ def render_page(name: str, script: str = "", **variables: object) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, thousands="{:,}".format)
-    code = builtin_template(script) if script else ""
+    environment.filters.update(percent=percent, thousands="{:,}".format, prose=_with_code_spans)
+    code = "\n".join(builtin_template(script) for script in scripts)
     page = environment.get_template(name).render(
         style=Markup(builtin_template("page.css")),
         script=Markup(code),

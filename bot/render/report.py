@@ -2,46 +2,132 @@
 
 from typing import Final
 
-from bot.formats.result import Unit
-from bot.render import plots
+from msgspec import Struct
+
+from bot.errors import InputError
+from bot.formats.base import ACTIONS, repo_of
+from bot.formats.result import Report, Result
 from bot.render.context import RenderContext
-from bot.render.flips import describe_truth, pull_url
-from bot.render.listing import listing_of
-from bot.render.pages import render_page
-from bot.render.view import View
+from bot.render.listing import Listing, listing_of
+from bot.render.pages import as_script_data, render_page
+from bot.render.readiness_view import ReadinessView, present_readiness
+from bot.render.report_pulls import KINDS, MOST_EXPLAINED, page_data, pulls_of
+from bot.render.rows import make_cell
+from bot.render.text import listed, one_line
+from bot.render.view import Cell, View
 from bot.scoring.outcome import Compared, Outcome, result_of
-from bot.scoring.pairing import classify_flip
-from bot.scoring.slices import slices_of, weakest_slices
+from bot.scoring.readiness import assess_readiness
+from bot.scoring.slices import SMALLEST_TO_RANK, Slice, measure_slices
 
-_SLICES_SHOWN: Final = 8
+_SCRIPTS: Final = ("report-data.js", "report-address.js", "report-rows.js", "report.js")
+_MOST_REPOSITORIES_NAMED: Final = 5
+_MOST_MISTAKES_LISTED: Final = 5
+_READINESS_GOAL: Final = 0.95
 
 
-def _row(unit: Unit, old: Unit | None, server_url: str) -> list[object]:
-    """In the order that report.js reads."""
-    url = pull_url(server_url, unit.work_unit_id) if server_url.startswith(("https://", "http://")) else ""
-    before = old.answer if old else ""
-    fields = unit.work_unit_id, url, unit.title, unit.truth, describe_truth(unit), before, unit.answer, unit.reason
-    return [*fields, slices_of(unit), classify_flip(old, unit) if old else None]
+class _Track(Struct):
+    """A rate on a scale from 0 to 1. A side is None where it has no such rate, or where there is no baseline."""
+
+    before: float | None
+    after: float | None
+
+
+class _SliceRow(Struct):
+    name: str
+    prs: int
+    compared: int
+    accuracy: Cell
+    coverage: Cell
+    track: _Track
+
+
+class _Readiness(Struct):
+    """Either a view with the number of mistakes that it leaves out, or why the result allows none."""
+
+    view: ReadinessView | None = None
+    unlisted: int = 0
+    why_missing: str = ""
+
+
+def _name_repositories(result: Result) -> str:
+    repos = sorted({repo_of(unit.work_unit_id) for unit in result.units})
+    names = [one_line(repo) for repo in repos[:_MOST_REPOSITORIES_NAMED]]
+    if len(repos) > len(names):
+        names.append(f"{len(repos) - len(names):,} more")
+    return listed(names)
+
+
+def _action_tracks(before: Report | None, after: Report | None) -> dict[str, dict[str, _Track]]:
+    if after is None:
+        return {}
+    tracks: dict[str, dict[str, _Track]] = {}
+    for action in ACTIONS:
+        old = before.per_action[action] if before else None
+        new = after.per_action[action]
+        tracks[action] = {
+            "precision": _Track(old.precision if old else None, new.precision),
+            "recall": _Track(old.recall if old else None, new.recall),
+        }
+    return tracks
+
+
+def _slice_row(one: Slice) -> _SliceRow:
+    sides = [one.baseline, one.candidate] if one.baseline else [one.candidate]
+    return _SliceRow(
+        name=one_line(one.name),
+        prs=one.prs,
+        compared=one.compared,
+        accuracy=make_cell([side.accuracy for side in sides], ""),
+        coverage=make_cell([side.coverage for side in sides], ""),
+        track=_Track(one.baseline.accuracy if one.baseline else None, one.candidate.accuracy),
+    )
+
+
+def _readiness(result: Result, listing: Listing, *, reveal: bool) -> _Readiness:
+    try:
+        found = assess_readiness(result, "close", _READINESS_GOAL, reveal=reveal)
+    except InputError as error:
+        return _Readiness(why_missing=str(error))
+    # The baseline can hold out a PR that the candidate does not.
+    visible = [mistake for mistake in found.wrong if mistake.work_unit_id not in listing.hidden]
+    found.wrong_held_out += len(found.wrong) - len(visible)
+    found.wrong = visible
+    view = present_readiness(found, server_url=listing.server_url)
+    view = view._replace(wrong=view.wrong[:_MOST_MISTAKES_LISTED])
+    return _Readiness(view, unlisted=len(visible) - len(view.wrong))
 
 
 def render_report(view: View, outcome: Outcome, server_url: str, *, reveal: bool = False) -> str:
-    listing = listing_of(outcome, RenderContext(reveal=reveal))
+    """Return the page. Held-out PRs count in its figures, but only with `reveal` is anything else of them in it."""
+    link_base = server_url if server_url.startswith(("https://", "http://")) else ""
+    listing = listing_of(outcome, RenderContext(server_url=link_base, reveal=reveal))
     candidate = result_of(outcome)
-    units = candidate.units if candidate else []
-    reports = [candidate.report] if candidate else []
-    before = {}
     if isinstance(outcome, Compared):
-        before = {unit.work_unit_id: unit for unit in outcome.pairing.old}
-        units = outcome.pairing.new
-        reports = [report for report in (outcome.comparison.baseline, outcome.comparison.candidate) if report]
-    visible = [unit for unit in units if listing.shows(unit)]
+        baseline_name = one_line(outcome.baseline.report.subject_id)
+        tracks = _action_tracks(outcome.comparison.baseline, outcome.comparison.candidate)
+    else:
+        baseline_name = ""
+        tracks = _action_tracks(None, candidate.report if candidate else None)
+
+    pulls = pulls_of(outcome, listing)
+    visible = [pull for pull in pulls if listing.shows(pull.new)]
+    hidden = [pull for pull in pulls if not listing.shows(pull.new)]
+    slices = measure_slices((pull.slices, pull.compared_answer, pull.new) for pull in visible)
+    data = page_data(outcome, listing, visible, hidden, [one.name for one in slices])
     return render_page(
         "report.html.j2",
-        "report.js",
+        _SCRIPTS if pulls else (),
         view=view,
+        repositories=_name_repositories(candidate) if candidate else "",
+        baseline_name=baseline_name,
         is_compared=isinstance(outcome, Compared),
-        plot=plots.precision_recall(reports) if view.rows else "",
-        slices=weakest_slices(candidate)[:_SLICES_SHOWN] if candidate else [],
-        pulls=[_row(unit, before.get(unit.work_unit_id), server_url) for unit in reversed(visible)],
-        held_out=len(units) - len(visible),
+        tracks=tracks,
+        slices=[_slice_row(one) for one in slices],
+        smallest_to_rank=SMALLEST_TO_RANK,
+        readiness=_readiness(candidate, listing, reveal=reveal) if candidate else None,
+        kinds=KINDS,
+        listed=len(visible),
+        held_out=len(hidden),
+        most_explained=MOST_EXPLAINED,
+        data=as_script_data(data),
     )
