@@ -5,7 +5,9 @@ It keeps no proposal, which makes it several times as fast as one that does.
 """
 
 import argparse
+import csv
 import json
+import os
 import sys
 import tarfile
 from functools import partial
@@ -36,6 +38,15 @@ PARSE_ARCHIVE = """
 import json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).glob("pulls/*.json"):
     json.loads(path.read_bytes())
+"""
+
+
+AGENT = """
+def triage(task):
+    merged, closed = task["authorMergedCount"], task["authorClosedCount"]
+    share = (merged + 1) / (merged + closed + 2)
+    labels = [name for name in task["availableLabels"] if name.lower() in task["title"].lower()]
+    return {"action": "merge" if share > 0.5 else "close", "confidence": max(share, 1 - share), "labels": labels}
 """
 
 
@@ -74,6 +85,15 @@ def shuffle(path):
     return path.with_suffix(".shuffled")
 
 
+def tabulate(path):
+    """Writes the short form's proposals as CSV, and returns the new file's path."""
+    with path.open() as short, path.with_suffix(".csv").open("w", newline="") as table:
+        writer = csv.DictWriter(table, ["pr", "action"])
+        writer.writeheader()
+        writer.writerows(map(json.loads, short))
+    return path.with_suffix(".csv")
+
+
 def time_scoring(folder, size, rounds):
     truth, full, old, new = (folder / name for name in ("truth.json", "candidate.jsonl", "old.json", "new.json"))
     measure(PARETOBOT, "score", truth, folder / "baseline.jsonl", "--out", old)
@@ -83,7 +103,9 @@ def time_scoring(folder, size, rounds):
             "`score --format json`": paretobot("score", truth, proposals, "--format", "json"),
             "`validate`": paretobot("validate", proposals),
         }
-        if form == "full":
+        if form == "short":
+            runs["`score --out`, CSV"] = paretobot("score", truth, tabulate(proposals), "--out", new)
+        else:
             formats = ["json", "text", "markdown"]
             if size <= 100_000:
                 formats.append("html")
@@ -121,17 +143,31 @@ def time_action(folder, size, rounds):
         report(size, rounds, python("import github"), "`import github`", runs)
 
 
-def time_history(folder):
-    with tarfile.open(SHARED / "history/bitcoin-bitcoin.tar.xz") as file:
-        file.extractall(folder, filter="data")
-    archive, out = folder / "bitcoin-bitcoin", folder / "benchmark"
+def time_history(folder, limit):
+    """Times the commands that need a whole benchmark, on the newest settled PRs of bitcoin/bitcoin."""
+    archive, work = folder / "bitcoin-bitcoin", folder / str(limit)
+    work.mkdir()
+    os.chdir(work)
+    Path("agent.py").write_text(AGENT)
+    cache = {"XDG_CACHE_HOME": str(folder / "cache")}
+    snapshot = paretobot("snapshot", "bitcoin/bitcoin", "--archive", archive, "--keep-unresolved", "--limit", limit)
+    snapshot()
+    paretobot("eval", "--agent", "builtin:track-record")()
+    paretobot("eval", "--agent", "python:agent:triage", env=cache)()
+    oldest = json.loads(Path(".paretobot/snapshot.json").read_text())["tasks"][0]["number"]
+    proposals = folder / "proposals.jsonl"
     runs = {
-        "`snapshot --archive`": paretobot("snapshot", "bitcoin/bitcoin", "--archive", archive, "--out", out),
-        "`run`, built-in": paretobot("run", out, "--agent", "builtin:track-record", "--out", folder / "p.jsonl"),
-        "`score --out`, with titles": paretobot("score", out, folder / "p.jsonl", "--out", folder / "r.json"),
-        "`demo`": paretobot("demo", "--out", folder / "demo"),
+        "`snapshot --archive`": snapshot,
+        "`run`, built-in": paretobot("run", ".paretobot", "--agent", "builtin:track-record", "--out", proposals),
+        "`score --out`": paretobot("score", ".paretobot", proposals, "--out", folder / "result.json"),
+        "`eval`, unchanged agent": paretobot("eval", env=cache),
+        "`compare`, markdown": paretobot("compare", 1, 2, "--format", "markdown"),
+        "`compare`, html": paretobot("compare", 1, 2, "--format", "html"),
+        "`readiness`": paretobot("readiness", "last"),
+        "`explain`": paretobot("explain", oldest, "--reveal"),
+        "`leaderboard`": paretobot("leaderboard", 1, 2),
     }
-    report(19_186, 9, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
+    report(limit, 5, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
 
 
 def main():
@@ -148,7 +184,10 @@ def main():
             if size <= 100_000:
                 time_action(Path(name), size, rounds)
     with TemporaryDirectory() as name:
-        time_history(Path(name))
+        with tarfile.open(SHARED / "history/bitcoin-bitcoin.tar.xz") as file:
+            file.extractall(name, filter="data")
+        for limit in (500, 14_000):
+            time_history(Path(name), limit)
 
 
 if __name__ == "__main__":
