@@ -21,8 +21,10 @@ from bot.formats.truth import Truth
 from bot.render.view import View
 from bot.storage.bundle import pack, unpack
 from bot.storage.config import parse_config
+from bot.storage.tries import AgentOptions, Try
 
-SAMPLES = Path(__file__).parents[1] / "formats/1"
+SAMPLES = Path(__file__).parent / "1"
+VERSIONS = sorted(Path(__file__).parent.glob("[0-9]*"))
 FORMATS = {
     "snapshot": Snapshot,
     "truth": Truth,
@@ -36,7 +38,8 @@ FORMATS = {
     "readiness": Readiness,
     "config": Config,
 }
-STORED = ["snapshot", "truth", "result", "run"]
+STORED = [path for folder in VERSIONS for path in sorted(folder.glob("*.json"))]
+UNPUBLISHED = {"agent": AgentOptions, "try": Try}
 
 
 def schema_of(name):
@@ -52,26 +55,32 @@ def test_the_published_schemas_are_the_structs(golden, name):
     golden(f"docs/schemas/{name}.json", json.dumps(schema_of(name), indent=1) + "\n")
 
 
-@pytest.mark.parametrize("name", STORED)
-def test_a_stored_file_fits_todays_schema(name):
-    jsonschema.validate(json.loads((SAMPLES / f"{name}.json").read_text()), schema_of(name))
+def sample_name(path):
+    return path.relative_to(Path(__file__).parent).as_posix()
 
 
-@pytest.mark.parametrize("name", STORED)
-def test_a_stored_file_opens_whole(name):
-    data = (SAMPLES / f"{name}.json").read_bytes()
-    assert json.loads(msgspec.json.encode(msgspec.json.decode(data, type=FORMATS[name]))) == json.loads(data)
+@pytest.mark.parametrize("path", [path for path in STORED if path.stem in FORMATS], ids=sample_name)
+def test_a_stored_file_fits_todays_schema(path):
+    jsonschema.validate(json.loads(path.read_text()), schema_of(path.stem))
 
 
-def test_an_agent_runs_on_a_stored_benchmark(cli):
-    cli("run", SAMPLES, "--agent", "builtin:always-merge", "--out", "p.jsonl")
-    tasks = json.loads((SAMPLES / "snapshot.json").read_text())["tasks"]
+@pytest.mark.parametrize("path", STORED, ids=sample_name)
+def test_a_stored_file_opens_whole(path):
+    opened = msgspec.json.decode(path.read_bytes(), type=(FORMATS | UNPUBLISHED)[path.stem])
+    assert json.loads(msgspec.json.encode(opened)) == json.loads(path.read_bytes())
+
+
+@pytest.mark.parametrize("folder", VERSIONS, ids=sample_name)
+def test_an_agent_runs_on_a_stored_benchmark(cli, folder):
+    cli("run", folder, "--agent", "builtin:always-merge", "--out", "p.jsonl")
+    tasks = json.loads((folder / "snapshot.json").read_text())["tasks"]
     assert len(Path("p.jsonl").read_text().splitlines()) == len(tasks)
 
 
-def test_stored_proposals_give_the_stored_result(cli):
-    cli("score", SAMPLES, SAMPLES / "proposals.jsonl", "--out", "result.json")
-    assert cli("compare", SAMPLES / "result.json", "result.json").stdout.startswith("no real change")
+@pytest.mark.parametrize("folder", VERSIONS, ids=sample_name)
+def test_stored_proposals_give_the_stored_result(cli, folder):
+    cli("score", folder, folder / "proposals.jsonl", "--out", "result.json")
+    assert cli("compare", folder / "result.json", "result.json").stdout.startswith("no real change")
 
 
 def test_a_stored_artifact_opens_with_its_result():
