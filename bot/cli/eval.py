@@ -19,6 +19,7 @@ from bot.cli.common import PATH, formats, warn
 from bot.cli.eval_output import Display, show_full, show_list, show_partial
 from bot.errors import AgentError, InputError
 from bot.formats.comparison import FailOn
+from bot.formats.references import parse_reference
 from bot.formats.result import Choice
 from bot.formats.truth import Truth
 from bot.render.progress import progress_bar
@@ -121,10 +122,33 @@ def _try_some(session: _Session, against: Try | None, sample: int | None, prs: t
     show_partial(result, against, earlier, finished.exchanges, session.display)
 
 
+def _sort_arguments(words: tuple[str, ...], benchmark: Path, prs: tuple[str, ...]) -> tuple[Path, tuple[str, ...]]:
+    """Return the benchmark and the PRs. A bare word is one more PR after --pr, or else the benchmark's folder."""
+    folders = []
+    for word in words:
+        if Path(word).exists() and not (prs and parse_reference(word)):
+            folders.append(Path(word))
+        elif prs:
+            prs += (word,)
+        else:
+            raise click.UsageError(
+                f"{word!r} is no benchmark's folder. If it is something else, it needs an option before it, "
+                "such as --agent or --pr."
+            )
+    if click.get_current_context().get_parameter_source("benchmark") != ParameterSource.DEFAULT:
+        folders.append(benchmark)
+    if len(folders) > 1:
+        raise click.UsageError(
+            f"Both {folders[0]} and {folders[1]} were given as the benchmark. Give one. "
+            "If one is part of the agent's command, put the whole command in quotes."
+        )
+    return (folders[0] if folders else benchmark), prs
+
+
 @click.command()
-@click.argument("more_prs", nargs=-1, metavar="")
+@click.argument("words", nargs=-1, metavar="[BENCHMARK]")
 @click.option("--agent", help=f"{AGENT_HELP}  [default: the last one, with its options]")
-@click.option("--benchmark", type=PATH, default=".paretobot", help="The folder that `snapshot` wrote.")
+@click.option("--benchmark", type=PATH, default=".paretobot", help="The folder that `snapshot` wrote, as BENCHMARK.")
 @click.option("--name", help="A name for this try, besides its number.")
 @click.option("--against", metavar="TRY", help="The number or name of the try to compare with.  [default: last]")
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Try only N PRs, which cover every action.")
@@ -137,7 +161,7 @@ def _try_some(session: _Session, against: Try | None, sample: int | None, prs: t
 @click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
 @agent_options
 def eval(
-    more_prs: tuple[str, ...],
+    words: tuple[str, ...],
     benchmark: Path,
     name: str | None,
     against: str | None,
@@ -155,8 +179,7 @@ def eval(
 
     The agent and its options are remembered, so after each edit a bare `paretobot eval` is enough.
     """
-    if more_prs and not prs:
-        raise click.UsageError(f"{more_prs[0]!r} needs an option before it, such as --benchmark, --agent or --pr.")
+    benchmark, prs = _sort_arguments(words, benchmark, prs)
     modes = [mode for mode in (sample, prs, wrong, lists_tries) if mode]
     if len(modes) > 1:
         raise click.UsageError("Pass only one of --sample, --pr, --wrong and --list.")
@@ -177,6 +200,6 @@ def eval(
     session = _Session(benchmark=benchmark, truth=truth, tries=tries, agent=agent, values=values, display=display)
     baseline = tries.require(against) if against else None
     if modes:
-        _try_some(session, baseline, sample, prs + more_prs)
+        _try_some(session, baseline, sample, prs)
     else:
         _try_all(session, name, baseline, fail_on)

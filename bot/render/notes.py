@@ -92,6 +92,8 @@ def _on_unscored_labels(outcome: Outcome, context: RenderContext) -> list[str]:
     result = result_of(outcome)
     if result is None or not any(unit.labels for unit in result.units):
         return []
+    if isinstance(outcome, Compared) and outcome.comparison.labels:
+        return []
     # A self-reported result stands on the baseline's truth, and so says nothing of its own benchmark.
     if not are_scored(result.units) and not context.is_self_reported:
         return [

@@ -12,15 +12,18 @@ from bot.scoring.pairing import Pairing
 LabelPairs = list[tuple[LabelCounts, LabelCounts]]
 
 
-def compare_paired_labels(baseline: Result, pairing: Pairing) -> tuple[LabelComparison | None, LabelPairs | None]:
-    """Labels are compared when either side gave any, and both record the maintainers' own.
+def compare_paired_labels(
+    baseline: Result, candidate: Result, pairing: Pairing
+) -> tuple[LabelComparison | None, LabelPairs | None]:
+    """Labels are compared when either side gave any, and the baseline records the maintainers' own.
 
-    Both sides are scored by the baseline's account of which labels count.
+    Both sides are scored by the baseline's account of which labels count, so a candidate whose truth has lost its
+    labels is still held to them. Only format 1, which kept no answer's labels, is not.
     """
-    if not (are_scored(pairing.old) or are_scored(pairing.new)):
+    if candidate.schema_version == 1 or not (are_scored(pairing.old) or are_scored(pairing.new)):
         return None, None
     pairs = pairing.compared()
-    if not any(wanted_labels(old) is not None and wanted_labels(new) is not None for old, new in pairs):
+    if not any(wanted_labels(old) is not None for old, _ in pairs):
         return None, None
     old_units = [old for old, _ in pairs]
     new_units = [replace(old, labels=new.labels) for old, new in pairs]

@@ -93,7 +93,8 @@ def compare_benchmark_scores(
     if baseline.subject_id != candidate.subject_id and not across_agents:
         raise InputError(
             f"The baseline is of agent {baseline.subject_id!r} and the candidate of {candidate.subject_id!r}. "
-            "Score both under one --agent-id, or pass --across-agents to compare two agents."
+            "Score both under one --agent-id (in the Action, agent-id), or compare two agents with "
+            "`paretobot compare --across-agents`."
         )
     per_action = {
         action: compare_backtest_scores(

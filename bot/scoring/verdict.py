@@ -75,7 +75,7 @@ def compare_results(
     before, after = rescore(baseline.report, old_tally), rescore(candidate.report, new_tally)
     pareto = compare_with_coverage(before, after, old_tally, across_agents=across_agents)
 
-    labels, label_counts = compare_paired_labels(baseline, pairing)
+    labels, label_counts = compare_paired_labels(baseline, candidate, pairing)
     verdicts: dict[Row, Movement] = {action: moved.verdict for action, moved in pareto.per_action.items()}
     if labels:
         verdicts[LABELS] = labels.verdict

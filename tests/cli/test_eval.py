@@ -210,3 +210,18 @@ def test_a_failed_call_names_a_visible_pr(cli, entries):
     visible = entries[0]["workUnitId"]
     write_agent(f'return {{"action": "dance" if task["workUnitId"] == "{visible}" else "merge"}}')
     assert f"was for {visible}: " in cli("eval", "--agent", FUNCTION).stderr
+
+
+def test_the_benchmark_can_be_the_first_argument(cli):
+    Path(".paretobot").rename("other")
+    assert "This is try 1." in cli("eval", "other", "--agent", MERGE).stderr
+
+
+def test_a_benchmark_and_several_prs_are_told_apart(data, entries):
+    Path(".paretobot").rename("other")
+    ids = [entry["workUnitId"] for entry in entries[:2]]
+    assert [unit["workUnitId"] for unit in data("other", "--agent", MERGE, "--pr", *ids)["units"]] == ids
+
+
+def test_two_benchmarks_are_refused(cli):
+    assert "Give one." in cli("eval", ".paretobot", "--benchmark", "other", code=2).stderr

@@ -92,3 +92,16 @@ def test_an_unchanged_noisy_agent_that_labels_rarely_fails():
 
     failures = sum(not decide(judge(noisy_run(), noisy_run()), "confirmed").passes for _ in range(150))
     assert failures <= 12  # This is 5% of the runs, with room for sampling error.
+
+
+def test_a_candidate_whose_truth_lost_its_labels_is_held_to_the_baselines():
+    baseline, candidate = labelled_results((30, ["bug"], ["bug"], []))
+    for unit in candidate.units:
+        unit.evidence = None
+    assert judge(baseline, candidate).comparison.confirmed_losses == ["labels"]
+
+
+def test_a_candidate_of_format_1_is_not_said_to_have_dropped_its_labels():
+    baseline, candidate = labelled_results((30, ["bug"], ["bug"], []))
+    candidate.schema_version = 1
+    assert judge(baseline, candidate).comparison.labels is None
