@@ -126,7 +126,7 @@ def _sort_arguments(words: tuple[str, ...], benchmark: Path, prs: tuple[str, ...
     """Return the benchmark and the PRs. A bare word is one more PR after --pr, or else the benchmark's folder."""
     folders = []
     for word in words:
-        if Path(word).exists() and not (prs and parse_reference(word)):
+        if Path(word).is_dir() and not (prs and parse_reference(word)):
             folders.append(Path(word))
         elif prs:
             prs += (word,)

@@ -64,9 +64,9 @@ def confusion(old: Tally | None, new: Tally) -> Matrix:
 def describe_unscored(report: Report, unresolved: list[Answered]) -> str:
     """The report counts an answer to an unresolved PR as unscorable, which is no fault where that PR was a task."""
     text = counted(report.coverage.unresolved_excluded, "unresolved PR")
-    answered = sum(pull.answer != "silent" for pull in unresolved)
-    stray = report.coverage.unscorable_proposals - answered
-    if answered:
+    entries = sum(pull.answer != "silent" for pull in unresolved)
+    stray = report.coverage.unscorable_proposals - entries
+    if answered := entries - sum(pull.answer == "failed" for pull in unresolved):
         text += f" ({answered:,} answered, which readiness uses)"
     if stray > 0:
         text += f", {counted(stray, 'unscorable proposal')}"

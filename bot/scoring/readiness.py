@@ -5,10 +5,11 @@ from math import ceil
 from typing import Final
 
 from bot.errors import InputError
-from bot.formats.base import Action
+from bot.formats.base import MAX_FAILED_SHARE, Action
 from bot.formats.readiness import Cut, Mistake, Readiness
 from bot.formats.result import Answered, Result, Unit
 from bot.scoring.chance import ALPHA, chance_of_so_few
+from bot.scoring.scorable import silent_share
 from bot.scoring.threshold import Step, answers_needed, find_threshold, lower_bound, steps_down
 
 _DAYS_A_MONTH: Final = 365.25 / 12
@@ -24,6 +25,13 @@ def is_right(pull: Answered, action: Action) -> bool | None:
     return isinstance(pull, Unit) and pull.truth == action and pull.reversal is None
 
 
+def _count_missing_unresolved(result: Result) -> int:
+    """Count the unresolved PRs whose answer is not known. Silence is an answer from an agent that often keeps it."""
+    keeps_silent = bool(result.units) and silent_share(result) > MAX_FAILED_SHARE
+    missing = ("failed",) if keeps_silent else ("failed", "silent")
+    return sum(pull.answer in missing for pull in result.unresolved)
+
+
 def _check_complete(result: Result, action: Action) -> None:
     if result.partial:
         raise InputError(
@@ -37,6 +45,13 @@ def _check_complete(result: Result, action: Action) -> None:
             f"This result has no answers for its {unresolved:,} unresolved PRs. An automated agent would meet "
             "those too, and leaving them out flatters its precision. Run `paretobot snapshot --keep-unresolved`, "
             "and then run and score the agent again."
+        )
+    missing = _count_missing_unresolved(result)
+    if missing > MAX_FAILED_SHARE * len(result.every_pr()):
+        raise InputError(
+            f"For {missing:,} of the {len(result.unresolved):,} unresolved PRs, the call failed or there is no answer, "
+            "and leaving them out flatters the agent's precision. Run and score the agent again on every task. "
+            "Where it means to do nothing, it should answer `abstain`."
         )
     if action == "close" and any(pull.fate is None for pull in result.every_pr()):
         raise InputError(

@@ -120,3 +120,18 @@ def test_a_partial_try_is_refused():
     result.partial = "sample"
     with pytest.raises(InputError, match="partial try"):
         assess_readiness(result, "close", 0.95)
+
+
+@pytest.mark.parametrize("missing", ["failed", None])
+def test_a_result_that_lacks_many_answers_to_unresolved_prs_is_refused(missing):
+    with pytest.raises(InputError, match="For 30 of the 31 unresolved PRs"):
+        readiness_of(SURE_CLOSES, (1, None, "merged", "merge", None), (30, None, "merged", missing, None))
+
+
+def test_a_stray_failure_on_an_unresolved_pr_is_allowed():
+    assert readiness_of(SURE_CLOSES, (30, None, "merged", "merge", None), (1, None, "merged", "failed", None)).threshold
+
+
+def test_an_agent_that_speaks_only_to_close_is_judged():
+    silent = (100, "merge", "merged", None, None), (30, None, "merged", None, None)
+    assert readiness_of(SURE_CLOSES, (5, None, "closed", "close", 0.99), *silent).threshold == 0.99
