@@ -25,8 +25,9 @@ function drawOutcome(pull, wording) {
   const answer = element("strong", pull.status, wording.answer);
   const truth = element("strong", "", wording.truth);
   const line = element("div", "", "Maintainers: ", truth, " · Agent: ", wording.before, answer);
-  if (wording.flip) line.append(" ", element("span", "flip", wording.flip));
-  return element("div", "outcome", line, element("div", "quiet", wording.remarks));
+  const remarks = element("div", "quiet", wording.remarks);
+  if (wording.flip) remarks.prepend(element("span", "flip", wording.flip), " ");
+  return element("div", "outcome", line, remarks);
 }
 
 // `onToggle` is told whether the reader opened the row or closed it.

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from msgspec import json
 
 from bot.formats.base import ACTIONS
-from bot.render.text import percent
+from bot.render.text import counted, percent
 from bot.templating.sandbox import builtin_template
 
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
@@ -35,7 +35,7 @@ def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, thousands="{:,}".format, prose=_with_code_spans)
+    environment.filters.update(percent=percent, counted=counted, thousands="{:,}".format, prose=_with_code_spans)
     code = "\n".join(builtin_template(script) for script in scripts)
     page = environment.get_template(name).render(
         style=Markup(builtin_template("page.css")),

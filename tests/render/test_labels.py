@@ -60,7 +60,7 @@ def test_a_single_result_shows_the_row(render):
 
 def test_the_page_shows_the_row():
     outcome = judge(*labelled_results(DROPPED))
-    assert '<th scope="row">chosen labels</th>' in render_report(view_of(outcome), outcome, "")
+    assert '<th scope="row">chosen labels<' in render_report(view_of(outcome), outcome, "")
 
 
 def test_a_note_says_that_the_benchmark_has_no_labels():

@@ -91,7 +91,7 @@ def test_a_result_that_allows_no_readiness_says_how_to_get_it(sides):
 
 def test_labels_have_their_table():
     page = report(judge(*labelled_results((10, ["bug"], ["bug"], []))))
-    assert ">bug</th>" in page.partition('id="labels"')[2]
+    assert ">bug<" in page.partition('id="labels"')[2]
 
 
 def test_an_error_shows_its_cause_as_text():
