@@ -65,6 +65,7 @@ def compare(
             server_url=server_url,
             command=command,
             is_baseline_from_file=True,
+            file_names=(str(baseline), str(candidate)),
             reveal=reveal,
         )
         say(render_outcome(present(outcome, decision, context), outcome, format_, context, template))

@@ -77,11 +77,11 @@ def _score(out: Path, agent: str, keywords: dict[str, str], name: str) -> Result
     return result
 
 
-def _compare(baseline: Result, candidate: Result, comment: Path, report: Path) -> View:
+def _compare(baseline: Result, candidate: Result, names: tuple[str, str], comment: Path, report: Path) -> View:
     outcome = judge(baseline, candidate)
     view = present(outcome, decide(outcome, "confirmed"), RenderContext(agent=candidate.report.subject_id))
     write_text(comment, render_comment(view))
-    write_text(report, render_report(view, outcome, ""))
+    write_text(report, render_report(view, outcome, "", sources=names))
     return view
 
 
@@ -99,9 +99,11 @@ def demo(out: Path) -> None:
         "On a synthetic history, a change swaps always-merge for an agent that reads the\n"
         "author's record, and knows more labels."
     )
-    say("\n" + render_terminal(_compare(floor, track_record, out / "comment.md", out / "report.html")))
+    names = ("always-merge", "track-record")
+    say("\n" + render_terminal(_compare(floor, track_record, names, out / "comment.md", out / "report.html")))
     say("\nA second change swaps it back.")
-    say("\n" + render_opening(_compare(track_record, floor, out / "comment-worse.md", out / "report-worse.html")))
+    worse = _compare(track_record, floor, (names[1], names[0]), out / "comment-worse.md", out / "report-worse.html")
+    say("\n" + render_opening(worse))
     warn(f"\nThe two comments and the two full reports are in {out}. Start with {out / 'report.html'}.")
     readiness = ["paretobot", "readiness", str(out / "candidate.json"), "--action", "close", "--precision", "0.9"]
     warn(f"To see which of its closes could be automated, run:\n  {shlex.join(readiness)}")

@@ -23,7 +23,7 @@ def render_outcome(
     if format_ == "html":
         from bot.render.report import render_report
 
-        return render_report(view, outcome, context.server_url, reveal=context.reveal)
+        return render_report(view, outcome, context.server_url, reveal=context.reveal, sources=context.file_names)
     from bot.render.terminal import render_terminal
 
     return render_terminal(view)

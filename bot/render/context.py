@@ -58,6 +58,7 @@ class RenderContext(Struct, kw_only=True):
 
     `reveal` lists the held-out PRs like the others. Only a local command's `--reveal` sets it.
     `is_try` is for `eval`, whose newest result is the next one's baseline.
+    `file_names` are those of the baseline and the candidate, where the user gave both.
     """
 
     agent: str = ""
@@ -68,6 +69,7 @@ class RenderContext(Struct, kw_only=True):
     is_baseline_from_file: bool = False
     is_self_reported: bool = False
     is_try: bool = False
+    file_names: tuple[str, str] | None = None
     reveal: bool = False
 
     @property

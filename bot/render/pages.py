@@ -13,6 +13,7 @@ from bot.formats.base import ACTIONS
 from bot.render.text import counted, percent
 from bot.templating.sandbox import builtin_template
 
+_LINK_TO_A_RUN = re.compile(r"\[(run \d+)\]\((https?://[^\s)]+)\)")
 _CODE_SPAN = re.compile(r"(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)")
 
 
@@ -26,6 +27,11 @@ def _with_code_spans(sentence: str) -> Markup:
     return Markup(_CODE_SPAN.sub(r"<code>\2</code>", str(escape(sentence))))
 
 
+def _with_run_links(sentence: str) -> Markup:
+    """Escape a sentence that holds no outside text, and turn its Markdown links to workflow runs into links."""
+    return Markup(_LINK_TO_A_RUN.sub(r'<a href="\2">\1</a>', str(escape(sentence))))
+
+
 def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> str:
     """Render the built-in template `name`, with the style sheet and the built-in `scripts` inlined."""
     environment = Environment(
@@ -35,7 +41,9 @@ def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(percent=percent, counted=counted, thousands="{:,}".format, prose=_with_code_spans)
+    environment.filters.update(
+        percent=percent, counted=counted, thousands="{:,}".format, prose=_with_code_spans, run_links=_with_run_links
+    )
     code = "\n".join(builtin_template(script) for script in scripts)
     page = environment.get_template(name).render(
         style=Markup(builtin_template("page.css")),

@@ -97,16 +97,29 @@ def _readiness(result: Result, listing: Listing, *, reveal: bool) -> _Readiness:
     return _Readiness(view, unlisted=len(visible) - len(view.wrong))
 
 
-def render_report(view: View, outcome: Outcome, server_url: str, *, reveal: bool = False) -> str:
-    """Return the page. Held-out PRs count in its figures, but only with `reveal` is anything else of them in it."""
+def _name_sides(view: View, outcome: Outcome, sources: tuple[str, str] | None) -> tuple[str, str]:
+    if not isinstance(outcome, Compared):
+        return "", view.agent
+    baseline_id = outcome.baseline.report.subject_id
+    if sources and baseline_id == outcome.candidate.report.subject_id:
+        return one_line(sources[0]), one_line(sources[1])
+    return one_line(baseline_id), view.agent
+
+
+def render_report(
+    view: View, outcome: Outcome, server_url: str, *, reveal: bool = False, sources: tuple[str, str] | None = None
+) -> str:
+    """Return the page. Held-out PRs count in its figures, but only with `reveal` is anything else of them in it.
+
+    `sources` says where the baseline and the candidate came from. It names them where they share an agent id.
+    """
     link_base = server_url if server_url.startswith(("https://", "http://")) else ""
     listing = listing_of(outcome, RenderContext(server_url=link_base, reveal=reveal))
     candidate = result_of(outcome)
+    baseline_name, candidate_name = _name_sides(view, outcome, sources)
     if isinstance(outcome, Compared):
-        baseline_name = one_line(outcome.baseline.report.subject_id)
         tracks = _action_tracks(outcome.comparison.baseline, outcome.comparison.candidate)
     else:
-        baseline_name = ""
         tracks = _action_tracks(None, candidate.report if candidate else None)
 
     pulls = pulls_of(outcome, listing)
@@ -120,6 +133,7 @@ def render_report(view: View, outcome: Outcome, server_url: str, *, reveal: bool
         view=view,
         repositories=_name_repositories(candidate) if candidate else "",
         baseline_name=baseline_name,
+        candidate_name=candidate_name,
         is_compared=isinstance(outcome, Compared),
         tracks=tracks,
         slices=[_slice_row(one) for one in slices],

@@ -4,20 +4,22 @@ from datetime import date
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import expect
 from support.browser import HOSTILE, assert_readable, browser
 from support.builders import hold_out_newest, result_of, results_of
 from support.labelled import fated_result, labelled_results
-from support.rendering import view_of
+from support.rendering import CHECK, view_of
 
 from bot.formats.base import ACTIONS
 from bot.formats.proposals import Call
 from bot.formats.result import Evidence, Facts
 from bot.render import report_pulls
+from bot.render.context import BaselineRun, RunOnCommit
 from bot.render.report import render_report
 from bot.scoring.outcome import Failed, Scored
 from bot.scoring.verdict import judge
-from bot.storage.results import read_result
+from bot.storage.results import read_result, write_result
 
 FORMAT_1 = Path(__file__).parents[1] / "formats/1/result.json"
 in_browser = pytest.mark.slow
@@ -61,6 +63,20 @@ def test_the_heading_names_the_repository_and_both_sides():
     heading = report(outcome).partition("<h1>")[2].partition("</h1>")[0]
     assert "acme/widgets" in heading
     assert "baseline <code>old</code> → candidate <code>new</code>" in heading
+
+
+def test_two_results_of_one_agent_are_named_by_their_files(cli, sides):
+    write_result(Path("before.json"), sides[0])
+    write_result(Path("after.json"), sides[0])
+    page = cli("compare", "before.json", "after.json", "--format", "html").stdout
+    assert "baseline <code>before.json</code> → candidate <code>after.json</code>" in page
+
+
+def test_the_baselines_run_is_linked(sides):
+    outcome = judge(*sides)
+    check = replace(CHECK, baseline_run=BaselineRun(RunOnCommit(5, "b" * 40), 0, "artifact"))
+    page = render_report(view_of(outcome, check=check), outcome, "")
+    assert '<a href="https://github.com/acme/widgets/actions/runs/5">run 5</a> on bbbbbbb' in page
 
 
 def test_the_page_leads_with_the_comments_summary(sides):
