@@ -7,7 +7,7 @@ import click
 from bot.errors import ParetobotError
 
 
-@click.command()
+@click.command(short_help="Run as a GitHub Action.")
 def action() -> None:
     """Run as a GitHub Action, from INPUT_* and the runner's variables."""
     from bot.action.main import run_action

@@ -30,7 +30,9 @@ _REPO = re.compile(
 
 def formats(*names: str) -> Callable[[F], F]:
     """The `--format` option with these choices. The first is the default."""
-    return click.option("--format", "format_", type=click.Choice(names, case_sensitive=False), default=names[0])
+    return click.option(
+        "--format", "format_", type=click.Choice(names, case_sensitive=False), default=names[0], help="What to print."
+    )
 
 
 def reveal_option(command: F) -> F:

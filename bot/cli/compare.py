@@ -21,12 +21,17 @@ from bot.storage.results import read_baseline, read_result
 from bot.storage.tries import is_try
 
 
-@click.command()
+@click.command(short_help="Compare two results, and apply the gate.")
 @click.argument("baseline", type=RESULT)
 @click.argument("candidate", type=RESULT)
 @benchmark_option()
 @formats("text", "json", "markdown", "html")
-@click.option("--fail-on", type=click.Choice(get_args(FailOn), case_sensitive=False), default="confirmed")
+@click.option(
+    "--fail-on",
+    type=click.Choice(get_args(FailOn), case_sensitive=False),
+    default="confirmed",
+    help="What fails the gate: a loss beyond noise, any regression, or nothing.",
+)
 @click.option("--config", type=PATH, help="The file that holds [gate].  [default: paretobot.toml, if there is one]")
 @click.option("--across-agents", is_flag=True, help="Allow results of two different agents.")
 @click.option("--template", type=PATH, help="A Jinja template for --format markdown.")

@@ -157,7 +157,9 @@ def _sort_arguments(words: tuple[str, ...], benchmark: Path, prs: tuple[str, ...
 @click.option("--reveal", is_flag=True, help="Choose and show held-out PRs too.")
 @click.option("--list", "lists_tries", is_flag=True, help="List the tries, and run nothing.")
 @formats("text", "json", "markdown", "html")
-@click.option("--fail-on", type=click.Choice(get_args(FailOn), case_sensitive=False), help="Apply this gate.")
+@click.option(
+    "--fail-on", type=click.Choice(get_args(FailOn), case_sensitive=False), help="Apply this gate.  [default: none]"
+)
 @click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
 @agent_options
 def eval(

@@ -8,7 +8,7 @@ from bot.cli.common import reveal_option, say
 from bot.cli.tries import RESULT, benchmark_option
 
 
-@click.command()
+@click.command(short_help="Show one PR's task, truth, evidence and answers.")
 @click.argument("pr")
 @click.argument("answers", nargs=-1, type=RESULT, metavar="[RESULT or PROPOSALS]...")
 @benchmark_option(expose_value=True)

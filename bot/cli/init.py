@@ -86,7 +86,7 @@ def _remembered_agent(benchmark: Path) -> AgentOptions:
     "--agent", help="As for `paretobot run`.  [default: the one that `eval` remembers, else builtin:track-record]"
 )
 @click.option("--agent-path", "agent_paths", multiple=True, help="Only changes here make a local agent run again.")
-@click.option("--benchmark", default=".paretobot")
+@click.option("--benchmark", default=".paretobot", help="The folder that `snapshot` wrote.")
 @click.option("--shards", type=click.IntRange(1, 256), default=1, help="Spread the agent's work over this many jobs.")
 @click.option("--bot", is_flag=True, help="A read-only workflow, for use with the GitHub App.")
 @click.option("--branch", help="The branch that makes baselines.  [default: the repository's default]")

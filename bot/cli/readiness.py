@@ -53,8 +53,8 @@ def _parse_precision(ctx: click.Context, param: click.Parameter, value: str) -> 
 def readiness(path: Path, action: Action, goal: float, format_: str, server_url: str, reveal: bool) -> None:
     """Say whether an action is safe to automate.
 
-    RESULT comes from `paretobot score --out`, on a benchmark made with --keep-unresolved. The exit code is 0 whether
-    the answer is yes or no.
+    RESULT is a try, such as `last`, or a file from `paretobot score --out`. Its benchmark must have been made with
+    --keep-unresolved. The exit code is 0 whether the answer is yes or no.
     """
     result = read_result(path)
     found = assess_readiness(result, action, goal, reveal=reveal)

@@ -7,9 +7,9 @@ import click
 from bot.errors import InputError
 
 
-@click.command()
+@click.command(short_help="Run the GitHub App.")
 @click.option("--host", default="127.0.0.1", help="Use 0.0.0.0 in a container.")
-@click.option("--port", type=click.IntRange(0, 65535), default=3000)
+@click.option("--port", type=click.IntRange(0, 65535), default=3000, help="The port to listen on.")
 def serve(host: str, port: int) -> None:
     """Run the GitHub App: POST /webhook, GET /healthz and GET /metrics."""
     from bot.webhook.settings import read_settings

@@ -160,7 +160,7 @@ def _from_github(options: SnapshotOptions, rules: Config, max_wait: int, cache_d
     return _freeze_each(options, freeze_repo)
 
 
-@click.command()
+@click.command(short_help="Make or refresh a benchmark from a repository's PRs.")
 @click.argument("repos", metavar="[OWNER/REPO]...", nargs=-1, callback=_parse_repos)
 @click.option(
     "--archive",

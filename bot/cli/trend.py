@@ -12,9 +12,9 @@ from bot.storage.disk import write_files
 from bot.storage.overwrite import check_output
 
 
-@click.command()
+@click.command(short_help="Show the default branch's results over time.")
 @click.argument("repo", metavar="OWNER/REPO", callback=parse_repo)
-@click.option("--agent-id", default=DEFAULT_AGENT_ID)
+@click.option("--agent-id", default=DEFAULT_AGENT_ID, help="The agent's name, as in the Action.")
 @click.option("--limit", type=click.IntRange(1, 100), default=30, help="The newest N results; 2 requests each.")
 @click.option("--badge", "badge_path", type=PATH, help="Also write a shields.io endpoint file here.")
 @formats("text", "json", "html")
