@@ -1,28 +1,17 @@
 """`paretobot snapshot`"""
 
-import os
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Final
 
 import click
 from click.core import ParameterSource
 
-from bot.benchmarking.combine import combine
-from bot.benchmarking.freeze import Benchmark, NoTasksError, freeze
 from bot.benchmarking.refresh import check_options, plan_snapshot, stored_path
-from bot.benchmarking.rules import find_path, note_unused_tables, read_rules, rules_checksum
+from bot.benchmarking.snapshot import GitHubOptions, take_snapshot
 from bot.benchmarking.summary import summarize
 from bot.cli.common import PATH, F, default_cache_dir, parse_instant, parse_repo, say, warn
-from bot.formats.config import Config
 from bot.formats.options import SnapshotOptions, option_name
-from bot.history.holdout import WHOLE_REPOSITORY
-from bot.history.select import Scope
-from bot.render.progress import progress_bar
-from bot.sources.archive import read_archive
-from bot.storage.benchmark import check_benchmark_output, write_benchmark
 
-_LIVE_LIMIT: Final = 500
 _CLEARABLE: Final = [field for field in SnapshotOptions.__struct_fields__ if field != "repos"]
 _MAX_WAIT: Final = 900
 _LEAK_NOTE: Final = "Today's sizes, file lists and author associations are left out: they leak."
@@ -79,87 +68,6 @@ def _given_options(values: dict[str, Any], out: Path) -> dict[str, object]:
     return given
 
 
-def _scope(options: SnapshotOptions) -> Scope:
-    values = {field: getattr(options, field) for field in Scope.__struct_fields__}
-    if not (options.archives or options.limit or options.since or options.at):
-        each = " of each repository" if len(options.repos) > 1 else ""
-        warn(f"Taking the newest {_LIVE_LIMIT} settled PRs{each}; --limit or --since changes that.")
-        values["limit"] = _LIVE_LIMIT
-    return Scope(**values)
-
-
-def _holdout(options: SnapshotOptions, repo: str) -> float:
-    is_held_out = repo.lower() in {name.lower() for name in options.holdout_repos}
-    return WHOLE_REPOSITORY if is_held_out else options.holdout_share()
-
-
-def _freeze_each(options: SnapshotOptions, freeze_repo: Callable[[str], Benchmark]) -> list[Benchmark]:
-    """Training data does without a repository that is too young for it. A benchmark needs every one."""
-    benchmarks = []
-    errors = []
-    for repo in options.repos:
-        try:
-            benchmarks.append(freeze_repo(repo))
-        except NoTasksError as error:
-            if options.until is None:
-                raise
-            errors.append(str(error))
-    if not benchmarks:
-        raise NoTasksError("\n".join(errors))
-    for message in errors:
-        warn(f"One repository is left out. {message}")
-    return benchmarks
-
-
-def _from_archives(options: SnapshotOptions, rules: Config, out: Path) -> list[Benchmark]:
-    if options.diffs or options.max_history:
-        raise click.UsageError(
-            "--diffs and --max-history need GitHub, not --archive: an archive holds no code. "
-            "If the benchmark has kept one of them, clear it with --no-diffs, --no-max-history or --no-archive."
-        )
-    folders = {repo: find_path(path, out) for repo, path in zip(options.repos, options.archives, strict=True)}
-    if len({folder.resolve() for folder in folders.values()}) < len(folders):
-        raise click.UsageError("The same --archive is given twice. Pass each repository's own, in the same order.")
-
-    def freeze_repo(repo: str) -> Benchmark:
-        return freeze(
-            read_archive(folders[repo], repo),
-            _scope(options),
-            rules,
-            todays_bodies=options.todays_bodies,
-            holdout=_holdout(options, repo),
-            is_among_several=len(options.repos) > 1,
-        )
-
-    return _freeze_each(options, freeze_repo)
-
-
-def _from_github(options: SnapshotOptions, rules: Config, max_wait: int, cache_dir: Path) -> list[Benchmark]:
-    from bot.benchmarking.fetch import FetchOptions, fetch_benchmark
-    from bot.github.client import Client
-    from bot.github.login import find_api_url, find_token
-
-    api_url = find_api_url(os.environ)
-    client = Client(find_token(os.environ, api_url), api_url, max_wait, warn)
-    scope = _scope(options)
-
-    def freeze_repo(repo: str) -> Benchmark:
-        fetch_options = FetchOptions(
-            cache_dir=cache_dir,
-            max_history=options.max_history,
-            diffs=options.diffs,
-            todays_bodies=options.todays_bodies,
-            holdout=_holdout(options, repo),
-            is_among_several=len(options.repos) > 1,
-        )
-        if fetch_options.is_among_several:
-            warn(f"Reading {repo}.")
-        with progress_bar() as on_progress:
-            return fetch_benchmark(client, repo, scope, rules, fetch_options, on_progress)
-
-    return _freeze_each(options, freeze_repo)
-
-
 @click.command(short_help="Make or refresh a benchmark from a repository's PRs.")
 @click.argument("repos", metavar="[OWNER/REPO]...", nargs=-1, callback=_parse_repos)
 @click.option(
@@ -211,20 +119,6 @@ def snapshot(out: Path, max_wait: int, cache_dir: Path | None, **values: Any) ->
     check_options(plan.options)
     for note in plan.notes:
         warn(note)
-    options = plan.options
-    check_benchmark_output(out, with_diffs=options.diffs)
-    rules = read_rules(options, out)
-    checksum = rules_checksum(rules)
-    if plan.old_rules_checksum not in (None, checksum):
-        warn(f"The rules of paretobot.toml differ from those that {out} was made under. Today's are used.")
-    if options.archives:
-        parts = _from_archives(options, rules, out)
-    else:
-        parts = _from_github(options, rules, max_wait, cache_dir or default_cache_dir())
-    benchmark = combine(parts, rules)
-    benchmark.notes += note_unused_tables(rules, benchmark.snapshot.repositories())
-    benchmark.truth.options = options
-    benchmark.truth.rules_checksum = checksum
-    write_benchmark(out, benchmark.snapshot, benchmark.truth, benchmark.diffs)
+    benchmark = take_snapshot(plan, out, GitHubOptions(cache_dir or default_cache_dir(), max_wait), warn)
     say(summarize(benchmark, out))
     warn("\n".join(["", *benchmark.notes, _LEAK_NOTE]))

@@ -22,7 +22,7 @@ NOTICE = "Run `paretobot snapshot"
 def make(cli, monkeypatch):
     """Makes a benchmark from an archive that stands for a synthetic history."""
     Path("backup").mkdir()
-    monkeypatch.setattr("bot.cli.snapshot.read_archive", lambda folder, repo: synthetic_history(64))
+    monkeypatch.setattr("bot.benchmarking.snapshot.read_archive", lambda folder, repo: synthetic_history(64))
     return lambda *options, **more: cli("snapshot", "a/b", "--archive", "backup", *options, **more)
 
 
