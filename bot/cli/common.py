@@ -28,7 +28,7 @@ _REPO = re.compile(
 )
 
 
-def formats(*names: str) -> Callable[[F], F]:
+def format_option(*names: str) -> Callable[[F], F]:
     """The `--format` option with these choices. The first is the default."""
     return click.option(
         "--format", "format_", type=click.Choice(names, case_sensitive=False), default=names[0], help="What to print."
@@ -37,6 +37,13 @@ def formats(*names: str) -> Callable[[F], F]:
 
 def reveal_option(command: F) -> F:
     return click.option("--reveal", is_flag=True, help="Show held-out PRs one by one, like the others.")(command)
+
+
+def server_url_option(command: F) -> F:
+    option = click.option(
+        "--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs."
+    )
+    return option(command)
 
 
 def parse_repo(ctx: click.Context, param: click.Parameter, value: str) -> str:

@@ -5,7 +5,7 @@ from typing import get_args
 
 import click
 
-from bot.cli.common import PATH, formats, reveal_option, say, say_json, warn
+from bot.cli.common import PATH, format_option, reveal_option, say, say_json, server_url_option, warn
 from bot.cli.outcomes import apply_gate, render_outcome
 from bot.cli.tries import RESULT, benchmark_option
 from bot.errors import InputError
@@ -25,7 +25,7 @@ from bot.storage.tries import is_try
 @click.argument("baseline", type=RESULT)
 @click.argument("candidate", type=RESULT)
 @benchmark_option()
-@formats("text", "json", "markdown", "html")
+@format_option("text", "json", "markdown", "html")
 @click.option(
     "--fail-on",
     type=click.Choice(get_args(FailOn), case_sensitive=False),
@@ -35,7 +35,7 @@ from bot.storage.tries import is_try
 @click.option("--config", type=PATH, help="The file that holds [gate].  [default: paretobot.toml, if there is one]")
 @click.option("--across-agents", is_flag=True, help="Allow results of two different agents.")
 @click.option("--template", type=PATH, help="A Jinja template for --format markdown.")
-@click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
+@server_url_option
 @reveal_option
 def compare(
     baseline: Path,

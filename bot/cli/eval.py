@@ -15,7 +15,7 @@ from bot.benchmarking.propose import AgentRun, propose
 from bot.benchmarking.remember import describe_agent, recall_agent, remember_agent
 from bot.benchmarking.rules import notices_on_rules
 from bot.cli.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
-from bot.cli.common import PATH, formats, warn
+from bot.cli.common import PATH, format_option, server_url_option, warn
 from bot.cli.eval_output import Display, show_full, show_list, show_partial
 from bot.errors import AgentError, InputError
 from bot.formats.comparison import FailOn
@@ -156,11 +156,11 @@ def _sort_arguments(words: tuple[str, ...], benchmark: Path, prs: tuple[str, ...
 @click.option("--wrong", is_flag=True, help="Try only the PRs that the last try missed.")
 @click.option("--reveal", is_flag=True, help="Choose and show held-out PRs too.")
 @click.option("--list", "lists_tries", is_flag=True, help="List the tries, and run nothing.")
-@formats("text", "json", "markdown", "html")
+@format_option("text", "json", "markdown", "html")
 @click.option(
     "--fail-on", type=click.Choice(get_args(FailOn), case_sensitive=False), help="Apply this gate.  [default: none]"
 )
-@click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
+@server_url_option
 @agent_options
 def eval(
     words: tuple[str, ...],

@@ -5,24 +5,33 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import formats, say, say_json
+from bot.cli.common import format_option, say, say_json
 from bot.cli.tries import RESULT, benchmark_option
+from bot.formats.result import Result
 from bot.scoring.ranking import FLOOR, rank
 from bot.storage.results import read_result, refuse_partial
+
+
+def _by_distinct_name(results: dict[Path, Result]) -> dict[str, Result]:
+    """Name each result by its agent, and by its file too where another row would have the same name."""
+    uses = Counter([FLOOR, *(result.report.subject_id for result in results.values())])
+    named = {}
+    for path, result in results.items():
+        name = result.report.subject_id
+        named[name if uses[name] == 1 else f"{name} ({path})"] = result
+    return named
 
 
 @click.command()
 @click.argument("paths", metavar="RESULT...", nargs=-1, required=True, type=RESULT)
 @benchmark_option()
-@formats("text", "markdown", "json", "html")
+@format_option("text", "markdown", "json", "html")
 def leaderboard(paths: tuple[Path, ...], format_: str) -> None:
     """Rank several agents' results, or tries, on one benchmark."""
     results = {path: read_result(path) for path in paths}
     for path, result in results.items():
         refuse_partial(result, path)
-    uses = Counter([FLOOR, *(result.report.subject_id for result in results.values())])
-    names = {path: result.report.subject_id for path, result in results.items()}
-    board = rank({name if uses[name] == 1 else f"{name} ({path})": results[path] for path, name in names.items()})
+    board = rank(_by_distinct_name(results))
     if format_ == "json":
         say_json(board)
     else:

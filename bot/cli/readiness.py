@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import formats, reveal_option, say, say_json, warn
+from bot.cli.common import format_option, reveal_option, say, say_json, server_url_option, warn
 from bot.cli.tries import RESULT, benchmark_option
 from bot.formats.base import ACTIONS, Action
 from bot.formats.options import known_leaks
@@ -47,8 +47,8 @@ def _parse_precision(ctx: click.Context, param: click.Parameter, value: str) -> 
     callback=_parse_precision,
     help="How often the action must be right, like 0.95 or 95%.",
 )
-@formats("text", "json", "html")
-@click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
+@format_option("text", "json", "html")
+@server_url_option
 @reveal_option
 def readiness(path: Path, action: Action, goal: float, format_: str, server_url: str, reveal: bool) -> None:
     """Say whether an action is safe to automate.

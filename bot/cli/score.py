@@ -6,7 +6,7 @@ import click
 
 from bot.benchmarking.evaluate import evaluate
 from bot.benchmarking.rules import notices_on_rules
-from bot.cli.common import PATH, formats, reveal_option, say, say_json, warn
+from bot.cli.common import PATH, format_option, reveal_option, say, say_json, server_url_option, warn
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.render.context import RenderContext
@@ -29,8 +29,8 @@ def _render(result: Result, format_: str, context: RenderContext) -> str:
 @click.argument("proposals", nargs=-1, required=True, type=PATH)
 @click.option("--out", type=PATH, help="Write the result here, for `compare`.")
 @click.option("--agent-id", help="The agent's name.  [default: the proposals' subject, else agent]")
-@formats("text", "json", "html")
-@click.option("--server-url", envvar="GITHUB_SERVER_URL", default="https://github.com", help="For links to PRs.")
+@format_option("text", "json", "html")
+@server_url_option
 @reveal_option
 def score(
     benchmark: Path,
@@ -58,8 +58,5 @@ def score(
             warn(leak)
         say_json(result.report)
     else:
-        say(
-            _render(
-                result, format_, RenderContext(agent=result.report.subject_id, server_url=server_url, reveal=reveal)
-            )
-        )
+        context = RenderContext(agent=result.report.subject_id, server_url=server_url, reveal=reveal)
+        say(_render(result, format_, context))

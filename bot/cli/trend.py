@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from bot.cli.common import PATH, formats, parse_repo, say, say_json, warn
+from bot.cli.common import PATH, format_option, parse_repo, say, say_json, warn
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.storage.disk import write_files
 from bot.storage.overwrite import check_output
@@ -17,7 +17,7 @@ from bot.storage.overwrite import check_output
 @click.option("--agent-id", default=DEFAULT_AGENT_ID, help="The agent's name, as in the Action.")
 @click.option("--limit", type=click.IntRange(1, 100), default=30, help="The newest N results; 2 requests each.")
 @click.option("--badge", "badge_path", type=PATH, help="Also write a shields.io endpoint file here.")
-@formats("text", "json", "html")
+@format_option("text", "json", "html")
 def trend(repo: str, agent_id: str, limit: int, badge_path: Path | None, format_: str) -> None:
     """Show the default branch's results over time, and test for drift."""
     from bot.checks.trend import read_trend
