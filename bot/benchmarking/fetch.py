@@ -106,7 +106,7 @@ def _need_comments(history: History, selection: Selection, conventions: Conventi
 
 def _need_reviewers(asked: list[Frozen]) -> list[Pull]:
     """Reviews serve only the warning that most merges are unreviewed self-merges."""
-    merges = [item for item in asked if item.settlement.decision and item.settlement.decision.action == "merge"]
+    merges = [item for item in asked if item.settlement.outcome == "merge"]
     self_merges = [item.pull for item in merges if item.settlement.by == item.author]
     return self_merges if len(self_merges) > len(merges) / 2 else []
 

@@ -49,3 +49,9 @@ def command_behind(pull: Pull, event: Event, conventions: Conventions) -> Commen
                 if _asks_for(words, event):
                     return Comment(comment.at, comment.author, line)
     return None
+
+
+def account_behind(pull: Pull, event: Event, conventions: Conventions) -> str | None:
+    """Return whose act this was: that of whoever gave the command for it, or else the actor's own."""
+    command = command_behind(pull, event, conventions)
+    return command.author if command else event.actor

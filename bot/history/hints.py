@@ -4,60 +4,21 @@ A hint that is followed must not damage the benchmark. So it is tried first, and
 """
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from datetime import timedelta
-from typing import Final, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct, convert, to_builtins
 
 from bot.formats.base import ACTIONS
 from bot.formats.config import CONFIG_FILE, Config, RepoRules
-from bot.history.commands import command_behind
-from bot.history.conventions import Conventions, label_key
+from bot.history.conventions import Conventions
+from bot.history.hint_candidates import Candidate, Setting, find_candidates
 from bot.history.select import Frozen
-from bot.history.settle import Settlement, settle
+from bot.history.settle import settle
 from bot.history.timeline import Pull
 
-_FEWEST_PRS: Final = 5
-_MOST_AUTOMATIC_SHARE: Final = 0.2
-_FASTER_THAN_A_PERSON: Final = timedelta(seconds=30)
-
 _Rules = TypeVar("_Rules", Config, RepoRules)
-
-
-class _Setting(Struct, frozen=True):
-    """A list in `paretobot.toml`, and the condition on which a name belongs in it. The top level's `table` is empty."""
-
-    table: str
-    key: str
-    condition: str
-
-
-_REQUEST_CHANGES: Final = _Setting("labels", "request-changes", "If that asks the author for changes")
-_HOLD: Final = _Setting("labels", "hold", "If that puts a PR on hold")
-_LANDED: Final = _Setting("merge-bot", "labels", "If that marks a PR as landed")
-_BOTS: Final = _Setting("", "bots", "If that is a bot's work")
-_AGENTS: Final = _Setting(
-    "", "agents", "If those PRs were landed, describe the mark under [merge-bot]. If your own agent closed them"
-)
-
-# These are matched against whole words. A noun such as "block" or "author" says nothing by itself.
-_LABEL_WORDS: Final = {
-    _REQUEST_CHANGES: re.compile(
-        r"\b((waiting|awaiting|pending|needs?) (on |for )?(author|contributor|submitter)"
-        r"|(needs?|requires?) (more )?(changes|fix|fixes|info|information|rebase|revision|rework|tests|update|work)$"
-        r"|(author action|changes?|rebase|revision|update) (needed|requested|required))\b"
-    ),
-    _HOLD: re.compile(
-        r"\b(on hold|blocked (by|on)|(do not|don'?t) merge|pending (acceptance|decision)"
-        r"|(waiting|awaiting) (on |for )?(decision|dependency|upstream)"
-        r"|(hold|blocked|deferred|parked|paused|postponed)$)\b"
-    ),
-    _LANDED: re.compile(r"^(\w+ly )?(merged|landed)( \w+ly| by \w+)?$"),
-}
-_NEGATION: Final = re.compile(r"\b(not|no longer|un) (on hold|blocked)\b|\bpartially\b")
 
 
 class RepoTable(Struct):
@@ -67,104 +28,7 @@ class RepoTable(Struct):
     rules: RepoRules
 
 
-class _Candidate(Struct):
-    """A name that may belong in a setting, what was seen of it, and the PRs whose truth it could change."""
-
-    setting: _Setting
-    name: str
-    seen: str
-    touched: list[Frozen]
-
-
-def _label_delays(item: Frozen, login: str) -> list[timedelta]:
-    """Return how long after the PR was opened, or frozen, the account put on each of its labels."""
-    times = [event.at for event in item.pull.events if event.kind == "labeled" and event.actor == login]
-    return [at - (item.at if at >= item.at else item.pull.created_at) for at in times]
-
-
-def _involving(login: str, frozen: list[Frozen]) -> list[Frozen]:
-    def is_involved(pull: Pull) -> bool:
-        return pull.merged_by == login or any(event.actor == login for event in pull.events)
-
-    return [item for item in frozen if is_involved(item.pull)]
-
-
-def _unlisted_bots(frozen: list[Frozen], conventions: Conventions) -> list[_Candidate]:
-    """Find the accounts whose first label on other people's PRs mostly comes within seconds."""
-    labelled: Counter[str] = Counter()
-    at_once: Counter[str] = Counter()
-    for item in frozen:
-        for login in {event.actor for event in item.pull.events if event.kind == "labeled"}:
-            if login and login != item.author:
-                labelled[login] += 1
-                if min(_label_delays(item, login)) <= _FASTER_THAN_A_PERSON:
-                    at_once[login] += 1
-    return [
-        _Candidate(_BOTS, login, f"{login!r} labelled {count:,} PRs within seconds.", _involving(login, frozen))
-        for login, count in sorted(at_once.items())
-        if count >= _FEWEST_PRS and count > labelled[login] / 2 and conventions.is_person(login)
-    ]
-
-
-def _setting_for(name: str, conventions: Conventions) -> _Setting | None:
-    key = label_key(name)
-    if conventions.label_action(name) != "label" or conventions.is_landing_label(name) or _NEGATION.search(key):
-        return None
-    return next((setting for setting, words in _LABEL_WORDS.items() if words.search(key)), None)
-
-
-def _is_automatic(name: str, item: Frozen, conventions: Conventions, unlisted_bots: set[str]) -> bool:
-    """Whether the label was no person's answer to the task: it was on before the instant, or a bot put it on."""
-    for event in item.pull.events:
-        if event.kind == "labeled" and event.label == name and event.at <= item.window.end:
-            command = command_behind(item.pull, event, conventions)
-            by = command.author if command else event.actor
-            if event.at <= item.at or conventions.is_bot(by) or by in unlisted_bots:
-                return True
-    return False
-
-
-def _labels(frozen: list[Frozen], conventions: Conventions, unlisted_bots: set[str]) -> list[_Candidate]:
-    uses: dict[str, list[Frozen]] = defaultdict(list)
-    for item in frozen:
-        events = [event for event in item.pull.events if event.kind == "labeled" and event.at <= item.window.end]
-        for name in {event.label for event in events}:
-            uses[name].append(item)
-    candidates = []
-    for name, items in sorted(uses.items()):
-        setting = _setting_for(name, conventions)
-        if setting is None or len(items) < _FEWEST_PRS:
-            continue
-        automatic = sum(_is_automatic(name, item, conventions, unlisted_bots) for item in items)
-        # A landing mark reports a fact, so it is as good from a bot. A decision must be a person's.
-        if setting is _LANDED or automatic <= _MOST_AUTOMATIC_SHARE * len(items):
-            seen = f"The label {name!r} was put on {len(items):,} PRs."
-            candidates.append(_Candidate(setting, name, seen, _with_label(name, frozen)))
-    return candidates
-
-
-def _with_label(name: str, frozen: list[Frozen]) -> list[Frozen]:
-    """A setting matches other spellings of the label too, and matches it after a status prefix."""
-    key = label_key(name)
-    return [item for item in frozen if any(label_key(event.label).endswith(key) for event in item.pull.events)]
-
-
-def _closers(frozen: list[Frozen], conventions: Conventions) -> list[_Candidate]:
-    """Find the bots that close many PRs."""
-    closers = Counter(item.settlement.by for item in frozen if _outcome(item.settlement) == "close")
-    frequent = max(_FEWEST_PRS, len(frozen) // 100)
-    return [
-        _Candidate(_AGENTS, login, f"{login!r} closed {count:,} PRs.", _involving(login, frozen))
-        for login, count in closers.most_common()
-        if login and count >= frequent and conventions.is_bot(login)
-    ]
-
-
-def _outcome(settlement: Settlement) -> str:
-    return settlement.decision.action if settlement.decision else "unresolved"
-
-
-def _extend(config: _Rules, setting: _Setting, names: Iterable[str]) -> tuple[_Rules, list[str]]:
+def _extend(config: _Rules, setting: Setting, names: Iterable[str]) -> tuple[_Rules, list[str]]:
     """Return the configuration with these names added to the setting, and the setting's whole new value."""
     content = to_builtins(config)
     table: dict[str, list[str]] = content[setting.table] if setting.table else content
@@ -172,19 +36,19 @@ def _extend(config: _Rules, setting: _Setting, names: Iterable[str]) -> tuple[_R
     return convert(content, type(config)), table[setting.key]
 
 
-def _shifts(candidates: list[_Candidate], conventions: Conventions, pulls: list[Pull]) -> Counter[str]:
+def _shifts(candidates: list[Candidate], conventions: Conventions, pulls: list[Pull]) -> Counter[str]:
     """Settle the touched PRs again with the candidates of one setting, and count what each outcome gains or loses."""
     config, _ = _extend(conventions.config, candidates[0].setting, (candidate.name for candidate in candidates))
     extended = Conventions(config, pulls)
     touched = {item.pull.number: item for candidate in candidates for item in candidate.touched}
     shifts: Counter[str] = Counter()
     for item in touched.values():
-        shifts[_outcome(item.settlement)] -= 1
-        shifts[_outcome(settle(item.pull, item.window, extended))] += 1
+        shifts[item.settlement.outcome] -= 1
+        shifts[settle(item.pull, item.window, extended).outcome] += 1
     return shifts
 
 
-def _place(setting: _Setting, own: RepoTable | None) -> str:
+def _place(setting: Setting, own: RepoTable | None) -> str:
     path = ["repos", json.dumps(own.repo)] if own else []
     if setting.table:
         path.append(setting.table)
@@ -192,7 +56,7 @@ def _place(setting: _Setting, own: RepoTable | None) -> str:
 
 
 def _describe(
-    candidates: list[_Candidate],
+    candidates: list[Candidate],
     counts: Counter[str],
     conventions: Conventions,
     pulls: list[Pull],
@@ -225,11 +89,9 @@ def find_hints(
 
     `pulls` is the whole history, which shows who the maintainers are. Without `own`, the hints are for the top level.
     """
-    bots = _unlisted_bots(frozen, conventions)
-    labels = _labels(frozen, conventions, {bot.name for bot in bots})
-    by_setting: dict[_Setting, list[_Candidate]] = defaultdict(list)
-    for candidate in (*bots, *labels, *_closers(frozen, conventions)):
+    by_setting: dict[Setting, list[Candidate]] = defaultdict(list)
+    for candidate in find_candidates(frozen, conventions):
         if any(_shifts([candidate], conventions, pulls).values()):
             by_setting[candidate.setting].append(candidate)
-    counts = Counter(_outcome(item.settlement) for item in frozen)
+    counts = Counter(item.settlement.outcome for item in frozen)
     return [_describe(candidates, counts, conventions, pulls, own) for candidates in by_setting.values()]

@@ -34,6 +34,11 @@ class Settlement(Struct, gc=False, kw_only=True):
     events: list[Happening] = []
     labels: list[str] = []
 
+    @property
+    def outcome(self) -> str:
+        """The action that settled the PR, or `unresolved`."""
+        return self.decision.action if self.decision else "unresolved"
+
 
 def _merge(pull: Pull, endings: list[Ending], window: Window, *, takes_first: bool) -> Decision | None:
     if pull.merged_at is not None and pull.merged_at in window:

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from bot.history.acts import Window
-from bot.history.commands import command_behind
+from bot.history.commands import account_behind
 from bot.history.conventions import Conventions
 from bot.history.rewind import labels_at
 from bot.history.timeline import Event, Pull
@@ -21,8 +21,7 @@ class Vocabulary(Struct):
 
 def _is_a_persons(labelling: Event, pull: Pull, conventions: Conventions) -> bool:
     """A label that a bot put on at someone's command is that person's."""
-    command = command_behind(pull, labelling, conventions)
-    return conventions.is_person(command.author if command else labelling.actor)
+    return conventions.is_person(account_behind(pull, labelling, conventions))
 
 
 def find_vocabulary(pulls: Iterable[Pull], conventions: Conventions) -> Vocabulary:

@@ -20,7 +20,7 @@ def _dominant_action(counts: Counter[Action]) -> str | None:
 
 
 def _unreviewed_self_merges(frozen: list[Frozen]) -> str | None:
-    merges = [item for item in frozen if item.settlement.decision and item.settlement.decision.action == "merge"]
+    merges = [item for item in frozen if item.settlement.outcome == "merge"]
     unreviewed = sum(item.settlement.by == item.author and item.pull.is_reviewed is False for item in merges)
     if unreviewed <= len(merges) / 2:
         return None
