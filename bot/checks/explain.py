@@ -6,7 +6,7 @@ from bot.checks.review import Review
 from bot.errors import InputError
 from bot.formats.references import resolve_pr
 from bot.render.explanation import Dossier, NamedAnswer, dossier_of, explain_pr
-from bot.render.flips import server_without_backlinks
+from bot.render.links import server_without_backlinks
 from bot.render.listing import held_out_ids
 from bot.render.markdown import MAX_BYTES, render_builtin
 from bot.render.text import TrustedText

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Final, NamedTuple
 
 from bot.errors import InputError
-from bot.formats.base import repos_of
+from bot.formats.base import repo_of, repos_of
 from bot.masking import quote_start
 
 _REFERENCE: Final = re.compile(
@@ -77,6 +77,6 @@ def resolve_pr(text: str, work_unit_ids: Iterable[str]) -> str | None:
         raise InputError(f"{quote_start(text)} names no PR. Write 123, #123, owner/repo#123 or the PR's address.")
     matches = sorted(id_ for id_ in ids if id_.endswith(f"#{reference.number}"))
     if reference.repo is not None:
-        matches = [id_ for id_ in matches if id_.rpartition("#")[0].lower() == reference.repo.lower()]
+        matches = [id_ for id_ in matches if repo_of(id_).lower() == reference.repo.lower()]
     _refuse_ambiguous(reference.number, matches)
     return matches[0] if matches else None

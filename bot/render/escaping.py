@@ -5,7 +5,7 @@ from typing import Any
 from jinja2 import Undefined
 from jinja2.runtime import BlockReference, Context, Macro
 
-from bot.render.text import TrustedText, code_span, longest_backtick_run, printable
+from bot.render.text import TrustedText, code_block, code_span
 from bot.templating.sandbox import Sandbox
 
 
@@ -16,9 +16,7 @@ def _escape(value: object) -> object:
 
 
 def _code_block(lines: list[str]) -> TrustedText:
-    text = printable("\n".join(lines))
-    fence = "`" * max(3, longest_backtick_run(text) + 1)
-    return TrustedText(f"{fence}\n{text}\n{fence}")
+    return TrustedText(code_block("\n".join(lines)))
 
 
 def _unbroken(text: str) -> str:

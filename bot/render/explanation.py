@@ -13,7 +13,7 @@ from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
 from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Answered, Evidence, Facts, Unit
 from bot.formats.truth import OVERRIDDEN, Happening
-from bot.render.flips import pull_url
+from bot.render.links import pull_url
 from bot.render.text import TrustedText, counted, one_line, printable
 
 # A line is its pieces, joined without spaces. A piece that is no `TrustedText` is outside text, and must be escaped.

@@ -1,6 +1,5 @@
 """The PRs that an author should look at, the most harmful first."""
 
-import re
 from collections.abc import Sequence
 from heapq import nsmallest
 from typing import Final
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 
 from bot.formats.base import ACTIONS
 from bot.formats.result import Unit
+from bot.render.links import pull_name, pull_url, server_without_backlinks
 from bot.render.listing import Listing
 from bot.render.text import TrustedText, one_line
 from bot.render.view import Flip, Group
@@ -18,21 +18,10 @@ MOST_LISTED: Final = 50
 FIXED: Final = "Fixed"
 _MOST_WRONG_LISTED: Final = 10
 _REVERSALS: Final = {"reversal_reverted": ", later reverted", "reversal_reopened": ", later reopened", None: ""}
-_WORK_UNIT: Final = re.compile(r"(?P<repo>[\w.-]+/[\w.-]+)#(?P<number>\d{1,18})", re.ASCII)
+
 
 # A PR's answer in the baseline, if it is shown, and in the candidate.
 _Answers = tuple[Unit | None, Unit]
-
-
-def pull_url(server_url: str, work_unit_id: str) -> str:
-    """Return the PR's page, or nothing where the server or the id does not give one."""
-    match = _WORK_UNIT.fullmatch(work_unit_id)
-    return f"{server_url}/{match['repo']}/pull/{match['number']}" if server_url and match else ""
-
-
-def server_without_backlinks(server_url: str) -> str:
-    """Return where a comment can link to a PR without leaving a backlink on it. Only github.com has such a place."""
-    return "https://redirect.github.com" if server_url.rstrip("/") == "https://github.com" else ""
 
 
 def describe_truth(unit: Unit) -> str:
@@ -40,12 +29,11 @@ def describe_truth(unit: Unit) -> str:
 
 
 def describe_flip(old: Unit | None, new: Unit, listing: Listing) -> Flip:
-    match = _WORK_UNIT.fullmatch(new.work_unit_id)
     votes = new.call.votes if new.call else ()
     record = f" (right {votes.count(new.truth)} of {len(votes)})" if votes else ""
     return Flip(
         id=one_line(new.work_unit_id),
-        name=f"#{match['number']}" if match and not listing.has_several_repos else one_line(new.work_unit_id),
+        name=pull_name(new.work_unit_id, with_repo=listing.has_several_repos),
         url=TrustedText(pull_url(server_without_backlinks(listing.server_url), new.work_unit_id)),
         title=one_line(new.title, 100),
         truth=TrustedText(describe_truth(new)),

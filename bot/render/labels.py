@@ -15,6 +15,7 @@ _LONGEST_NAME: Final = 50
 
 
 def _wanted(score: Score) -> int:
+    """Count the PRs that maintainers put the label on."""
     return score.true_positive + score.false_negative
 
 

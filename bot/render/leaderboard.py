@@ -9,9 +9,9 @@ from bot.render.cost_chart import cost_chart, dollars
 from bot.render.markdown import render_builtin
 from bot.render.pages import render_page
 from bot.render.terminal import draw, table
-from bot.render.text import TrustedText, counted, listed, one_line, percent
+from bot.render.text import SCORE_DEFINITION, TrustedText, counted, listed, one_line, percent
 
-_SCORE_KEY: Final = "The score is the gate's: the mean F1 of the actions, with an unanswered PR as a miss."
+_SCORE_KEY: Final = f"The score is the gate's: {SCORE_DEFINITION}."
 _TIE_KEY: Final = "≈ marks the best and all that cannot be told from it."
 _BEST_BUY_KEY: Final = "★ marks a best buy: no other agent scores as much for less, or more for as little."
 _PARTIAL_KEY: Final = "A partial cost is the mean of only those PRs for which the agent reported one."
@@ -117,4 +117,4 @@ def render_leaderboard(board: Leaderboard, format_: str) -> str:
         return render_builtin("leaderboard.md.j2", repos=board.repos, **content)
     costed = [entry for entry in entries if entry.standing.cost_per_pr is not None]
     chart = cost_chart([entry.standing for entry in costed]) if costed else None
-    return render_page("leaderboard.html.j2", "", title=_title(board), costed=costed, chart=chart, **content)
+    return render_page("leaderboard.html.j2", scripts=(), title=_title(board), costed=costed, chart=chart, **content)

@@ -11,6 +11,7 @@ from bot.render.flips import FIXED, flip_groups, repeat_groups, wrong_groups
 from bot.render.labels import compared_labels, lone_labels
 from bot.render.listing import listing_of
 from bot.render.notes import write_notes
+from bot.render.reasons import write_reasons
 from bot.render.repositories import compared_repositories, explain_whole_score, lone_repositories
 from bot.render.text import TrustedText, one_line
 from bot.render.unresolved import describe_unresolved
@@ -94,7 +95,7 @@ def present(outcome: Outcome, decision: Decision | None, context: RenderContext)
         ruling=sentences.ruling(decision),
         assessment=TrustedText(assessment),
         passes=passes,
-        reasons=sentences.reasons(outcome, decision),
+        reasons=write_reasons(outcome, decision),
         is_brief=passes and status == "no_real_change",
         verdict=TrustedText(outcome.verdict),
         mark=sentences.verdict_mark(outcome),

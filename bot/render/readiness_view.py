@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 
 from bot.formats.readiness import Cut, Mistake, Readiness
 from bot.render.charts import Chart, Marker, Series, percent_axis
-from bot.render.flips import pull_url
+from bot.render.links import pull_url
 from bot.render.text import counted, one_line, percent
 
 _FATES: Final = {"merged": "merged", "open": "still open", "closed": "closed", "unknown": "fate unknown", None: ""}
@@ -150,10 +150,9 @@ def _outcome(mistake: Mistake) -> str:
 
 
 def _wrong_pull(mistake: Mistake, server_url: str) -> WrongPull:
-    is_web_address = server_url.startswith(("https://", "http://"))
     return WrongPull(
         id=one_line(mistake.work_unit_id),
-        url=pull_url(server_url.rstrip("/"), mistake.work_unit_id) if is_web_address else "",
+        url=pull_url(server_url, mistake.work_unit_id),
         title=one_line(mistake.title),
         outcome=_outcome(mistake),
         confidence="" if mistake.confidence is None else _exact(mistake.confidence),

@@ -113,8 +113,7 @@ def render_report(
 
     `sources` says where the baseline and the candidate came from. It names them where they share an agent id.
     """
-    link_base = server_url if server_url.startswith(("https://", "http://")) else ""
-    listing = listing_of(outcome, RenderContext(server_url=link_base, reveal=reveal))
+    listing = listing_of(outcome, RenderContext(server_url=server_url, reveal=reveal))
     candidate = result_of(outcome)
     baseline_name, candidate_name = _name_sides(view, outcome, sources)
     if isinstance(outcome, Compared):

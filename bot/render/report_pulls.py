@@ -12,7 +12,8 @@ from bot.formats.base import ACTIONS, Answer, repo_of
 from bot.formats.options import SnapshotOptions
 from bot.formats.result import Unit
 from bot.render.explanation import NamedAnswer, dossier_of, explain_pr
-from bot.render.flips import describe_truth, pull_url
+from bot.render.flips import describe_truth
+from bot.render.links import pull_url
 from bot.render.listing import Listing
 from bot.render.text import one_line
 from bot.scoring.outcome import Compared, Outcome, result_of

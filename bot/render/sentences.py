@@ -1,12 +1,12 @@
-"""The outcome in plain words: whether the change may be merged, and why."""
+"""The outcome in plain words: its leading word, its summary, and whether the change may be merged."""
 
-from collections.abc import Iterable
 from typing import Final
 
 from bot.formats.comparison import LABELS, SCORE, Comparison, Metric
-from bot.render.text import CHOSEN_LABELS, TrustedText, code_span, counted, listed, name_rows, percent
-from bot.render.unseen import describe_gains, describe_newcomers, describe_overfit, newcomers_of
-from bot.scoring.assessment import Assessed, is_named, measure
+from bot.render.metrics import name_metric
+from bot.render.text import TrustedText, counted, describe_movement, name_rows, percent
+from bot.render.unseen import describe_newcomers, describe_overfit, newcomers_of
+from bot.scoring.assessment import measure
 from bot.scoring.gate import Decision
 from bot.scoring.multiclass import tally_units
 from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Pending, Scored, Uncompared, is_partial
@@ -70,20 +70,6 @@ def verdict_mark(outcome: Outcome) -> TrustedText:
     return icon(outcome.verdict)
 
 
-def name_metric(metric: Metric) -> str:
-    if metric == SCORE:
-        return "the score"
-    figure = "F1" if metric.measure == "f1" else metric.measure
-    return f"the {figure} of the {CHOSEN_LABELS}" if metric.subject == LABELS else f"{metric.subject} {figure}"
-
-
-def name_metrics(metrics: Iterable[Metric]) -> str:
-    """Name the actions' figures. An F1 is named only where neither of its two parts says the same already."""
-    of_actions = [metric for metric in metrics if metric != SCORE]
-    explained = {metric.subject for metric in of_actions if metric.measure != "f1"}
-    return listed([name_metric(one) for one in of_actions if one.measure != "f1" or one.subject not in explained])
-
-
 def _describe_scores(outcome: Compared) -> str:
     scores = outcome.comparison.score
     before, after = percent(scores.baseline), percent(scores.candidate)
@@ -102,8 +88,7 @@ def _describe_change(outcome: Compared) -> str:
     if not _has_labels([*outcome.losses, *outcome.gains]):
         return scores
     f1 = Metric(LABELS, "f1")
-    before, after = percent(measure(outcome, f1, "old")), percent(measure(outcome, f1, "new"))
-    movement = f"stays at {after}" if before == after else f"went from {before} to {after}"
+    movement = describe_movement(measure(outcome, f1, "old"), measure(outcome, f1, "new"))
     return f"{scores}, and {name_metric(f1)} {movement}"
 
 
@@ -112,12 +97,11 @@ def _summarize_partial(outcome: Compared) -> str:
     if not outcome.pairing.old:
         return "the two results have no PR in common."
     scores = outcome.comparison.score
-    before, after = percent(scores.baseline), percent(scores.candidate)
-    movement = f"stays at {after}" if before == after else f"went from {before} to {after}"
+    movement = describe_movement(scores.baseline, scores.candidate)
     return f"on the {counted(len(outcome.pairing.old), 'PR')} in common, the score {movement}."
 
 
-def _summarize_unseen(outcome: Compared, decision: Decision | None) -> str | None:
+def summarize_unseen(outcome: Compared, decision: Decision | None) -> str | None:
     """Return the summary where it is the unseen PRs that gave the leading word."""
     word, held_out, newcomers = status(outcome, decision), outcome.comparison.held_out, newcomers_of(outcome)
     if word == "overfit" and held_out:
@@ -156,7 +140,7 @@ def _summarize(outcome: Outcome) -> str:
 
 def summary(outcome: Outcome, decision: Decision | None = None) -> TrustedText:
     """Return the sentence that follows the leading word."""
-    on_unseen = _summarize_unseen(outcome, decision) if isinstance(outcome, Compared) else None
+    on_unseen = summarize_unseen(outcome, decision) if isinstance(outcome, Compared) else None
     return TrustedText(on_unseen or _summarize(outcome))
 
 
@@ -181,66 +165,6 @@ def _rule(decision: Decision) -> str:
 def ruling(decision: Decision | None) -> TrustedText:
     """Say whether the check passes, and why if that is not what the leading word suggests."""
     return TrustedText(_rule(decision) if decision else "")
-
-
-def _explain_standing(outcome: Compared, assessed: Assessed, decision: Decision) -> str:
-    sentence = f"Fell beyond noise: {name_metrics(assessed.standing)}."
-    if collapsed := outcome.comparison.collapsed_actions:
-        return f"{sentence} No right answer is left for {name_rows(collapsed)}."
-    if assessed.assessment != "trade" or SCORE not in outcome.gains:
-        return sentence
-    if any(loss.measure == "f1" and loss.subject != LABELS for loss in outcome.losses):
-        return f"{sentence} A gain in one action never pays for a loss in another."
-    if Metric(LABELS, "f1") in assessed.standing:
-        return f"{sentence} A higher score never pays for worse labels."
-    protected = [loss for loss in assessed.standing if is_named(loss, decision.policy.protect)]
-    return f"{sentence} The gate protects {name_metrics(protected)}, so no gain pays for that."
-
-
-def _reasons_in_parts(outcome: Compared, decision: Decision | None) -> list[str]:
-    """Say what the figures for the whole benchmark hide, unless the summary has said it."""
-    comparison = outcome.comparison
-    lines = []
-    if losses := outcome.held_out_losses:
-        fell = name_metrics(losses) or name_metric(SCORE)
-        lines.append(f"Fell beyond noise on the held-out PRs: {fell}.")
-    fallen = listed([code_span(one.repo) for one in comparison.repositories if one.fell])
-    if fallen and (comparison.score.candidate or 0) > (comparison.score.baseline or 0):
-        lines.append(f"The score rose on the whole, but fell beyond noise in {fallen}.")
-    elif fallen and SCORE not in outcome.losses:
-        lines.append(f"The score fell beyond noise in {fallen}.")
-    if _summarize_unseen(outcome, decision):
-        return lines
-    if newcomers := newcomers_of(outcome):
-        sentence = describe_newcomers(outcome, newcomers, decision)
-        lines.append(sentence[0].upper() + sentence[1:])
-    if comparison.held_out and (gains := describe_gains(comparison.held_out)):
-        lines.append(gains)
-    return lines
-
-
-def reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedText]:
-    """Say what moved beyond noise, and what the gate made of each loss."""
-    if not isinstance(outcome, Compared) or status(outcome, decision) == "partial":
-        return []
-    lines = []
-    assessed = decision.assessed if decision else None
-    if decision and assessed:
-        if assessed.standing:
-            lines.append(_explain_standing(outcome, assessed, decision))
-        for floor in assessed.broken_floors:
-            name = name_metric(Metric.parse(floor.metric))
-            lines.append(f"Below its floor of {percent(floor.floor)}: {name}, at {percent(floor.value)}.")
-    elif fell := name_metrics(outcome.losses):
-        lines.append(f"Fell beyond noise: {fell}.")
-    is_overfit = outcome.comparison.held_out is not None and outcome.comparison.held_out.is_overfit
-    if not is_overfit and (rose := name_metrics(outcome.gains)):
-        lines.append(f"Rose beyond noise: {rose}.")
-    if assessed and assessed.outweighed:
-        lines.append(f"Fell beyond noise, but outweighed by the higher score: {name_metrics(assessed.outweighed)}.")
-    if assessed and assessed.unwatched:
-        lines.append(f"Fell beyond noise, but not watched by the gate: {name_metrics(assessed.unwatched)}.")
-    return [TrustedText(line) for line in (*lines, *_reasons_in_parts(outcome, decision))]
 
 
 def _explain_verdict(comparison: Comparison) -> str:

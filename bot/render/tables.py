@@ -7,7 +7,7 @@ from typing import Final
 from bot.formats.base import ACTIONS, Action, Answer
 from bot.formats.result import Answered, Report, Unit
 from bot.render.rows import arrow, rates
-from bot.render.text import TrustedText, counted, percent
+from bot.render.text import SCORE_DEFINITION, TrustedText, counted, percent
 from bot.render.view import Figure, Matrix
 from bot.scoring.multiclass import Tally, always_merge, rescore
 from bot.scoring.score import score_of
@@ -83,7 +83,7 @@ def details(report: Report, tally: Tally, unresolved: list[Answered]) -> list[Fi
     floor = always_merge(tally)
     floor_accuracy = rescore(report, floor).micro.accuracy
     lines = {
-        "Score": "the mean F1 of the actions, with an unanswered PR as a miss",
+        "Score": SCORE_DEFINITION,
         "Always-merge would score": f"{percent(score_of(floor))}, with an accuracy of {percent(floor_accuracy)}",
         "Answers": answered,
         "Not scored": describe_unscored(report, unresolved),

@@ -1,4 +1,4 @@
-"""Keeping outside text as text: titles, reasons, labels, ids and error messages."""
+"""Keeps outside text as text, be it a title, a reason or an error, and words the lists and figures around it."""
 
 import re
 import string
@@ -8,6 +8,7 @@ from bot.formats.comparison import LABELS
 
 # How every display names the subject `labels`, which a reader could take for the action `label`.
 CHOSEN_LABELS = "chosen labels"
+SCORE_DEFINITION = "the mean F1 of the actions, with an unanswered PR as a miss"
 _ZERO_WIDTH_SPACE = "\u200b"
 # Control characters, line separators, and the marks that reverse the direction of text.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -34,7 +35,7 @@ def one_line(text: str, width: int = 200) -> str:
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
-def longest_backtick_run(text: str) -> int:
+def _longest_backtick_run(text: str) -> int:
     """A Markdown fence around the text must be longer than this."""
     return max((len(run) for run in re.findall("`+", text)), default=0)
 
@@ -50,8 +51,14 @@ def code_span(text: str) -> str:
         return f"<code>{escaped}</code>"
     if "`" not in line:
         return f"`{line}`"
-    fence = "`" * (longest_backtick_run(line) + 1)
+    fence = "`" * (_longest_backtick_run(line) + 1)
     return f"{fence} {line} {fence}"
+
+
+def code_block(text: str) -> str:
+    """Markdown that shows the text with its line breaks, inside a fence that the text cannot close."""
+    fence = "`" * max(3, _longest_backtick_run(text) + 1)
+    return f"{fence}\n{printable(text)}\n{fence}"
 
 
 def listed(items: list[str]) -> str:
@@ -73,3 +80,9 @@ def counted(count: int, noun: str) -> str:
 
 def percent(value: float | None, digits: int = 1) -> str:
     return "n/a" if value is None else f"{value:.{digits}%}"
+
+
+def describe_movement(baseline: float | None, candidate: float | None) -> str:
+    """Say how a rate moved: "stays at 80.0%" or "went from 80.0% to 82.5%"."""
+    before, after = percent(baseline), percent(candidate)
+    return f"stays at {after}" if before == after else f"went from {before} to {after}"

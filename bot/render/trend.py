@@ -10,12 +10,11 @@ from bot.formats.comparison import LABELS, SCORE, Metric
 from bot.formats.standings import Loss, Point, Trend, Unreadable
 from bot.render.pages import render_page
 from bot.render.terminal import draw, table
-from bot.render.text import CHOSEN_LABELS, counted, one_line, percent
+from bot.render.text import CHOSEN_LABELS, SCORE_DEFINITION, counted, one_line, percent
 from bot.render.trend_charts import action_charts, actions_of, score_chart
 
 _SCORE_KEY: Final = (
-    "The score is the gate's: the mean F1 of the actions, with an unanswered PR as a miss. "
-    "Each assessment is the gate's, against the readable result before."
+    f"The score is the gate's: {SCORE_DEFINITION}. Each assessment is the gate's, against the readable result before."
 )
 _ACTIONS_KEY: Final = "Each action's precision and recall count only the PRs that the agent answered."
 _TERMINAL_STYLES: Final = {"regressed": "red", "improved": "green", "unknown": "yellow", "": ""}

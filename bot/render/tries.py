@@ -5,8 +5,10 @@ from typing import Final
 
 from msgspec import Struct
 
+from bot.formats.base import repos_of
 from bot.formats.result import Answered, Result, Unit
-from bot.render.text import code_span, counted, longest_backtick_run, one_line, percent, printable
+from bot.render.links import pull_name
+from bot.render.text import code_block, code_span, counted, one_line, percent, printable
 from bot.storage.tries import Try
 
 _HOW_CHOSEN: Final = {"sample": "in a sample", "named": "that you named", "wrong": "that the earlier try missed"}
@@ -56,13 +58,13 @@ def present_partial(
     result: Result, against: Try | None, before: Mapping[str, Answered], passages: list[Passage]
 ) -> Sheet:
     """Set each PR's answer beside the one in `before`, which holds the answers of the try `against`."""
-    repos = {pr.work_unit_id.rpartition("#")[0] for pr in result.every_pr()}
+    has_several_repos = len(repos_of([pr.work_unit_id for pr in result.every_pr()])) > 1
     rows = []
     for pr in result.every_pr():
         old = before.get(pr.work_unit_id)
         truth = pr.truth if isinstance(pr, Unit) else "unresolved"
         earlier = [_answer(old)] if against else []
-        name = pr.work_unit_id if len(repos) > 1 else f"#{pr.work_unit_id.rpartition('#')[2]}"
+        name = pull_name(pr.work_unit_id, with_repo=has_several_repos)
         about = f"{one_line(pr.title, 60)} — {pr.reason}" if pr.reason else pr.title
         cells = [name, truth, *earlier, _answer(pr), _mark(pr, old), about]
         rows.append([one_line(cell) for cell in cells])
@@ -116,8 +118,7 @@ def _as_markdown(sheet: Sheet) -> str:
         rule = [":--" for _ in sheet.columns]
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [sheet.columns, rule, *cells]))
     for passage in sheet.passages:
-        fence = "`" * max(3, longest_backtick_run(passage.text) + 1)
-        blocks += [code_span(passage.heading), f"{fence}\n{printable(passage.text)}\n{fence}"]
+        blocks += [code_span(passage.heading), code_block(passage.text)]
     return "\n\n".join(blocks)
 
 

@@ -1,14 +1,13 @@
 """In words, how the agent does on PRs that its author has not seen: the held-out ones, and those of a refresh."""
 
 from bot.formats.comparison import HeldOut, Newcomers, Part
-from bot.render.text import counted, percent
+from bot.render.text import counted, describe_movement, percent
 from bot.scoring.gate import Decision
 from bot.scoring.outcome import Compared, is_partial
 
 
 def _movement(part: Part, kind: str) -> str:
-    before, after = percent(part.accuracy.baseline), percent(part.accuracy.candidate)
-    movement = f"stays at {after}" if before == after else f"went from {before} to {after}"
+    movement = describe_movement(part.accuracy.baseline, part.accuracy.candidate)
     return f"{movement} on the {counted(part.prs, f'{kind} PR')}"
 
 
