@@ -19,6 +19,7 @@ class Identity(NamedTuple):
 
 
 _VERSION: Final = rb'\{\s*"schemaVersion": ?\d+,\s*'
+_TRY_FIELDS: Final = rb'\s*"number": ?\d+,[^\0]{0,2000}"answersChecksum":'
 _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
     ("proposals", rb'\{"pr":(\d+|"[^"]+"),[^\n]*"paretobot":\{'),
     ("result", _VERSION + rb'"report":'),
@@ -28,7 +29,12 @@ _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
     ("report", _VERSION + rb'"subjectId": ?"(\\.|[^"\\])+",\s*"action": ?"\w+",\s*"goal":'),
     ("report", rb"<!doctype html>\r?\n[^\0]{0,500}<title>paretobot: "),
     ("report", rb"(\S+ )?\*\*paretobot: [\w ]+\*\*"),
-    ("report", rb"\*\*Leaderboard on [\d,]+ settled"),
+    ("report", rb"\*\*Leaderboard on [\d,]+ settled"),  # Release 0.1.0 wrote this.
+    ("report", rb"\*\*Leaderboard\*\*[^\n]*\s+Benchmark [0-9a-f]{12}: "),
+    ("report", rb"\*\*Partial try: [\d,]+ PRs? "),
+    ("report", rb"\*\*Tries\*\*\s+(\| Try \| Name \||A star marks |There is none yet)"),
+    ("report", rb'\{\s*"try": ?\{' + _TRY_FIELDS),
+    ("report", rb"\[\s*\{" + _TRY_FIELDS),
     ("badge", _VERSION + rb'"label": ?"paretobot",'),
 ]
 # The keys that give away JSON which a user wrote or reformatted. The first match decides.

@@ -11,6 +11,7 @@ from support.serving import served
 from tenacity import wait_none
 
 from bot.agents import runner
+from bot.storage.kinds import identify
 
 TRUTH = Path(".paretobot/truth.json")
 MERGE, RECORD = "builtin:always-merge", "builtin:track-record"
@@ -87,6 +88,7 @@ def test_an_agent_that_came_with_the_checkout_is_not_run(cli, two_tries):
 def test_a_new_agent_drops_the_old_options(cli, model):
     cli("eval", "--agent", "openai:m", "--prompt", "p.j2", "--sample", 5)
     cli("eval", "--agent", MERGE)
+    assert json.loads(Path(".paretobot/tries/agent.json").read_text()) == {"agent": MERGE}
 
 
 def test_a_mistyped_agent_does_not_replace_the_remembered_one(cli, two_tries):
@@ -154,7 +156,8 @@ def test_a_partial_result_is_no_baseline(cli, data, two_tries, command):
 
 
 def test_tries_of_different_agents_compare(cli, two_tries):
-    cli("compare", "first", 2, "--fail-on", "never")
+    comparison = json.loads(cli("compare", "first", 2, "--fail-on", "never", "--format", "json").stdout)
+    assert comparison["verdict"] == "regressed"
 
 
 def test_tries_rank_under_their_own_names(cli, two_tries):
@@ -225,3 +228,10 @@ def test_a_benchmark_and_several_prs_are_told_apart(data, entries):
 
 def test_two_benchmarks_are_refused(cli):
     assert "Give one." in cli("eval", ".paretobot", "--benchmark", "other", code=2).stderr
+
+
+@pytest.mark.parametrize("format_", ["json", "markdown", "html"])
+@pytest.mark.parametrize("command", ["eval", "eval --list", "eval --sample 6", "leaderboard 1 2"])
+def test_a_saved_display_is_known_as_output_and_so_does_not_rerun_the_agent(cli, two_tries, command, format_):
+    printed = cli(*command.split(), "--format", format_).stdout
+    assert identify(printed.encode()).is_output
