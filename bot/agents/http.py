@@ -50,9 +50,8 @@ class JsonEndpoint:
         except (aiohttp.ClientError, ValueError) as error:
             if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
                 raise
-            raise CallFailed(
-                f"{urlsplit(self._url).hostname} did not answer: {error or type(error).__name__}"
-            ) from None
+            cause = str(error) or type(error).__name__
+            raise CallFailed(f"{urlsplit(self._url).hostname} did not answer: {cause}") from None
         if reply.status >= 300:
             raise refusal_error(reply.status, reply.headers, body.decode(errors="replace"))
         return body
