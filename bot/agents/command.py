@@ -7,6 +7,7 @@ import shlex
 import sys
 from codecs import BOM_UTF8
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from shutil import which
 from tempfile import TemporaryFile
@@ -91,7 +92,7 @@ class CommandAgent(Agent):
     def entry_points(self) -> list[Path]:
         if not _INTERPRETERS.fullmatch(self._program.name):
             return [self._program] if is_project_file(self._program) else []
-        for before, word in zip(self._argv, self._argv[1:], strict=False):
+        for before, word in pairwise(self._argv):
             if before == "-m":
                 return find_module(word)
             if not word.startswith("-"):

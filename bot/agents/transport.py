@@ -69,7 +69,8 @@ class ChatTransport:
             if self._takes_structure or not may_be_the_schema:
                 raise
             completion = await self._request(prompt, is_structured=False)
-            self._takes_structure = bool(self._takes_structure)
+            if self._takes_structure is None:  # Another call may have succeeded with the schema meanwhile.
+                self._takes_structure = False
         else:
             self._takes_structure = True
         return completion

@@ -44,10 +44,10 @@ def _confidence(winners: Sequence[Proposal], repeat_count: int) -> float:
 
 def vote(key: str, repeats: Sequence[Proposal]) -> Proposal:
     """Choose the most common answer. A tie abstains, and one failed repeat fails the task."""
+    call = _combine_calls(key, repeats)
     for repeat in repeats:
         if repeat.answer == "failed":
-            return replace(repeat, call=_combine_calls(key, repeats))
-    call = _combine_calls(key, repeats)
+            return replace(repeat, call=call)
     if len(repeats) == 1:
         return replace(repeats[0], call=call)
     labels = _majority_labels(repeats)

@@ -90,11 +90,9 @@ def _from_archives(options: SnapshotOptions, rules: Config, out: Path, warn: War
 def _from_github(options: SnapshotOptions, rules: Config, github: GitHubOptions, warn: Warn) -> list[Benchmark]:
     # These load PyGithub, which a snapshot from archives does without.
     from bot.benchmarking.fetch import FetchOptions, fetch_benchmark
-    from bot.github.client import Client
-    from bot.github.login import find_api_url, find_token
+    from bot.github.login import connect
 
-    api_url = find_api_url(os.environ)
-    client = Client(find_token(os.environ, api_url), api_url, github.max_wait, warn)
+    client = connect(os.environ, github.max_wait, warn)
     scope = _scope(options, warn)
 
     def freeze_repo(repo: str) -> Benchmark:

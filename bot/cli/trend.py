@@ -21,21 +21,20 @@ from bot.storage.overwrite import check_output
 def trend(repo: str, agent_id: str, limit: int, badge_path: Path | None, format_: str) -> None:
     """Show the default branch's results over time, and test for drift."""
     from bot.checks.trend import read_trend
-    from bot.github.client import Client
-    from bot.github.login import find_api_url, find_token, server_url
+    from bot.github.login import connect, server_url
     from bot.github.repository import Repository
     from bot.render.trend import badge, render_trend_page, render_trend_text
 
     if badge_path:
         check_output(badge_path, "badge")
-    api_url = find_api_url(os.environ)
-    client = Client(find_token(os.environ, api_url), api_url, on_wait=warn)
-    found = read_trend(Repository(client, repo, server_url(api_url)), agent_id, limit, warn)
+    client = connect(os.environ, on_wait=warn)
+    repository = Repository(client, repo, server_url(client.api_url))
+    found = read_trend(repository, agent_id, limit, warn)
     if badge_path:
         write_files({badge_path: [msgspec.json.encode(badge(found)), b"\n"]})
     if format_ == "json":
         say_json(found)
     elif format_ == "html":
-        say(render_trend_page(found, agent_id, server_url(api_url)))
+        say(render_trend_page(found, agent_id, repository.server_url))
     else:
         say(render_trend_text(found, agent_id))

@@ -14,15 +14,14 @@ from bot.doctor.steps import check_steps
 from bot.doctor.triggers import check_triggers
 from bot.errors import InputError, ParetobotError
 from bot.git import git
-from bot.github.client import Client
-from bot.github.login import find_api_url, find_token, server_url
+from bot.github.login import connect, server_url
 from bot.github.repository import Repository
 
 
-def _connect(repo_name: str | None) -> Repository:
+def _open_repository(repo_name: str | None) -> Repository:
     name = repo_name or origin_name()
-    api_url = find_api_url(os.environ)
-    return Repository(Client(find_token(os.environ, api_url), api_url, max_wait=0), name, server_url(api_url))
+    client = connect(os.environ, max_wait=0)
+    return Repository(client, name, server_url(client.api_url))
 
 
 def _scoring(workflows: list[Workflow]) -> list[Workflow]:
@@ -59,7 +58,7 @@ def examine(repo_name: str | None, agent: str | None, prompt: str | None) -> Ite
     repo, branch = None, None
     access: list[Finding] = []
     try:
-        repo = _connect(repo_name)
+        repo = _open_repository(repo_name)
         branch = repo.default_branch()
     except ParetobotError as error:
         access.append(failure("token", error))

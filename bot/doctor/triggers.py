@@ -12,7 +12,8 @@ _PR_TYPES: Final = ("opened", "synchronize", "reopened", "edited")
 _WILDCARDS: Final = {"**": ".*", "*": "[^/]*"}
 
 
-def _listed(workflow: Workflow, event: str, key: str) -> list[str]:
+def _filter_values(workflow: Workflow, event: str, key: str) -> list[str]:
+    """Return what an event lists under a key such as `branches`. A single value needs no list."""
     settings = workflow.triggers.get(event)
     value = settings.get(key, []) if isinstance(settings, dict) else []
     return [str(item) for item in value] if isinstance(value, list) else [str(value)]
@@ -37,22 +38,22 @@ def _runs_on(workflow: Workflow, event: str, branch: str | None) -> bool:
     """Without the branch's name, any filter of branches is taken to allow it."""
     if event not in workflow.triggers:
         return False
-    if wanted := _listed(workflow, event, "branches"):
+    if wanted := _filter_values(workflow, event, "branches"):
         return branch is None or _selects(wanted, branch)
-    if unwanted := _listed(workflow, event, "branches-ignore"):
+    if unwanted := _filter_values(workflow, event, "branches-ignore"):
         return branch is None or not _selects(unwanted, branch)
-    return not (_listed(workflow, event, "tags") or _listed(workflow, event, "tags-ignore"))
+    return not (_filter_values(workflow, event, "tags") or _filter_values(workflow, event, "tags-ignore"))
 
 
 def _check_pull_request(workflow: Workflow) -> Iterator[Finding]:
-    types = _listed(workflow, "pull_request", "types") or ["opened", "synchronize", "reopened"]
+    types = _filter_values(workflow, "pull_request", "types") or ["opened", "synchronize", "reopened"]
     if missing := [name for name in _PR_TYPES if name not in types]:
         yield problem(
             "triggers",
             f"{workflow.path} does not run when a PR is {' or '.join(missing).replace('synchronize', 'pushed to')}, "
             f"so an outdated check can stand. Under `pull_request:`, write `types: [{', '.join(_PR_TYPES)}]`.",
         )
-    if _listed(workflow, "pull_request", "paths") or _listed(workflow, "pull_request", "paths-ignore"):
+    if _filter_values(workflow, "pull_request", "paths") or _filter_values(workflow, "pull_request", "paths-ignore"):
         yield warning(
             "triggers",
             f"{workflow.path} filters PRs by path, which leaves a required check pending. Remove the filter.",

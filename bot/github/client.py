@@ -92,6 +92,7 @@ class Client:
             seconds_between_requests=None,
             seconds_between_writes=None,
         ).requester
+        self.api_url = api_url
         self._max_wait = max_wait
         self._on_wait = on_wait
         self.graphql_url = self._requester.graphql_url

@@ -1,12 +1,12 @@
 """Finds the user's token and their GitHub, as the `gh` command does."""
 
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from bot.errors import InputError
-from bot.github.client import DEFAULT_API_URL
+from bot.github.client import DEFAULT_API_URL, MAX_WAIT_SECONDS, Client
 
 
 def find_api_url(env: Mapping[str, str]) -> str:
@@ -38,3 +38,11 @@ def find_token(env: Mapping[str, str], api_url: str) -> str:
     if not token.isascii():
         raise InputError("The GitHub token holds characters that no token has. Copy it again.")
     return token.strip()
+
+
+def connect(
+    env: Mapping[str, str], max_wait: float = MAX_WAIT_SECONDS, on_wait: Callable[[str], None] | None = None
+) -> Client:
+    """Return a client for the user's GitHub, with their token."""
+    api_url = find_api_url(env)
+    return Client(find_token(env, api_url), api_url, max_wait, on_wait)

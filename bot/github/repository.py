@@ -53,7 +53,7 @@ class _Permission(Struct):
 
 
 def _paths(files: list[_ChangedFile], most: int) -> list[str] | None:
-    """None when GitHub's list may be cut short."""
+    """Return the files' old and new paths, or None when GitHub's list may be cut short."""
     paths = [path for file in files for path in (file.filename, file.previous_filename) if path]
     return paths if len(files) < most else None
 

@@ -25,7 +25,7 @@ class Ref(Struct):
 
 
 def _differ(first: Repo | None, second: Repo | None) -> bool:
-    """A deleted fork is null."""
+    """GitHub gives null for a deleted fork, so a missing repository counts as another one."""
     return first is None or second is None or first.id != second.id
 
 

@@ -20,7 +20,7 @@ from bot.storage.cache import Cache
 
 # An update can take a moment to show in a listing.
 _LISTING_LAG: Final = timedelta(minutes=5)
-_DOING: Final[dict[Part, str]] = {
+_PROGRESS_TITLES: Final[dict[Part, str]] = {
     "listing": "Reading incomplete pull requests again",
     "details": "Reading edits and commits",
     "comments": "Reading comments",
@@ -106,7 +106,7 @@ class LiveHistory:
             if part != "reviewers":  # No task or truth depends on those.
                 self.gaps |= batch.gaps
             waiting = waiting[batch.size :]
-            self._report(_DOING[part], len(numbers) - len(waiting), len(numbers))
+            self._report(_PROGRESS_TITLES[part], len(numbers) - len(waiting), len(numbers))
         self._read_older()  # A PR that was removed makes room for an older one.
         return bool(numbers)
 

@@ -41,10 +41,11 @@ def _respell_gate(gate: dict[str, Any]) -> None:
     if isinstance(gate.get("floors"), dict):
         floors = {}
         for name, value in gate["floors"].items():
-            nested = (
-                {f"{name}.{part}": floor for part, floor in value.items()} if isinstance(value, dict) else {name: value}
-            )
-            floors.update({_respell_choice(metric): floor for metric, floor in nested.items()})
+            if isinstance(value, dict):
+                for measure, floor in value.items():
+                    floors[_respell_choice(f"{name}.{measure}")] = floor
+            else:
+                floors[_respell_choice(name)] = value
         gate["floors"] = floors
 
 
