@@ -55,6 +55,8 @@ class _Run:
         self._task_count = task_count
         self._listener = listener
         self._failed_tasks: set[str] = set()
+        self._main_task: asyncio.Task[None] | None = None
+        self._was_told_to_stop = False
         self.proposals: dict[str, Proposal] = {}
 
     async def _ask_once(self, task: TaskData) -> Proposal:
@@ -95,7 +97,8 @@ class _Run:
             else:
                 self._listener.store({question.key: proposal})
 
-    async def ask(self, questions: Sequence[Question]) -> None:
+    async def _ask(self, questions: Sequence[Question]) -> None:
+        self._main_task = asyncio.current_task()
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(self._pace.jobs))
         remaining = iter(questions)
         try:
@@ -107,15 +110,33 @@ class _Run:
         finally:
             await self._agent.close()
 
+    def _stop(self, *_: object) -> None:
+        """Cancel the calls, as asyncio does on Ctrl-C. It would log an interrupt that is raised inside a task."""
+        task = self._main_task
+        if task is None or task.done() or self._was_told_to_stop:
+            raise KeyboardInterrupt
+        self._was_told_to_stop = True
+        task.get_loop().call_soon_threadsafe(task.cancel)
+
+    def ask(self, questions: Sequence[Question]) -> None:
+        """Treat a request to stop, or a closed terminal, like Ctrl-C, so that the agent's processes end with ours."""
+        try:
+            with _on_stop_signals(self._stop):
+                asyncio.run(self._ask(questions))
+        except asyncio.CancelledError:
+            if not self._was_told_to_stop:
+                raise
+        if self._was_told_to_stop:
+            raise KeyboardInterrupt
+
 
 @contextmanager
-def _stopping_as_an_interrupt() -> Iterator[None]:
-    """Treat a request to stop, or a closed terminal, like Ctrl-C, so that the agent's processes end with ours."""
+def _on_stop_signals(handler: Callable[..., None]) -> Iterator[None]:
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     # A signal that is ignored, as under `nohup`, stays ignored.
     handled = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
     for stop in handled:
-        signal.signal(stop, signal.default_int_handler)
+        signal.signal(stop, handler)
     try:
         yield
     finally:
@@ -135,8 +156,7 @@ def ask_all(
         return {}
     run = _Run(agent, pace, task_count, listener)
     try:
-        with _stopping_as_an_interrupt():
-            asyncio.run(run.ask(questions))
+        run.ask(questions)
     except (OSError, RuntimeError) as error:
         if not _is_out_of_resources(error):
             raise

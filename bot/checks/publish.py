@@ -39,13 +39,14 @@ def _replace_older_verdicts(thread: CommentThread, head_sha: str, text: str) -> 
 def post(thread: CommentThread, head_sha: str, rendered: list[Rendered], *, only_news: bool = False) -> str | None:
     """Keep each agent's comment up to date, and return the last one's URL.
 
-    With `only_news`, an unchanged verdict updates a comment but starts none. A failure that names no agent may be any
-    agent's, so it replaces every older verdict.
+    With `only_news`, an unchanged verdict that passes updates a comment but starts none. A failure that names no agent
+    may be any agent's, so it replaces every older verdict.
     """
     urls: list[str | None] = []
     for one in rendered:
         if one.review.slug != UNNAMED:
-            may_create = not only_news or one.review.outcome.verdict != "unchanged"
+            is_news = one.review.outcome.verdict != "unchanged" or not one.review.decision.passes
+            may_create = is_news or not only_news
             urls.append(thread.upsert_comment(one.review.slug, head_sha, one.text, create=may_create))
     for one in rendered:
         if one.review.slug == UNNAMED:

@@ -12,9 +12,10 @@ from bot.storage.benchmark import TRUTH_FILE, is_benchmark_file
 
 def _changed_paths(repo: Repository, target: Target, baseline: Baseline | None) -> list[str] | None:
     """Return what the target changes, or None where GitHub cannot list all of it."""
-    source = baseline.source if baseline else None
-    if target.is_group and source and source.distance:  # The group holds the PRs ahead of it in the queue too.
-        return repo.paths_between(source.run.sha, target.head_sha)
+    if target.is_group and not (baseline and baseline.is_of_the_base_itself):
+        landed = repo.merge_base(target.base_branch, target.base_sha)
+        if landed != target.base_sha:  # The group holds the PRs ahead of it in the queue too.
+            return repo.paths_between(landed, target.head_sha)
     return None if target.number is None else repo.changed_paths(target.number)
 
 

@@ -46,7 +46,9 @@ def needs_policy(outcome: Outcome) -> bool:
     """Say whether the `[gate]` settings could matter, which they cannot where no answer changed."""
     if not isinstance(outcome, Compared) or outcome.verdict == "not_comparable":
         return False
-    return outcome.comparison.labels is not None or any(old != new for _, old, new in outcome.pairing.cells)
+    labels = outcome.comparison.labels
+    labels_changed = labels is not None and labels.baseline != labels.candidate
+    return labels_changed or any(old != new for _, old, new in outcome.pairing.cells)
 
 
 def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn, policy: GatePolicy) -> list[Fault]:

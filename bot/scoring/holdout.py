@@ -11,7 +11,7 @@ import numpy as np
 from bot.formats.comparison import HeldOut, Newcomers, Part, Scores
 from bot.formats.result import Unit
 from bot.scoring.chance import chance_of_overlap, chance_of_so_few
-from bot.scoring.pairing import Pair, Pairing, is_held_out, pair_some
+from bot.scoring.pairing import Pair, Pairing, pair_some
 from bot.scoring.permutation import draws_for, seeded_random
 
 
@@ -53,9 +53,17 @@ def _is_overfit(visible: list[Pair], held_out: list[Pair], alpha: float) -> bool
 
 
 def split(pairing: Pairing) -> tuple[list[Pair], list[Pair]]:
-    """Return the compared PRs that are visible, and those that are held out."""
-    pairs = pairing.compared()
-    return [pair for pair in pairs if not is_held_out(pair)], [pair for pair in pairs if is_held_out(pair)]
+    """Return the compared PRs that are visible, and those that are held out.
+
+    The baseline's split holds if it has one: a change that holds out more PRs does not make its author forget them.
+    """
+    baseline_has_a_split = any(unit.held_out for unit in pairing.old)
+    visible: list[Pair] = []
+    held_out: list[Pair] = []
+    for old, new in pairing.compared():
+        is_held_out = old.held_out if baseline_has_a_split else new.held_out
+        (held_out if is_held_out else visible).append((old, new))
+    return visible, held_out
 
 
 def compare_held_out(pairing: Pairing, alpha: float) -> HeldOut | None:

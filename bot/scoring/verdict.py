@@ -16,15 +16,15 @@ from bot.formats.comparison import (
     Row,
     Scores,
 )
-from bot.formats.result import Report, Result, Score
+from bot.formats.result import Result, Score
 from bot.scoring.binary import pareto_floor
 from bot.scoring.chance import ALPHA
 from bot.scoring.claims import on_baseline_truth
 from bot.scoring.coverage import compare_with_coverage
 from bot.scoring.holdout import compare_held_out, compare_newcomers, split
 from bot.scoring.label_pairs import compare_paired_labels
-from bot.scoring.multiclass import rescore
-from bot.scoring.noise import confirm_movements
+from bot.scoring.multiclass import rescore, score_actions
+from bot.scoring.noise import Movements, confirm_movements
 from bot.scoring.outcome import Compared, NoBaseline, Uncompared
 from bot.scoring.pairing import Pairing, pair_some, pair_units, side
 from bot.scoring.repositories import compare_repositories
@@ -34,10 +34,9 @@ from bot.scoring.wrong_closes import count_merged_prs_closed
 _FEWEST_TO_COLLAPSE: Final = 3
 
 
-def _collapsed_rows(before: Report, after: Report, labels: LabelComparison | None) -> list[Row]:
-    scores: dict[Row, tuple[Score, Score]] = {
-        action: (before.per_action[action], after.per_action[action]) for action in ACTIONS
-    }
+def _collapsed_rows(pairing: Pairing, labels: LabelComparison | None) -> list[Row]:
+    before, after = score_actions(side(pairing.cells, "old")), score_actions(side(pairing.cells, "new"))
+    scores: dict[Row, tuple[Score, Score]] = {action: (before[action], after[action]) for action in ACTIONS}
     if labels:
         scores[LABELS] = (labels.baseline.overall, labels.candidate.overall)
     return [
@@ -53,9 +52,16 @@ def _by_row(metrics: list[Metric]) -> dict[Row, list[Measure]]:
     return by_row
 
 
-def _find_held_out_losses(pairing: Pairing, alpha: float) -> list[Metric]:
+def _confirmed_losses(movements: Movements, collapsed: list[Row]) -> list[Metric]:
+    return sorted(movements.losses | {Metric(row, "recall") for row in collapsed}, key=Metric.place)
+
+
+def _find_held_out_losses(baseline: Result, candidate: Result, pairing: Pairing, alpha: float) -> list[Metric]:
+    """Judge the held-out PRs alone, by the same rules as the whole benchmark."""
     _, held_out = split(pairing)
-    return sorted(confirm_movements(pair_some(held_out), alpha).losses, key=Metric.place)
+    part = pair_some(held_out)
+    labels, label_counts = compare_paired_labels(baseline, candidate, part)
+    return _confirmed_losses(confirm_movements(part, alpha, label_counts), _collapsed_rows(part, labels))
 
 
 def compare_results(
@@ -84,12 +90,13 @@ def compare_results(
     verdict = pareto_floor(bool(regressed), bool(improved))
 
     movements = confirm_movements(pairing, alpha, label_counts)
-    collapsed = _collapsed_rows(before, after, labels)
-    losses = sorted(movements.losses | {Metric(row, "recall") for row in collapsed}, key=Metric.place)
+    collapsed = _collapsed_rows(pairing, labels)
+    losses = _confirmed_losses(movements, collapsed)
     gains = sorted(movements.gains, key=Metric.place)
     loss_axes, gain_axes = _by_row(losses), _by_row(gains)
     held_out = compare_held_out(pairing, alpha)
-    held_out_losses = _find_held_out_losses(pairing, alpha) if held_out and held_out.is_overfit else []
+    is_overfit = held_out is not None and held_out.is_overfit
+    held_out_losses = _find_held_out_losses(baseline, candidate, pairing, alpha) if is_overfit else []
     comparison = Comparison(
         schema_version=1,
         verdict=verdict,

@@ -15,6 +15,7 @@ from bot.github.comments import CommentThread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Run
 from bot.render.text import code_span
+from bot.scoring.outcome import NotEvaluated, Uncompared
 from bot.storage.config import parse_config
 from bot.webhook.database import Database, StoredAcceptances
 
@@ -24,7 +25,7 @@ def _conclusion(reviews: list[Review]) -> Conclusion:
     if not all(review.decision.passes for review in reviews):
         return "failure"
     for review in reviews:
-        if review.outcome.verdict in ("no_baseline", "not_evaluated") and not review.decision.accepted:
+        if isinstance(review.outcome, Uncompared | NotEvaluated) and not review.decision.accepted:
             return "neutral"
     return "success"
 

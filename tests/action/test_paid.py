@@ -1,5 +1,6 @@
 """A run that ends early keeps its answers, and only the right runs take them up."""
 
+import gc
 import json
 import signal
 from math import inf
@@ -89,7 +90,7 @@ def test_a_pull_request_takes_no_answers_of_a_fork(project):
     assert "unfinished run left" not in project.fail("pull_request").log
 
 
-def test_a_cancelled_run_keeps_its_answers(project, monkeypatch):
+def test_a_cancelled_run_keeps_its_answers(project, monkeypatch, caplog):
     ask = ModelAgent.ask
 
     async def ask_until_cancelled(agent, task):
@@ -100,6 +101,8 @@ def test_a_cancelled_run_keeps_its_answers(project, monkeypatch):
     monkeypatch.setattr(ModelAgent, "ask", ask_until_cancelled)
     assert project.run("push").code == 130
     assert len(kept(project)) == 1
+    gc.collect()  # asyncio logs a task's unhandled exception when the task is freed.
+    assert "KeyboardInterrupt" not in caplog.text
 
 
 def test_an_unchanged_agent_does_not_look_for_answers(project):
@@ -129,3 +132,17 @@ def test_an_unchanged_agent_reuses_the_answers_to_unresolved_prs(project):
     path = project.runner.workspace / project.run("pull_request").outputs["result-path"]
     assert project.model.calls == []
     assert json.loads(path.read_text())["unresolved"][0]["labels"] == ["bug"]
+
+
+def test_a_forks_unchanged_pr_keeps_the_baselines_labels(project):
+    runner = project.runner
+    project.model.script = lambda request: (200, completion('{"action": "close", "labels": ["bug"]}'))
+    project.run("push")
+    runner.fake.open_pull(7, fork(1))
+    runner.env = {"GITHUB_SERVER_URL": "https://github.com", "OPENAI_BASE_URL": project.model.origin}
+    project.model.calls.clear()
+    step = project.run("pull_request")
+    units = json.loads((runner.workspace / step.outputs["result-path"]).read_text())["units"]
+    assert project.model.calls == []
+    assert all(unit["labels"] == ["bug"] for unit in units)
+    assert runner.workflow_run(step.run).outputs["verdict"] == "unchanged"

@@ -7,7 +7,7 @@ from support.artifacts import BASELINE
 from support.builders import full_entry, write_lines
 from support.comments import only_comment, verdict_of, verdicts_on
 from support.github import ACCOUNTS
-from support.workflows import BAD, GOOD, SLIP
+from support.workflows import BAD, GOOD, SLIP, TRUTHS
 
 
 @pytest.mark.parametrize("token", ["workflow", "app", "personal"])
@@ -108,3 +108,13 @@ def test_a_failure_that_names_no_agent_is_taken_over_by_the_first_result(runner,
     runner.pull_request(7, proposals="absent.jsonl")
     runner.pull_request(7, proposals="full.jsonl")
     assert verdicts_on(github, 7) == ["no_baseline"]
+
+
+def test_a_check_that_fails_on_an_unchanged_verdict_is_news(runner, github):
+    answers = [*TRUTHS[:-1], "abstain"]
+    runner.set_truth([*TRUTHS[:-1], "label"])
+    runner.push(answers)
+    github.files["paretobot.toml"] = '[gate]\nfloors = { "hold.precision" = 0.9 }'
+    step = runner.pull_request(7, [*answers[:-1], "hold"], comment="changes")
+    assert step.code == 1
+    assert verdicts_on(github, 7) == ["unchanged"]

@@ -50,3 +50,19 @@ def test_a_refresh_passes_however_the_benchmarks_path_is_written(runner, github,
     github.open_pull(7)
     github.changed[7] = [".paretobot/truth.json"]
     assert runner.pull_request(7, GOOD, benchmark=benchmark).code == 0
+
+
+def test_a_queued_refresh_is_not_blamed_for_what_has_landed_since_the_baseline(runner, github):
+    runner.push(GOOD)
+    github.commit("main")
+    github.changed = {7: ["README.md"], 8: [".paretobot/truth.json"]}
+    runner.set_truth([*TRUTHS, "hold"])
+    assert runner.merge_group(8, GOOD).code == 0
+
+
+def test_a_queued_refresh_does_not_hide_the_pr_ahead_of_it_from_a_baseline_file(runner, github):
+    (runner.workspace / runner.push(GOOD).outputs["result-path"]).rename(runner.workspace / "baseline.json")
+    github.changed = {7: ["agent.py"], 8: [".paretobot/truth.json"]}
+    ahead = runner.merge_group(7, BAD, baseline="baseline.json").run["head_sha"]
+    runner.set_truth([*TRUTHS, "hold"])
+    assert runner.merge_group(8, BAD, ahead, baseline="baseline.json").code == 1

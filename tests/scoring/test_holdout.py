@@ -46,6 +46,22 @@ def test_learning_the_visible_prs_and_ruining_the_others_is_worse():
     assert "close" in decision.faults
 
 
+def test_an_overfit_change_that_loses_an_action_on_the_held_out_prs_is_worse():
+    held_out = [(100, "merge", "merge", "merge"), (3, "close", "close", "merge")]
+    assert assessment_of([*STEADY, LEARNS], held_out) == "worse"
+
+
+def test_a_change_cannot_escape_the_test_by_holding_out_more_prs():
+    baseline, candidate = results_of(*STEADY, LEARNS, *UNSEEN_AND_STEADY, (15, "close", "close", "merge"))
+    outcome = judge(hold_out_newest(baseline, 165), hold_out_newest(candidate, 265))
+    assert decide(outcome, "confirmed").assessed.assessment == "worse"
+
+
+def test_the_candidates_split_serves_where_the_baseline_has_none():
+    baseline, candidate = results_of(*STEADY, LEARNS, *UNSEEN_AND_STEADY)
+    assert judge(baseline, hold_out_newest(candidate, 150)).comparison.held_out.is_overfit
+
+
 def test_an_overfit_gain_outweighs_no_loss():
     finds_holds = [(60, "hold", "merge", "hold"), (12, "merge", "merge", "hold")]
     assert assessment_of([*STEADY, *finds_holds], UNSEEN_AND_STEADY) == "trade"
@@ -118,3 +134,7 @@ class TestOnRealHistory:
 
     def test_most_better_changes_read_better(self, changes):
         assert sum(decision.assessed.assessment == "better" for decision in decisions(changes["better"])) >= 82
+
+
+def test_a_benchmark_that_holds_everything_out_is_not_tested():
+    assert outcome_of([], [*STEADY, LEARNS]).comparison.held_out is None

@@ -1,6 +1,7 @@
 """The check and the comment that the bot keeps on each commit."""
 
 import pytest
+from support.artifacts import tamper
 from support.comments import only_comment, verdicts_on
 from support.github import fork
 from support.server import commented, finished, payload
@@ -113,3 +114,9 @@ def test_merge_groups_inherit_only_the_losses_that_were_accepted(runner, github,
     assert github.check_on(same_loss_behind_it).conclusion == "success"
     assert github.check_on(further_loss_behind_it).conclusion == "failure"
     assert github.check_on(same_loss_alone).conclusion == "failure"
+
+
+def test_a_pass_against_an_unreadable_baseline_is_only_neutral(runner, github, propose):
+    tamper(github, runner.push(GOOD), "result.json", dict.clear)
+    github.files["paretobot.toml"] = 'fail-on = "never"'
+    assert github.check_on(propose(7, BAD)["head_sha"]) == ("neutral", "not comparable")
