@@ -48,6 +48,11 @@ def test_a_fall_from_a_peak_in_the_middle_is_confirmed():
     assert loss_in(trend, "close").best_sha == "sha2"
 
 
+def test_a_small_fall_from_the_best_of_many_results_may_be_luck():
+    runs = [answers(closes) for closes in (50, *range(41, 50), 57, 50)]
+    assert not trend_of(runs).drift.confirmed
+
+
 def test_replacing_always_merge_with_a_real_agent_is_an_improvement():
     real = answers(55, 80)[:-20] + ["label"] * 20
     trend = trend_of([["merge"] * 500, real])

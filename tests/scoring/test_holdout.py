@@ -95,6 +95,10 @@ def test_a_refresh_does_not_blame_an_agent_that_does_as_well_on_the_new_prs():
     assert not newcomers_of(["close", "merge"] * 50, ["close", "merge"] * 20).is_worse
 
 
+def test_new_prs_whose_calls_all_failed_say_nothing():
+    assert newcomers_of(["close"] * 100, ["failed"]) is None
+
+
 def test_two_partial_results_get_no_assessment():
     baseline, candidate = results_of(LEARNS)
     baseline.partial = candidate.partial = "wrong"

@@ -119,3 +119,7 @@ def test_labels_that_fell_on_the_held_out_prs_of_an_overfit_change_fail_it():
     decision = decide(judge(hold_out_newest(baseline, 30), candidate), "confirmed")
     assert decision.assessed.assessment == "worse"
     assert decision.faults == ["labels"]
+
+
+def test_a_floor_on_the_labels_is_not_broken_where_none_are_compared():
+    assert decide(outcome_of((30, RIGHT, [], [])), "confirmed", GatePolicy(floors={"labels.precision": 0.9})).passes

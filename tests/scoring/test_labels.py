@@ -53,3 +53,9 @@ def test_a_truth_without_labels_scores_none():
     result = result_of(["merge"], ["merge"])
     result.units[0].labels = ("bug",)
     assert report_labels(result) is None
+
+
+def test_labels_on_a_pr_whose_truth_records_none_are_not_scored():
+    result = labelled_result([(["bug"], ["bug"]), (["bug"], ["docs"])])
+    result.units[1].evidence = None
+    assert counts(report_labels(result).overall) == (1, 0, 0)

@@ -135,3 +135,8 @@ def test_a_stray_failure_on_an_unresolved_pr_is_allowed():
 def test_an_agent_that_speaks_only_to_close_is_judged():
     silent = (100, "merge", "merged", None, None), (30, None, "merged", None, None)
     assert readiness_of(SURE_CLOSES, (5, None, "closed", "close", 0.99), *silent).threshold == 0.99
+
+
+def test_a_precision_of_one_cannot_be_proven():
+    with pytest.raises(InputError, match="between 0 and 1"):
+        assess_readiness(fated_result(SURE_CLOSES), "close", 1)

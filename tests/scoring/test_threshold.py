@@ -42,3 +42,11 @@ def test_more_answers_cannot_prove_a_precision_that_is_not_there():
 
 def test_twenty_right_answers_must_become_59():
     assert answers_needed(Step(0, 20, 0), 0.95, 0.05) == 59
+
+
+def test_no_answers_give_no_threshold():
+    assert threshold_of() is None
+
+
+def test_a_precision_barely_over_the_goal_gets_no_forecast():
+    assert answers_needed(Step(0, 900_000, 44_999), 0.95, 0.05) is None

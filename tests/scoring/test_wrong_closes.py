@@ -16,3 +16,8 @@ def test_they_are_not_counted_when_one_side_lacks_the_unresolved_prs():
     baseline = fated_result(SETTLED, (3, None, "merged", None, None))
     candidate = fated_result(SETTLED, (3, None, "merged", "close", None))
     assert judge(baseline, candidate).comparison.merged_prs_closed is None
+
+
+def test_they_are_not_counted_when_a_fate_is_not_recorded():
+    result = fated_result(SETTLED, (3, None, None, "close", None))
+    assert judge(result, result).comparison.merged_prs_closed is None
