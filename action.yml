@@ -32,7 +32,7 @@ inputs:
     description: What fails the step, `confirmed`, `any` or `never`.
     default: confirmed
   comment:
-    description: When to comment, `always`, `changes` or `never`. With `changes`, an `unchanged` verdict only updates an existing comment.
+    description: When to comment, `always`, `changes` or `never`. With `changes`, an `unchanged` verdict that passes only updates an existing comment.
     default: always
   template:
     description: A Jinja template for the comment.

@@ -12,6 +12,8 @@ SCORE_DEFINITION = "the mean F1 of the actions, with an unanswered PR as a miss"
 _ZERO_WIDTH_SPACE = "\u200b"
 # Control characters, line separators, and the marks that reverse the direction of text.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# The Actions runner reads a line that starts with `::`, after any spaces, as a command.
+_COMMAND_START = re.compile(r"(?m)^([^\S\n]*:):")
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
 
@@ -24,8 +26,7 @@ class TrustedText(str):
 def printable(text: str) -> str:
     """Text that neither a terminal nor the Actions runner will take for a command."""
     text = _INVISIBLE.sub(" ", text).replace("##[", f"##{_ZERO_WIDTH_SPACE}[")
-    # The runner reads a line that starts with `::`, after any spaces, as a command.
-    return re.sub(r"(?m)^([^\S\n]*:):", rf"\1{_ZERO_WIDTH_SPACE}:", text)
+    return _COMMAND_START.sub(rf"\1{_ZERO_WIDTH_SPACE}:", text) if "::" in text else text
 
 
 def one_line(text: str, width: int = 200) -> str:
