@@ -131,5 +131,5 @@ def encode_rows(document: msgspec.Struct, field: str) -> Iterator[bytes]:
     for start in range(0, len(rows), _ROWS_PER_CHUNK):
         chunk = rows[start : start + _ROWS_PER_CHUNK]
         yield b",\n" if start else b"\n"
-        yield b",\n".join([encoder.encode(row) for row in chunk])
+        yield encoder.encode_lines(chunk).removesuffix(b"\n").replace(b"\n", b",\n")
     yield b"\n]}\n"

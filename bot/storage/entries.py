@@ -17,7 +17,7 @@ MAX_LINE_BYTES: Final = MIB
 _CHUNK_BYTES: Final = 32 * 1024
 # A run adds this line to the old proposals that it is about to replace.
 UNFINISHED: Final = b'{"paretobot":"A later run did not finish, so the proposals above are old."}'
-_STOPS_AFTER_COMMA: Final = re.compile(rb"\s*\{.*[^}\s],\s*")
+_STOPS_EARLY: Final = re.compile(rb"\s*(\{.*[^}\s],|(\{.*)?\{)\s*")
 # How `DataFrame.to_json` begins by default, and with `orient` set to "index" or "split".
 _PANDAS_FRAME: Final = re.compile(rb'\s*\{\s*("[^"]*":\s*\{\s*"\d+":|"\d+":\s*\{|"columns":\s*\[)')
 
@@ -73,8 +73,8 @@ def _join_objects(lines: Iterator[tuple[int, bytes]], source: str) -> Iterator[t
 
 
 def _has_open_object(lines: list[bytes]) -> bool:
-    """An object runs over several lines if the first line stops after a comma, or any line after an opening brace."""
-    return _STOPS_AFTER_COMMA.fullmatch(lines[0]) is not None or b"{" in [line[-1:] for line in lines]
+    """An object runs over several lines if a brace stands alone, or the first line stops after a comma or a brace."""
+    return b"{" in lines or _STOPS_EARLY.fullmatch(lines[0]) is not None
 
 
 def _batches(file: BufferedReader, line: int) -> Iterator[Iterator[tuple[int, bytes]]]:
