@@ -90,7 +90,7 @@ def score_labels(sets: list[LabelSets], names: Mapping[str, str]) -> LabelReport
 
 def are_scored(units: list[Unit]) -> bool:
     """Say whether the agent gave any label on a PR whose truth records the maintainers' own."""
-    return any(wanted_labels(unit) is not None for unit in units if unit.labels)
+    return any(wanted_labels(unit) is not None for unit in units if unit.labels and unit.evidence)
 
 
 def report_labels(result: Result) -> LabelReport | None:

@@ -1,6 +1,6 @@
 """Matches an agent's proposals with the truth, and scores them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from bot.formats.base import DEFAULT_AGENT_ID, FORMAT_VERSION, check_distinct
 from bot.formats.proposals import Proposal
@@ -25,40 +25,43 @@ def evidence_of(entry: Settled | Unresolved) -> Evidence | None:
     )
 
 
-def _unanswered(truth: Truth) -> tuple[list[Unit], list[Answered]]:
-    """Return the settled and the unresolved PRs, each as if the agent had said nothing."""
-    settled, unresolved = [], []
+def _unanswered(truth: Truth) -> list[Answered]:
+    """Return each PR as if the agent had said nothing of it. A settled one is a `Unit`."""
+    pulls = []
     for entry in truth.truths:
         pull: Answered
         if isinstance(entry, Settled):
             pull = unit = Unit(entry.work_unit_id, "silent", truth=entry.action)
             unit.reversal = entry.reversal or None
-            settled.append(unit)
         else:
             pull = Answered(entry.work_unit_id, "silent")
-            unresolved.append(pull)
         pull.held_out = entry.held_out
         pull.evidence = evidence_of(entry)
-    return settled, unresolved
+        pulls.append(pull)
+    return pulls
 
 
-def _apply_proposals(
-    settled: Mapping[str, Answered], unresolved: Mapping[str, Answered], proposals: Iterable[Proposal]
-) -> int:
-    """Copy each proposal onto its PR. Return the number of proposals that are for no settled PR."""
+def _apply_proposals(pulls: list[Answered], proposals: Iterable[Proposal]) -> int:
+    """Copy each proposal onto its PR. Return the number of proposals that are for no settled PR.
+
+    Agents mostly answer in the benchmark's order, so an index is built only once a proposal is out of turn.
+    """
+    in_turn = iter(pulls)
+    index: dict[str, Answered] = {}
     unscorable = 0
     for proposal in proposals:
-        unit = settled.get(proposal.work_unit_id)
-        if unit is None:
+        pull = None if index else next(in_turn, None)
+        if pull is None or pull.work_unit_id != proposal.work_unit_id:
+            index = index or {known.work_unit_id: known for known in pulls}
+            pull = index.get(proposal.work_unit_id)
+        if not isinstance(pull, Unit):
             unscorable += 1
-            unit = unresolved.get(proposal.work_unit_id)
-            if unit is None:
-                continue
-        unit.answer = proposal.answer
-        unit.reason = proposal.reason
-        unit.call = proposal.call
-        unit.labels = proposal.labels
-        unit.confidence = proposal.confidence
+        if pull is not None:
+            pull.answer = proposal.answer
+            pull.reason = proposal.reason
+            pull.call = proposal.call
+            pull.labels = proposal.labels
+            pull.confidence = proposal.confidence
     return unscorable
 
 
@@ -71,13 +74,11 @@ def _were_asked(unresolved: list[Answered], truth: Truth) -> bool:
 
 def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
     """Match each settled PR with its last proposal, and score them. A PR without a proposal is `silent`."""
-    units, unresolved = _unanswered(truth)
-    settled_by_id = {unit.work_unit_id: unit for unit in units}
-    unresolved_by_id = {pull.work_unit_id: pull for pull in unresolved}
-    distinct = len(settled_by_id) + sum(id_ not in settled_by_id for id_ in unresolved_by_id)
-    if distinct < len(truth.truths):
-        check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
-    unscorable = _apply_proposals(settled_by_id, unresolved_by_id, proposals)
+    check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
+    pulls = _unanswered(truth)
+    unscorable = _apply_proposals(pulls, proposals)
+    units = [pull for pull in pulls if isinstance(pull, Unit)]
+    unresolved = [pull for pull in pulls if not isinstance(pull, Unit)] if len(units) < len(pulls) else []
     return Result(
         schema_version=FORMAT_VERSION,
         report=report_tally(tally_units(units), truth.snapshot_ref, subject_id, len(unresolved), unscorable),
