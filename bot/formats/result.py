@@ -113,6 +113,10 @@ class Answered(Proposal, kw_only=True):
     evidence: Evidence | None = None
 
     @property
+    def has_reply(self) -> bool:
+        return self.answer not in ("silent", "failed")
+
+    @property
     def fate(self) -> Fate | None:
         return self.evidence.fate if self.evidence else None
 

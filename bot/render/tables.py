@@ -27,15 +27,21 @@ def totals(reports: list[Report]) -> list[Figure]:
     return [Figure(TrustedText(name), rates(values)) for name, values in figures.items()]
 
 
+def _mark_partial(total: str, reported: int, replied: int) -> str:
+    """A sum over only some of the PRs must not pass for the total."""
+    return total if reported >= replied else f"{total} (partial: {reported:,} of {counted(replied, 'PR')})"
+
+
 def _usage_of_one_side(units: list[Unit]) -> dict[str, str]:
     calls = [unit.call for unit in units if unit.call]
     seconds = [call.seconds for call in calls if call.seconds is not None]
     tokens = [call.tokens for call in calls if call.tokens is not None]
     costs = [call.cost for call in calls if call.cost is not None]
+    replied = sum(unit.has_reply for unit in units) if calls else 0
     return {
         "Median latency": f"{median(seconds):,.2f} s" if seconds else "n/a",
-        "Tokens": f"{sum(tokens):,}" if tokens else "n/a",
-        "Cost": f"{sum(costs):,.4f} USD" if costs else "n/a",
+        "Tokens": _mark_partial(f"{sum(tokens):,}", len(tokens), replied) if tokens else "n/a",
+        "Cost": _mark_partial(f"{sum(costs):,.4f} USD", len(costs), replied) if costs else "n/a",
     }
 
 

@@ -46,7 +46,7 @@ def _is_dominated(report: Report, others: list[Report], tally: Tally) -> bool:
 
 def _add_cost(standing: Standing, units: list[Unit]) -> None:
     costs = [unit.call.cost for unit in units if unit.call and unit.call.cost is not None]
-    standing.asked_prs = sum(unit.answer not in ("silent", "failed") for unit in units)
+    standing.asked_prs = sum(unit.has_reply for unit in units)
     if costs:
         standing.cost = sum(costs)
         standing.costed_prs = len(costs)

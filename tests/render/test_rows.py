@@ -1,10 +1,11 @@
 import re
 
 import pytest
-from support.builders import results_of
+from support.builders import result_of, results_of
 from support.rendering import comment, view_of
 
 from bot.formats.proposals import Call
+from bot.render.tables import usage
 from bot.scoring.verdict import judge
 
 
@@ -66,3 +67,10 @@ def test_repeats_list_the_always_wrong_apart_from_the_flaky():
     new.units[0].call = Call(votes=("merge",) * 3 + ("hold",) * 2)
     new.units[1].call = Call(votes=("hold",) * 5)
     assert re.search(r"Always wrong: 1<.*?#2.*?right 0 of 5.*?Flaky: 1<.*?#1.*?right 3 of 5", comment(old, new), re.S)
+
+
+def test_a_cost_that_covers_only_some_prs_is_marked_as_partial():
+    units = result_of(["merge"] * 3, ["merge"] * 3).units
+    units[0].call = Call(cost=0.5)
+    (cost,) = usage([units])
+    assert cost.value == "0.5000 USD (partial: 1 of 3 PRs)"
