@@ -26,7 +26,6 @@ from bot.storage.codec import DECODE_ERRORS, explain
 MAX_REPLY_BYTES: Final = 1024 * 1024
 _MAX_REASON_LENGTH: Final = 2000
 _MAX_AMOUNT: Final = 10**9
-_NO_LABEL: Final = ("", "none", "null")
 
 
 def _amount(value: object) -> float | None:
@@ -39,6 +38,11 @@ def _usage(tokens: object, cost: object) -> Call:
     """Leave out a figure that is no plausible number, as it is not worth failing the call for."""
     count = _amount(tokens)
     return Call(tokens=count if isinstance(count, int) else None, cost=_amount(cost))
+
+
+def _is_nothing(written: object) -> bool:
+    """Say whether it is null, or a way to write null as text."""
+    return str(written).strip().lower() in ("", "none", "null")
 
 
 def _confidence(written: object) -> float | None:
@@ -55,7 +59,7 @@ def _confidence(written: object) -> float | None:
 def _mend_labels(written: object) -> list[str]:
     """Keep what is usable of a model's labels, which may be one string with commas."""
     if isinstance(written, str):
-        written = [name for name in written.split(",") if name.strip().lower() not in _NO_LABEL]
+        written = [name for name in written.split(",") if not _is_nothing(name)]
     if not isinstance(written, list):
         return []
     names = [name.strip() for name in written if isinstance(name, str)]
@@ -99,8 +103,10 @@ def _read_fields(fields: object, task: TaskData) -> Proposal:
     reason = _clean(reply.reason or "")[:_MAX_REASON_LENGTH]
     names = () if reply.labels is None else read_labels(reply.labels)
     labels = tuple(_clean(name)[:MAX_LABEL_LENGTH] for name in names)
-    usage = _usage(reply.tokens, reply.cost)
-    return Proposal(task["workUnitId"], answer, reason, usage, labels, _confidence(reply.confidence))
+    confidence = _confidence(reply.confidence)
+    call = _usage(reply.tokens, reply.cost)
+    call.has_unreadable_confidence = confidence is None and not _is_nothing(reply.confidence)
+    return Proposal(task["workUnitId"], answer, reason, call, labels, confidence)
 
 
 def read_reply(data: bytes, task: TaskData) -> Proposal:
@@ -135,4 +141,7 @@ def read_model_reply(text: str, task: TaskData, *, tokens: object, cost: object)
     proposal.labels = next((one.labels for one in proposals if one.labels), ())
     proposal.confidence = next((one.confidence for one in proposals if one.confidence is not None), None)
     proposal.call = _usage(tokens, cost)
+    proposal.call.has_unreadable_confidence = proposal.confidence is None and any(
+        one.call and one.call.has_unreadable_confidence for one in proposals
+    )
     return proposal

@@ -21,6 +21,7 @@ def _combine_calls(key: str, repeats: Sequence[Proposal]) -> Call:
         seconds=round(sum(seconds) / len(seconds), 3) if seconds else None,
         tokens=sum(tokens) if tokens else None,
         cost=sum(costs) if costs else None,
+        has_unreadable_confidence=any(call.has_unreadable_confidence for call in calls),
     )
 
 

@@ -22,13 +22,17 @@ _CONFIDENCE_SCHEMA: Final = {"type": ["number", "null"], "minimum": 0, "maximum"
 
 
 class Call(Format):
-    """What `paretobot run` records beside an answer."""
+    """What `paretobot run` records beside an answer.
+
+    With `hasUnreadableConfidence`, a reply gave a confidence that was left out, such as 95 or "high".
+    """
 
     key: str = ""
     votes: tuple[Answer, ...] = ()
     seconds: Annotated[float, Meta(ge=0)] | None = None
     tokens: Annotated[int, Meta(ge=0, le=10**12)] | None = None
     cost: Annotated[float, Meta(ge=0)] | None = None
+    has_unreadable_confidence: bool = False
 
 
 class Proposal(Format):
