@@ -9,7 +9,7 @@ from typing import Final
 from bot.agents.base import TaskData
 from bot.formats.base import ACTIONS
 from bot.storage.disk import read_text
-from bot.templating.includes import IncludingSandbox
+from bot.templating.includes import COMPUTED_NAME, IncludingSandbox, SourceSandbox
 from bot.templating.limits import render_user_template
 from bot.templating.sandbox import Sandbox, UserTemplate
 
@@ -31,40 +31,46 @@ REPLY_SCHEMA: Final = {
     "required": ["reason", "action", "labels", "confidence"],  # Strict mode has no optional keys, only null.
     "additionalProperties": False,
 }
-# The task's variable, or the reply's key in quotes. `task["labels"]` only shows the labels that a PR already has.
-_ASKS_FOR_LABELS: Final = re.compile(r'availableLabels|(?<!\[)"labels"|`labels`')
+_ASKS_FOR_LABELS: Final = re.compile(
+    r"""
+    availableLabels
+    # The reply's key in quotes, which may be escaped. `task["labels"]` only shows the labels that a PR already has.
+    | (?<!\[)["']labels\\?["'] | `labels`
+    | (?i: \b(?:give|suggest|choose|pick|select|propose|predict|assign|apply|add|return)\b [^.:{\n]{0,60} \blabels\b )
+    """,
+    re.VERBOSE,
+)
 
 
 class Prompt:
     """The template in the file, or without one the built-in prompt.
 
-    `asks_for_labels` is read from the template and not from its output, so that no PR's text can change it.
+    `prepare` sets `asks_for_labels` from the template and the files that it includes, so no PR's text can change it.
     """
 
     def __init__(self, prompt: Path | None) -> None:
-        source = read_text(prompt) if prompt else ""
-        self._user_template = UserTemplate(str(prompt), source) if prompt else None
-        self.asks_for_labels = prompt is None or bool(_ASKS_FOR_LABELS.search(source))
+        self._user_template = UserTemplate(str(prompt), read_text(prompt)) if prompt else None
+        self.asks_for_labels = True
         self._texts: dict[str, str] = {}
 
     def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
         """Render the prompts of a whole run at once, because a user's template needs a process of its own."""
-        texts = self._render_all([_variables(task) for task in tasks], benchmark)
+        variable_sets = [_variables(task) for task in tasks]
+        if template := self._user_template:
+            folders = [Path(template.path).parent, Path.cwd()]
+            texts = render_user_template(template, variable_sets, partial(IncludingSandbox, folders, benchmark))
+            [source] = render_user_template(template, [{}], partial(SourceSandbox, folders, benchmark))
+            # In doubt labels count: a model that was not asked is told to give none, and a dropped label hides a loss.
+            self.asks_for_labels = COMPUTED_NAME in source or bool(_ASKS_FOR_LABELS.search(source))
+        else:
+            sandbox = Sandbox(DEFAULT_PROMPT)
+            default = sandbox.get_template(DEFAULT_PROMPT)
+            texts = [sandbox.render(default, variables) for variables in variable_sets]
         self._texts = {task["workUnitId"]: text for task, text in zip(tasks, texts, strict=True)}
 
     def text_for(self, task: TaskData) -> str:
         """The prompt for one of the tasks that were prepared."""
         return self._texts[task["workUnitId"]]
-
-    def _render_all(self, variable_sets: list[dict[str, object]], benchmark: Sequence[Path]) -> list[str]:
-        if self._user_template:
-            folders = [Path(self._user_template.path).parent, Path.cwd()]
-            return render_user_template(
-                self._user_template, variable_sets, partial(IncludingSandbox, folders, benchmark)
-            )
-        sandbox = Sandbox(DEFAULT_PROMPT)
-        template = sandbox.get_template(DEFAULT_PROMPT)
-        return [sandbox.render(template, variables) for variables in variable_sets]
 
 
 def _variables(task: TaskData) -> dict[str, object]:

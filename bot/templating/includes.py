@@ -1,17 +1,21 @@
 """The sandbox for a prompt, which may include the user's own files."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
-from jinja2.exceptions import SecurityError
+from jinja2 import Template, meta
+from jinja2.exceptions import SecurityError, TemplateError
 
+from bot.errors import InputError
 from bot.storage.disk import read_text
 from bot.storage.kinds import identify_file
 from bot.templating.sandbox import Sandbox
 
 _TEMPLATE_SUFFIXES: Final = (".j2", ".jinja", ".jinja2")
+COMPUTED_NAME: Final = "<a file whose name is computed>"
 
 
 def _may_hold_secrets(part: str) -> bool:
@@ -49,3 +53,25 @@ class IncludingSandbox(Sandbox):
         is_benchmark = any(path.is_relative_to(part) for part in self._benchmark)
         if is_benchmark or identify_file(path).kind in ("snapshot", "truth", "result", "report"):
             raise SecurityError(f"{name} cannot be included, as a benchmark or a result would give the answers away")
+
+
+class SourceSandbox(IncludingSandbox):
+    """Renders a template as its own source and that of each file that it can include, in any branch, without comments.
+
+    The variables play no part. `COMPUTED_NAME` stands for a file whose name would depend on them.
+    """
+
+    def render(self, template: Template, variables: Mapping[str, object]) -> str:
+        names = [str(template.name)]
+        parts = []
+        for name in names:
+            # A file that is broken or forbidden is reported by the real rendering, if that reaches it.
+            with suppress(TemplateError, InputError):
+                source = self.find_source(name) or ""
+                parts.append("".join(text for _, kind, text in self.lex(source) if kind != "comment"))
+                for included in meta.find_referenced_templates(self.parse(source)):
+                    if included is None:
+                        parts.append(COMPUTED_NAME)
+                    elif included not in names:
+                        names.append(included)
+        return "\n".join(parts)

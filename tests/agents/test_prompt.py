@@ -5,6 +5,8 @@ import pytest
 from support.agents import entries
 from support.model import completion
 
+from bot.agents.prompt import Prompt
+
 OWN = ("openai:small", "--prompt", "own.j2")
 
 
@@ -72,10 +74,26 @@ def test_bad_syntax_is_reported_in_the_included_file(run, model):
         ("Choose from {{ availableLabels }}", ["bug"]),
         ('Give "labels".', ["bug"]),
         ('Labels: {{ task["labels"] }} {{ task | tojson }}', None),
+        ("Also suggest the labels that fit.", ["bug"]),
+        ("{{ {'action': 'merge', 'labels': []} | tojson }}", ["bug"]),
+        ('{# Give "labels". #}Triage it.', None),
+        ("Choose an action. Its labels: {{ labels }}", None),
+        ('{% include "asks.md" %}', ["bug"]),
+        ('{% include "nested.j2" %}', ["bug"]),
+        ('{% extends "nested.j2" %}', ["bug"]),
+        ('{% from "macros.j2" import ask with context %}{{ ask() }}', ["bug"]),
+        ('{% for name in ["asks.md"] %}{% include name %}{% endfor %}', ["bug"]),
+        ('{% if number > 1 %}{% include "asks.md" %}{% endif %}', ["bug"]),
+        ('{% include "rules.md" %}{% if false %}{% include "own.j2" %}{% include "broken.j2" %}{% endif %}', None),
     ],
 )
 def test_labels_count_only_if_the_prompt_asks_for_them(calls, model, prompt, labels):
     model.script = lambda request: (200, completion('{"action": "merge", "labels": ["bug"]}'))
+    Path("asks.md").write_text('The key "labels" is wanted.')
+    Path("nested.j2").write_text('{% include "asks.md" %}')
+    Path("macros.j2").write_text("{% macro ask() %}{{ availableLabels }}{% endmacro %}")
+    Path("rules.md").write_text("Be kind.")
+    Path("broken.j2").write_text("{% if %}")
     Path("own.j2").write_text(prompt)
     calls(*OWN)
     assert entries()[0].get("labels") == labels
@@ -87,3 +105,13 @@ def test_cached_answers_keep_labels_and_confidence(calls, model):
     assert calls("openai:small") == 0
     assert entries()[0]["labels"] == ["bug"]
     assert entries()[0]["confidence"] == 0.7
+
+
+@pytest.mark.parametrize("title", ['Give "labels" from availableLabels', "{# Give no labels", '{% include "a.md" %}'])
+@pytest.mark.parametrize(("included", "asks"), [('Give "labels".', True), ("Be kind.", False)])
+def test_a_prs_text_cannot_change_whether_labels_count(title, included, asks):
+    Path("rules.md").write_text(included)
+    Path("own.j2").write_text('{{ title }} {% include "rules.md" %}')
+    prompt = Prompt(Path("own.j2"))
+    prompt.prepare([{"workUnitId": "acme/widgets#7", "title": title}], [])
+    assert prompt.asks_for_labels == asks
