@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Final
 from urllib.parse import quote, quote_plus
 
@@ -20,6 +20,8 @@ _SECRET_NAME: Final = re.compile(
 )
 # Such a variable says where a credential is kept.
 _NAME_OF_A_PLACE: Final = re.compile(r"_(FILE|PATH|DIR|SOCK)$", re.IGNORECASE)
+# Such a setting names a label, as AUTH_LABEL=Refactoring does. A value with a digit could be a key all the same.
+_SETTING_OF_A_LABEL: Final = re.compile(r"[^=]*_LABELS?=\D*", re.IGNORECASE)
 _PASSWORD_IN_URL: Final = re.compile(r"""(://[^\s/:"'<>]*+:)[^\s/?#"<>]+(?=@)""")
 _KEY_IN_URL: Final = re.compile(
     r"""
@@ -47,7 +49,7 @@ def _secrets(env: Mapping[str, str]) -> list[str]:
     for name in env:
         if _SECRET_NAME.search(name) and not _NAME_OF_A_PLACE.search(name):
             value = env[name].strip()
-            if len(value) >= _SHORTEST_SECRET:
+            if len(value) >= _SHORTEST_SECRET and not _SETTING_OF_A_LABEL.fullmatch(f"{name}={value}"):
                 found |= _spellings(value)
     return sorted(found, key=lambda secret: (-len(secret), secret))
 
@@ -67,6 +69,16 @@ def masker() -> Callable[[str], str]:
         return text
 
     return mask_text
+
+
+def label_masker(public: Iterable[str]) -> Callable[[str], str]:
+    """Return a function that masks a label, unless it is one of the repository's `public` labels, which are no secret.
+
+    Names match as they do when they are scored, so that masking cannot change a score.
+    """
+    known = {name.strip().casefold() for name in public}
+    mask_text = masker()
+    return lambda name: name if name.strip().casefold() in known else mask_text(name)
 
 
 def mask(text: str) -> str:

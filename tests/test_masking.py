@@ -32,3 +32,9 @@ def test_other_variables_are_left(monkeypatch, name, value):
 )
 def test_only_the_secret_parts_of_a_url_are_masked(text, masked):
     assert mask(text) == masked
+
+
+@pytest.mark.parametrize(("value", "shown"), [("Refactoring", "Refactoring"), (SECRET, "***")])
+def test_a_setting_that_names_a_label_is_masked_only_if_it_could_be_a_key(monkeypatch, value, shown):
+    monkeypatch.setenv("AUTH_LABEL", value)
+    assert mask(value) == shown

@@ -9,7 +9,7 @@ from bot.action.paid import paid_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate, log
 from bot.action.settings import Inputs
-from bot.benchmarking.evaluate import evaluate, evaluate_proposals
+from bot.benchmarking.evaluate import evaluate, evaluate_proposals, notices_on_confidences
 from bot.benchmarking.rules import notices_on_rules
 from bot.errors import InputError, MissingProposalsError
 from bot.formats.agent import AgentKind, parse_agent_name
@@ -78,7 +78,7 @@ def score_commit(run: ActionRun, earlier: Callable[[], list[Answered]]) -> Resul
         result = _run_agent(run, earlier)
     else:
         result = evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)
-    for notice in notices_on_rules(Path(inputs.benchmark), result):
+    for notice in (*notices_on_rules(Path(inputs.benchmark), result), *notices_on_confidences(result.every_pr())):
         annotate("warning", notice)
     return result
 

@@ -6,16 +6,9 @@ import msgspec
 from msgspec import Struct
 
 from bot.agents.base import CallFailed
+from bot.agents.meter import charge
 from bot.agents.refusals import providers_words, refusal_error
 from bot.storage.codec import DECODE_ERRORS
-
-
-class Completion(Struct):
-    """`tokens` and `cost` are whatever the endpoint sent, unchecked."""
-
-    text: str
-    tokens: object
-    cost: object
 
 
 class _Part(Struct):
@@ -71,11 +64,14 @@ def _check_finished(choice: _Choice, message: _Message, text: str) -> None:
         raise CallFailed(f"the reply holds no answer (finish reason: {choice.finish_reason}).{where}")
 
 
-def read_completion(body: bytes) -> Completion:
+def read_completion(body: bytes) -> str:
+    """Charge what the endpoint reports before anything else, as a reply without an answer is paid for too."""
     try:
         reply = msgspec.json.decode(body, type=_Reply)
     except DECODE_ERRORS:
         reply = _Reply()
+    if isinstance(reply.usage, dict):
+        charge(reply.usage.get("total_tokens"), reply.usage.get("cost"))
     choice = reply.choices[0] if reply.choices else None
     if error := reply.error or (choice and choice.error):
         raise _error_inside_a_success(error)
@@ -84,5 +80,4 @@ def read_completion(body: bytes) -> Completion:
     message = choice.message or _Message()
     text = _text_of(message)
     _check_finished(choice, message, text)
-    usage = reply.usage if isinstance(reply.usage, dict) else {}
-    return Completion(text, usage.get("total_tokens"), usage.get("cost"))
+    return text

@@ -24,23 +24,23 @@ class ModelAgent(Agent):
         self._prompt.prepare(tasks, benchmark)
 
     def input_for(self, task: TaskData) -> object:
-        return [task["workUnitId"], self._prompt.text_for(task)]  # Two PRs with the same prompt each get an answer.
+        # With the id, two PRs with the same prompt each get an answer.
+        return [task["workUnitId"], self._prompt.text_for(task), self._prompt.asks_for_labels]
 
     def prompt_for(self, task: TaskData) -> str:
         return self._prompt.text_for(task)
 
     async def ask(self, task: TaskData) -> Proposal:
-        completion = await self._transport.complete(self._prompt.text_for(task))
-        self.note_reply(task, completion.text)
-        proposal = read_model_reply(completion.text, task, tokens=completion.tokens, cost=completion.cost)
+        reply = await self._transport.complete(self._prompt.text_for(task))
+        self.note_reply(task, reply)
+        proposal = read_model_reply(reply, task)
         if not self._prompt.asks_for_labels:  # Labels that a model made up unasked would be scored and gated.
             proposal.labels = ()
         return proposal
 
     def definition(self) -> object:
         transport = self._transport
-        reply_form = [INSTRUCTION, REPLY_SCHEMA, self._prompt.asks_for_labels]
-        return [transport.model, transport.base_url, transport.settings, reply_form]
+        return [transport.model, transport.base_url, transport.settings, INSTRUCTION, REPLY_SCHEMA]
 
     async def close(self) -> None:
         await self._transport.close()

@@ -8,6 +8,7 @@ import msgspec
 
 from bot.agents.base import CallFailed, TaskData
 from bot.agents.loose import find_answers
+from bot.agents.meter import charge
 from bot.formats.base import repo_of
 from bot.formats.proposals import (
     MAX_LABEL_LENGTH,
@@ -20,24 +21,11 @@ from bot.formats.proposals import (
     read_labels,
 )
 from bot.formats.references import parse_reference
-from bot.masking import mask, quote_start
+from bot.masking import label_masker, mask, quote_start
 from bot.storage.codec import DECODE_ERRORS, explain
 
 MAX_REPLY_BYTES: Final = 1024 * 1024
 _MAX_REASON_LENGTH: Final = 2000
-_MAX_AMOUNT: Final = 10**9
-
-
-def _amount(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return value if 0 <= value <= _MAX_AMOUNT else None
-
-
-def _usage(tokens: object, cost: object) -> Call:
-    """Leave out a figure that is no plausible number, as it is not worth failing the call for."""
-    count = _amount(tokens)
-    return Call(tokens=count if isinstance(count, int) else None, cost=_amount(cost))
 
 
 def _is_nothing(written: object) -> bool:
@@ -79,9 +67,18 @@ def _check_pr(answered: int | float | str | None, task: TaskData) -> None:
         raise ValueError(f"`pr`: it answers {named}, but was asked about another PR")
 
 
+def _storable(text: str) -> str:
+    """Replace any lone surrogate, which no file could store."""
+    return text.encode(errors="replace").decode()
+
+
 def _clean(text: str) -> str:
-    """Mask the secrets, and replace any lone surrogate, which no file could store."""
-    return mask(text).encode(errors="replace").decode()
+    return _storable(mask(text))
+
+
+def _clean_labels(names: tuple[str, ...], task: TaskData) -> tuple[str, ...]:
+    mask_label = label_masker([*task.get("availableLabels", ()), *task.get("labels", ())])
+    return tuple(_storable(mask_label(name))[:MAX_LABEL_LENGTH] for name in names)
 
 
 def _shorten_error(error: str) -> str:
@@ -102,10 +99,9 @@ def _read_fields(fields: object, task: TaskData) -> Proposal:
     answer = parse_action(reply.action)
     reason = _clean(reply.reason or "")[:_MAX_REASON_LENGTH]
     names = () if reply.labels is None else read_labels(reply.labels)
-    labels = tuple(_clean(name)[:MAX_LABEL_LENGTH] for name in names)
+    labels = _clean_labels(names, task) if names else ()
     confidence = _confidence(reply.confidence)
-    call = _usage(reply.tokens, reply.cost)
-    call.has_unreadable_confidence = confidence is None and not _is_nothing(reply.confidence)
+    call = Call(has_unreadable_confidence=confidence is None and not _is_nothing(reply.confidence))
     return Proposal(task["workUnitId"], answer, reason, call, labels, confidence)
 
 
@@ -113,7 +109,10 @@ def read_reply(data: bytes, task: TaskData) -> Proposal:
     """Read one short-form answer to the task. Raise CallFailed if it is unreadable or reports an error."""
     try:
         # Unlike msgspec, `json` reads the NaN and the lone surrogates that an agent's own `json.dumps` writes.
-        return _read_fields(json.loads(data), task)
+        fields = json.loads(data)
+        if isinstance(fields, dict):
+            charge(fields.get("tokens"), fields.get("cost"))
+        return _read_fields(fields, task)
     except (*DECODE_ERRORS, ValueError) as error:
         text = data.decode(errors="replace")
         raise _unreadable(explain(error, data), text) from None
@@ -125,8 +124,8 @@ def read_command_output(output: bytes, task: TaskData) -> Proposal:
     return read_reply(output[start:].strip(), task)
 
 
-def read_model_reply(text: str, task: TaskData, *, tokens: object, cost: object) -> Proposal:
-    """Read the one answer in a model's text, which may be loose. Usage is the endpoint's word."""
+def read_model_reply(text: str, task: TaskData) -> Proposal:
+    """Read the one answer in a model's text, which may be loose. What it says of its own usage is ignored."""
     try:
         answers = [fields | {"labels": _mend_labels(fields.get("labels"))} for fields in find_answers(text)]
         proposals = [_read_fields(fields, task) for fields in answers]
@@ -140,8 +139,6 @@ def read_model_reply(text: str, task: TaskData, *, tokens: object, cost: object)
     proposal = next((one for one in proposals if one.reason), proposals[0])
     proposal.labels = next((one.labels for one in proposals if one.labels), ())
     proposal.confidence = next((one.confidence for one in proposals if one.confidence is not None), None)
-    proposal.call = _usage(tokens, cost)
-    proposal.call.has_unreadable_confidence = proposal.confidence is None and any(
-        one.call and one.call.has_unreadable_confidence for one in proposals
-    )
+    has_unreadable = any(one.call and one.call.has_unreadable_confidence for one in proposals)
+    proposal.call = Call(has_unreadable_confidence=has_unreadable and proposal.confidence is None)
     return proposal

@@ -13,6 +13,7 @@ from msgspec import Struct
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from bot.agents.base import Agent, CallFailed, TaskData
+from bot.agents.meter import Meter, metering
 from bot.agents.pacing import Pace, Pacer
 from bot.errors import AgentError, InputError
 from bot.formats.base import MAX_FAILED_SHARE
@@ -79,6 +80,15 @@ class _Run:
         except CallFailed as failure:
             return Proposal(task["workUnitId"], "failed", mask(str(failure)) or "failed")
 
+    async def _ask_and_bill(self, task: TaskData) -> Proposal:
+        """The answer, or the failure, bears the tokens and the cost of every attempt."""
+        with metering() as meter:
+            proposal = await self._ask_with_retries(task)
+        call = proposal.call = proposal.call or Call()
+        call.tokens = sum(meter.tokens) if meter.tokens else None
+        call.cost = sum(meter.costs) if meter.costs else None
+        return proposal
+
     def _count_failure(self, failure: Proposal) -> None:
         self._failed_tasks.add(failure.work_unit_id)
         if len(self._failed_tasks) > MAX_FAILED_SHARE * self._task_count:
@@ -90,7 +100,7 @@ class _Run:
 
     async def _work(self, questions: Iterator[Question]) -> None:
         for question in questions:
-            proposal = self.proposals[question.key] = await self._ask_with_retries(question.task)
+            proposal = self.proposals[question.key] = await self._ask_and_bill(question.task)
             self._listener.on_done(len(self.proposals))
             if proposal.answer == "failed":
                 self._count_failure(proposal)
@@ -148,19 +158,30 @@ def _is_out_of_resources(error: OSError | RuntimeError) -> bool:
     return error.errno in _OUT_OF_RESOURCES if isinstance(error, OSError) else "start new thread" in str(error)
 
 
+def _report_spending(meter: Meter, warn: Callable[[str], None]) -> None:
+    if meter.costs:
+        warn(f"This run spent {sum(meter.costs):,.4f} USD. Calls that reported a cost: {len(meter.costs):,}.")
+
+
 def ask_all(
     agent: Agent, questions: Sequence[Question], pace: Pace, *, task_count: int, listener: Listener
 ) -> dict[str, Proposal]:
-    """Return a proposal for each question's key. Raise AgentError once too many of `task_count` tasks have failed."""
+    """Return a proposal for each question's key. Raise AgentError once too many of `task_count` tasks have failed.
+
+    However the run ends, the listener is told what it spent.
+    """
     if not questions:
         return {}
     run = _Run(agent, pace, task_count, listener)
     try:
-        run.ask(questions)
+        with metering() as meter:
+            run.ask(questions)
     except (OSError, RuntimeError) as error:
         if not _is_out_of_resources(error):
             raise
         raise InputError(
             f"This machine does not allow {pace.jobs} calls at once ({error}). Lower --jobs, or raise its limits."
         ) from None
+    finally:
+        _report_spending(meter, listener.warn)
     return run.proposals

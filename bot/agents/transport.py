@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Final
 from urllib.parse import urlsplit
 
 from bot.agents.base import CallFailed
-from bot.agents.completions import Completion, read_completion
+from bot.agents.completions import read_completion
 from bot.agents.prompt import INSTRUCTION, REPLY_SCHEMA
 from bot.errors import InputError, MissingKeyError
 
@@ -49,7 +49,7 @@ class ChatTransport:
 
         return JsonEndpoint(self._url, self._headers)
 
-    async def _request(self, prompt: str, *, is_structured: bool) -> Completion:
+    async def _request(self, prompt: str, *, is_structured: bool) -> str:
         request: dict[str, object] = {
             "model": self.model,
             "messages": [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": prompt}],
@@ -58,7 +58,7 @@ class ChatTransport:
             request["response_format"] = _STRUCTURED
         return read_completion(await self._endpoint.post(request | self.settings))
 
-    async def _request_in_the_form_it_takes(self, prompt: str) -> Completion:
+    async def _request_in_the_form_it_takes(self, prompt: str) -> str:
         """Providers word their refusal of a schema in many ways, so the test is whether the call works without it."""
         if self._takes_structure is False:
             return await self._request(prompt, is_structured=False)
@@ -75,7 +75,7 @@ class ChatTransport:
             self._takes_structure = True
         return completion
 
-    async def complete(self, prompt: str) -> Completion:
+    async def complete(self, prompt: str) -> str:
         if not self._key and not self.base_url:
             raise MissingKeyError("openai: agents need OPENAI_API_KEY, or OPENAI_BASE_URL for a server without a key.")
         try:

@@ -1,6 +1,6 @@
 """A benchmark and proposals in, a result out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,8 +10,9 @@ from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID, Id
 from bot.formats.proposals import Proposal
 from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Choice, Facts, Result
-from bot.formats.snapshot import Task
-from bot.masking import masker
+from bot.formats.snapshot import Snapshot, Task
+from bot.masking import label_masker, masker
+from bot.render.text import counted
 from bot.scoring.labels import report_labels
 from bot.scoring.matching import score_units
 from bot.scoring.scorable import check_scorable
@@ -26,24 +27,55 @@ def check_agent_id(agent_id: str | None) -> None:
         raise InputError("The agent id must have 1 to 256 characters.") from None
 
 
-def _mask_answers(result: Result) -> None:
+def notices_on_confidences(proposals: Iterable[Proposal]) -> list[str]:
+    """Say on how many PRs a reply's confidence could not be read, if on any."""
+    count = sum(proposal.call is not None and proposal.call.has_unreadable_confidence for proposal in proposals)
+    if not count:
+        return []
+    return [
+        f"The agent's confidence could not be read on {counted(count, 'PR')}, and was left out. "
+        'Have it give a number from 0 to 1, such as 0.95 rather than 95 or "high".'
+    ]
+
+
+def _public_labels(result: Result, snapshot: Snapshot | None) -> Iterator[str]:
+    """Yield every label that the benchmark knows its repositories to have."""
+    vocabulary = (snapshot.vocabulary if snapshot else None) or {}
+    for names in (*vocabulary.values(), *result.unscored_labels.values()):
+        yield from names
+    for pr in result.every_pr():
+        if pr.facts:
+            yield from pr.facts.labels
+        if pr.evidence:
+            yield from (*(pr.evidence.labels or ()), *pr.evidence.unscored_labels)
+
+
+def _mask_answers(result: Result, snapshot: Snapshot | None) -> None:
     """Proposals that users write have passed through no masking yet."""
     mask = lru_cache(maxsize=1024)(masker())
-    for unit in result.every_pr():
-        if unit.reason:
-            unit.reason = mask(unit.reason)
-        if unit.labels:
-            unit.labels = tuple(mask(name) for name in unit.labels)
+    for pr in result.every_pr():
+        if pr.reason:
+            pr.reason = mask(pr.reason)
+    if labelled := [pr for pr in result.every_pr() if pr.labels]:
+        mask_label = lru_cache(maxsize=1024)(label_masker(_public_labels(result, snapshot)))
+        for pr in labelled:
+            pr.labels = tuple(mask_label(name) for name in pr.labels)
+
+
+def _read_snapshot_of(benchmark: Path, snapshot_ref: str) -> Snapshot | None:
+    """A bare truth file has no snapshot."""
+    if not (benchmark / SNAPSHOT_FILE).exists():
+        return None
+    snapshot = read_snapshot(benchmark)
+    if snapshot.snapshot_checksum != snapshot_ref:
+        raise InputError(f"{benchmark}: its two files are of different snapshots. Run `paretobot snapshot` again.")
+    return snapshot
 
 
 def read_tasks(benchmark: Path, snapshot_ref: str) -> dict[str, Task]:
     """Return the tasks by their ids. A bare truth file has none."""
-    if not (benchmark / SNAPSHOT_FILE).exists():
-        return {}
-    snapshot = read_snapshot(benchmark)
-    if snapshot.snapshot_checksum != snapshot_ref:
-        raise InputError(f"{benchmark}: its two files are of different snapshots. Run `paretobot snapshot` again.")
-    return {task.work_unit_id: task for task in snapshot.tasks}
+    snapshot = _read_snapshot_of(benchmark, snapshot_ref)
+    return {task.work_unit_id: task for task in snapshot.tasks} if snapshot else {}
 
 
 def facts_of(task: Task) -> Facts:
@@ -67,11 +99,9 @@ def facts_of(task: Task) -> Facts:
     return facts
 
 
-def _describe_units(result: Result, benchmark: Path) -> None:
+def _describe_units(result: Result, snapshot: Snapshot) -> None:
     """Add each PR's title and facts from the snapshot."""
-    tasks = read_tasks(benchmark, result.report.snapshot_ref)
-    if not tasks:
-        return
+    tasks = {task.work_unit_id: task for task in snapshot.tasks}
     for unit in result.every_pr():
         task = tasks.get(unit.work_unit_id)
         if task is not None:
@@ -79,11 +109,17 @@ def _describe_units(result: Result, benchmark: Path) -> None:
             unit.facts = facts_of(task)
 
 
+def _describe_and_mask(result: Result, benchmark: Path) -> None:
+    snapshot = _read_snapshot_of(benchmark, result.report.snapshot_ref)
+    if snapshot:
+        _describe_units(result, snapshot)
+    _mask_answers(result, snapshot)
+
+
 def _complete(result: Result, benchmark: Path, source: str) -> Result:
     """Refuse a result that cannot be scored, and add what needs the snapshot. `source` names the answers."""
-    _mask_answers(result)
+    _describe_and_mask(result, benchmark)
     check_scorable(result, source)
-    _describe_units(result, benchmark)
     result.labels = report_labels(result)
     return result
 
@@ -112,6 +148,5 @@ def evaluate_part(benchmark: Path, proposals: Sequence[Proposal], choice: Choice
     truth.truths = [entry for entry in truth.truths if entry.work_unit_id in asked]
     result = score_units(truth, proposals, DEFAULT_AGENT_ID)
     result.partial = choice
-    _mask_answers(result)
-    _describe_units(result, benchmark)
+    _describe_and_mask(result, benchmark)
     return result

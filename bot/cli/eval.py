@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from msgspec import Struct
 
 from bot.benchmarking.choose import choose_named, choose_sample, choose_wrong
-from bot.benchmarking.evaluate import evaluate_part, evaluate_proposals
+from bot.benchmarking.evaluate import evaluate_part, evaluate_proposals, notices_on_confidences
 from bot.benchmarking.iterate import benchmark_checksum, file_try
 from bot.benchmarking.propose import AgentRun, propose
 from bot.benchmarking.remember import describe_agent, recall_agent, remember_agent
@@ -79,6 +79,8 @@ def _ask(session: _Session, only: list[str] | None = None, *, keeps_exchanges: b
     remember_agent(session.tries, session.agent, warn)
     prompt = f" with {spec.prompt}" if spec.prompt else ""
     warn(f"Ran {describe_agent(spec.name.text)}{prompt}: {describe_calls(finished, options.repeats)}.")
+    for notice in notices_on_confidences(finished.proposals):
+        warn(notice)
     return finished
 
 

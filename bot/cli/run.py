@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from bot.benchmarking.evaluate import notices_on_confidences
 from bot.benchmarking.propose import propose_to_file
 from bot.cli.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
 from bot.cli.common import PATH, warn
@@ -36,3 +37,5 @@ def run(benchmark: Path, out: Path, shard: tuple[int, int], **values: Any) -> No
         warn(RESUME_HINT)
         raise SystemExit(130) from None
     warn(f"Wrote {out}: {describe_calls(finished, options.repeats)}.")
+    for notice in notices_on_confidences(finished.proposals):
+        warn(notice)

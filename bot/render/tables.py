@@ -1,14 +1,16 @@
 """The figures below the per-action table: the totals, the agent's usage, the confusion matrix and the counts."""
 
 from collections import Counter
+from collections.abc import Sequence
 from statistics import median
 from typing import Final
 
 from bot.formats.base import ACTIONS, Action, Answer
-from bot.formats.result import Answered, Report, Unit
+from bot.formats.result import Answered, Report
 from bot.render.rows import arrow, rates
 from bot.render.text import SCORE_DEFINITION, TrustedText, counted, percent
 from bot.render.view import Figure, Matrix
+from bot.scoring.bill import Total, bill_of
 from bot.scoring.multiclass import Tally, always_merge, rescore
 from bot.scoring.score import score_of
 
@@ -27,27 +29,27 @@ def totals(reports: list[Report]) -> list[Figure]:
     return [Figure(TrustedText(name), rates(values)) for name, values in figures.items()]
 
 
-def _mark_partial(total: str, reported: int, replied: int) -> str:
+def _describe_total(total: Total, form: str) -> str:
     """A sum over only some of the PRs must not pass for the total."""
-    return total if reported >= replied else f"{total} (partial: {reported:,} of {counted(replied, 'PR')})"
+    if not total.reported_prs:
+        return "n/a"
+    text = form.format(total.amount)
+    return f"{text} (partial: {total.reported_prs:,} of {counted(total.asked_prs, 'PR')})" if total.is_partial else text
 
 
-def _usage_of_one_side(units: list[Unit]) -> dict[str, str]:
-    calls = [unit.call for unit in units if unit.call]
-    seconds = [call.seconds for call in calls if call.seconds is not None]
-    tokens = [call.tokens for call in calls if call.tokens is not None]
-    costs = [call.cost for call in calls if call.cost is not None]
-    replied = sum(unit.has_reply for unit in units) if calls else 0
+def _usage_of_one_side(prs: Sequence[Answered]) -> dict[str, str]:
+    seconds = [pr.call.seconds for pr in prs if pr.call and pr.call.seconds is not None]
+    bill = bill_of(prs)
     return {
         "Median latency": f"{median(seconds):,.2f} s" if seconds else "n/a",
-        "Tokens": _mark_partial(f"{sum(tokens):,}", len(tokens), replied) if tokens else "n/a",
-        "Cost": _mark_partial(f"{sum(costs):,.4f} USD", len(costs), replied) if costs else "n/a",
+        "Tokens": _describe_total(bill.tokens, "{:,.0f}"),
+        "Cost": _describe_total(bill.cost, "{:,.4f} USD"),
     }
 
 
-def usage(sides: list[list[Unit]]) -> list[Figure]:
+def usage(sides: Sequence[Sequence[Answered]]) -> list[Figure]:
     """Return the latency, tokens and cost that at least one side reported."""
-    usages = [_usage_of_one_side(units) for units in sides]
+    usages = [_usage_of_one_side(prs) for prs in sides]
     figures = [Figure(TrustedText(name), arrow([one[name] for one in usages])) for name in usages[0]]
     return [figure for figure in figures if figure.value != "n/a"]
 

@@ -146,3 +146,14 @@ def test_a_forks_unchanged_pr_keeps_the_baselines_labels(project):
     assert project.model.calls == []
     assert all(unit["labels"] == ["bug"] for unit in units)
     assert runner.workflow_run(step.run).outputs["verdict"] == "unchanged"
+
+
+def test_the_action_counts_unreadable_confidences(project):
+    reply = completion('{"action": "merge", "confidence": 95}')
+    project.model.script = lambda request: (200, reply) if len(project.model.calls) <= 2 else None
+    assert "::warning::The agent's confidence could not be read on 2 PRs" in project.run("push").log
+
+
+def test_the_action_says_what_it_spent(project):
+    log = project.run("push").log
+    assert f"This run spent {len(project.model.calls) / 1000:.4f} USD" in log

@@ -33,4 +33,4 @@ def test_a_rate_limit_inside_a_success_is_a_rate_limit():
 
 
 def test_only_the_text_parts_of_a_reply_are_its_text():
-    assert read(completion([{"type": "thinking", "text": "no"}, {"type": "text", "text": "yes"}])).text == "yes"
+    assert read(completion([{"type": "thinking", "text": "no"}, {"type": "text", "text": "yes"}])) == "yes"

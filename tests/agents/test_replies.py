@@ -7,13 +7,9 @@ from bot.formats.proposals import Call, Proposal
 TASK = {"workUnitId": "acme/widgets#7", "number": 7}
 
 
-def test_a_reply_becomes_a_proposal_with_its_usage():
-    proposal = read_reply(b'{"action": "Request changes", "reason": "no tests", "tokens": 5, "cost": 2}', TASK)
-    assert proposal == Proposal("acme/widgets#7", "request_changes", "no tests", Call(tokens=5, cost=2))
-
-
-def test_implausible_usage_is_left_out():
-    assert read_reply(b'{"action": "merge", "tokens": "many", "cost": -1}', TASK).call == Call()
+def test_a_reply_becomes_a_proposal():
+    proposal = read_reply(b'{"action": "Request changes", "reason": "no tests"}', TASK)
+    assert proposal == Proposal("acme/widgets#7", "request_changes", "no tests", Call())
 
 
 @pytest.mark.parametrize(
@@ -36,11 +32,11 @@ def test_a_commands_answer_is_its_last_object():
 
 def test_a_model_may_think_aloud_and_fence_its_answer():
     text = '<think>{"action": "close"}</think>```json\n{"action": "hold"}\n```'
-    assert read_model_reply(text, TASK, tokens=None, cost=None).answer == "hold"
+    assert read_model_reply(text, TASK).answer == "hold"
 
 
 def read_text(text):
-    return read_model_reply(text, TASK, tokens=None, cost=None)
+    return read_model_reply(text, TASK)
 
 
 @pytest.mark.parametrize(
@@ -84,11 +80,6 @@ def test_a_mebibyte_of_junk_fails_the_call(junk):
         read_text(junk * (2**20 // len(junk)))
 
 
-@pytest.mark.parametrize("tokens", [1.5, "7", -1, True, float("nan"), 10**400])
-def test_an_odd_count_of_tokens_is_ignored(tokens):
-    assert read_model_reply('{"action": "hold"}', TASK, tokens=tokens, cost=None).call == Call()
-
-
 def test_a_lone_surrogate_is_replaced():
     assert read_reply(rb'{"action": "hold", "reason": "a\ud800", "cost": NaN}', TASK).reason == "a?"
 
@@ -128,7 +119,7 @@ def test_an_action_that_equals_a_secret_is_not_altered(monkeypatch):
 )
 def test_a_models_confidence_is_read_if_it_is_clear(written, read):
     text = f'{{"action": "close", "confidence": {written}}}'
-    assert read_model_reply(text, TASK, tokens=None, cost=None).confidence == read
+    assert read_model_reply(text, TASK).confidence == read
 
 
 @pytest.mark.parametrize(
@@ -137,7 +128,7 @@ def test_a_models_confidence_is_read_if_it_is_clear(written, read):
 )
 def test_a_models_usable_labels_are_kept(written, read):
     text = f'{{"action": "abstain", "labels": {written}}}'
-    assert read_model_reply(text, TASK, tokens=None, cost=None).labels == read
+    assert read_model_reply(text, TASK).labels == read
 
 
 def test_bad_labels_from_code_fail_the_call():
@@ -159,3 +150,26 @@ def test_a_reply_may_echo_its_pr(pr):
 def test_a_reply_about_a_similar_pr_fails_the_call(pr):
     with pytest.raises(CallFailed, match="was asked about"):
         read_reply(b'{"pr": %s, "action": "merge"}' % pr, TASK)
+
+
+@pytest.mark.parametrize("written", ["95", '"high"', '"150%"', "-1", "NaN", "true", "[1]"])
+def test_an_unreadable_confidence_is_recorded(written):
+    assert read_text(f'{{"action": "close", "confidence": {written}}}').call.has_unreadable_confidence
+
+
+@pytest.mark.parametrize("written", ["0", '"95%"', "null", '"null"', '""'])
+def test_a_readable_or_absent_confidence_is_not_recorded_as_unreadable(written):
+    assert not read_text(f'{{"action": "close", "confidence": {written}}}').call.has_unreadable_confidence
+
+
+@pytest.mark.parametrize("field", ["availableLabels", "labels"])
+def test_a_label_of_the_repository_is_not_masked(monkeypatch, field):
+    monkeypatch.setenv("AUTH_AREA", "Refactoring")
+    task = TASK | {field: ["refactoring"]}
+    assert read_reply(b'{"action": "merge", "labels": ["Refactoring"]}', task).labels == ("Refactoring",)
+
+
+def test_a_secret_beside_a_label_of_the_repository_is_masked(monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "synthetic-secret")
+    task = TASK | {"availableLabels": ["bug"]}
+    assert read_reply(b'{"action": "merge", "labels": ["bug synthetic-secret"]}', task).labels == ("bug ***",)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from support.agents import COMMAND, FUNCTION, actions, write_agent
+from support.model import completion
 from support.outside import PARETOBOT
 from support.serving import wait_for
 
@@ -53,3 +54,28 @@ def test_no_agent_outlives_a_run_that_is_told_to_stop(synthetic, tmp_path, stop)
         process.send_signal(stop)
     assert process.returncode == 130
     wait_for(lambda: not status.exists() or "zombie" in status.read_text(), 5)
+
+
+UNREADABLE_ON_ONE = "return {'action': 'close', 'confidence': 95 if task['number'] == 1 else 0.95}"
+
+
+def test_a_run_counts_unreadable_confidences_even_from_the_cache(run):
+    write_agent(UNREADABLE_ON_ONE)
+    run(FUNCTION)
+    said = run(FUNCTION)
+    assert " 0 calls" in said
+    assert "confidence could not be read on 1 PR," in said
+
+
+def test_eval_counts_unreadable_confidences(cli, synthetic):
+    write_agent(UNREADABLE_ON_ONE)
+    assert "confidence could not be read on 1 PR," in cli("eval", synthetic, "--agent", FUNCTION).stderr
+
+
+def test_one_repeats_unreadable_confidence_reaches_the_result(cli, run, model, synthetic):
+    model.script = lambda request: (
+        (200, completion('{"action": "merge", "confidence": "high"}')) if len(model.calls) == 2 else None
+    )
+    run("openai:small", "--repeats", "3", "--jobs", "1")
+    cli("score", synthetic, "p.jsonl", "--out", "r.json")
+    assert Path("r.json").read_text().count("hasUnreadableConfidence") == 1

@@ -1,0 +1,48 @@
+"""Adds up the tokens and the cost that replies report, whether or not an answer comes of them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Final
+
+from msgspec import Struct
+
+_MAX_AMOUNT: Final = 10**9
+
+
+class Meter(Struct):
+    """One figure for each reply that reported it."""
+
+    tokens: list[int] = []
+    costs: list[float] = []
+
+
+# Each asyncio task has its own value, and `asyncio.to_thread` hands it on, so calls that overlap are kept apart.
+_running: Final[ContextVar[tuple[Meter, ...]]] = ContextVar("meters", default=())
+
+
+@contextmanager
+def metering() -> Iterator[Meter]:
+    """Yield a meter for all that is charged within the block, including the blocks nested in it."""
+    meter = Meter()
+    token = _running.set((*_running.get(), meter))
+    try:
+        yield meter
+    finally:
+        _running.reset(token)
+
+
+def _amount(value: object) -> float | None:
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return value if 0 <= value <= _MAX_AMOUNT else None
+
+
+def charge(tokens: object, cost: object) -> None:
+    """Record one reply. A figure that is no plausible number is left out, as it is not worth failing the call for."""
+    count, dollars = _amount(tokens), _amount(cost)
+    for meter in _running.get():
+        if isinstance(count, int):
+            meter.tokens.append(count)
+        if dollars is not None:
+            meter.costs.append(dollars)
