@@ -8,6 +8,7 @@ from typing import Annotated, Final
 from msgspec import Meta, Struct, field
 
 from bot.errors import InputError
+from bot.formats.references import parse_reference
 from bot.history.reverts import revert_targets
 from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Event, History, Kind, Pull, account
 from bot.storage.codec import decode
@@ -77,6 +78,7 @@ class _Pull(_Rest):
     number: int
     created_at: _Time
     title: str
+    html_url: str | None = None
     body: str | None = None
     user: _User | None = None
     draft: bool | None = None
@@ -159,8 +161,17 @@ def _to_pull(file: _File) -> Pull:
     )
 
 
+def _check_repo(folder: Path, repo: str, names: list[str]) -> None:
+    """`names` are those in the PRs' addresses. A backup that was kept up through a renaming has several."""
+    if names and repo.lower() not in map(str.lower, names):
+        raise InputError(
+            f"{folder}: this is an archive of {names[-1]}, not of {repo}. Pass each repository's own --archive, in "
+            f"the same order. If the repository was renamed or transferred, name it {names[-1]} in this command."
+        )
+
+
 def read_archive(folder: Path, repo: str) -> History:
-    """Read every PR in the unpacked folder. An incomplete backup is refused."""
+    """Read every PR in the unpacked folder. An incomplete backup is refused, and so is another repository's."""
     state_path = folder / "state.json"
     if not state_path.is_file() or not (folder / "pulls").is_dir():
         raise InputError(f"{folder}: not an archive. Pass the unpacked folder that holds state.json and pulls/.")
@@ -168,10 +179,16 @@ def read_archive(folder: Path, repo: str) -> History:
     if state.failed_pulls:
         raise InputError(f"{state_path}: the backup failed to fetch {len(state.failed_pulls):,} PRs. {_FIX}")
     pulls: dict[int, Pull] = {}
+    names = []
     paths = (folder / "pulls").glob("[0-9]*.json")
     for path in sorted(paths, key=lambda path: (len(path.name), path.name)):  # This is the order of PR numbers.
-        pull = _to_pull(decode(read_bytes(path, _MAX_PULL_BYTES), _File, path, _FIX))
+        file = decode(read_bytes(path, _MAX_PULL_BYTES), _File, path, _FIX)
+        address = parse_reference(file.pull.html_url or "")
+        if address and address.repo:
+            names.append(address.repo)
+        pull = _to_pull(file)
         if pull.number in pulls:
             raise InputError(f"{path}: another file holds PR {pull.number} too. Remove the copy.")
         pulls[pull.number] = pull
+    _check_repo(folder, repo, names)
     return History(repo, state.last_backup, [pulls[number] for number in sorted(pulls)])

@@ -12,7 +12,7 @@ import pytest
 import requests
 from support.comments import verdict_of
 from support.image import Image
-from support.outside import SEARCH_PATH, program
+from support.outside import SEARCH_PATH, program, repo_of_archive
 from support.serving import free_port, wait_for
 from support.workflows import GOOD, Runner
 
@@ -36,7 +36,7 @@ def emptied_benchmark(runner):
 def test_a_push_a_regressing_pr_and_its_fix(image, cli, loopback, archive, tmp_path, name):
     runner = Runner(loopback, tmp_path, image.launcher(tmp_path))
     benchmark = emptied_benchmark(runner)
-    cli("snapshot", name.replace("-", "/", 1), "--archive", archive(name), "--out", benchmark)
+    cli("snapshot", repo_of_archive(name), "--archive", archive(name), "--out", benchmark)
     for agent in ("track-record", "always-merge"):
         cli("run", benchmark, "--agent", f"builtin:{agent}", "--out", runner.workspace / agent)
     (runner.workspace / "bot").mkdir()

@@ -3,21 +3,21 @@ from hashlib import sha256
 from pathlib import Path
 
 import pytest
-from support.outside import shared
+from support.outside import repo_of_archive, shared
+
+GUI = "bitcoin-core/gui"
 
 
 @pytest.mark.parametrize("name", ["bitcoin-core-gui", pytest.param("bitcoin-bitcoin", marks=pytest.mark.slow)])
 def test_truth_agrees_with_an_independent_reading_of_real_history(cli, archive, name):
-    cli("snapshot", "real/history", "--archive", archive(name))
+    cli("snapshot", repo_of_archive(name), "--archive", archive(name))
     entries = json.loads(Path(".paretobot/truth.json").read_text())["truths"]
     found = {entry["workUnitId"].partition("#")[2]: entry.get("action", "unresolved") for entry in entries}
     assert found == json.loads(shared(f"history/{name}.expected-2.json").read_text())
 
 
 def test_a_past_day_matches_the_backup_taken_on_it(cli, archive):
-    cli(
-        "snapshot", "a/b", "--archive", archive("bitcoin-core-gui"), "--at", "2024-06-01T00:00:00Z", "--keep-unresolved"
-    )
+    cli("snapshot", GUI, "--archive", archive("bitcoin-core-gui"), "--at", "2024-06-01T00:00:00Z", "--keep-unresolved")
     tasks = json.loads(Path(".paretobot/snapshot.json").read_text())["tasks"]
     found = {str(task["number"]): {"title": task["title"], "labels": task["labels"]} for task in tasks}
     assert found == json.loads(shared("history/bitcoin-core-gui.at-2024-06-01.json").read_text())
@@ -25,7 +25,7 @@ def test_a_past_day_matches_the_backup_taken_on_it(cli, archive):
 
 @pytest.fixture
 def snapshot_to(cli, archive):
-    return lambda out: cli("snapshot", "a/b", "--archive", archive("bitcoin-core-gui"), "--out", out)
+    return lambda out: cli("snapshot", GUI, "--archive", archive("bitcoin-core-gui"), "--out", out)
 
 
 def test_the_same_archive_gives_the_same_bytes(snapshot_to):
@@ -70,3 +70,42 @@ def test_an_ambiguous_date_is_refused(cli):
 
 def test_a_folder_that_is_no_archive_is_refused(cli):
     assert "not an archive" in cli("snapshot", "a/b", "--archive", ".", "--since", "2024/02/01", code=2).stderr
+
+
+def write_archive(folder, *repos):
+    """Write a synthetic archive with one merged PR for each name."""
+    Path(folder, "pulls").mkdir(parents=True)
+    Path(folder, "state.json").write_text('{"last_backup": "2024-06-01T00:00:00Z"}')
+    for number, repo in enumerate(repos, 1):
+        pull = {
+            "number": number,
+            "html_url": f"https://github.com/{repo}/pull/{number}",
+            "user": {"login": "author", "type": "User"},
+            "title": "Fix a typo",
+            "created_at": "2024-01-01T00:00:00Z",
+            "merged_at": "2024-01-02T00:00:00Z",
+            "closed_at": "2024-01-02T00:00:00Z",
+        }
+        Path(folder, f"pulls/{number}.json").write_text(json.dumps({"pull": pull, "events": []}))
+
+
+def test_swapped_archives_are_refused(cli):
+    write_archive("one", "acme/one")
+    write_archive("two", "acme/two")
+    refused = cli("snapshot", "acme/one", "acme/two", "--archive", "two", "--archive", "one", code=2)
+    assert "an archive of acme/two, not of acme/one" in refused.stderr
+    assert not Path(".paretobot/truth.json").exists()
+
+
+def test_the_advice_for_a_renamed_repository_works(cli):
+    write_archive("backup", "acme/old")
+    assert "name it acme/old" in cli("snapshot", "acme/new", "--archive", "backup", code=2).stderr
+    cli("snapshot", "acme/old", "--archive", "backup")
+    assert "acme/old#1" in Path(".paretobot/truth.json").read_text()
+
+
+@pytest.mark.parametrize("repo", ["acme/old", "Other/New"])
+def test_an_archive_that_spans_a_transfer_is_read_under_either_name(cli, repo):
+    write_archive("backup", "acme/old", "other/new")
+    cli("snapshot", repo, "--archive", "backup")
+    assert len(json.loads(Path(".paretobot/truth.json").read_text())["truths"]) == 2

@@ -10,7 +10,7 @@ from threading import Barrier, Event
 import pytest
 from support.github import FakeGitHub
 from support.graphql import FakeGraphQL
-from support.outside import PARETOBOT, shared
+from support.outside import PARETOBOT, repo_of_archive, shared
 from support.serving import mounted
 
 KEEPER = {"login": "keeper", "type": "User"}
@@ -27,6 +27,8 @@ def serve_archive(fake, folder):
     captured = datetime.fromisoformat(json.loads((folder / "state.json").read_text())["last_backup"])
     files = (json.loads(path.read_text()) for path in folder.glob("pulls/*.json"))
     fake.graphql = FakeGraphQL(files, format_datetime(captured, usegmt=True))
+    fake.graphql.name = repo_of_archive(folder.name)
+    fake.graphql.known_names = {fake.graphql.name.partition("/")[2]}
     return fake.graphql
 
 
@@ -54,8 +56,8 @@ def merged(number, *events, edits=(), **fields):
 def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, monkeypatch, archive, sleeps, name):
     monkeypatch.setenv("GITHUB_API_URL", loopback.origin)
     api = serve_archive(loopback, archive(name))
-    cli(*SNAPSHOT, "--archive", archive(name), "--out", "archived")
-    cli(*SNAPSHOT, "--limit", "99999")
+    cli("snapshot", repo_of_archive(name), "--archive", archive(name), "--out", "archived")
+    cli("snapshot", repo_of_archive(name), "--limit", "99999")
     assert read() == read("archived")
     actions = {entry["workUnitId"].partition("#")[2]: entry.get("action", "unresolved") for entry in read()[1]}
     expected = json.loads(shared(f"history/{name}.expected-2.json").read_text())
@@ -67,7 +69,7 @@ def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, 
     assert api.points <= 1000
     assert sleeps == []
     before, api.calls = Path(".paretobot/snapshot.json").read_bytes(), []
-    cli(*SNAPSHOT, "--limit", "99999")
+    cli("snapshot", repo_of_archive(name), "--limit", "99999")
     assert len(api.calls) == 1
     assert Path(".paretobot/snapshot.json").read_bytes() == before
 
@@ -84,7 +86,7 @@ def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, 
             killed.wait(60)
 
     api.before = stall
-    with subprocess.Popen([PARETOBOT, *SNAPSHOT, "--limit", "99999"]) as first:
+    with subprocess.Popen([PARETOBOT, "snapshot", repo_of_archive(name), "--limit", "99999"]) as first:
         assert halfway.wait(300)
         first.kill()
     killed.set()
@@ -98,8 +100,8 @@ def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, 
     ]
     with loopback.lock:
         api.calls, api.before = [], lambda _: faults.pop() if faults and len(api.calls) % 2 == 0 else None
-    cli(*SNAPSHOT, "--limit", "99999")
-    cli(*SNAPSHOT, "--archive", archive(name), "--out", "archived")
+    cli("snapshot", repo_of_archive(name), "--limit", "99999")
+    cli("snapshot", repo_of_archive(name), "--archive", archive(name), "--out", "archived")
     assert read() == read("archived")
     assert faults == []
     assert {30, 60} <= set(sleeps)

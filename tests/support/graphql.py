@@ -146,6 +146,7 @@ class FakeGraphQL:
         self.files = {file["pull"]["number"]: file for file in files}
         self.now = now
         self.name = "acme/widgets"
+        self.known_names = {"widgets"}  # The names that a query can ask for, without the owner.
         self.points = 0
         self.calls = []
         self.queries = []
@@ -187,7 +188,7 @@ class FakeGraphQL:
         headers = {"Date": self.now, "x-ratelimit-remaining": str(max(0, 1000 - self.points))}
         if self.points > 1000:
             return 200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}, headers
-        if variables.get("name", "widgets").lower() != "widgets":
+        if "name" in variables and variables["name"].lower() not in self.known_names:
             error = {"type": "NOT_FOUND", "path": ["repository"], "message": "Could not resolve to a Repository"}
             return 200, {"data": {"repository": None}, "errors": [error]}, headers
         root = {

@@ -35,3 +35,8 @@ def tool_file(name):
 
 def program(name):
     return shutil.which(name, path=SEARCH_PATH) or missing(name)
+
+
+def repo_of_archive(name):
+    """The archive `bitcoin-core-gui` is of bitcoin-core/gui."""
+    return "/".join(name.rsplit("-", 1))
