@@ -10,20 +10,20 @@ from typing import Final
 import msgspec
 
 from bot.errors import InputError
-from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN, repo_of
-from bot.formats.proposals import Act, FullEntry, Label, Origin, Proposal, ShortEntry, to_proposal, to_short_entry
-from bot.formats.references import PrIndex, parse_reference
+from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN, repo_of, repos_of
+from bot.formats.proposals import Act, FullEntry, Label, Origin, Proposal, to_proposal, to_short_entry
+from bot.formats.references import PrIndex
 from bot.formats.truth import Truth
-from bot.masking import quote_start
 from bot.storage.codec import DECODE_ERRORS, UTF16_PROBLEM, explain, lines_before_fault, mistaken_kind
 from bot.storage.disk import is_stream, open_bounded, write_files
 from bot.storage.entries import UNFINISHED, read_entries, refuse_pandas_frame, refuse_unfinished, skip_blank_start
 from bot.storage.kinds import identify_file, is_table, is_utf16
-from bot.storage.tables import read_rows, to_entry
+from bot.storage.short_form import ExportedEntry, read_reference, refuse_lone_label
+from bot.storage.tables import LabelRows, read_rows, to_entry
 
 _MAX_PROBLEMS: Final = 20
 _FULL_FORM: Final = msgspec.json.Decoder(FullEntry)
-_SHORT_FORM: Final = msgspec.json.Decoder(ShortEntry)
+_SHORT_FORM: Final = msgspec.json.Decoder(ExportedEntry)
 _BAD_ENTRY: Final = (*DECODE_ERRORS, ValueError)
 
 
@@ -101,11 +101,15 @@ class ProposalReader:
             self._check_shards()
 
     def _read_table(self, path: Path, file: BufferedReader, first_line: int) -> Iterator[Proposal]:
+        rows = LabelRows()
         for row in read_rows(file, first_line):
             try:
-                yield self._read_short(msgspec.json.encode(to_entry(row)))
+                if complete := rows.add(row, self._read_short(msgspec.json.encode(to_entry(row)))):
+                    yield complete
             except ValueError as error:
                 self._note_problem(f"{path}:{row.line}: {error}")
+        if rows.last:
+            yield rows.last
 
     def _read_json(self, path: Path, file: BufferedReader, first_line: int) -> Iterator[Proposal]:
         # No entry fits both forms, so the previous entry's form is tried first. Most lines are then parsed once.
@@ -155,8 +159,9 @@ class ProposalReader:
                 self._adopt_snapshot(origin.snapshot_ref)
         if not self._agent_id and self._subject != DEFAULT_AGENT_ID:
             self._adopt_subject(DEFAULT_AGENT_ID)
-        work_unit_id = self._index.id_of_number(entry.pr) if isinstance(entry.pr, int) else self._parse_pr(entry.pr)
-        return to_proposal(entry, work_unit_id, origin.call if origin else None)
+        if entry.label:
+            refuse_lone_label(entry)
+        return to_proposal(entry, self._id_of(entry), origin.call if origin else None)
 
     def _adopt_snapshot(self, ref: str) -> None:
         """Take the first snapshot that is named as the one that every entry must answer."""
@@ -179,12 +184,14 @@ class ProposalReader:
     def _index(self) -> PrIndex:
         return PrIndex([entry.work_unit_id for entry in self._truth.truths] if self._truth else [])
 
-    def _parse_pr(self, written: float | str) -> str:
-        text = written if isinstance(written, str) else str(written).removesuffix(".0")
-        reference = parse_reference(text)
-        if reference is None:
-            raise ValueError(f"`pr`: cannot read {quote_start(text)}; write 123, #123, owner/repo#123 or the PR's URL")
-        return self._index.id_of(reference)
+    @cached_property
+    def _repos(self) -> list[str]:
+        return repos_of([entry.work_unit_id for entry in self._truth.truths]) if self._truth else []
+
+    def _id_of(self, entry: ExportedEntry) -> str:
+        if isinstance(entry.pr, int) and not (entry.repo or entry.repository or entry.repo_full_name):
+            return self._index.id_of_number(entry.pr)
+        return self._index.id_of(read_reference(entry, self._repos))
 
     def _check_shards(self) -> None:
         totals = {total for _, total in self._shards}

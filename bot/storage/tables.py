@@ -9,14 +9,17 @@ from itertools import chain
 from typing import Final, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from bot.errors import InputError
-from bot.formats.proposals import ShortEntry, read_confidence
+from bot.formats.proposals import Proposal, read_confidence, read_labels
 from bot.masking import quote_start
 from bot.storage.entries import MAX_LINE_BYTES
+from bot.storage.short_form import ExportedEntry
 
 _DELIMITERS: Final = ",;\t"
-_COLUMNS: Final = ("pr", "action", "reason", "labels", "confidence", "error")
+_COLUMNS: Final = ("pr", "repo", "action", "reason", "labels", "confidence", "error")
+_REPO_COLUMN: Final = re.compile(r"repo(sitory)?([ _]?(full)?[ _]?name)?")
 # How pandas, R and spreadsheets write a missing value, in lower case.
 _ABSENT: Final = frozenset({"", "nan", "na", "<na>", "n/a", "#n/a", "null", "none"})
 _NO_ERROR: Final = frozenset({"false", "0", "0.0"})
@@ -65,7 +68,7 @@ def _read_header(cells: list[str], place: str) -> list[str]:
         raise InputError(
             f"{place}: a table needs the columns `pr` and `action`, but its first row is "
             f"{quote_start(', '.join(cells), 100)}. Name the columns in the first row; "
-            "`reason`, `labels`, `confidence` and `error` are optional."
+            "`repo`, `reason`, `labels`, `confidence` and `error` are optional."
         )
     for name in _COLUMNS:
         if columns.count(name) > 1:
@@ -133,7 +136,7 @@ def _read_confidence(cell: str) -> float:
     return read_confidence(number / 100 if cell.endswith("%") else number)
 
 
-def to_entry(row: Row) -> ShortEntry:
+def to_entry(row: Row) -> ExportedEntry:
     """Raise ValueError, which names the column, if a cell cannot be read."""
     if any(cell.strip() for cell in row.cells[len(row.columns) :]):
         raise ValueError(
@@ -145,7 +148,14 @@ def to_entry(row: Row) -> ShortEntry:
     if "pr" not in cells:
         raise ValueError("`pr`: empty; name the PR, or delete the row")
     whole = _WHOLE_DECIMAL.fullmatch(cells["pr"])
-    entry = ShortEntry(pr=whole[1] if whole else cells["pr"], action=cells.get("action"), reason=cells.get("reason"))
+    entry = ExportedEntry(
+        pr=whole[1] if whole else cells["pr"],
+        repo=next((cell for column, cell in cells.items() if _REPO_COLUMN.fullmatch(column)), None),
+        owner=cells.get("owner"),
+        action=cells.get("action"),
+        reason=cells.get("reason"),
+        label=None if "labels" in row.columns else cells.get("label"),
+    )
     if "error" in cells and cells["error"].lower() not in _NO_ERROR:
         entry.error = cells["error"]
         return entry
@@ -154,3 +164,36 @@ def to_entry(row: Row) -> ShortEntry:
     if "confidence" in cells:
         entry.confidence = _read_confidence(cells["confidence"])
     return entry
+
+
+def _has_one_plain_label(row: Row, proposal: Proposal) -> bool:
+    return len(proposal.labels) == 1 and not _QUOTED_NAMES.fullmatch(row.cells[row.columns.index("labels")].strip())
+
+
+class LabelRows:
+    """Joins the rows of a table that has one row for each label, as pandas' `explode` and SQL's joins make it."""
+
+    def __init__(self) -> None:
+        self.last: Proposal | None = None
+        self._labelled: dict[str, tuple[int, Proposal]] = {}
+
+    def add(self, row: Row, proposal: Proposal) -> Proposal | None:
+        """Take the next row, and return the proposal before it if that is now complete.
+
+        Raise ValueError if the row could as well add its label to an earlier one as replace it.
+        """
+        if not _has_one_plain_label(row, proposal):
+            self._labelled.pop(proposal.work_unit_id, None)
+        else:
+            line, earlier = self._labelled.get(proposal.work_unit_id, (0, None))
+            if earlier and earlier is self.last and replace(proposal, labels=earlier.labels) == earlier:
+                earlier.labels = read_labels(list(dict.fromkeys(earlier.labels + proposal.labels)))
+                return None
+            if earlier and earlier.answer == proposal.answer and earlier.labels != proposal.labels:
+                raise ValueError(
+                    f"`labels`: line {line} gives this PR another label, and this row may add to it or replace it; "
+                    'keep one row for the PR, with all of its labels, like "bug, docs"'
+                )
+            self._labelled[proposal.work_unit_id] = row.line, proposal
+        complete, self.last = self.last, proposal
+        return complete
