@@ -3,11 +3,12 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.action.settings import Settings
 from bot.checks.slash import SlashCommand, command_of_event
 from bot.checks.stored import pulls_of
-from bot.checks.target import Target, parse_queue_branch
+from bot.checks.target import Target, is_on_branch, parse_queue_branch
 from bot.errors import InputError
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Repo, Run
@@ -20,13 +21,15 @@ class MakeBaseline(Struct):
 class Check(Struct):
     """Score this commit, compare it and apply the gate. Only a `pull_request` event has `pull`.
 
-    `is_edit` says that only the PR's title or body changed.
+    `is_edit` says that only the PR's title or body changed. `is_outdated` says that the commit is a test merge
+    with a base that the PR no longer has.
     """
 
     target: Target
     has_secrets: bool = True
     pull: PullRequest | None = None
     is_edit: bool = False
+    is_outdated: bool = False
 
 
 class Relay(Struct):
@@ -36,21 +39,38 @@ class Relay(Struct):
     run: Run | None = None
 
 
+def _pull_number(settings: Settings) -> int:
+    if settings.payload.pull_request:
+        return settings.payload.pull_request.number
+    number = re.fullmatch(r"refs/pull/(\d+)/merge", settings.ref)
+    if number is None:
+        raise InputError("Neither the event's payload nor GITHUB_REF names a pull request.")
+    return int(number[1])
+
+
 def _pull_request(settings: Settings, repo: Repository) -> Check:
-    pull = settings.payload.pull_request
-    if pull is None:
-        number = re.fullmatch(r"refs/pull/(\d+)/merge", settings.ref)
-        if number is None:
-            raise InputError("Neither the event's payload nor GITHUB_REF names a pull request.")
-        pull = repo.pull(int(number[1]))
-    # The payload's base can be older than the one in the test merge.
+    payload = settings.payload
+    present = repo.pull(_pull_number(settings))
+    pull = payload.pull_request or present
+    is_retargeted = "base" in payload.changes
+    if pull.base.ref != present.base.ref:  # A re-run, or a run that had to wait, has the payload of its event.
+        pull, is_retargeted = replace(pull, base=present.base), True
+
     parents = [] if settings.sha == pull.head.sha else repo.parents(settings.sha)
-    target = Target.of(pull, parents[0] if len(parents) == 2 else "")
-    if settings.payload.pull_request is None and len(parents) == 2:
-        target.head_sha = parents[1]
+    target, is_outdated = Target.of(pull), False
+    if len(parents) == 2:
+        tested_base, tested_head = parents
+        if payload.pull_request is None:
+            target.head_sha = tested_head
+        # The test merge's base can be newer than the payload's. After a retargeting, it can still be the old one.
+        if is_retargeted or tested_base != pull.base.sha:
+            is_outdated = not is_on_branch(repo, tested_base, pull.base.ref, oldest=pull.base.sha)
+        if not is_outdated:
+            target.base_sha = tested_base
+
     has_secrets = not pull.is_fork and settings.actor != "dependabot[bot]"
-    is_edit = settings.payload.action == "edited" and "base" not in settings.payload.changes
-    return Check(target, has_secrets, pull, is_edit)
+    is_edit = payload.action == "edited" and not is_retargeted
+    return Check(target, has_secrets, pull, is_edit, is_outdated)
 
 
 def _manual(settings: Settings, repo: Repository) -> MakeBaseline | Check:

@@ -114,7 +114,7 @@ def review_stored(
     """Review each agent's result in those of the runs that have ended. Whatever prevents that is a failing review."""
     finished = [run for run in runs if run.status == "completed"]
     try:
-        found = submissions(repo, finished, target.base_branch)
+        found = submissions(repo, finished, target)
         rendered = _review_each(repo, found, target, read_options()) if found else []
     except InputError as error:
         return [render_review(review_failure(str(error), target.head_sha))]

@@ -7,6 +7,7 @@ from typing import Final
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.checks.target import Target, has_base
 from bot.errors import InputError
 from bot.formats.result import Result
 from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord, slug, usual_name
@@ -108,14 +109,14 @@ def _open(repo: Repository, stored: StoredResult) -> Submission | None:
     return Submission(name, record, result, run.id, run.workflow_file, run.is_fork)
 
 
-def _choose(repo: Repository, newest_first: list[StoredResult], base_branch: str) -> Submission | None:
+def _choose(repo: Repository, newest_first: list[StoredResult], target: Target) -> Submission | None:
     """Pick one agent's newest submission. One that was evaluated beats a newer one that was not."""
     not_evaluated = for_another_base = None
     for stored in newest_first:
         submission = _open(repo, stored)
         if submission is None:
             continue
-        if submission.record.base_branch not in ("", base_branch):
+        if not has_base(repo, target, submission.record, stored.run):
             for_another_base = for_another_base or submission
         elif submission.record.status in ("scored", "error"):
             return submission
@@ -123,7 +124,7 @@ def _choose(repo: Repository, newest_first: list[StoredResult], base_branch: str
             not_evaluated = not_evaluated or submission
     if not_evaluated or for_another_base is None:
         return not_evaluated
-    message = "Its result was made against another base branch. Push a commit, or close and reopen the PR."
+    message = "Its result was made against another base than the PR now has. Push a commit, or close and reopen the PR."
     record = replace(for_another_base.record, status="error", message=message)
     return replace(for_another_base, record=record, result=None)
 
@@ -136,7 +137,7 @@ def _is_superseded(unnamed: Submission, named: list[Submission], newest_first: l
     return any(newest_first.index(name) < newest_first.index(UNNAMED) for name in scored)
 
 
-def submissions(repo: Repository, runs: Iterable[Run], base_branch: str) -> list[Submission]:
+def submissions(repo: Repository, runs: Iterable[Run], target: Target) -> list[Submission]:
     """Return each agent's submission in these runs, in order of name."""
     by_name: dict[str, list[StoredResult]] = {}
     for stored in stored_results(repo, runs):
@@ -146,7 +147,7 @@ def submissions(repo: Repository, runs: Iterable[Run], base_branch: str) -> list
 
     chosen = {}
     for name in sorted(by_name):
-        if submission := _choose(repo, by_name[name], base_branch):
+        if submission := _choose(repo, by_name[name], target):
             chosen[name] = submission
     named = [submission for name, submission in chosen.items() if name != UNNAMED]
     if UNNAMED in chosen and _is_superseded(chosen[UNNAMED], named, list(by_name)):
@@ -163,12 +164,12 @@ def _of_the_only_agent(found: list[StoredResult]) -> list[StoredResult]:
     return [stored for stored in named if stored.run.id not in runs_with_a_nameless_step]
 
 
-def newest_scored(repo: Repository, runs: Iterable[Run], base_branch: str, name: str | None) -> Submission | None:
-    """Return the newest submission with answers for this base branch: the named agent's, or else the only agent's."""
+def newest_scored(repo: Repository, runs: Iterable[Run], target: Target, name: str | None) -> Submission | None:
+    """Return the newest submission with answers for the target's base: the named agent's, or else the only agent's."""
     found = stored_results(repo, runs)
     wanted = [stored for stored in found if stored.slug == name] if name else _of_the_only_agent(found)
     for stored in wanted:
         submission = _open(repo, stored)
-        if submission and submission.result and submission.record.base_branch == base_branch:
+        if submission and submission.result and has_base(repo, target, submission.record, stored.run):
             return submission
     return None

@@ -6,6 +6,7 @@ from typing import Final
 
 from msgspec import Struct
 
+from bot.formats.run import RunRecord
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Run
 
@@ -27,6 +28,33 @@ class Target(Struct):
     @classmethod
     def of(cls, pull: PullRequest, base_sha: str = "") -> "Target":
         return cls(pull.number, pull.head.sha, pull.base.ref, base_sha or pull.base.sha)
+
+
+def is_on_branch(repo: Repository, sha: str, branch: str, oldest: str) -> bool:
+    """Say whether a commit is in the branch's history, and no further back in it than `oldest`."""
+    return repo.contains(branch, sha) and (sha == oldest or not repo.contains(oldest, sha))
+
+
+def _oldest_base(repo: Repository, target: Target, run: Run) -> str:
+    """Return the oldest commit that the run can have been tested on.
+
+    A manual run starts from the merge base. A fork could choose that by branching from an old commit, so its run is
+    held to the PR's base commit, if that was pushed before the run began.
+    """
+    if run.is_fork and run.created_at:
+        for other in repo.newest_runs(target.base_sha, target.base_branch):
+            if other.event == "push" and other.created_at and other.created_at < run.created_at:
+                return target.base_sha
+    return repo.merge_base(target.base_sha, target.head_sha)
+
+
+def has_base(repo: Repository, target: Target, record: RunRecord, run: Run) -> bool:
+    """Say whether the target has the base that a run's record names. A merge group's base never changes."""
+    if record.base_branch not in ("", target.base_branch):
+        return False
+    if target.is_group or record.base_sha in ("", target.base_sha):
+        return True
+    return is_on_branch(repo, record.base_sha, target.base_branch, _oldest_base(repo, target, run))
 
 
 def parse_queue_branch(ref: str, head_sha: str) -> Target | None:

@@ -97,6 +97,13 @@ class Repository:
         path = f"{self.path}/compare/{quote(branch)}...{sha}"
         return self.client.get(path, _Comparison, per_page=1).merge_base_commit.sha
 
+    def contains(self, ref: str, sha: str) -> bool:
+        """Say whether `sha` is the commit at `ref` or one of its ancestors. What GitHub does not know is neither."""
+        try:
+            return self.merge_base(ref, sha) == sha
+        except NotFoundError:
+            return False
+
     def read_file(self, path: str, ref: str = "") -> str | None:
         """Return the text of a file at `ref`, or else on the default branch. None means that there is no such file."""
         if normpath(path).startswith(("..", "/")):
