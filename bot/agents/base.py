@@ -86,6 +86,13 @@ class Agent:
         """The interpreter whose installed packages count as part of the agent."""
         return None
 
+    def scripts(self) -> list[Path]:
+        """The entry points whose reads may go unlogged, so that the paths which they name have to count."""
+        return []
+
+    def log_reads(self, folder: Path) -> None:
+        """Make the agent's processes load the hooks in this folder, which log the files that they use."""
+
     async def close(self) -> None:
         """End the calls under way, and refuse new ones."""
 
@@ -97,5 +104,5 @@ def agent_environment(environ: Mapping[str, str], passed_on: tuple[str, ...]) ->
     return {
         name: value
         for name, value in environ.items()
-        if name in passed_on or (name not in withheld and value not in tokens)
+        if name in passed_on or (name not in withheld and not any(token in value for token in tokens))
     }

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -39,7 +39,10 @@ def _reply_key(task_key: str) -> str:
 class AnswerCache:
     """One run's view of the answers on disk, if any, and of those in `memory`, by the key of their question."""
 
-    def __init__(self, disk: Cache | None, memory: dict[str, Proposal]) -> None:
+    def __init__(
+        self, disk: Cache | None, memory: dict[str, Proposal], before_store: Callable[[], None] = lambda: None
+    ) -> None:
+        self._before_store = before_store
         self._disk = disk
         self._memory = memory
         self._outdated: list[str] = []
@@ -65,6 +68,7 @@ class AnswerCache:
 
     def store(self, answers: Mapping[str, Proposal], replies: Mapping[str, str] | None = None) -> None:
         """`replies` holds the text that the answers were read from, by work unit id. It is kept only on disk."""
+        self._before_store()
         if self._outdated:
             self._forget(self._outdated)
             self._outdated = []
@@ -80,6 +84,7 @@ class AnswerCache:
     def roll_back(self) -> None:
         """Forget this run's answers."""
         self._forget(self.added)
+        self.added = []
 
     def _forget(self, keys: list[str]) -> None:
         for key in keys:

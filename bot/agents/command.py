@@ -7,7 +7,7 @@ import shlex
 import sys
 from codecs import BOM_UTF8
 from contextlib import suppress
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from shutil import which
 from tempfile import TemporaryFile
@@ -19,11 +19,14 @@ from bot.agents.base import Agent, CallFailed, TaskData
 from bot.agents.fingerprint import is_project_file
 from bot.agents.processes import Children
 from bot.agents.python import find_module
+from bot.agents.reads import PYTHON_HOOK
 from bot.agents.replies import MAX_REPLY_BYTES, read_command_output
 from bot.errors import InputError
 from bot.formats.proposals import Proposal
 
 _PYTHON: Final = re.compile(r"python[\d.]*(\.exe)?")
+# With -E, -I or -S, Python does not load a `sitecustomize` from PYTHONPATH.
+_ISOLATING_FLAGS: Final = re.compile(r"-[bBdOPqsuv]*[EIS][bBdEIOPqsSuv]*")
 _INTERPRETERS: Final = re.compile(r"(python[\d.]*|node|bash|sh|ruby|perl)(\.exe)?")
 
 
@@ -58,6 +61,7 @@ class CommandAgent(Agent):
                 "'python agent.py' (a script needs chmod +x), or builtin:NAME, python:module:function or openai:MODEL."
             )
         self._program = Path(program)
+        self._hooked_argv: list[str] | None = None
         self._children, self._timeout = Children(env), timeout
 
     async def ask(self, task: TaskData) -> Proposal:
@@ -68,7 +72,7 @@ class CommandAgent(Agent):
         with TemporaryFile() as stdin, TemporaryFile() as stdout:
             stdin.write(msgspec.json.encode(task) + b"\n")
             stdin.seek(0)
-            child = self._children.start(self._argv, stdin, stdout)
+            child = self._children.start(self._hooked_argv or self._argv, stdin, stdout)
             try:
                 with child.time_limit(self._timeout):
                     code = child.process.wait()
@@ -109,6 +113,21 @@ class CommandAgent(Agent):
             if _PYTHON.fullmatch(Path(word).name):
                 return which(word) or word
         return sys.executable
+
+    def scripts(self) -> list[Path]:
+        return [] if _PYTHON.fullmatch(self._program.name) else self.entry_points()
+
+    def log_reads(self, folder: Path) -> None:
+        """A Python that would skip the hook is given it as its script, and the hook then runs the agent."""
+        self._children.load_hooks(folder)
+        program, *arguments = self._argv
+        flags = list(takewhile(lambda word: word.startswith("-") and word != "-m", arguments))
+        if (
+            _PYTHON.fullmatch(self._program.name)
+            and self.entry_points()
+            and any(map(_ISOLATING_FLAGS.fullmatch, flags))
+        ):
+            self._hooked_argv = [program, *flags, str(folder / PYTHON_HOOK), *arguments[len(flags) :]]
 
     async def close(self) -> None:
         self._children.kill_all()

@@ -44,7 +44,7 @@ def project_around(path: Path) -> Path:
     return Path(top if top and not is_ignored else folder).resolve()
 
 
-def _is_skipped(path: Path) -> bool:
+def is_skipped(path: Path) -> bool:
     """Whether this is git's folder, an installed environment, a tool's cache or a folder of paretobot's."""
     if path.name in _SKIPPED_NAMES or CACHE_NAME.fullmatch(path.name) or path.name.startswith(STAGING_PREFIX):
         return True
@@ -57,7 +57,7 @@ def is_project_file(path: Path) -> bool:
     """Whether the path is among the files that count in the working directory's project."""
     project, path = project_around(Path.cwd()), path.resolve()
     folders = [folder for folder in path.parents if project in folder.parents]
-    return project in path.parents and not any(_is_skipped(folder) for folder in folders)
+    return project in path.parents and not any(is_skipped(folder) for folder in folders)
 
 
 def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
@@ -67,7 +67,7 @@ def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
     elif path.is_dir() and path.resolve() not in visited:
         visited.add(path.resolve())
         for child in sorted(path.iterdir()):
-            if not _is_skipped(child):
+            if not is_skipped(child):
                 yield from _walk(child, visited)
 
 

@@ -5,21 +5,30 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Final
 
 import msgspec
 
+from bot.agents.audit import RECENT_SECONDS
 from bot.agents.base import Agent
 from bot.agents.cache import AnswerCache, make_key, open_answers
 from bot.agents.fingerprint import UnseenError, digest_file, digest_files, project_around, python_imports
+from bot.agents.logins import drop_login_variables
+from bot.agents.mentions import find_mentions
+from bot.agents.reads import ReadLog
 from bot.agents.spec import AgentSpec
 from bot.formats.agent import AgentKind
 from bot.formats.proposals import Proposal
+from bot.storage.cache import Cache
 
 # Raise this when more is read from a reply, so that answers which were stored without it are asked for again.
 _ANSWER_VERSION: Final = 2
-_RECENT_SECONDS: Final = 2
 _HOW_TO_NARROW: Final = "If the agent does not use it, name the agent's own files with --agent-path."
+
+
+def _list_paths(paths: list[Path]) -> str:
+    return ", ".join(os.path.relpath(path) for path in paths[:3])
 
 
 class CachePolicy:
@@ -29,6 +38,8 @@ class CachePolicy:
         self, agent: Agent, spec: AgentSpec, env: Mapping[str, str], ignored: list[Path], warn: Callable[[str], None]
     ) -> None:
         self._name = spec.name.text
+        self._runs_users_code = spec.name.kind in (AgentKind.PYTHON, AgentKind.COMMAND)
+        self._ignored = ignored
         self._warn = warn
         self._own_files = {path.resolve() for path in (*agent.local_files(), *agent.entry_points())}
         self._named_paths = [path.resolve() for path in spec.agent_paths]
@@ -67,14 +78,15 @@ class CachePolicy:
             if not spec.cache_key:
                 raise
             self._digests = digest_files([*spec.agent_paths, *named], ignored)
-        variables = sorted(f"{name}={value}" for name, value in env.items() if not name.endswith("_API_KEY"))
-        return [installed, [os.fsencode(text) for text in (str(Path.cwd()), *variables)]]
+        given = drop_login_variables(env, set(spec.pass_env))
+        variables = sorted(f"{name}={value}" for name, value in given.items() if not name.endswith("_API_KEY"))
+        return [installed, sorted(spec.pass_env), [os.fsencode(text) for text in (str(Path.cwd()), *variables)]]
 
     def has_just_edited_python(self) -> bool:
         """Python trusts bytecode whose source has the same size and second, so it could miss the next edit."""
         for name in self._digests:
             with suppress(OSError):
-                if name.endswith(".py") and time.time() - Path(name).stat().st_mtime < _RECENT_SECONDS:
+                if name.endswith(".py") and time.time() - Path(name).stat().st_mtime < RECENT_SECONDS:
                     return True
         return False
 
@@ -107,15 +119,40 @@ class CachePolicy:
                 return
 
     @contextmanager
+    def _watch(self, agent: Agent, disk: Cache | None, paid: dict[str, Proposal]) -> Iterator[AnswerCache]:
+        """The cache, emptied if something that the agent read has changed. It stores this run's reads too."""
+        if disk is None or not self._runs_users_code:
+            yield AnswerCache(disk, paid)
+            return
+        with TemporaryDirectory(prefix="paretobot-reads-", ignore_cleanup_errors=True) as folder:
+            reads = ReadLog(disk, Path(folder), self._ignored)
+            if changed := reads.find_changed():
+                self._warn(f"The agent runs again, as this changed since it read it: {_list_paths(changed)}.")
+                disk.put(dict.fromkeys(disk.list_keys()))
+            reads.add(("name", path) for path in find_mentions(agent.scripts()))
+            agent.log_reads(Path(folder))
+            cache = AnswerCache(disk, paid, before_store=reads.collect)
+            try:
+                yield cache
+            finally:
+                if (edited := reads.finish()) and cache.added:
+                    self._warn(
+                        f"{_list_paths(edited)} changed while the agent ran, so this run's answers are not kept."
+                    )
+                    cache.roll_back()
+
+    @contextmanager
     def open(
-        self, folder: Path | None, paid: dict[str, Proposal], keys: list[str], *, fresh: bool
+        self, agent: Agent, folder: Path | None, paid: dict[str, Proposal], keys: list[str], *, fresh: bool
     ) -> Iterator[AnswerCache]:
         """The cache for one run, in `folder` and in `paid`, with the answers to `keys` looked up."""
         if not self.is_lasting:
             yield AnswerCache(None, {})
             return
-        with open_answers(folder, self.key) if folder else nullcontext() as disk:
-            cache = AnswerCache(disk, paid)
+        with (
+            open_answers(folder, self.key) if folder else nullcontext() as disk,
+            self._watch(agent, disk, paid) as cache,
+        ):
             if fresh:
                 cache.replace(keys)
             else:

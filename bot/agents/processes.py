@@ -7,11 +7,13 @@ import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from tempfile import TemporaryFile
 from threading import Event, Lock, Timer
 from typing import IO, Final
 
 from bot.agents.base import CallFailed
+from bot.agents.reads import hook_variables
 from bot.errors import InputError
 from bot.masking import mask
 
@@ -83,6 +85,9 @@ class Children:
         self._alive: set[Child] = set()
         self._lock = Lock()
         self._closed = False
+
+    def load_hooks(self, folder: Path) -> None:
+        self._env = self._env | hook_variables(folder, self._env)
 
     def start(self, argv: Sequence[str], stdin: IO[bytes] | int, stdout: IO[bytes] | int) -> Child:
         child = Child(argv, self._env, stdin, stdout)

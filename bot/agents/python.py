@@ -92,6 +92,9 @@ class PythonAgent(Agent):
     def python(self) -> str:
         return sys.executable
 
+    def log_reads(self, folder: Path) -> None:
+        self._children.load_hooks(folder)
+
     async def close(self) -> None:
         idle, self._idle = self._idle, []
         for worker in idle:  # The end of its input lets a worker flush its files and exit by itself.

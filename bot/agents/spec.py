@@ -9,6 +9,7 @@ from msgspec import Struct
 from bot.agents.base import Agent
 from bot.agents.builtin import BuiltinAgent, find_rule
 from bot.agents.command import CommandAgent
+from bot.agents.logins import log_out
 from bot.agents.python import PythonAgent, parse_target
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, AgentName
@@ -63,6 +64,6 @@ def make_agent(spec: AgentSpec, env: Mapping[str, str]) -> Agent:
         case AgentKind.BUILTIN:
             return BuiltinAgent(target)
         case AgentKind.PYTHON:
-            return PythonAgent(target, dict(env), spec.timeout)
+            return PythonAgent(target, log_out(env, set(spec.pass_env)), spec.timeout)
         case AgentKind.COMMAND:
-            return CommandAgent(target, dict(env), spec.timeout)
+            return CommandAgent(target, log_out(env, set(spec.pass_env)), spec.timeout)

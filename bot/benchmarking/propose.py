@@ -180,7 +180,7 @@ def _run_agent(
     }
     needed = [question for repeats in questions.values() for question in repeats]
     keys = [question.key for question in needed]
-    with policy.open(options.cache_dir, options.paid, keys, fresh=options.fresh) as cache:
+    with policy.open(agent, options.cache_dir, options.paid, keys, fresh=options.fresh) as cache:
         unanswered = [question for question in needed if question.key not in cache.found]
         pace = choose_pace(spec, agent, options.jobs, options.max_wait)
         listener = Listener(

@@ -14,7 +14,7 @@ from support.serving import wait_for
 def test_an_interrupted_run_resumes(synthetic, tmp_path, stop, code):
     gate, waiting = tmp_path / "gate", tmp_path / "waiting"
     write_agent(
-        f"while task['number'] > 20 and not os.path.exists('{gate}'): open('{waiting}', 'w'); time.sleep(0.02)",
+        f"while task['number'] > 20 and not os.access('{gate}', os.F_OK): open('{waiting}', 'w'); time.sleep(0.02)",
         "return 'merge'",
     )
     command = [PARETOBOT, "run", synthetic, "--agent", FUNCTION, "--out", "p.jsonl", "--jobs", "1"]

@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -117,4 +118,19 @@ def test_a_package_in_the_agents_own_environment_counts(calls):
     tasks = calls("env/bin/python agent.py")
     assert calls("env/bin/python agent.py") == 0
     (packages / "rules-1.dist-info/RECORD").write_text("rules.py,sha256=b,1")
+    assert calls("env/bin/python agent.py") == tasks
+
+
+def test_the_source_of_an_editable_install_counts(calls, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    (packages,) = Path("env/lib").glob("*/site-packages")
+    source = tmp_path / "rules"
+    source.mkdir()
+    (packages / "rules-1.dist-info").mkdir()
+    origin = {"url": source.as_uri(), "dir_info": {"editable": True}}
+    (packages / "rules-1.dist-info/direct_url.json").write_text(json.dumps(origin))
+    write_agent("return dict(action='merge')")
+    tasks = calls("env/bin/python agent.py")
+    assert calls("env/bin/python agent.py") == 0
+    (source / "rules.txt").touch()  # The agent's Python does not open it, so only the fingerprint can notice.
     assert calls("env/bin/python agent.py") == tasks

@@ -41,9 +41,11 @@ def test_answers_of_an_agent_that_was_edited_during_the_run_are_not_kept(calls, 
 
 def test_fresh_answers_replace_the_old(calls, tmp_path):
     service = tmp_path / "service"
-    write_agent(f"return open('{service}').read()")
+    service.mkdir()  # No read is logged of a link's target, so it stands for a remote service.
+    write_agent(f"return os.readlink('{service}/answer')")
     for answer, options in (("merge", ()), ("close", ("--fresh",)), ("hold", ())):
-        service.write_text(answer)
+        (service / "answer").unlink(missing_ok=True)
+        (service / "answer").symlink_to(answer)
         calls(FUNCTION, *options)
     assert actions() == {"close"}
 
