@@ -1,7 +1,8 @@
 """How often a threshold from `paretobot readiness` falls short: `python benchmarks/readiness.py [SEEDS]`.
 
 A simulated agent proposes to close PRs. For each it has a chance of being right, and it states a confidence. As the
-simulation knows every chance, it knows the true precision at any threshold.
+simulation knows every chance, it knows the true precision at any threshold. An agent that has learnt the
+visible PRs closes, with full confidence, just those of them that were closed.
 """
 
 import sys
@@ -10,8 +11,10 @@ from functools import cache, partial
 
 import numpy as np
 from common import header, row
+from support.builders import hold_out_newest
 from support.labelled import fated_result
 
+from bot.formats.options import DEFAULT_HOLDOUT
 from bot.scoring.readiness import assess_readiness
 
 GOAL = 0.95
@@ -46,13 +49,24 @@ def surest_when_wrong(rng, size):
     return np.where(confidence > 0.99, 0.8, 0.97), confidence
 
 
+def steady(chance):
+    """It is right this often, and always says that it is sure."""
+    return lambda rng, size: (np.full(size, chance), np.ones(size))
+
+
 AGENTS = {
     "calibrated": calibrated,
     "calibrated, in steps of 0.05": in_steps,
     "overconfident": overconfident,
     "overconfident, and just short at every threshold": just_short,
     "overconfident, and worst where it is surest": surest_when_wrong,
+    "right 99% of the time": steady(0.99),
+    "right 90% of the time": steady(0.9),
 }
+# Each row is an agent, and whether it has learnt the visible PRs.
+ROWS = [(name, False) for name in list(AGENTS)[:-1]] + [
+    (name, True) for name in ("calibrated", "overconfident, and just short at every threshold", "right 90% of the time")
+]
 
 
 @cache
@@ -60,13 +74,17 @@ def population(name):
     return AGENTS[name](np.random.default_rng(2**32), POPULATION)
 
 
-def trial(name, closes, seed):
+def trial(name, has_learnt, closes, seed):
     """Return whether a threshold was given, and whether the true precision at it falls short."""
     rng = np.random.default_rng(seed)
     chances, confidences = AGENTS[name](rng, closes)
     fates = np.where(rng.random(closes) < chances, "closed", "merged").tolist()
     answers = [(1, "label", fate, "close", stated) for fate, stated in zip(fates, confidences.tolist(), strict=True)]
-    threshold = assess_readiness(fated_result(*answers), "close", GOAL).threshold
+    held_out = round(DEFAULT_HOLDOUT * closes)
+    if has_learnt:
+        for place, fate in enumerate(fates[: closes - held_out]):
+            answers[place] = (1, "label", fate, "close" if fate == "closed" else "merge", 1.0)
+    threshold = assess_readiness(hold_out_newest(fated_result(*answers), held_out), "close", GOAL).threshold
     if threshold is None:
         return False, False
     all_chances, all_confidences = population(name)
@@ -77,7 +95,8 @@ if __name__ == "__main__":
     seeds = int(sys.argv[1]) if sys.argv[1:] else 1000
     header("Agent", "Closes proposed", "Gets a threshold", "True precision falls short")
     with ProcessPoolExecutor() as pool:
-        for name in AGENTS:
+        for name, has_learnt in ROWS:
             for closes in (300, 2000):
-                outcomes = pool.map(partial(trial, name, closes), range(seeds), chunksize=25)
-                row(name, f"{closes:,}", *(f"{sum(column) / seeds:.1%}" for column in zip(*outcomes, strict=True)))
+                outcomes = pool.map(partial(trial, name, has_learnt, closes), range(seeds), chunksize=25)
+                shares = [f"{sum(column) / seeds:.1%}" for column in zip(*outcomes, strict=True)]
+                row(f"{name}; has learnt the visible PRs" if has_learnt else name, f"{closes:,}", *shares)

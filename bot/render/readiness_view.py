@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Decimal
 from typing import Final, NamedTuple
 
-from bot.formats.readiness import Cut, Mistake, Readiness
+from bot.formats.readiness import Closers, Cut, Mistake, Readiness, Supply
 from bot.render.charts import Chart, Marker, Series, percent_axis
 from bot.render.links import pull_url
-from bot.render.text import counted, one_line, percent
+from bot.render.text import counted, listed, one_line, percent
 
 _FATES: Final = {"merged": "merged", "open": "still open", "closed": "closed", "unknown": "fate unknown", None: ""}
+_IMPROVE: Final = "Improve the agent, or ask for a lower --precision."
 
 
 class WrongPull(NamedTuple):
@@ -80,41 +81,75 @@ def _closest_cut(found: Readiness, cut: Cut) -> str:
     )
 
 
+def _held_out_reasons(found: Readiness, cut: Cut) -> list[str]:
+    unseen = found.held_out
+    record = f"{unseen.right:,} right of {unseen.judged:,}" if unseen else "no such answer"
+    reasons = [
+        "The held-out PRs do not bear it out." if unseen else "Nothing held out supports it.",
+        f"{_which_answers(cut.threshold).capitalize()}, it has {cut.right:,} right of {cut.judged:,} on all PRs, "
+        f"and {record} on the held-out ones.",
+    ]
+    if found.looks_fitted or found.why == "fails_held_out":
+        return [
+            *reasons,
+            "The agent may be fitted to the visible PRs, or the newest PRs may differ from the older ones. "
+            "Improve it on PRs that it has not seen, and ask again when there are newer PRs.",
+        ]
+    if unseen:
+        return [*reasons, _forecast(found, unseen)]
+    return [*reasons, "Too few PRs are held out. Raise --holdout in `paretobot snapshot`."]
+
+
+def _how_to_get_more(supply: Supply) -> str:
+    widen = f"widen {listed(supply.options)} in `paretobot snapshot` to take in older PRs" if supply.options else ""
+    wait = f"wait about {counted(supply.months, 'month')} for new ones" if supply.months else "wait for new ones"
+    steps = [step for step in (widen, wait if supply.months != 0 else "") if step]
+    return f"To get them, {', and '.join(steps)}."
+
+
+def _forecast(found: Readiness, cut: Cut) -> str:
+    if found.more_prs and found.supply:
+        more = counted(found.more_prs, "more PR")
+        advice = f"At this rate it would take roughly {more} in the benchmark. {_how_to_get_more(found.supply)}"
+        if found.supply.options and found.held_out:
+            advice += " That holds out some PRs that are visible now, which prove nothing if the agent learnt them."
+        return advice
+    if cut.precision <= found.goal:
+        return f"At this rate no number of PRs would prove it. {_IMPROVE}"
+    return f"At this rate it would take more PRs than older history and a year of new ones would give. {_IMPROVE}"
+
+
 def _reasons(found: Readiness) -> list[str]:
     """Say why no threshold qualifies."""
     if found.threshold is not None:
         return []
+    if found.why == "unreadable_confidences":
+        return [
+            f"The confidence could not be read in {counted(found.unreadable_confidences, 'answer')} of {found.action}, "
+            "so nobody can tell which answers a threshold would take.",
+            "Make the agent give a number from 0 to 1, such as 0.95 for 95%, and run it again.",
+        ]
     if found.closest is None:
         if found.unknown_fate:
             return [f"The agent proposed {found.action} only on PRs whose fate is unknown."]
         return [f"The agent never proposed {found.action}. Choose another action with --action."]
-    if found.why == "fails_held_out" and found.held_out:
-        cut = found.held_out
-        return [
-            f"All PRs together would prove it {_which_answers(cut.threshold)}, but on the held-out ones it is right "
-            f"only {cut.right:,} of {counted(cut.judged, 'time')}, which is below the goal beyond noise.",
-            "The agent may be fitted to the visible PRs. Improve it on PRs that it has not seen.",
-        ]
+    if found.why in ("fails_held_out", "unproven_held_out"):
+        return _held_out_reasons(found, found.closest)
     closest = _closest_cut(found, found.closest)
     if found.why == "too_imprecise":
-        return ["The agent is wrong too often.", closest, "Improve the agent, or ask for a lower --precision."]
-    reasons = ["There are too few PRs to tell.", closest]
-    if found.more_prs:
-        reasons.append(
-            f"At this rate it would take roughly {counted(found.more_prs, 'more PR')} in the benchmark. "
-            "Raise --limit in `paretobot snapshot`, or wait for more."
-        )
-    return reasons
+        return ["The agent is wrong too often.", closest, _IMPROVE]
+    return ["There are too few PRs to tell.", closest, _forecast(found, found.closest)]
 
 
 def _figures(found: Readiness) -> list[tuple[str, str]]:
     if found.threshold is None or found.precision is None or found.bound is None:
         return []
+    which = "held-out PRs" if found.held_out_alone else "PRs"
     figures = [
         ("Threshold", _exact(found.threshold) if found.threshold else "0 (every answer)"),
         ("Proven precision", f"at least {_rounded_down(found.bound, found.goal)}"),
         ("Observed precision", _rounded_down(found.precision, found.goal)),
-        ("Automated", f"{percent(found.share)} of PRs ({found.automated:,})"),
+        ("Automated", f"{percent(found.share)} of {which} ({found.automated:,})"),
     ]
     if found.held_out:
         figures.append(("On held-out PRs", f"{found.held_out.right:,} right of {found.held_out.judged:,}"))
@@ -124,9 +159,26 @@ def _figures(found: Readiness) -> list[tuple[str, str]]:
     return figures
 
 
+def _who_closed(closers: Closers) -> str:
+    right = closers.maintainers + closers.authors + closers.unrecorded
+    note = f"Of {counted(right, 'right close')}, maintainers made {closers.maintainers:,}"
+    if closers.authors:
+        note += f" and the PRs' own authors {closers.authors:,}"
+    if closers.unrecorded:
+        note += (
+            f". The other {closers.unrecorded:,} came from authors or after the horizon, "
+            "and the benchmark does not record which"
+        )
+    return f"{note}."
+
+
 def _notes(found: Readiness) -> list[str]:
     unresolved = f", including {found.unresolved:,} unresolved" if found.unresolved else ""
     notes = [f"Judged on {counted(found.prs, 'PR')}{unresolved}."]
+    if found.held_out_alone:
+        notes.append("The proof and the figures rest on the held-out PRs alone, as the agent did better on the others.")
+    if found.closers and (found.closers.authors or found.closers.unrecorded):
+        notes.append(_who_closed(found.closers))
     if found.unknown_fate:
         notes.append(
             f"The precision leaves out {counted(found.unknown_fate, 'PR')} that the agent would close, "

@@ -28,8 +28,12 @@ class Step(NamedTuple):
     wrong: int
 
     @property
+    def right(self) -> int:
+        return self.judged - self.wrong
+
+    @property
     def precision(self) -> float:
-        return (self.judged - self.wrong) / self.judged
+        return self.right / self.judged
 
 
 class Proven(NamedTuple):
@@ -51,8 +55,13 @@ def steps_down(answers: Iterable[tuple[float, bool]]) -> list[Step]:
     return steps
 
 
-def _proves(step: Step, goal: float, level: float) -> bool:
+def proves(step: Step, goal: float, level: float) -> bool:
     return chance_of_so_few(step.wrong, step.judged, 1 - goal) <= level
+
+
+def falls_short(step: Step, goal: float) -> bool:
+    """Say whether a step's precision is below the goal beyond noise."""
+    return chance_of_so_few(step.right, step.judged, goal) <= ALPHA
 
 
 def lower_bound(step: Step, level: float = ALPHA) -> float:
@@ -60,7 +69,7 @@ def lower_bound(step: Step, level: float = ALPHA) -> float:
     proven, unproven = 0.0, step.precision
     for _ in range(_BISECTIONS):
         middle = (proven + unproven) / 2
-        if middle > 0 and _proves(step, middle, level):
+        if middle > 0 and proves(step, middle, level):
             proven = middle
         else:
             unproven = middle
@@ -88,29 +97,29 @@ def _levels(steps: list[Step], goal: float) -> dict[Step, float]:
     return {first: ALPHA / 2} | dict.fromkeys(later, ALPHA / 2 / len(later))
 
 
-def find_threshold(steps: list[Step], goal: float) -> Proven | None:
-    """Return the lowest step whose precision is at least `goal`, with a confidence of 95% over the whole search."""
+def proven_steps(steps: list[Step], goal: float) -> list[Proven]:
+    """Return the steps whose precision is at least `goal`, lowest first, with 95% confidence over the whole search."""
     if not steps:
-        return None
+        return []
     levels = _levels(steps, goal)
-    lowest = None
+    proven = []
     level = 0.0
     for step in steps:
         level += levels.get(step, 0.0)
-        if level > 0 and _proves(step, goal, level):
-            lowest = Proven(step, level)
+        if level > 0 and proves(step, goal, level):
+            proven.append(Proven(step, level))
         else:
             level = 0.0
-    return lowest
+    return proven[::-1]
 
 
 def answers_needed(step: Step, goal: float, level: float) -> int | None:
     """Return roughly how many answers as precise as these would prove the goal, or None if no number would."""
     if step.precision <= goal:
         return None
-    judged = step.judged
+    judged = 0
     while judged <= _MOST_ANSWERS_FORECAST:
         judged += max(1, judged // 100)
-        if _proves(Step(step.threshold, judged, ceil(judged * step.wrong / step.judged)), goal, level):
+        if proves(Step(step.threshold, judged, ceil(judged * step.wrong / step.judged)), goal, level):
             return judged
     return None

@@ -4,9 +4,13 @@ from pathlib import Path
 
 import pytest
 from support.browser import HOSTILE, browser
+from support.builders import event, hold_out_newest, pull
+from support.history import benchmark
 from support.labelled import fated_result
 
 from bot.formats.options import SnapshotOptions
+from bot.formats.proposals import Call, Proposal
+from bot.scoring.matching import score_units
 from bot.storage.kinds import Identity, identify
 from bot.storage.results import write_result
 
@@ -41,6 +45,49 @@ def test_a_no_gives_the_closest_cut_with_its_bound_rounded_down(readiness):
     assert "20 right of 20 proves only 86%." in text  # The bound is 86.09%.
     assert "more PRs" in text
     assert "judged as it is" in text
+
+
+def test_unreadable_confidences_are_counted_with_the_fix(readiness):
+    result = fated_result(SURE, (7, None, "merged", "close", None))
+    for answer in result.unresolved:
+        answer.call = Call(has_unreadable_confidence=True)
+    text = words(readiness(result))
+    assert text.startswith("No: ")
+    assert "could not be read in 7 answers of close" in text
+    assert "0.95 for 95%" in text
+
+
+def test_a_no_says_when_nothing_held_out_supports_the_threshold(readiness):
+    text = words(readiness(hold_out_newest(fated_result(SURE, UNSURE), 98)))
+    assert "Nothing held out supports it." in text
+
+
+def test_prs_that_are_out_of_reach_are_not_asked_for(readiness):
+    text = words(readiness(fated_result((22, "close", "closed", "close", None), (1, "merge", "merged", "close", None))))
+    assert "--limit" not in text
+    assert "lower --precision" in text
+
+
+def test_a_limit_that_left_out_enough_prs_is_named(readiness):
+    result = fated_result((20, "close", "closed", "close", None))
+    result.options = SnapshotOptions(repos=["acme/widgets"], limit=20)
+    for number, unit in enumerate(result.units, 1000):
+        unit.work_unit_id = f"acme/widgets#{number}"
+    assert "39 more PRs in the benchmark. To get them, widen --limit" in words(readiness(result))
+
+
+def test_the_right_closes_are_broken_down_by_who_closed(cli):
+    made = benchmark(
+        pull(event("closed", 1), number=1),
+        pull(event("closed", 1, actor="writer"), author="writer", number=2),
+        pull(event("closed", 1, actor="writer"), author="writer", number=3),
+        pull(event("closed", 20), number=4),
+        keep_unresolved=True,
+    )
+    proposals = [Proposal(task.work_unit_id, "close") for task in made.snapshot.tasks]
+    write_result(Path("result.json"), score_units(made.truth, proposals, "agent"))
+    text = words(cli("readiness", "result.json"))
+    assert "Of 4 right closes, maintainers made 1 and the PRs' own authors 2. The other 1 came" in text
 
 
 def test_only_ten_mistakes_are_listed(readiness):

@@ -5,6 +5,7 @@ from support.builders import hold_out_newest, result_of
 from support.labelled import fated_result
 
 from bot.errors import InputError
+from bot.formats.proposals import Call
 from bot.formats.result import Facts
 from bot.scoring.readiness import assess_readiness
 
@@ -101,8 +102,91 @@ def test_there_is_no_threshold_when_the_held_out_prs_fall_short_beyond_noise():
     assert readiness.why == "fails_held_out"
 
 
-def test_held_out_prs_that_fall_short_by_chance_leave_the_threshold():
-    assert assess_readiness(with_held_out(93, 7), "close", 0.95).threshold == 0
+def split_readiness(visible, held_out):
+    result = hold_out_newest(fated_result(*visible, *held_out), sum(count for count, *_ in held_out))
+    return assess_readiness(result, "close", 0.95)
+
+
+def right(count, confidence=0.99):
+    return count, "close", "closed", "close", confidence
+
+
+def wrong(count, confidence=0.99):
+    return count, "merge", "merged", "close", confidence
+
+
+def missed(count):
+    return count, "close", "closed", "merge", None
+
+
+def test_perfect_visible_prs_do_not_make_up_for_held_out_ones_below_the_goal():
+    assert split_readiness([right(900)], [right(93), wrong(7)]).why == "unproven_held_out"
+
+
+@pytest.mark.parametrize("learnt", [40, 140])
+@pytest.mark.parametrize("lucky", [0, 3])
+def test_an_agent_that_is_sure_only_on_visible_prs_gets_a_no_and_no_forecast(learnt, lucky):
+    readiness = split_readiness([right(learnt)], [right(lucky), right(40, 0.5), wrong(60, 0.5)])
+    assert (readiness.why, readiness.looks_fitted, readiness.more_prs) == ("unproven_held_out", True, None)
+
+
+def test_visible_prs_do_not_count_when_the_agent_finds_far_more_of_their_closes():
+    assert split_readiness([right(200)], [right(30), missed(60)]).threshold is None
+
+
+def test_an_honest_agent_needs_28_right_answers_on_held_out_prs():
+    assert split_readiness([right(65)], [right(27)]).threshold is None
+    assert split_readiness([right(65)], [right(28)]).threshold == 0.99
+
+
+def test_an_honest_agent_keeps_its_yes_when_fewer_of_the_newest_prs_were_closed():
+    assert split_readiness([right(141), MERGES], [right(38), MERGES, MERGES]).threshold == 0.99
+
+
+def test_the_proven_precision_is_no_higher_than_the_held_out_prs_bear():
+    assert split_readiness([right(900)], [right(38)]).bound == pytest.approx(0.25 ** (1 / 38), abs=1e-4)
+
+
+def test_the_threshold_rises_to_one_that_the_held_out_prs_support():
+    visible = right(200), right(200, 0.8), wrong(3, 0.8)
+    assert split_readiness(visible, [right(40), right(30, 0.8), wrong(3, 0.8)]).threshold == 0.99
+
+
+def test_a_fitted_agent_gets_the_yes_and_the_figures_that_the_held_out_prs_prove_alone():
+    readiness = split_readiness([right(900)], [right(60), missed(240)])
+    assert readiness.held_out_alone
+    assert (readiness.bound, readiness.share) == (pytest.approx(0.9513, abs=1e-4), 0.2)
+
+
+def test_too_few_held_out_answers_get_a_forecast():
+    assert split_readiness([right(66)], [right(14)]).more_prs == 80
+
+
+def test_the_forecast_leaves_room_for_the_held_out_proof():
+    assert split_readiness([right(33)], [right(14)]).more_prs == 47
+
+
+def with_unreadable_confidences(*cells):
+    result = fated_result(*cells)
+    for pull in result.every_pr():
+        pull.call = Call(has_unreadable_confidence=pull.confidence is None)
+    return assess_readiness(result, "close", 0.95)
+
+
+@pytest.mark.parametrize("truth", ["merge", None])
+def test_an_unreadable_confidence_allows_no_yes(truth):
+    readiness = with_unreadable_confidences(SURE_CLOSES, (1, truth, "merged", "close", None))
+    assert (readiness.threshold, readiness.why, readiness.unreadable_confidences) == (None, "unreadable_confidences", 1)
+
+
+def test_an_unreadable_confidence_of_another_action_does_not_matter():
+    assert with_unreadable_confidences(SURE_CLOSES, MERGES).threshold == 0.99
+
+
+@pytest.mark.parametrize("surest", [[right(18)], [right(18), wrong(1)]])
+def test_a_closest_cut_that_is_not_below_the_goal_beyond_noise_has_too_few_prs(surest):
+    readiness = readiness_of(*surest, wrong(50, 0.6))
+    assert (readiness.why, readiness.closest.right) == ("too_few_prs", 18)
 
 
 def test_mistakes_on_held_out_prs_are_only_counted():

@@ -1,12 +1,12 @@
 import pytest
 
-from bot.scoring.threshold import Step, answers_needed, find_threshold, lower_bound, steps_down
+from bot.scoring.threshold import Step, answers_needed, lower_bound, proven_steps, steps_down
 
 
 def threshold_of(*groups, goal=0.95):
     """Search `(count, confidence, is right)` groups."""
-    proven = find_threshold(steps_down(answer for count, *answer in groups for answer in [tuple(answer)] * count), goal)
-    return proven.step.threshold if proven else None
+    proven = proven_steps(steps_down(answer for count, *answer in groups for answer in [tuple(answer)] * count), goal)
+    return proven[0].step.threshold if proven else None
 
 
 @pytest.mark.parametrize(("judged", "wrong", "bound"), [(20, 0, 0.8609), (100, 5, 0.8977), (1, 0, 0.05), (7, 7, 0)])
