@@ -119,6 +119,8 @@ class CommandAgent(Agent):
 
     def log_reads(self, folder: Path) -> None:
         """A Python that would skip the hook is given it as its script, and the hook then runs the agent."""
+        if {"--permission", "--experimental-permission"} & set(self._argv):
+            return  # Node would refuse the hook its files, and exit.
         self._children.load_hooks(folder)
         program, *arguments = self._argv
         flags = list(takewhile(lambda word: word.startswith("-") and word != "-m", arguments))

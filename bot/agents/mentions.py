@@ -9,6 +9,7 @@ from typing import Final
 
 _MAX_SCRIPT_BYTES: Final = 1024**2
 _SCRIPT_SUFFIXES: Final = {".sh", ".bash", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".pm", ".py"}
+_COMMENT: Final = re.compile(r'''^[ \t]*((#|//)[^\n]*|""".*?"""|/\*\*?\s.*?\*/)''', re.MULTILINE | re.DOTALL)
 _WORD: Final = re.compile(r"[\w~./@+-]+")
 _QUOTED: Final = re.compile(r"""["']([\w~./@+ -]+)["']""")
 # A name with a wildcard or a variable in it may be any file of its folder.
@@ -17,12 +18,12 @@ _HOME: Final = re.compile(r"\$HOME\b|\$\{HOME\}")
 
 
 def _read_script(path: Path) -> str:
-    """The code without its comment lines, or nothing if the file is no script."""
+    """The code without its comments and docstrings, or nothing if the file is no script."""
     with suppress(OSError):
         if path.is_file() and path.stat().st_size <= _MAX_SCRIPT_BYTES:
             text = path.read_text(encoding="utf-8", errors="replace")
             if path.suffix in _SCRIPT_SUFFIXES or text.startswith("#!"):
-                return re.sub(r"(?m)^\s*(#|//).*", "", text)
+                return _COMMENT.sub("", text)
     return ""
 
 

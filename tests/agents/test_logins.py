@@ -52,10 +52,17 @@ def gh(home):
     return program("gh")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("url", ["http://api.github.localhost/user", "http://enterprise.test/api/v3/user"])
 def test_gh_is_logged_out(sends_login, gh, url):
     assert sends_login(f"{gh} api {url}")
     assert not sends_login(f"{gh} api {url}", [])
+
+
+def test_gh_has_a_placeholder_and_so_no_need_of_its_keyring(calls, gh):
+    write_agent(f"return dict(action='merge', reason=os.popen('{gh} auth token').read().strip())")
+    calls(FUNCTION, "--shard", "1/50")
+    assert entries()[0]["reason"] == "withheld-by-paretobot"
 
 
 @pytest.mark.parametrize("name", ["GH_CONFIG_DIR", "GH_TOKEN", "GITHUB_TOKEN"])

@@ -166,6 +166,14 @@ def test_a_scripts_own_files_are_no_edit(calls):
     assert calls("sh run.sh") == 0
 
 
+def test_an_output_that_only_a_comment_names_is_no_edit(calls):
+    write_agent("return dict(action='merge')")
+    usage = "Run this with --out p.jsonl"
+    write_script("tool", f'#!{sys.executable}\n"""\n{usage}\n"""\n# {usage}\n{Path("agent.py").read_text()}')
+    calls("./tool")
+    assert calls("./tool") == 0
+
+
 def test_an_edit_to_a_file_that_the_agent_also_writes_counts(calls):
     write_agent("print(file=open('../rules.txt', 'a'))", "return open('../rules.txt').read().strip()")
     check_edit_is_seen(calls, FUNCTION, Path("../rules.txt").write_text)
