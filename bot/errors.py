@@ -11,6 +11,10 @@ class InputError(ParetobotError, ValueError):
     """Bad input or usage."""
 
 
+class EmptyGateError(InputError):
+    """The gate's settings leave it nothing to judge, so it would pass any change."""
+
+
 class MissingKeyError(InputError):
     """A model must be called, and there is no key. A run that has no secrets expects this."""
 

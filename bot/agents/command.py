@@ -79,6 +79,8 @@ class CommandAgent(Agent):
                 output = _read_end(stdout)
                 self.note_reply(task, output)
                 if code:
+                    with suppress(CallFailed):
+                        read_command_output(output, task)  # This charges any cost that it printed before it failed.
                     raise child.failure(f"exited with code {code}")
                 if not output.strip():
                     raise child.failure("printed nothing; print the answer as JSON on standard output")

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 from bot.errors import InputError
+from bot.formats.comparison import Scope
 from bot.formats.references import resolve_pr
 from bot.formats.result import Result
 from bot.formats.truth import Settled, Truth
+from bot.scoring.matching import score_units
+from bot.scoring.rubric import Rubric
 
 
 def _open_to_choice(truth: Truth, reveal: bool) -> list[Settled]:
@@ -48,11 +51,10 @@ def choose_named(truth: Truth, references: Sequence[str], *, reveal: bool) -> li
     return list(dict.fromkeys(chosen))
 
 
-def choose_wrong(truth: Truth, earlier: Result, *, reveal: bool) -> list[str]:
+def choose_wrong(truth: Truth, earlier: Result, scope: Scope, *, reveal: bool) -> list[str]:
     """Take the PRs on which the earlier answer is not today's truth."""
-    answers = {unit.work_unit_id: unit.answer for unit in earlier.every_pr()}
-    return [
-        entry.work_unit_id
-        for entry in _open_to_choice(truth, reveal)
-        if entry.work_unit_id in answers and answers[entry.work_unit_id] != entry.action
-    ]
+    today = score_units(truth, earlier.every_pr(), earlier.report.subject_id)
+    rubric = Rubric.of(today, scope)
+    asked = {pull.work_unit_id for pull in earlier.every_pr()}
+    wrong = {unit.work_unit_id for unit in today.units if not rubric.is_right(unit)} & asked
+    return [entry.work_unit_id for entry in _open_to_choice(truth, reveal) if entry.work_unit_id in wrong]

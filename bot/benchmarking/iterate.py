@@ -6,10 +6,10 @@ from hashlib import sha256
 import msgspec
 from msgspec import Struct
 
+from bot.formats.comparison import Scope
 from bot.formats.result import Result
 from bot.formats.truth import Truth
-from bot.scoring.multiclass import tally_units
-from bot.scoring.score import score_of
+from bot.scoring.rubric import Rubric
 from bot.storage.tries import Tries, Try
 
 
@@ -34,14 +34,17 @@ def _answers_checksum(result: Result) -> str:
     return _checksum([[pr.work_unit_id, pr.answer, pr.reason, pr.labels, pr.confidence] for pr in result.every_pr()])
 
 
-def file_try(tries: Tries, truth: Truth, result: Result, *, agent: str, name: str | None, against: Try | None) -> Filed:
+def file_try(
+    tries: Tries, truth: Truth, result: Result, *, agent: str, name: str | None, against: Try | None, scope: Scope
+) -> Filed:
     """Store the result as the next try, unless it repeats the last. `against` replaces the usual baseline."""
     earlier = {one.number: one for one in tries.read_all()}
     last = earlier[max(earlier)] if earlier else None
     benchmark, answers = benchmark_checksum(truth), _answers_checksum(result)
+    score = Rubric.of(result, scope).score(result.units)
     if last and last.benchmark_checksum == benchmark and last.answers_checksum == answers:
-        if name and not last.name:
-            last.name = name
+        if (name and not last.name) or last.scope != scope:
+            last.name, last.scope, last.score = last.name or name, scope, score
             tries.write(last, tries.read_result(last))
         return Filed(last, against or earlier.get(last.against or 0), is_new=False)
 
@@ -51,7 +54,8 @@ def file_try(tries: Tries, truth: Truth, result: Result, *, agent: str, name: st
         name=name,
         agent=agent,
         at=datetime.now(UTC).replace(microsecond=0),
-        score=score_of(tally_units(result.units)),
+        score=score,
+        scope=scope,
         against=against.number if against else None,
         benchmark_checksum=benchmark,
         answers_checksum=answers,

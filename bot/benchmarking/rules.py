@@ -14,7 +14,7 @@ from bot.formats.result import Result
 from bot.storage.config import read_config
 
 # These settings shape neither a task nor a truth.
-_NOT_RULES: Final = ("gate", "fail-on", "template")
+_NOT_RULES: Final = ("scope", "gate", "fail-on", "template")
 
 
 def _departures(table: dict[str, object], defaults: dict[str, object]) -> dict[str, object]:

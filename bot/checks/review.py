@@ -8,12 +8,14 @@ from bot.checks.refresh import is_refresh
 from bot.checks.setup import inspect_base
 from bot.checks.stored import Submission
 from bot.checks.target import Target
+from bot.errors import ForbiddenError, InputError
 from bot.formats.comparison import FailOn
-from bot.formats.config import CONFIG_FILE, GatePolicy
+from bot.formats.config import CONFIG_FILE, Config
+from bot.formats.result import Result
 from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord
 from bot.github.repository import Repository
 from bot.render.context import Acceptor, CheckContext, RenderContext
-from bot.scoring.gate import Circumstances, Decision, decide, needs_policy
+from bot.scoring.gate import Circumstances, Decision, decide
 from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome
 from bot.scoring.verdict import judge
 from bot.storage.config import parse_config
@@ -53,9 +55,25 @@ def _outcome_without_result(record: RunRecord) -> Failed | NotEvaluated:
     return Failed(record.message)
 
 
-def read_policy(repo: Repository, base_branch: str) -> GatePolicy:
-    """Read `[gate]` from the base branch, so that a PR cannot loosen the gate that judges it."""
-    return parse_config(repo.read_file(CONFIG_FILE, base_branch) or "", f"{CONFIG_FILE} on {base_branch}").gate
+def read_branch_config(repo: Repository, branch: str) -> Config:
+    """A PR is judged by the `scope` and `[gate]` of its base branch, so that it cannot loosen them."""
+    return parse_config(repo.read_file(CONFIG_FILE, branch) or "", f"{CONFIG_FILE} on {branch}")
+
+
+def _judge(
+    submission: Submission, baseline: Baseline | None, config: Config, fail_on: FailOn
+) -> tuple[Outcome, Decision]:
+    outcome: Outcome
+    if submission.result is None or baseline is None:
+        outcome = _outcome_without_result(submission.record)
+    else:
+        outcome = judge(
+            baseline.found,
+            submission.result,
+            scope=config.scope,
+            self_reported=submission.is_from_fork,
+        )
+    return outcome, decide(outcome, fail_on, config.gate)
 
 
 def _describe(repo: Repository, submission: Submission, target: Target, baseline: Baseline | None) -> CheckContext:
@@ -73,18 +91,20 @@ def _describe(repo: Repository, submission: Submission, target: Target, baseline
 
 def review(repo: Repository, submission: Submission, target: Target, options: ReviewOptions) -> Review:
     """Review a submission. GitHub is asked about the PR's circumstances only where they could excuse a fault."""
-    outcome: Outcome
     baseline = None
-    if submission.result is None:
-        outcome = _outcome_without_result(submission.record)
-    else:
+    if submission.result:
         baseline = options.baseline or find_baseline(
             repo, submission.slug, target.base_branch, target.base_sha, submission.workflow_file
         )
-        outcome = judge(baseline.found, submission.result, self_reported=submission.is_from_fork)
-
-    policy = read_policy(repo, target.base_branch) if needs_policy(outcome) else None
-    decision = decide(outcome, options.fail_on, policy)
+    try:
+        config = read_branch_config(repo, target.base_branch) if baseline else Config()
+        outcome, decision = _judge(submission, baseline, config, options.fail_on)
+    except (InputError, ForbiddenError):
+        # Without a baseline the settings decide nothing, and the PR that corrects them must be able to land.
+        has_baseline = baseline is not None and isinstance(baseline.found, Result)
+        if has_baseline and not is_refresh(repo, target, baseline, submission.record.benchmark):
+            raise
+        outcome, decision = _judge(submission, baseline, Config(), options.fail_on)
     check = _describe(repo, submission, target, baseline)
     check.takes_commands = options.takes_commands
     if not decision.passes and not isinstance(outcome, Failed):
@@ -96,7 +116,7 @@ def review(repo: Repository, submission: Submission, target: Target, options: Re
             is_base_set_up=check.setup is None or check.setup.is_set_up,
             accepted=frozenset(fault for one in accepted for fault in one.covers.get(submission.slug, ())),
         )
-        decision = decide(outcome, options.fail_on, policy, circumstances)
+        decision = decide(outcome, options.fail_on, decision.policy, circumstances)
         if decision.accepted:
             check.acceptors = [Acceptor(acceptance.login, acceptance.reason) for acceptance in accepted]
 

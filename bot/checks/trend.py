@@ -7,9 +7,9 @@ from threading import local
 from typing import Final
 
 from bot.checks.baseline import untrusted_reason
-from bot.checks.review import read_policy
+from bot.checks.review import read_branch_config
 from bot.errors import ForbiddenError, GitHubError, InputError, RateLimitError
-from bot.formats.config import CONFIG_FILE, GatePolicy
+from bot.formats.config import CONFIG_FILE, Config
 from bot.formats.run import BASELINE_PREFIX, slug
 from bot.formats.standings import Trend, Unreadable
 from bot.github.artifacts import download
@@ -69,12 +69,12 @@ def _read_runs(repo: Repository, agent_id: str, branch: str, limit: int) -> list
     return sorted(found, key=lambda run: (run.at, run.run_id))
 
 
-def _policy_of(repo: Repository, branch: str, warn: Callable[[str], None]) -> GatePolicy:
+def _config_of(repo: Repository, branch: str, warn: Callable[[str], None]) -> Config:
     try:
-        return read_policy(repo, branch)
+        return read_branch_config(repo, branch)
     except ForbiddenError:
         warn(f"The token may not read {CONFIG_FILE}, so the default [gate] is used. Give it `contents: read`.")
-        return GatePolicy()
+        return Config()
 
 
 def read_trend(repo: Repository, agent_id: str, limit: int, warn: Callable[[str], None]) -> Trend:
@@ -88,4 +88,4 @@ def read_trend(repo: Repository, agent_id: str, limit: int, warn: Callable[[str]
         )
     history = [run for run in runs if isinstance(run, Dated)]
     unreadable = [run for run in runs if isinstance(run, Unreadable)]
-    return trace(repo.name, branch, history, unreadable, _policy_of(repo, branch, warn))
+    return trace(repo.name, branch, history, unreadable, _config_of(repo, branch, warn))

@@ -32,7 +32,9 @@ from bot.storage.tries import is_try
     default="confirmed",
     help="What fails the gate: a loss beyond noise, any regression, or nothing.",
 )
-@click.option("--config", type=PATH, help="The file that holds [gate].  [default: paretobot.toml, if there is one]")
+@click.option(
+    "--config", type=PATH, help="The file that holds scope and [gate].  [default: paretobot.toml, if there is one]"
+)
 @click.option("--across-agents", is_flag=True, help="Allow results of two different agents.")
 @click.option("--template", type=PATH, help="A Jinja template for --format markdown.")
 @server_url_option
@@ -55,8 +57,9 @@ def compare(
         raise click.UsageError("--template needs --format markdown.")
     result = read_result(candidate)
     has_try = is_try(baseline) or is_try(candidate)  # Each try has a name of its own.
-    outcome = judge(read_baseline(baseline), result, across_agents=across_agents or has_try)
-    decision = decide(outcome, fail_on, read_config(config).gate)
+    settings = read_config(config)
+    outcome = judge(read_baseline(baseline), result, scope=settings.scope, across_agents=across_agents or has_try)
+    decision = decide(outcome, fail_on, settings.gate)
     if format_ == "json":
         for caveat in (*describe_partial(outcome), *known_leaks(result.options)):
             warn(caveat)

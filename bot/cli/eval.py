@@ -90,16 +90,23 @@ def _warn_if_changed(session: _Session, against: Try | None) -> None:
 
 
 def _try_all(session: _Session, name: str | None, against: Try | None, fail_on: FailOn | None) -> None:
-    gate = read_config(None).gate  # A mistake in the file is reported before any call is paid for.
     agent = describe_agent(session.agent.agent)
     result = evaluate_proposals(session.benchmark, _ask(session).proposals, agent)
     for notice in notices_on_rules(session.benchmark, result):
         warn(notice)
-    filed = file_try(session.tries, session.truth, result, agent=agent, name=name, against=against)
+    filed = file_try(
+        session.tries,
+        session.truth,
+        result,
+        agent=agent,
+        name=name,
+        against=against,
+        scope=session.display.config.scope,
+    )
     if name and filed.current.name != name:
         warn(f"The name {name!r} was not used, as these answers already have one.")
     _warn_if_changed(session, filed.against)
-    show_full(session.tries, filed, result, session.display, gate, fail_on)
+    show_full(session.tries, filed, result, session.display, fail_on)
 
 
 def _try_some(session: _Session, against: Try | None, sample: int | None, prs: tuple[str, ...]) -> None:
@@ -113,7 +120,7 @@ def _try_some(session: _Session, against: Try | None, sample: int | None, prs: t
     elif prs:
         choice, chosen = "named", choose_named(truth, prs, reveal=reveal)
     elif earlier:
-        choice, chosen = "wrong", choose_wrong(truth, earlier, reveal=reveal)
+        choice, chosen = "wrong", choose_wrong(truth, earlier, session.display.config.scope, reveal=reveal)
     else:
         raise InputError("--wrong takes the PRs that the last full try missed, and there is none. Run without it once.")
     if not chosen:
@@ -194,7 +201,7 @@ def eval(
     if benchmark.is_file():
         raise InputError(f"{benchmark}: this is a file. Pass the folder that `paretobot snapshot` wrote.")
     truth, tries = read_truth(benchmark), Tries(benchmark)
-    display = Display(format_=format_, reveal=reveal, server_url=server_url)
+    display = Display(format_=format_, reveal=reveal, server_url=server_url, config=read_config(None))
     if lists_tries:
         show_list(tries.read_all(), benchmark_checksum(truth), display)
         return

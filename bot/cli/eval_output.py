@@ -1,5 +1,7 @@
 """What `paretobot eval` prints, for a full try, a partial one and the list."""
 
+import json
+
 import msgspec
 from msgspec import Struct
 
@@ -8,7 +10,7 @@ from bot.benchmarking.iterate import Filed
 from bot.cli.common import say, say_json, warn
 from bot.cli.outcomes import apply_gate, render_outcome
 from bot.formats.comparison import FailOn
-from bot.formats.config import GatePolicy
+from bot.formats.config import CONFIG_FILE, Config
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.render.context import RenderContext
@@ -17,6 +19,7 @@ from bot.render.text import TrustedText
 from bot.render.tries import Passage, present_partial, present_tries, render_sheet
 from bot.scoring.gate import as_comparison, decide
 from bot.scoring.outcome import Compared, Scored
+from bot.scoring.rubric import Rubric, suggest_scope
 from bot.scoring.verdict import compare_results
 from bot.storage.tries import Tries, Try
 
@@ -25,6 +28,7 @@ class Display(Struct, kw_only=True):
     format_: str
     reveal: bool
     server_url: str
+    config: Config
 
 
 def _announce(filed: Filed) -> str:
@@ -34,19 +38,23 @@ def _announce(filed: Filed) -> str:
     return f"This is {filed.current.title}. {comparison or 'Change the agent, and run `paretobot eval` again.'}"
 
 
-def show_full(
-    tries: Tries, filed: Filed, result: Result, display: Display, gate: GatePolicy, fail_on: FailOn | None
-) -> None:
+def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail_on: FailOn | None) -> None:
     """Print the try's comparison, or its score if it is the first. Only with `fail_on` can the gate fail."""
     warn(_announce(filed))
-    outcome: Compared | Scored = Scored(result)
+    scope = display.config.scope
+    if scope is None and (jobs := suggest_scope(result)):
+        warn(
+            "The agent never proposes most actions. To score only the jobs that it does, put this line at the top of "
+            f"{CONFIG_FILE}:\n  scope = {json.dumps(jobs)}"
+        )
+    outcome: Compared | Scored = Scored(result, scope=scope)
     decision = None
     context = RenderContext(
         agent=filed.current.title, server_url=display.server_url, reveal=display.reveal, is_try=True
     )
     if filed.against:
-        outcome = compare_results(tries.read_result(filed.against), result, across_agents=True)
-        decision = decide(outcome, fail_on or "never", gate)
+        outcome = compare_results(tries.read_result(filed.against), result, scope=scope, across_agents=True)
+        decision = decide(outcome, fail_on or "never", display.config.gate)
         paths = [str(tries.result_path(one)) for one in (filed.against, filed.current)]
         context.command = ["paretobot", "compare", *paths]
     if display.format_ == "json":
@@ -88,11 +96,16 @@ def show_partial(
         say_json(msgspec.to_builtins(result) | additions)
     else:
         passages = [passage for exchange in exchanges for passage in _passages(exchange)]
-        say(render_sheet(present_partial(result, against, before, passages), display.format_))
+        say(
+            render_sheet(
+                present_partial(result, against, before, passages, Rubric.of(result, display.config.scope)),
+                display.format_,
+            )
+        )
 
 
 def show_list(tries: list[Try], benchmark_checksum: str, display: Display) -> None:
     if display.format_ == "json":
         say_json(tries)
     else:
-        say(render_sheet(present_tries(tries, benchmark_checksum), display.format_))
+        say(render_sheet(present_tries(tries, benchmark_checksum, display.config.scope), display.format_))

@@ -7,14 +7,17 @@ import click
 
 from bot.cli.common import format_option, say, say_json
 from bot.cli.tries import RESULT, benchmark_option
+from bot.formats.comparison import Scope
 from bot.formats.result import Result
-from bot.scoring.ranking import FLOOR, rank
+from bot.scoring.ranking import floor_of, rank
+from bot.storage.config import read_config
 from bot.storage.results import read_result, refuse_partial
 
 
-def _by_distinct_name(results: dict[Path, Result]) -> dict[str, Result]:
+def _by_distinct_name(results: dict[Path, Result], scope: Scope) -> dict[str, Result]:
     """Name each result by its agent, and by its file too where another row would have the same name."""
-    uses = Counter([FLOOR, *(result.report.subject_id for result in results.values())])
+    floor = floor_of(next(iter(results.values())), scope)
+    uses = Counter(result.report.subject_id for result in (floor, *results.values()))
     named = {}
     for path, result in results.items():
         name = result.report.subject_id
@@ -31,7 +34,8 @@ def leaderboard(paths: tuple[Path, ...], format_: str) -> None:
     results = {path: read_result(path) for path in paths}
     for path, result in results.items():
         refuse_partial(result, path)
-    board = rank(_by_distinct_name(results))
+    scope = read_config(None).scope
+    board = rank(_by_distinct_name(results, scope), scope)
     if format_ == "json":
         say_json(board)
     else:

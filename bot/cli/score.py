@@ -11,6 +11,7 @@ from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.render.context import RenderContext
 from bot.storage.benchmark import benchmark_files
+from bot.storage.config import read_config
 from bot.storage.overwrite import check_output
 from bot.storage.results import write_result
 
@@ -20,7 +21,7 @@ def _render(result: Result, format_: str, context: RenderContext) -> str:
     from bot.render.present import present
     from bot.scoring.outcome import Scored
 
-    outcome = Scored(result)
+    outcome = Scored(result, scope=read_config(None).scope)
     return render_outcome(present(outcome, None, context), outcome, format_, context)
 
 

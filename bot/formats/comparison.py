@@ -12,6 +12,8 @@ Measure = Literal[Axis, "f1"]
 # A row of the comparison: an action, or all the labels that the agent gave.
 Row = Literal[Action, "labels"]
 Subject = Literal[Row, "score"]
+# The jobs that the agent does. Without a scope, it is judged on all of them.
+Scope = list[Row] | None
 Movement = Literal["improved", "regressed", "unchanged"]
 Verdict = Literal[Movement, "not_comparable", "no_baseline"]
 Assessment = Literal["worse", "trade", "overfit", "better", "no_real_change"]
@@ -20,6 +22,7 @@ FailOn = Literal["confirmed", "any", "never"]
 Fault = Literal[Subject, "not_comparable", "no_baseline", "not_evaluated", "error"]
 
 LABELS: Final = "labels"
+ROWS: Final[tuple[Row, ...]] = get_args(Row)
 SUBJECTS: Final[tuple[Subject, ...]] = get_args(Subject)
 MEASURES: Final[tuple[Measure, ...]] = get_args(Measure)
 
@@ -139,6 +142,22 @@ class MergedPrsClosed(Format):
     prs: int
 
 
+class Proposed(Format):
+    """On how many PRs one side made a kind of proposal, and how often the PR's fate shows it right or harmful."""
+
+    prs: int
+    right: int
+    harmful: int
+
+
+class Harm(Format):
+    """Closes, merges or labels that do more harm than the baseline's, beyond noise."""
+
+    row: Row
+    baseline: Proposed
+    candidate: Proposed
+
+
 class BrokenFloor(Format):
     metric: str
     floor: float
@@ -152,6 +171,7 @@ class Comparison(Format, omit_defaults=False):
     verdict: Verdict
     assessment: Assessment | None = None
     passes: bool | None = None
+    scope: Scope = None
     score: Scores = field(default_factory=Scores)
     confirmed: bool = False
     confirmed_losses: list[Row] = []
@@ -163,6 +183,7 @@ class Comparison(Format, omit_defaults=False):
     confirmed_loss_axes: dict[Row, list[Measure]] = {}
     confirmed_gain_axes: dict[Row, list[Measure]] = {}
     collapsed_actions: list[Row] = []
+    harms: list[Harm] = []
     standing_losses: list[str] = []
     outweighed_losses: list[str] = []
     broken_floors: list[BrokenFloor] = []

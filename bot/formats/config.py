@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from bot.formats.base import Action
-from bot.formats.comparison import SUBJECTS, FailOn, Metric
+from bot.formats.comparison import SUBJECTS, FailOn, Metric, Row
 
 CONFIG_FILE: Final = "paretobot.toml"
 
@@ -83,6 +83,7 @@ class Config(_Rules):
 
     settle: Literal["final", "first"] = "final"
     repos: dict[str, RepoRules] = {}
+    scope: Annotated[list[Row], Meta(min_length=1)] | None = None
     gate: GatePolicy = field(default_factory=GatePolicy)
     fail_on: FailOn = "confirmed"
     template: str | None = None

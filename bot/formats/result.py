@@ -1,7 +1,9 @@
 """`result.json`: one agent's report on one benchmark, with every PR behind it."""
 
 from datetime import date, datetime
-from typing import Final, Literal
+from typing import Annotated, Final, Literal
+
+from msgspec import Meta
 
 from bot.formats.base import ACTIONS, Action, Format, FormatVersion, Id, Reversal, Sha256
 from bot.formats.options import SnapshotOptions
@@ -113,10 +115,6 @@ class Answered(Proposal, kw_only=True):
     evidence: Evidence | None = None
 
     @property
-    def has_reply(self) -> bool:
-        return self.answer not in ("silent", "failed")
-
-    @property
     def fate(self) -> Fate | None:
         return self.evidence.fate if self.evidence else None
 
@@ -126,10 +124,6 @@ class Unit(Answered, kw_only=True):
 
     truth: Action
     reversal: Reversal | None = None
-
-    @property
-    def is_right(self) -> bool:
-        return self.answer == self.truth
 
 
 class Result(Format, kw_only=True):
@@ -150,3 +144,10 @@ class Result(Format, kw_only=True):
 
     def every_pr(self) -> list[Answered]:
         return [*self.units, *self.unresolved]
+
+
+class Standard(Format):
+    """`standard.json`: the answers that commit `sha` gave on the benchmark of the baseline beside it."""
+
+    sha: Annotated[str, Meta(pattern="^[0-9a-f]{40}$")]
+    answers: list[Proposal]

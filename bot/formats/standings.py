@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from bot.formats.base import Format
-from bot.formats.comparison import Assessment, Comparison
+from bot.formats.comparison import Assessment, Comparison, Scope
 from bot.formats.result import Report
 
 
@@ -44,6 +44,7 @@ class Leaderboard(Format):
     snapshot_ref: str
     prs: int
     standings: list[Standing]
+    scope: Scope = None
     repos: list[str] = []
     first_day: date | None = None
     last_day: date | None = None
@@ -104,4 +105,5 @@ class Trend(Format):
     drift: Drift | None
     unreadable: list[Unreadable] = []
     is_stale: bool = False
+    scope: Scope = None
     known_leaks: list[str] = []

@@ -1,18 +1,21 @@
 """The PRs that an author should look at, the most harmful first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import nsmallest
 from typing import Final
 
 from msgspec.structs import replace
 
 from bot.formats.base import ACTIONS
-from bot.formats.result import Unit
+from bot.formats.result import Answered, Unit
 from bot.render.links import pull_name, pull_url, server_without_backlinks
 from bot.render.listing import Listing
 from bot.render.text import TrustedText, one_line
 from bot.render.view import Flip, Group
-from bot.scoring.pairing import Pairing
+from bot.scoring.harm import newly_harmful
+from bot.scoring.labels import wanted_labels
+from bot.scoring.outcome import Compared
+from bot.scoring.rubric import Rubric
 
 MOST_LISTED: Final = 50
 FIXED: Final = "Fixed"
@@ -21,24 +24,36 @@ _REVERSALS: Final = {"reversal_reverted": ", later reverted", "reversal_reopened
 
 
 # A PR's answer in the baseline, if it is shown, and in the candidate.
-_Answers = tuple[Unit | None, Unit]
+_Answers = tuple[Answered | None, Answered]
 
 
 def describe_truth(unit: Unit) -> str:
     return unit.truth + _REVERSALS[unit.reversal]
 
 
-def describe_flip(old: Unit | None, new: Unit, listing: Listing) -> Flip:
-    votes = new.call.votes if new.call else ()
-    record = f" (right {votes.count(new.truth)} of {len(votes)})" if votes else ""
+def _with_labels(action: str, labels: Iterable[str], rubric: Rubric) -> str:
+    """Labels are shown where the scope names them, and alone where it names nothing else."""
+    if not rubric.scores_labels:
+        return TrustedText(action)
+    names = one_line(", ".join(labels) or "no label", 100)
+    return f"{action}, {names}" if rubric.actions else names
+
+
+def describe_flip(old: Answered | None, new: Answered, listing: Listing) -> Flip:
+    rubric = listing.rubric
+    truth, record = f"unresolved, later {new.fate}", ""
+    if isinstance(new, Unit):
+        truth = describe_truth(new)
+        if new.call and new.call.votes and rubric.scope is None:
+            record = f" (right {new.call.votes.count(new.truth)} of {len(new.call.votes)})"
     return Flip(
         id=one_line(new.work_unit_id),
         name=pull_name(new.work_unit_id, with_repo=listing.has_several_repos),
         url=TrustedText(pull_url(server_without_backlinks(listing.server_url), new.work_unit_id)),
         title=one_line(new.title, 100),
-        truth=TrustedText(describe_truth(new)),
-        old=TrustedText(old.answer if old else ""),
-        new=TrustedText(new.answer + record),
+        truth=_with_labels(truth, wanted_labels(new) or (), rubric),
+        old=_with_labels(old.answer, old.labels, rubric) if old else TrustedText(),
+        new=_with_labels(new.answer + record, new.labels, rubric),
         reason=one_line(new.reason, 160),
     )
 
@@ -64,19 +79,24 @@ def make_group(name: str, prs: Sequence[_Answers], listing: Listing) -> Group | 
 
 def wrong_groups(units: list[Unit], listing: Listing) -> list[Group]:
     """Return the group that leads a single result, if the agent chose a wrong action for any PR."""
-    wrong = [(None, unit) for unit in units if unit.answer != unit.truth and unit.answer in ACTIONS]
+    wrong = [(None, unit) for unit in units if listing.rubric.grade(unit) == "wrong"]
     group = make_group("Wrong", wrong, listing)
     if group is None:
         return []
     return [replace(group, prs=group.prs[:_MOST_WRONG_LISTED], leads=True, first=_MOST_WRONG_LISTED)]
 
 
-def flip_groups(pairing: Pairing, listing: Listing) -> tuple[Group | None, list[Group]]:
-    """Return the newly wrong PRs, and the groups to fold below them."""
-    flips = pairing.flips()
+def flip_groups(outcome: Compared, listing: Listing) -> tuple[Group | None, list[Group]]:
+    """Return the newly wrong PRs, and the groups to fold below them. Harm makes a PR newly wrong in any scope."""
+    flips = outcome.pairing.flips()
+    broken: list[_Answers] = [*flips["newly_wrong"]]
+    for harm in outcome.comparison.harms:
+        if harm.row != "labels":
+            broken += newly_harmful(outcome.pairing, harm.row)
+    broken = list({new.work_unit_id: (old, new) for old, new in broken}.values())
     fixed = make_group(FIXED, flips["fixed"], listing)
     changed = make_group("Changed, still not right", flips["changed"], listing)
-    return make_group("Newly wrong", flips["newly_wrong"], listing), [group for group in (fixed, changed) if group]
+    return make_group("Newly wrong", broken, listing), [group for group in (fixed, changed) if group]
 
 
 def repeat_groups(units: list[Unit], listing: Listing) -> list[Group]:
@@ -86,7 +106,7 @@ def repeat_groups(units: list[Unit], listing: Listing) -> list[Group]:
     for unit in units:
         if unit.call is None or not unit.call.votes:
             continue
-        right_votes = unit.call.votes.count(unit.truth)
+        right_votes = sum(listing.rubric.is_right(replace(unit, answer=vote)) for vote in unit.call.votes)
         if right_votes == 0:
             always_wrong.append((None, unit))
         elif right_votes < len(unit.call.votes):

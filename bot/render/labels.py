@@ -7,8 +7,9 @@ from bot.formats.result import LabelReport, Result, Score
 from bot.render.rows import VERDICT_MARKS, make_cell, mark_movement, rates
 from bot.render.text import CHOSEN_LABELS, TrustedText, one_line
 from bot.render.view import Cell, LabelLine, Labels, Row
-from bot.scoring.labels import label_sets, report_labels
+from bot.scoring.labels import are_scored, label_sets, score_labels, spellings
 from bot.scoring.outcome import Compared
+from bot.scoring.rubric import Rubric
 
 _MOST_LISTED: Final = 10
 _LONGEST_NAME: Final = 50
@@ -84,16 +85,16 @@ def compared_labels(compared: Compared) -> Labels | None:
     moved = compared.comparison.labels
     if moved is None:
         return None
-    sets = label_sets((old for old, _ in compared.pairing.compared()), compared.baseline.unscored_labels)
+    sets = (compared.pairing.labels or {}).get("old", [])
     reports = [moved.baseline, moved.candidate]
     row = _row(compared, moved.verdict, reports, sum(bool(pull.wanted) for pull in sets))
     return _labels(row, "Labels that moved most", _most_moved(moved), reports)
 
 
-def lone_labels(result: Result) -> Labels | None:
-    report = report_labels(result)
-    if report is None:
+def lone_labels(result: Result, rubric: Rubric) -> Labels | None:
+    if not (rubric.scores_labels or (rubric.covers(LABELS) and are_scored(result.units))):
         return None
     sets = label_sets((unit for unit in result.units if unit.answer != "failed"), result.unscored_labels)
+    report = score_labels(sets, spellings(result.units))
     row = _row(None, "", [report], sum(bool(pull.wanted) for pull in sets))
     return _labels(row, "Labels used most", _most_used(report), [report])

@@ -9,9 +9,8 @@ from bot.render.cost_chart import cost_chart, dollars
 from bot.render.markdown import render_builtin
 from bot.render.pages import render_page
 from bot.render.terminal import draw, table
-from bot.render.text import SCORE_DEFINITION, TrustedText, counted, listed, one_line, percent
+from bot.render.text import TrustedText, counted, define_score, listed, one_line, percent
 
-_SCORE_KEY: Final = f"The score is the gate's: {SCORE_DEFINITION}."
 _TIE_KEY: Final = "≈ marks the best and all that cannot be told from it."
 _BEST_BUY_KEY: Final = "★ marks a best buy: no other agent scores as much for less, or more for as little."
 _PARTIAL_KEY: Final = "A partial cost is the mean of only those PRs for which the agent reported one."
@@ -51,7 +50,7 @@ def _lead(board: Leaderboard) -> str:
     if rivals:
         return f"No clear winner: {counted(rivals, 'other')} cannot be told from the best, at {percent(best.score)}."
     if best.rank is None:
-        return f"No agent reaches the {percent(best.score)} that merging everything scores."
+        return f"No agent reaches the {percent(best.score)} that the floor scores."
     return f"The best, at {percent(best.score)}, is ahead of all others beyond noise."
 
 
@@ -62,7 +61,7 @@ def _describe_benchmark(board: Leaderboard) -> str:
 
 def _key(board: Leaderboard) -> str:
     """Explain the score, and only those marks that the table has."""
-    sentences = [_SCORE_KEY]
+    sentences = [f"The score is the gate's: {define_score(board.scope)}."]
     if any(row.tied_with_best for row in board.standings):
         sentences.append(_TIE_KEY)
     if any(row.is_best_buy for row in board.standings):
@@ -82,8 +81,12 @@ def _title(board: Leaderboard) -> str:
 
 
 def _as_text(board: Leaderboard, entries: list[Entry]) -> str:
-    columns = ["Rank", "Agent", "Score", "95%\ninterval", "Coverage"]
-    rows: list[list[str]] = [[entry.rank, entry.name, entry.score, entry.interval, entry.coverage] for entry in entries]
+    columns = ["Rank", "Agent", "Score", "95%\ninterval"]
+    rows: list[list[str]] = [[entry.rank, entry.name, entry.score, entry.interval] for entry in entries]
+    if board.scope is None:
+        columns.append("Coverage")
+        for row, entry in zip(rows, entries, strict=True):
+            row.append(entry.coverage)
     if _has_costs(board):
         columns.append("Cost per PR")
         for row, entry in zip(rows, entries, strict=True):
@@ -110,6 +113,7 @@ def render_leaderboard(board: Leaderboard, format_: str) -> str:
         "lead": TrustedText(_lead(board)),
         "leaks": [TrustedText(leak) for leak in board.known_leaks],
         "entries": entries,
+        "has_coverage": board.scope is None,
         "has_costs": _has_costs(board),
         "key": TrustedText(_key(board)),
     }

@@ -3,9 +3,10 @@
 from msgspec import Struct
 
 from bot.formats.base import repos_of
-from bot.formats.result import Result, Unit
+from bot.formats.result import Answered, Result
 from bot.render.context import RenderContext
-from bot.scoring.outcome import Compared, Outcome, result_of
+from bot.scoring.outcome import Compared, Outcome, result_of, rubric_of
+from bot.scoring.rubric import Rubric
 
 
 class Listing(Struct, kw_only=True):
@@ -14,8 +15,9 @@ class Listing(Struct, kw_only=True):
     hidden: set[str]
     server_url: str
     has_several_repos: bool
+    rubric: Rubric
 
-    def shows(self, unit: Unit) -> bool:
+    def shows(self, unit: Answered) -> bool:
         return unit.work_unit_id not in self.hidden
 
 
@@ -37,4 +39,5 @@ def listing_of(outcome: Outcome, context: RenderContext) -> Listing:
         hidden=set() if context.reveal else held_out_ids(outcome),
         server_url=context.server_url,
         has_several_repos=result is not None and len(repos_of([unit.work_unit_id for unit in result.units])) > 1,
+        rubric=rubric_of(outcome),
     )

@@ -2,6 +2,7 @@
 
 from typing import Final
 
+from bot.formats.comparison import LABELS
 from bot.formats.options import as_arguments, changed_options, known_leaks
 from bot.formats.result import Report
 from bot.render.context import RenderContext
@@ -10,7 +11,7 @@ from bot.render.text import TrustedText, code_span, counted, listed
 from bot.render.unseen import newcomers_of
 from bot.scoring.gate import Decision
 from bot.scoring.labels import are_scored
-from bot.scoring.outcome import Compared, Outcome, Uncompared, result_of
+from bot.scoring.outcome import Compared, Outcome, Uncompared, result_of, rubric_of
 
 _NEAR_PERFECT_ACCURACY: Final = 0.98
 _FEWEST_PRS_FOR_NEAR_PERFECT: Final = 30
@@ -90,7 +91,7 @@ def _on_leaks(outcome: Outcome) -> list[str]:
 
 def _on_unscored_labels(outcome: Outcome, context: RenderContext) -> list[str]:
     result = result_of(outcome)
-    if result is None or not any(unit.labels for unit in result.units):
+    if result is None or not rubric_of(outcome).covers(LABELS) or not any(unit.labels for unit in result.units):
         return []
     if isinstance(outcome, Compared) and outcome.comparison.labels:
         return []
@@ -100,7 +101,7 @@ def _on_unscored_labels(outcome: Outcome, context: RenderContext) -> list[str]:
             "The agent's labels are not scored, because the benchmark does not record the maintainers' own. "
             f"Make it again with {code_span('paretobot snapshot')}."
         ]
-    if isinstance(outcome, Compared) and outcome.pairing.compared() and outcome.comparison.labels is None:
+    if isinstance(outcome, Compared) and outcome.pairing.compared and outcome.comparison.labels is None:
         return [
             "The agent's labels are not scored, because the baseline does not record the maintainers' own. "
             "A baseline that is scored on this benchmark, by this release, will."
@@ -123,7 +124,7 @@ def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
             "These answers are self-reported by a fork, which could have written anything. "
             "They count only as rescored against the baseline's truth."
         )
-    if result and not result.partial and _is_near_perfect(result.report):
+    if result and not result.partial and rubric_of(outcome).scope is None and _is_near_perfect(result.report):
         caveats.append(
             "This score is near perfect. Check that the agent's tools cannot reach truth.json or the live PR."
         )

@@ -18,9 +18,18 @@ from bot.render.unresolved import describe_unresolved
 from bot.render.view import Figure, View
 from bot.scoring.gate import Decision
 from bot.scoring.multiclass import tally_units
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Scored, Uncompared, is_partial, result_of
+from bot.scoring.outcome import (
+    Compared,
+    Failed,
+    NotEvaluated,
+    Outcome,
+    Uncompared,
+    is_partial,
+    reports_of,
+    result_of,
+    rubric_of,
+)
 from bot.scoring.pairing import side
-from bot.scoring.score import score_of
 
 _MOST_LINES_OF_A_CAUSE: Final = 25
 
@@ -45,38 +54,39 @@ def _choose_leading_group(view: View, decision: Decision | None) -> None:
 
 
 def _add_figures(view: View, outcome: Outcome, candidate: Result, context: RenderContext) -> None:
-    whole_benchmark = outcome.tally if isinstance(outcome, Scored) else tally_units(candidate.units)
-    listing = listing_of(outcome, context)
+    whole_benchmark = tally_units(candidate.units)
+    listing, rubric = listing_of(outcome, context), rubric_of(outcome)
     compared = outcome if isinstance(outcome, Compared) else None
     if compared and is_partial(compared):  # The choice of PRs can bias the test, so no figure is marked beyond noise.
         compared = replace(compared, losses=[], gains=[])
     if compared:
         comparison, pairing = compared.comparison, compared.pairing
-        reports = [report for report in (comparison.baseline, comparison.candidate) if report]
         old_tally, tally = side(pairing.cells, "old"), side(pairing.cells, "new")
-        sides = [pairing.old, pairing.new]
+        sides = [compared.baseline.every_pr(), candidate.every_pr()]
         view.score = rows.rates([comparison.score.baseline, comparison.score.candidate])
-        view.broken, view.folded = flip_groups(pairing, listing)
+        view.broken, view.folded = flip_groups(compared, listing)
         view.repositories = compared_repositories(comparison.repositories)
     else:
-        reports = [candidate.report]
         old_tally, tally = None, whole_benchmark
-        sides = [candidate.units]
-        view.score = rows.rates([score_of(tally)])
+        sides = [candidate.every_pr()]
+        view.score = rows.rates([rubric.score(candidate.units)])
         view.folded = wrong_groups(candidate.units, listing)
-        view.repositories = lone_repositories(candidate) if listing.has_several_repos else []
+        view.repositories = lone_repositories(candidate, rubric) if listing.has_several_repos else []
     if not tally:
         return
-    view.rows = rows.action_rows(compared, reports, tally)
-    view.labels = compared_labels(compared) if compared else lone_labels(candidate)
+    reports = reports_of(outcome)
+    view.rows = rows.action_rows(compared, reports, tally, rubric)
+    view.labels = compared_labels(compared) if compared else lone_labels(candidate, rubric)
     view.unresolved = describe_unresolved(compared, candidate)
-    view.footnotes = rows.footnotes(view.table_rows, whole_benchmark)
-    view.footnotes += explain_whole_score(compared, candidate) if view.repositories else []
-    view.totals = tables.totals(reports)
+    view.footnotes = rows.footnotes(view.table_rows, whole_benchmark, rubric)
+    view.footnotes += explain_whole_score(compared, candidate, rubric) if view.repositories else []
     view.usage = tables.usage(sides)
-    view.matrix = tables.confusion(old_tally, tally)
+    if rubric.scope is None:  # These two are over all five actions.
+        view.totals = tables.totals(reports)
+        view.matrix = tables.confusion(old_tally, tally)
     view.folded += repeat_groups(candidate.units, listing)
-    view.details = tables.details(reports[-1], tally, candidate.unresolved)
+    units = [new for _, new in compared.pairing.compared] if compared else candidate.units
+    view.details = tables.details(reports[-1], units, candidate.unresolved, rubric)
     if baseline := provenance.describe_baseline(context):
         view.details.append(Figure(TrustedText("Baseline"), baseline))
 

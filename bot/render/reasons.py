@@ -1,27 +1,59 @@
 """The lines below the summary: what moved beyond noise, and what the gate made of it."""
 
-from bot.formats.comparison import LABELS, SCORE, Metric
+from typing import Final
+
+from bot.formats.comparison import SCORE, Harm, Metric
 from bot.render.metrics import name_metric, name_metrics
 from bot.render.sentences import status, summarize_unseen
-from bot.render.text import TrustedText, code_span, listed, name_rows, percent
+from bot.render.text import TrustedText, code_span, counted, describe_movement, listed, name_rows, percent
 from bot.render.unseen import describe_gains, describe_newcomers, newcomers_of
-from bot.scoring.assessment import Assessed, is_named
+from bot.scoring.assessment import Objection, measure
 from bot.scoring.gate import Decision
-from bot.scoring.outcome import Compared, Outcome
+from bot.scoring.outcome import AgainstStandard, Compared, Outcome
+
+# Where losses stand for several reasons, the first of these is given.
+_OBJECTIONS: Final[dict[Objection, str]] = {
+    "collapsed": "No right answer is left for {rows}.",
+    "f1_fell": "A gain in one action never pays for a loss in another.",
+    "worse_labels": "A higher score never pays for worse labels.",
+    "protected": "The gate protects {figures}, so no gain pays for that.",
+    "overfit": "A gain that is overfit pays for no loss.",
+}
+_HARMS: Final = {
+    "close": "It would close {harmful} that were merged in the end (was {was}), and {right} that were closed.",
+    "merge": "It would merge {harmful} that were closed in the end (was {was}), and {right} that were merged.",
+    "labels": "Most of its labels are wrong on {harmful} that maintainers labelled (was {was}), and right on {right}.",
+}
 
 
-def _explain_standing(outcome: Compared, assessed: Assessed, decision: Decision) -> str:
-    sentence = f"Fell beyond noise: {name_metrics(assessed.standing)}."
-    if collapsed := outcome.comparison.collapsed_actions:
-        return f"{sentence} No right answer is left for {name_rows(collapsed)}."
-    if assessed.assessment != "trade" or SCORE not in outcome.gains:
-        return sentence
-    if any(loss.measure == "f1" and loss.subject != LABELS for loss in outcome.losses):
-        return f"{sentence} A gain in one action never pays for a loss in another."
-    if Metric(LABELS, "f1") in assessed.standing:
-        return f"{sentence} A higher score never pays for worse labels."
-    protected = [loss for loss in assessed.standing if is_named(loss, decision.policy.protect)]
-    return f"{sentence} The gate protects {name_metrics(protected)}, so no gain pays for that."
+def _explain_standing(standing: dict[Metric, Objection]) -> str:
+    sentence = f"Fell beyond noise: {name_metrics(standing)}."
+    for objection, words in _OBJECTIONS.items():
+        if losses := [loss for loss in standing if standing[loss] == objection]:
+            rows = name_rows(dict.fromkeys(loss.subject for loss in losses))
+            return f"{sentence} {words.format(rows=rows, figures=name_metrics(losses))}"
+    return sentence
+
+
+def _describe_harm(harm: Harm) -> str:
+    now = harm.candidate
+    return _HARMS[harm.row].format(
+        harmful=counted(now.harmful, "PR"), was=f"{harm.baseline.harmful:,}", right=f"{now.right:,}"
+    )
+
+
+def _explain_standard(standard: AgainstStandard, metrics: list[Metric]) -> list[str]:
+    against = standard.outcome
+    harms = [harm for harm in against.comparison.harms if Metric(harm.row, "precision") in metrics]
+    falls = [
+        f"{name_metric(metric)} {describe_movement(measure(against, metric, 'old'), measure(against, metric, 'new'))}"
+        for metric in metrics
+    ]
+    return [
+        f"Small losses have added up since {standard.sha[:7]}, the standard, and this change adds to them: "
+        f"{listed(falls)}.",
+        *map(_describe_harm, harms),
+    ]
 
 
 def _reasons_in_parts(outcome: Compared, decision: Decision | None) -> list[str]:
@@ -52,9 +84,12 @@ def write_reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedTe
         return []
     lines = []
     assessed = decision.assessed if decision else None
-    if decision and assessed:
+    if assessed:
         if assessed.standing:
-            lines.append(_explain_standing(outcome, assessed, decision))
+            lines.append(_explain_standing(assessed.standing))
+        lines += map(_describe_harm, outcome.comparison.harms)
+        if outcome.standard and assessed.below_standard:
+            lines += _explain_standard(outcome.standard, assessed.below_standard)
         for floor in assessed.broken_floors:
             name = name_metric(Metric.parse(floor.metric))
             lines.append(f"Below its floor of {percent(floor.floor)}: {name}, at {percent(floor.value)}.")

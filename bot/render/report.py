@@ -15,7 +15,7 @@ from bot.render.report_pulls import KINDS, MOST_EXPLAINED, page_data, pulls_of
 from bot.render.rows import make_cell
 from bot.render.text import listed, one_line
 from bot.render.view import Cell, View
-from bot.scoring.outcome import Compared, Outcome, result_of
+from bot.scoring.outcome import Compared, Outcome, reports_of, result_of
 from bot.scoring.readiness import assess_readiness
 from bot.scoring.slices import SMALLEST_TO_RANK, Slice, measure_slices
 
@@ -57,9 +57,10 @@ def _name_repositories(result: Result) -> str:
     return listed(names)
 
 
-def _action_tracks(before: Report | None, after: Report | None) -> dict[str, dict[str, _Track]]:
-    if after is None:
+def _action_tracks(reports: list[Report]) -> dict[str, dict[str, _Track]]:
+    if not reports:
         return {}
+    before, after = reports[0] if len(reports) > 1 else None, reports[-1]
     tracks: dict[str, dict[str, _Track]] = {}
     for action in ACTIONS:
         old = before.per_action[action] if before else None
@@ -116,15 +117,10 @@ def render_report(
     listing = listing_of(outcome, RenderContext(server_url=server_url, reveal=reveal))
     candidate = result_of(outcome)
     baseline_name, candidate_name = _name_sides(view, outcome, sources)
-    if isinstance(outcome, Compared):
-        tracks = _action_tracks(outcome.comparison.baseline, outcome.comparison.candidate)
-    else:
-        tracks = _action_tracks(None, candidate.report if candidate else None)
-
     pulls = pulls_of(outcome, listing)
     visible = [pull for pull in pulls if listing.shows(pull.new)]
     hidden = [pull for pull in pulls if not listing.shows(pull.new)]
-    slices = measure_slices((pull.slices, pull.compared_answer, pull.new) for pull in visible)
+    slices = measure_slices((pull.slices, pull.compared_grade, pull.grade) for pull in visible)
     data = page_data(outcome, listing, visible, hidden, [one.name for one in slices])
     return render_page(
         "report.html.j2",
@@ -134,10 +130,12 @@ def render_report(
         baseline_name=baseline_name,
         candidate_name=candidate_name,
         is_compared=isinstance(outcome, Compared),
-        tracks=tracks,
+        tracks=_action_tracks(reports_of(outcome)),
         slices=[_slice_row(one) for one in slices],
         smallest_to_rank=SMALLEST_TO_RANK,
-        readiness=_readiness(candidate, listing, reveal=reveal) if candidate else None,
+        readiness=_readiness(candidate, listing, reveal=reveal)
+        if candidate and listing.rubric.covers("close")
+        else None,
         kinds=KINDS,
         listed=len(visible),
         held_out=len(hidden),

@@ -3,12 +3,12 @@
 from collections import Counter
 from functools import cache
 from heapq import nsmallest
-from typing import Final, Literal
+from typing import Final
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.formats.base import ACTIONS, Answer, repo_of
+from bot.formats.base import repo_of
 from bot.formats.options import SnapshotOptions
 from bot.formats.result import Unit
 from bot.render.explanation import NamedAnswer, dossier_of, explain_pr
@@ -17,16 +17,14 @@ from bot.render.links import pull_url
 from bot.render.listing import Listing
 from bot.render.text import one_line
 from bot.scoring.outcome import Compared, Outcome, result_of
-from bot.scoring.pairing import FlipKind, classify_flip
+from bot.scoring.rubric import FlipKind, Grade
 from bot.scoring.slices import slices_of
 
 # A PR's task and evidence take ten times the room and the time of its row, so a large benchmark cannot have them all.
 MOST_EXPLAINED: Final = 3000
 
-Status = Literal["right", "wrong", "unanswered", "failed"]
-
 # What the reader can choose to list. The order is that of the list: what needs attention comes first.
-KINDS: Final[dict[FlipKind | Status, str]] = {
+KINDS: Final[dict[FlipKind | Grade, str]] = {
     "newly_wrong": "newly wrong",
     "fixed": "fixed",
     "changed": "changed, still not right",
@@ -46,16 +44,8 @@ class Pull(Struct, gc=False):
     is_counted: bool
     flip: FlipKind | None
     slices: list[str]
-
-    @property
-    def status(self) -> Status:
-        if self.new.answer in ACTIONS:
-            return "right" if self.new.is_right else "wrong"
-        return "failed" if self.new.answer == "failed" else "unanswered"
-
-    @property
-    def compared_answer(self) -> Answer | None:
-        return self.old.answer if self.old and self.is_counted else None
+    grade: Grade
+    compared_grade: Grade | None
 
 
 class _Row(Struct, array_like=True, gc=False):
@@ -69,7 +59,7 @@ class _Row(Struct, array_like=True, gc=False):
     answer: str
     reason: str
     confidence: float | None
-    status: Status
+    status: Grade
     flip: FlipKind | None
     is_counted: bool
     slices: list[int]
@@ -87,7 +77,7 @@ class PageData(Struct, kw_only=True, rename="camel"):
     rows: list[_Row]
     explanations: dict[str, list[_Section]]
     slices: list[str]
-    kinds: dict[FlipKind | Status, str]
+    kinds: dict[FlipKind | Grade, str]
     held_out: dict[str, int]
     link_prefixes: dict[str, str]
     has_several_repos: bool
@@ -101,7 +91,7 @@ def pulls_of(outcome: Outcome, listing: Listing) -> list[Pull]:
         return []
     pairing = outcome.pairing if isinstance(outcome, Compared) else None
     baseline = {unit.work_unit_id: unit for unit in pairing.old} if pairing else {}
-    pulls = []
+    pulls, rubric = [], listing.rubric
     for new in reversed(candidate.units):
         old = baseline.get(new.work_unit_id)
         is_counted, flip = pairing is None, None
@@ -109,8 +99,10 @@ def pulls_of(outcome: Outcome, listing: Listing) -> list[Pull]:
             if old.truth != new.truth:  # The comparison judges such a PR by the baseline's truth.
                 new = replace(new, truth=old.truth, reversal=old.reversal, evidence=old.evidence)
             is_counted = (old.truth, old.answer, new.answer) in pairing.cells
-            flip = classify_flip(old, new)
-        pulls.append(Pull(new, old, is_counted, flip, slices_of(new, by_repository=listing.has_several_repos)))
+            flip = rubric.classify_flip(old, new)
+        slices = slices_of(new, by_repository=listing.has_several_repos)
+        compared_grade = rubric.grade(old) if old and is_counted else None
+        pulls.append(Pull(new, old, is_counted, flip, slices, rubric.grade(new), compared_grade))
     return pulls
 
 
@@ -155,7 +147,7 @@ def _rows(pulls: list[Pull], slice_names: list[str]) -> list[_Row]:
             answer=pull.new.answer,
             reason=shorten(pull.new.reason),
             confidence=pull.new.confidence,
-            status=pull.status,
+            status=pull.grade,
             flip=pull.flip,
             is_counted=pull.is_counted,
             slices=[positions[name] for name in pull.slices],
@@ -167,7 +159,7 @@ def _rows(pulls: list[Pull], slice_names: list[str]) -> list[_Row]:
 def _count_by_filter(pulls: list[Pull]) -> dict[str, int]:
     counts = Counter({"all": len(pulls)})
     for pull in pulls:
-        counts[pull.status] += 1
+        counts[pull.grade] += 1
         if pull.flip:
             counts[pull.flip] += 1
         if pull.is_counted:
@@ -187,7 +179,7 @@ def page_data(
     """Only counts are taken from the `hidden` PRs."""
     candidate = result_of(outcome)
     options = candidate.options if candidate else None
-    explained = nsmallest(MOST_EXPLAINED, visible, key=lambda pull: _RANKS[pull.flip or pull.status])
+    explained = nsmallest(MOST_EXPLAINED, visible, key=lambda pull: _RANKS[pull.flip or pull.grade])
     return PageData(
         rows=_rows(visible, slice_names),
         explanations={pull.new.work_unit_id: _explain(pull, options) for pull in explained},

@@ -9,9 +9,8 @@ from bot.formats.result import Result, Unit
 from bot.render.rows import rates
 from bot.render.text import TrustedText, counted, one_line
 from bot.render.view import RepositoryLine
-from bot.scoring.multiclass import tally_units
 from bot.scoring.outcome import Compared
-from bot.scoring.score import score_of
+from bot.scoring.rubric import Rubric
 
 _NO_AVERAGE: Final = (
     "The whole score is not an average of the repositories' scores: it pools their PRs, "
@@ -42,9 +41,9 @@ def _by_repository(result: Result) -> dict[str, list[Unit]]:
     return by_repo
 
 
-def lone_repositories(result: Result) -> list[RepositoryLine]:
+def lone_repositories(result: Result, rubric: Rubric) -> list[RepositoryLine]:
     return [
-        _line(repo, len(units), [score_of(tally_units(units))], is_held_out=all(unit.held_out for unit in units))
+        _line(repo, len(units), [rubric.score(units)], is_held_out=all(unit.held_out for unit in units))
         for repo, units in _by_repository(result).items()
     ]
 
@@ -55,13 +54,13 @@ def _is_outside(whole: float | None, parts: list[float | None]) -> bool:
     return whole is not None and bool(shown) and not min(shown) <= round(whole, 3) <= max(shown)
 
 
-def explain_whole_score(compared: Compared | None, candidate: Result) -> list[TrustedText]:
+def explain_whole_score(compared: Compared | None, candidate: Result, rubric: Rubric) -> list[TrustedText]:
     """Return a footnote if the whole score is below every repository's, or above."""
     if compared:
         whole, parts = compared.comparison.score, [one.score for one in compared.comparison.repositories]
         was_outside = _is_outside(whole.baseline, [part.baseline for part in parts])
         is_outside = was_outside or _is_outside(whole.candidate, [part.candidate for part in parts])
     else:
-        scores: list[float | None] = [score_of(tally_units(units)) for units in _by_repository(candidate).values()]
-        is_outside = _is_outside(score_of(tally_units(candidate.units)), scores)
+        scores: list[float | None] = [rubric.score(units) for units in _by_repository(candidate).values()]
+        is_outside = _is_outside(rubric.score(candidate.units), scores)
     return [TrustedText(_NO_AVERAGE)] if is_outside else []

@@ -5,11 +5,12 @@ from typing import Final
 from bot.formats.base import ACTIONS, Action
 from bot.formats.comparison import Axis, Metric
 from bot.formats.result import Report
-from bot.render.text import CHOSEN_LABELS, TrustedText, listed, percent
+from bot.render.text import CHOSEN_LABELS, TrustedText, listed, name_rows, percent
 from bot.render.view import Cell, Row
 from bot.scoring.coverage import action_coverage
 from bot.scoring.multiclass import Tally, support
 from bot.scoring.outcome import Compared
+from bot.scoring.rubric import Rubric
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
 VERDICT_MARKS: Final = {"improved": "▲", "regressed": "▼", "unchanged": "="}
@@ -92,29 +93,34 @@ def _row(compared: Compared | None, action: Action, reports: list[Report], prs: 
     )
 
 
-def action_rows(compared: Compared | None, reports: list[Report], tally: Tally) -> list[Row]:
+def action_rows(compared: Compared | None, reports: list[Report], tally: Tally, rubric: Rubric) -> list[Row]:
     """Return a row for each action that occurs, as a truth or as an answer on either side."""
     rows = []
-    for action in ACTIONS:
+    for action in rubric.actions:
         prs = support(tally, action)
         if prs or any(report.per_action[action].false_positive for report in reports):
             rows.append(_row(compared, action, reports, prs))
     return rows
 
 
-def footnotes(rows: list[Row], whole_benchmark: Tally) -> list[TrustedText]:
+def footnotes(rows: list[Row], whole_benchmark: Tally, rubric: Rubric) -> list[TrustedText]:
     notes = []
     cells = [cell for row in rows for cell in (row.precision_cell, row.recall_cell, row.found_cell) if cell]
     if any(cell.mark for cell in cells):
         notes.append("A double mark is beyond noise.")
-    absent: list[str] = [action for action in ACTIONS if not support(whole_benchmark, action)]
-    rare: list[str] = [action for action in ACTIONS if 0 < support(whole_benchmark, action) < FEWEST_PRS_TO_JUDGE]
+    absent: list[str] = [action for action in rubric.actions if not support(whole_benchmark, action)]
+    rare: list[str] = [
+        action for action in rubric.actions if 0 < support(whole_benchmark, action) < FEWEST_PRS_TO_JUDGE
+    ]
     if absent:
         notes.append(f"Never occurs here: {listed(absent)}.")
-    if rare and len(absent) + len(rare) < len(ACTIONS):
+    if rare and len(absent) + len(rare) < len(rubric.scope or ACTIONS):
         notes.append(f"Too few PRs to enter the score: {listed(rare)}.")
     if any(row.action == "label" for row in rows):
         notes.append("“label” means labelled, with no decision within the horizon.")
     if any(row.action == CHOSEN_LABELS for row in rows):
-        notes.append(f"“{CHOSEN_LABELS}” are the names given with any action. They are not in the score.")
+        aside = "" if rubric.scores_labels else " They are not in the score."
+        notes.append(f"“{CHOSEN_LABELS}” are the names given with any action.{aside}")
+    if rubric.scope:
+        notes.append(f"The scope is {name_rows(rubric.scope)}, and saying nothing counts as a no.")
     return [TrustedText(note) for note in notes]

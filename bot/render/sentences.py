@@ -8,9 +8,17 @@ from bot.render.text import TrustedText, counted, describe_movement, name_rows, 
 from bot.render.unseen import describe_newcomers, describe_overfit, newcomers_of
 from bot.scoring.assessment import measure
 from bot.scoring.gate import Decision
-from bot.scoring.multiclass import tally_units
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Pending, Scored, Uncompared, is_partial
-from bot.scoring.score import score_of
+from bot.scoring.outcome import (
+    Compared,
+    Failed,
+    NotEvaluated,
+    Outcome,
+    Pending,
+    Scored,
+    Uncompared,
+    is_partial,
+    rubric_of,
+)
 
 _ICONS: Final = {
     "better": "✅",
@@ -22,6 +30,7 @@ _ICONS: Final = {
     "partial": "🔎",
     "trade": "⚖️",
     "worse": "❌",
+    "below_the_standard": "❌",
     "improved": "✅",
     "regressed": "❌",
     "unchanged": "➖",
@@ -42,6 +51,8 @@ def _has_labels(metrics: list[Metric]) -> bool:
 def status(outcome: Outcome, decision: Decision | None) -> str:
     """Return the word that leads every display: the assessment, or else why there is none."""
     if decision and decision.assessed:
+        if decision.assessed.below_standard and decision.assessed.assessment not in ("worse", "trade"):
+            return "below_the_standard"
         # Labels are not in the score, so the assessment alone would call a real change in them no change.
         if isinstance(outcome, Compared) and decision.assessed.assessment == "no_real_change":
             if _has_labels(outcome.losses):
@@ -85,7 +96,7 @@ def _describe_scores(outcome: Compared) -> str:
 def _describe_change(outcome: Compared) -> str:
     """Describe the scores, and the labels too if they moved beyond noise."""
     scores = _describe_scores(outcome)
-    if not _has_labels([*outcome.losses, *outcome.gains]):
+    if not _has_labels([*outcome.losses, *outcome.gains]) or outcome.comparison.scope == [LABELS]:
         return scores
     f1 = Metric(LABELS, "f1")
     movement = describe_movement(measure(outcome, f1, "old"), measure(outcome, f1, "new"))
@@ -122,11 +133,13 @@ def _summarize(outcome: Outcome) -> str:
         case Pending():
             return "this commit has no result yet."
         case Scored(candidate=result):
-            score = f"the score is {percent(score_of(outcome.tally))} on {counted(len(result.units), 'PR')}."
+            score = (
+                f"the score is {percent(rubric_of(outcome).score(result.units))} on {counted(len(result.units), 'PR')}."
+            )
             return f"{score} Pull requests on this commit are compared with it." if outcome.is_baseline else score
         case Uncompared(baseline=baseline, candidate=known):
             cause = "the baseline cannot be read" if baseline.is_unreadable else "there is no result to compare with"
-            alone = f" This commit scores {percent(score_of(tally_units(known.units)))}." if known else ""
+            alone = f" This commit scores {percent(rubric_of(outcome).score(known.units))}." if known else ""
             return f"{cause}.{alone}"
     if is_partial(outcome):
         return _summarize_partial(outcome)
@@ -145,7 +158,9 @@ def summary(outcome: Outcome, decision: Decision | None = None) -> TrustedText:
 
 
 def _rule(decision: Decision) -> str:
-    is_bad = decision.assessed is not None and decision.assessed.assessment in ("worse", "trade")
+    is_bad = decision.assessed is not None and (
+        decision.assessed.assessment in ("worse", "trade") or bool(decision.assessed.below_standard)
+    )
     if not decision.passes:
         is_strict = decision.fail_on == "any" and decision.assessed is not None and not is_bad
         return "The check fails, because fail-on is any." if is_strict else "The check fails."

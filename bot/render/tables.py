@@ -6,13 +6,13 @@ from statistics import median
 from typing import Final
 
 from bot.formats.base import ACTIONS, Action, Answer
-from bot.formats.result import Answered, Report
+from bot.formats.result import Answered, Report, Unit
 from bot.render.rows import arrow, rates
-from bot.render.text import SCORE_DEFINITION, TrustedText, counted, percent
+from bot.render.text import TrustedText, counted, define_score, percent
 from bot.render.view import Figure, Matrix
 from bot.scoring.bill import Total, bill_of
-from bot.scoring.multiclass import Tally, always_merge, rescore
-from bot.scoring.score import score_of
+from bot.scoring.multiclass import Tally
+from bot.scoring.rubric import Rubric
 
 ANSWERS: Final[tuple[Answer, ...]] = (*ACTIONS, "abstain", "silent", "failed")
 
@@ -81,18 +81,16 @@ def describe_unscored(report: Report, unresolved: list[Answered]) -> str:
     return text
 
 
-def details(report: Report, tally: Tally, unresolved: list[Answered]) -> list[Figure]:
-    answers: Counter[Answer] = Counter()
-    for (_, answer), count in tally.items():
-        answers[answer] += count
+def details(report: Report, units: list[Unit], unresolved: list[Answered], rubric: Rubric) -> list[Figure]:
+    answers = Counter(unit.answer for unit in units)
     answered = f"{report.coverage.decided:,} decided, {answers['abstain']:,} abstained, {answers['silent']:,} silent"
     if answers["failed"]:
         answered += f", {answers['failed']:,} failed"
-    floor = always_merge(tally)
-    floor_accuracy = rescore(report, floor).micro.accuracy
+    floor = rubric.floor(units)
+    score, accuracy = rubric.score(floor.units), sum(map(rubric.is_right, floor.units)) / len(units)
     lines = {
-        "Score": SCORE_DEFINITION,
-        "Always-merge would score": f"{percent(score_of(floor))}, with an accuracy of {percent(floor_accuracy)}",
+        "Score": define_score(rubric.scope),
+        f"{floor.name.capitalize()} would score": f"{percent(score)}, with an accuracy of {percent(accuracy)}",
         "Answers": answered,
         "Not scored": describe_unscored(report, unresolved),
     }

@@ -13,7 +13,14 @@ from bot.render.explanation import Explanation
 from bot.render.text import printable
 from bot.render.view import Cell, Group, Labels, Row, View
 
-_COLOURS: Final = {"better": "green", "better labels": "green", "improved": "green", "worse": "red", "regressed": "red"}
+_COLOURS: Final = {
+    "better": "green",
+    "better labels": "green",
+    "improved": "green",
+    "worse": "red",
+    "below the standard": "red",
+    "regressed": "red",
+}
 
 
 def draw(parts: Iterable[RenderableType]) -> str:
@@ -50,7 +57,7 @@ def _recall(row: Row) -> str:
 
 
 def _actions(view: View) -> Table:
-    is_compared = bool(view.rows[0].verdict)
+    is_compared = bool(view.table_rows[0].verdict)
     rows: list[list[str | Text]] = []
     for row in view.table_rows:
         verdict = [Text(row.verdict, _COLOURS.get(row.verdict, ""))] if is_compared else []
@@ -94,7 +101,7 @@ def _figures(view: View) -> Iterator[RenderableType]:
     if view.repositories:
         yield from (Text(f"{line.name}: {line.figures}", "red" if line.fell else "") for line in view.repositories)
         yield ""
-    if view.rows[0].verdict:
+    if view.table_rows[0].verdict:
         yield f"Pareto verdict: {view.verdict}; {view.headline}\n"
     yield _actions(view)
     yield Text("\n".join(["", *view.footnotes, ""]), "dim")
@@ -119,7 +126,7 @@ def render_opening(view: View) -> str:
 
 
 def render_terminal(view: View) -> str:
-    return draw([*_opening(view), *(_figures(view) if view.rows else ())])
+    return draw([*_opening(view), *(_figures(view) if view.table_rows else ())])
 
 
 def render_explanation(explanation: Explanation) -> str:

@@ -4,11 +4,10 @@ import re
 import string
 from collections.abc import Iterable
 
-from bot.formats.comparison import LABELS
+from bot.formats.comparison import LABELS, Scope
 
 # How every display names the subject `labels`, which a reader could take for the action `label`.
 CHOSEN_LABELS = "chosen labels"
-SCORE_DEFINITION = "the mean F1 of the actions, with an unanswered PR as a miss"
 _ZERO_WIDTH_SPACE = "\u200b"
 # Control characters, line separators, and the marks that reverse the direction of text.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -72,6 +71,10 @@ def listed(items: list[str]) -> str:
 def name_rows(rows: Iterable[str]) -> str:
     """List rows of the table as in a sentence."""
     return listed([f"the {CHOSEN_LABELS}" if row == LABELS else row for row in rows])
+
+
+def define_score(scope: Scope) -> str:
+    return f"the mean F1 of {name_rows(scope) if scope else 'the actions'}, with an unanswered PR as a miss"
 
 
 def counted(count: int, noun: str) -> str:

@@ -10,12 +10,10 @@ from bot.formats.comparison import LABELS, SCORE, Metric
 from bot.formats.standings import Loss, Point, Trend, Unreadable
 from bot.render.pages import render_page
 from bot.render.terminal import draw, table
-from bot.render.text import CHOSEN_LABELS, SCORE_DEFINITION, counted, one_line, percent
+from bot.render.text import CHOSEN_LABELS, counted, define_score, one_line, percent
 from bot.render.trend_charts import action_charts, actions_of, score_chart
 
-_SCORE_KEY: Final = (
-    f"The score is the gate's: {SCORE_DEFINITION}. Each assessment is the gate's, against the readable result before."
-)
+_SCORE_KEY: Final = "The score is the gate's: {}. Each assessment is the gate's, against the readable result before."
 _ACTIONS_KEY: Final = "Each action's precision and recall count only the PRs that the agent answered."
 _TERMINAL_STYLES: Final = {"regressed": "red", "improved": "green", "unknown": "yellow", "": ""}
 _TONES: Final = {"better": "improved", "worse": "regressed"}
@@ -145,7 +143,7 @@ def _terminal_parts(trend: Trend, agent_id: str) -> Iterator[RenderableType]:
     yield table(["Commit", "Date", "Assessment", "Score", "Coverage"], rows, 3)
     yield Text("\nPrecision/recall, in %", "bold")
     yield _actions_table(trend)
-    yield Text(f"\n{_SCORE_KEY} {_ACTIONS_KEY}", "dim")
+    yield Text(f"\n{_SCORE_KEY.format(define_score(trend.scope))} {_ACTIONS_KEY}", "dim")
 
 
 def render_trend_text(trend: Trend, agent_id: str) -> str:
@@ -163,7 +161,7 @@ def render_trend_page(trend: Trend, agent_id: str, server_url: str) -> str:
         rows=[_row(run) for run in _newest_first(trend)],
         score_chart=score_chart(trend) if trend.points else None,
         action_charts=action_charts(trend),
-        score_key=_SCORE_KEY,
+        score_key=_SCORE_KEY.format(define_score(trend.scope)),
         actions_key=_ACTIONS_KEY,
     )
 

@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Final
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.formats.base import repos_of
+from bot.formats.comparison import Scope
 from bot.formats.result import Answered, Result, Unit
 from bot.render.links import pull_name
 from bot.render.text import code_block, code_span, counted, one_line, percent, printable
+from bot.scoring.rubric import Rubric
 from bot.storage.tries import Try
 
 _HOW_CHOSEN: Final = {"sample": "in a sample", "named": "that you named", "wrong": "that the earlier try missed"}
@@ -37,25 +40,31 @@ def _answer(pr: Answered | None) -> str:
     return f"{pr.answer} [{', '.join(pr.labels)}]" if pr.labels else pr.answer
 
 
-def _mark(pr: Answered, old: Answered | None) -> str:
+def _answered_as(unit: Unit, old: Answered) -> Unit:
+    """The earlier answer is marked by today's truth."""
+    return replace(unit, answer=old.answer, labels=old.labels)
+
+
+def _mark(pr: Answered, old: Answered | None, rubric: Rubric) -> str:
     if not isinstance(pr, Unit):
         return "not scored"
-    if old is None or (old.answer == pr.truth) == pr.is_right:
-        return "right" if pr.is_right else "wrong"
-    return "fixed" if pr.is_right else "newly wrong"
+    flip = rubric.classify_flip(_answered_as(pr, old), pr) if old else None
+    if flip in ("fixed", "newly_wrong"):
+        return flip.replace("_", " ")
+    return "right" if rubric.is_right(pr) else "wrong"
 
 
-def _tally(result: Result, before: Mapping[str, Answered], against: Try | None) -> str:
-    line = f"Right on {sum(unit.is_right for unit in result.units):,} of {counted(len(result.units), 'settled PR')}."
-    shared = [unit for unit in result.units if unit.work_unit_id in before]
+def _tally(result: Result, before: Mapping[str, Answered], against: Try | None, rubric: Rubric) -> str:
+    line = f"Right on {sum(map(rubric.is_right, result.units)):,} of {counted(len(result.units), 'settled PR')}."
+    shared = [_answered_as(unit, before[unit.work_unit_id]) for unit in result.units if unit.work_unit_id in before]
     if against and shared:
-        right = sum(before[unit.work_unit_id].answer == unit.truth for unit in shared)
+        right = sum(map(rubric.is_right, shared))
         line += f" Try {against.number} was right on {right:,} of the {len(shared):,} that it answered."
     return line
 
 
 def present_partial(
-    result: Result, against: Try | None, before: Mapping[str, Answered], passages: list[Passage]
+    result: Result, against: Try | None, before: Mapping[str, Answered], passages: list[Passage], rubric: Rubric
 ) -> Sheet:
     """Set each PR's answer beside the one in `before`, which holds the answers of the try `against`."""
     has_several_repos = len(repos_of([pr.work_unit_id for pr in result.every_pr()])) > 1
@@ -66,12 +75,12 @@ def present_partial(
         earlier = [_answer(old)] if against else []
         name = pull_name(pr.work_unit_id, with_repo=has_several_repos)
         about = f"{one_line(pr.title, 60)} — {pr.reason}" if pr.reason else pr.title
-        cells = [name, truth, *earlier, _answer(pr), _mark(pr, old), about]
+        cells = [name, truth, *earlier, _answer(pr), _mark(pr, old, rubric), about]
         rows.append([one_line(cell) for cell in cells])
     return Sheet(
         title=f"Partial try: {counted(len(rows), 'PR')} {_HOW_CHOSEN[result.partial or 'named']}",
         lines=[
-            _tally(result, before, against),
+            _tally(result, before, against, rubric),
             "The choice of PRs would bias an assessment, so there is none, and this try is not kept as a baseline. "
             "Leave out --sample, --pr and --wrong for a full try.",
         ],
@@ -88,15 +97,16 @@ def present_partial(
     )
 
 
-def present_tries(tries: Sequence[Try], benchmark_checksum: str) -> Sheet:
+def present_tries(tries: Sequence[Try], benchmark_checksum: str, scope: Scope) -> Sheet:
+    outdated = [one for one in tries if (one.benchmark_checksum, one.scope) != (benchmark_checksum, scope)]
     rows = []
     for one in tries:
-        star = "" if one.benchmark_checksum == benchmark_checksum else "*"
+        star = "*" if one in outdated else ""
         when = f"{one.at:%Y-%m-%d %H:%M}"
         rows.append([str(one.number), one_line(one.name or ""), percent(one.score) + star, when, one_line(one.agent)])
     lines = [] if tries else ["There is none yet. `paretobot eval --agent AGENT` makes the first."]
-    if any(one.benchmark_checksum != benchmark_checksum for one in tries):
-        lines.append("A star marks a score from before the benchmark or its truth changed.")
+    if outdated:
+        lines.append("A star marks a score from before the benchmark, its truth or the scope changed.")
     return Sheet(title="Tries", lines=lines, columns=["Try", "Name", "Score", "When (UTC)", "Agent"], rows=rows)
 
 

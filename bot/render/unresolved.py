@@ -3,8 +3,8 @@
 from bot.formats.result import Result
 from bot.render.rows import arrow
 from bot.render.text import TrustedText, percent
+from bot.scoring.harm import merged_prs_closed
 from bot.scoring.outcome import Compared
-from bot.scoring.wrong_closes import merged_prs_closed
 
 
 def _wrong_closes(compared: Compared | None, candidate: Result) -> list[int]:

@@ -64,9 +64,9 @@ class Flip(Struct):
     name: str
     url: TrustedText
     title: str
-    truth: TrustedText
-    old: TrustedText
-    new: TrustedText
+    truth: str
+    old: str
+    new: str
     reason: str
 
 

@@ -1,30 +1,40 @@
 """The assessment: whether a change is better, worse or a trade, by the repository's `[gate]` settings."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from msgspec import Struct
 
-from bot.formats.comparison import LABELS, SCORE, Assessment, BrokenFloor, Measure, Metric
+from bot.formats.comparison import LABELS, SCORE, Assessment, BrokenFloor, Metric
 from bot.formats.config import GatePolicy
-from bot.formats.result import Score
+from bot.scoring.binary import precision, rate, shift
 from bot.scoring.coverage import action_coverage
-from bot.scoring.multiclass import score_actions, support
+from bot.scoring.multiclass import score_actions
 from bot.scoring.outcome import Compared
 from bot.scoring.pairing import Side, side
 from bot.scoring.score import f1
 
+# Why a loss is not outweighed.
+Objection = Literal["collapsed", "no_gain", "overfit", "f1_fell", "worse_labels", "protected"]
 
-class Assessed(Struct):
-    """Each confirmed loss in an action is in one of the three lists. Only one that stands fails the gate."""
+
+class Assessed(Struct, kw_only=True):
+    """Each confirmed loss in a row stands, is outweighed or is not watched.
+
+    `failing` holds every figure that fails the default gate. `below_standard` holds those that fail it only against
+    the standard.
+    """
 
     assessment: Assessment
-    standing: list[Metric]
+    standing: dict[Metric, Objection]
     outweighed: list[Metric]
     unwatched: list[Metric]
     broken_floors: list[BrokenFloor]
+    below_standard: list[Metric]
+    failing: list[Metric]
 
 
-def is_named(metric: Metric, names: Iterable[str]) -> bool:
+def _is_named(metric: Metric, names: Iterable[str]) -> bool:
     """Say whether a list in `[gate]` names the metric. A loss of coverage is tested as one of recall."""
     spellings = {metric.subject, metric.name}
     if metric.measure == "recall":
@@ -33,34 +43,23 @@ def is_named(metric: Metric, names: Iterable[str]) -> bool:
 
 
 def is_watched(metric: Metric, policy: GatePolicy) -> bool:
-    return policy.watch is None or is_named(metric, policy.watch)
-
-
-def _measure_score(score: Score, positives: int, figure: Measure) -> float | None:
-    if figure == "precision":
-        return score.precision
-    if not positives:
-        return None
-    if figure == "coverage":
-        return action_coverage(score, positives)
-    if figure == "recall":
-        return score.true_positive / positives
-    return f1(score.true_positive, score.false_positive, positives)
+    return policy.watch is None or _is_named(metric, policy.watch)
 
 
 def measure(outcome: Compared, metric: Metric, which: Side) -> float | None:
     """Return a metric's value on one side. Recall and F1 count an unanswered PR as a miss."""
+    pairing = outcome.pairing
     if metric.subject == "score":
-        scores = outcome.comparison.score
-        return scores.baseline if which == "old" else scores.candidate
-    if metric.subject == "labels":
-        labels = outcome.comparison.labels
-        if labels is None:
-            return None
-        score = (labels.baseline if which == "old" else labels.candidate).overall
-        return _measure_score(score, score.true_positive + score.false_negative, metric.measure)
-    tally = side(outcome.pairing.cells, which)
-    return _measure_score(score_actions(tally)[metric.subject], support(tally, metric.subject), metric.measure)
+        return pairing.score(which)
+    counts = pairing.counts[which][metric.subject]
+    if metric.measure == "precision":
+        return precision(counts.true_positives, counts.false_positives)
+    if metric.measure == "coverage" and metric.subject != "labels":
+        scores = score_actions(side(pairing.cells, which), silence_is_no=pairing.rubric.scope is not None)
+        return action_coverage(scores[metric.subject], counts.positives)
+    if metric.measure == "recall":
+        return rate(counts.true_positives, counts.positives)
+    return f1(*counts) if counts.positives else None
 
 
 def _broken_floors(outcome: Compared, policy: GatePolicy) -> list[BrokenFloor]:
@@ -79,37 +78,78 @@ def _is_overfit(outcome: Compared) -> bool:
     return held_out is not None and held_out.is_overfit
 
 
-def _may_be_outweighed(loss: Metric, outcome: Compared, policy: GatePolicy) -> bool:
+def _objection(loss: Metric, outcome: Compared, policy: GatePolicy) -> Objection | None:
     """Precision may be traded for recall within an action, if the score gains by it. One action never for another."""
-    an_f1_fell = any(metric.measure == "f1" and metric.subject != LABELS for metric in outcome.losses)
-    if SCORE not in outcome.gains or _is_overfit(outcome) or an_f1_fell or loss == Metric(LABELS, "f1"):
-        return False
-    return loss.subject not in outcome.comparison.collapsed_actions and not is_named(loss, policy.protect)
+    if loss.subject in outcome.comparison.collapsed_actions:
+        return "collapsed"
+    if SCORE not in outcome.gains:
+        return "no_gain"
+    if any(metric.measure == "f1" and metric.subject != LABELS for metric in outcome.losses):
+        return "f1_fell"
+    if loss.subject == LABELS and (loss.measure == "f1" or LABELS in outcome.new_harms):
+        return "worse_labels"
+    if _is_named(loss, policy.protect):
+        return "protected"
+    return "overfit" if _is_overfit(outcome) else None
+
+
+def _counts_as_loss(loss: Metric, outcome: Compared, policy: GatePolicy) -> bool:
+    """An action's first proposals are held against a change only where the action is protected."""
+    is_new_harm = loss.measure == "precision" and loss.subject in outcome.new_harms and loss.subject != LABELS
+    return is_watched(loss, policy) and (not is_new_harm or _is_named(loss, policy.protect))
+
+
+def _has_lowered(outcome: Compared, metric: Metric, against_standard: Compared) -> bool:
+    """Harm has no figure of its own, so a change has lowered it by making more wrong proposals."""
+    for harm in against_standard.comparison.harms:
+        if metric == Metric(harm.row, "precision") and (own := outcome.harm.get(harm.row)):
+            return own.candidate.prs - own.candidate.right > own.baseline.prs - own.baseline.right
+    return shift(measure(outcome, metric, "old"), measure(outcome, metric, "new")) < 0
+
+
+def _below_standard(outcome: Compared, policy: GatePolicy) -> list[Metric]:
+    if outcome.standard is None:
+        return []
+    against = outcome.standard.outcome
+    return [metric for metric in assess(against, policy).failing if _has_lowered(outcome, metric, against)]
 
 
 def assess(outcome: Compared, policy: GatePolicy) -> Assessed:
-    standing, outweighed, unwatched = [], [], []
+    standing, outweighed, unwatched = {}, [], []
     for loss in outcome.losses:
         if loss == SCORE:
             continue
-        if not is_watched(loss, policy):
+        if not _counts_as_loss(loss, outcome, policy):
             unwatched.append(loss)
-        elif _may_be_outweighed(loss, outcome, policy):
-            outweighed.append(loss)
+        elif objection := _objection(loss, outcome, policy):
+            standing[loss] = objection
         else:
-            standing.append(loss)
+            outweighed.append(loss)
     broken_floors = _broken_floors(outcome, policy)
+    held_out_losses = [loss for loss in outcome.held_out_losses if is_watched(loss, policy)]
 
-    scores = outcome.comparison.score
     assessment: Assessment
-    if SCORE in outcome.losses or any(is_watched(loss, policy) for loss in outcome.held_out_losses):
+    if SCORE in outcome.losses or held_out_losses:
         assessment = "worse"
     elif standing or broken_floors:
-        assessment = "trade" if (scores.candidate or 0) > (scores.baseline or 0) else "worse"
+        assessment = "trade" if outcome.pairing.score("new") > outcome.pairing.score("old") else "worse"
     elif _is_overfit(outcome):
         assessment = "overfit"
     elif SCORE in outcome.gains:
         assessment = "better"
     else:
         assessment = "no_real_change"
-    return Assessed(assessment, standing, outweighed, unwatched, broken_floors)
+
+    failing = [*standing, *(Metric.parse(floor.metric) for floor in broken_floors)]
+    failing += [loss for loss in outcome.losses if loss == SCORE and is_watched(loss, policy)]
+    failing += held_out_losses
+    below_standard = [metric for metric in _below_standard(outcome, policy) if metric not in failing]
+    return Assessed(
+        assessment=assessment,
+        standing=standing,
+        outweighed=outweighed,
+        unwatched=unwatched,
+        broken_floors=broken_floors,
+        below_standard=below_standard,
+        failing=[*failing, *below_standard],
+    )

@@ -1,34 +1,30 @@
-"""A result that a fork reported itself. Only its answers are believed, and they are scored again."""
+"""Answers that are scored on another result's truth: a fork's, of which nothing else is believed, or the standard's."""
 
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from msgspec.structs import replace
 
+from bot.formats.proposals import Proposal
 from bot.formats.result import Answered, Result
 from bot.scoring.labels import report_labels
-from bot.scoring.multiclass import report_tally
-from bot.scoring.pairing import Pairing, pair_unresolved, side
+from bot.scoring.multiclass import report_tally, tally_units
 
 AnsweredT = TypeVar("AnsweredT", bound=Answered)
 
 
-def _with_answer(known: AnsweredT, claimed: Answered) -> AnsweredT:
-    return replace(
-        known,
-        answer=claimed.answer,
-        reason=claimed.reason,
-        labels=claimed.labels,
-        confidence=claimed.confidence,
-        call=None,
-    )
+def _answered(pulls: list[AnsweredT], answers: Mapping[str, Proposal]) -> list[AnsweredT]:
+    return [
+        replace(pull, answer=said.answer, reason=said.reason, labels=said.labels, confidence=said.confidence, call=None)
+        for pull in pulls
+        if (said := answers.get(pull.work_unit_id))
+    ]
 
 
-def on_baseline_truth(baseline: Result, claimed: Result, pairing: Pairing) -> Result:
-    """Keep nothing of a self-reported result but its answers and reasons."""
-    pairing.new = [_with_answer(old, new) for old, new in zip(pairing.old, pairing.new, strict=True)]
-    unresolved = [_with_answer(old, new) for old, new in pair_unresolved(baseline, claimed)]
-    known = baseline.report
-    tally = side(pairing.cells, "new")
-    report = report_tally(tally, known.snapshot_ref, claimed.report.subject_id, known.coverage.unresolved_excluded)
-    result = replace(baseline, report=report, unresolved=unresolved, units=pairing.new)
+def with_answers(known: Result, answers: Iterable[Proposal], subject_id: str) -> Result:
+    """Return the result that these answers get on the PRs of `known`. A PR that they leave out is left out."""
+    by_id = {answer.work_unit_id: answer for answer in answers}
+    units, report = _answered(known.units, by_id), known.report
+    report = report_tally(tally_units(units), report.snapshot_ref, subject_id, report.coverage.unresolved_excluded)
+    result = replace(known, report=report, unresolved=_answered(known.unresolved, by_id), units=units)
     return replace(result, labels=report_labels(result))

@@ -12,17 +12,17 @@ from typing import Final
 from msgspec import Struct
 
 from bot.formats.comparison import SCORE, Metric, Subject
-from bot.formats.config import GatePolicy
+from bot.formats.config import Config
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.formats.standings import Drift, Loss, Point, Trend, Unreadable
-from bot.scoring.assessment import assess, is_watched, measure
+from bot.scoring.assessment import assess, measure
 from bot.scoring.chance import ALPHA
 from bot.scoring.gate import as_comparison, decide
 from bot.scoring.multiclass import rescore, tally_units
 from bot.scoring.onset import find_onset
 from bot.scoring.outcome import Compared
-from bot.scoring.score import score_of
+from bot.scoring.rubric import Rubric
 from bot.scoring.verdict import compare_results
 
 # A slow slide shows most against the oldest result, and choosing that one takes no luck. So it gets half of the level.
@@ -48,31 +48,30 @@ class _Earlier(Struct):
         return 0.0 if before is None or after is None else before - after
 
 
-def _compare(earlier: Dated, later: Dated, alpha: float = ALPHA) -> Compared:
+def _compare(earlier: Dated, later: Dated, config: Config, alpha: float = ALPHA) -> Compared:
     """The artifacts' name says whose results these are, so the agent's id may be spelt in several ways."""
-    return compare_results(earlier.result, later.result, across_agents=True, alpha=alpha)
+    return compare_results(earlier.result, later.result, scope=config.scope, across_agents=True, alpha=alpha)
 
 
-def _failing(outcome: Compared, policy: GatePolicy) -> list[Metric]:
-    score_fell = SCORE in outcome.losses and is_watched(SCORE, policy)
-    return assess(outcome, policy).standing + ([SCORE] if score_fell else [])
+def _failing(outcome: Compared, config: Config) -> list[Metric]:
+    return [metric for metric in assess(outcome, config.gate).failing if metric in outcome.losses]
 
 
-def _confirm_losses(earlier: list[_Earlier], latest: Dated, policy: GatePolicy) -> set[Metric]:
+def _confirm_losses(earlier: list[_Earlier], latest: Dated, config: Config) -> set[Metric]:
     """Return the figures that fail against the oldest result, or against their own best.
 
     The best of many noisy runs is partly luck, so all but the oldest share the other half of the level.
     """
     oldest, *others = earlier
-    confirmed = set(_failing(oldest.outcome, policy))
-    suspects = {metric for other in others for metric in _failing(other.outcome, policy)} - confirmed
+    confirmed = set(_failing(oldest.outcome, config))
+    suspects = {metric for other in others for metric in _failing(other.outcome, config)} - confirmed
     distinct_results = len({tuple(other.outcome.pairing.cells.items()) for other in others})
     retested: dict[int, list[Metric]] = {}
     for metric in suspects:
         best = _best(others, metric).dated
         if best.run_id not in retested:
             level = (ALPHA - _LEVEL_OF_OLDEST) / distinct_results
-            retested[best.run_id] = _failing(_compare(best, latest, level), policy)
+            retested[best.run_id] = _failing(_compare(best, latest, config, level), config)
         if metric in retested[best.run_id]:
             confirmed.add(metric)
     return confirmed
@@ -97,38 +96,42 @@ def _describe_loss(earlier: list[_Earlier], latest: Dated, metric: Metric) -> Lo
     )
 
 
-def _find_drift(history: Sequence[Dated], policy: GatePolicy) -> Drift | None:
+def _find_drift(history: Sequence[Dated], config: Config) -> Drift | None:
     """Return None if no earlier result shares a PR with the latest."""
     *before, latest = history
-    compared = [_Earlier(dated, _compare(dated, latest, _LEVEL_OF_OLDEST)) for dated in before]
+    compared = [_Earlier(dated, _compare(dated, latest, config, _LEVEL_OF_OLDEST)) for dated in before]
     earlier = [one for one in compared if one.outcome.pairing.cells]
     if not earlier:
         return None
     largest_falls: dict[Subject, tuple[float, Metric]] = {}
-    for metric in sorted(_confirm_losses(earlier, latest, policy), key=Metric.place):
+    for metric in sorted(_confirm_losses(earlier, latest, config), key=Metric.place):
         fall = _best(earlier, metric).fall(metric)
         if fall > largest_falls.get(metric.subject, (0.0, metric))[0]:
             largest_falls[metric.subject] = (fall, metric)
     losses = [_describe_loss(earlier, latest, metric) for _, metric in largest_falls.values()]
     best = _best(earlier, SCORE)
     return Drift(
-        best.dated.sha, bool(losses), as_comparison(best.outcome, decide(best.outcome, "confirmed", policy)), losses
+        best.dated.sha,
+        bool(losses),
+        as_comparison(best.outcome, decide(best.outcome, "confirmed", config.gate)),
+        losses,
     )
 
 
-def _points(history: Sequence[Dated], policy: GatePolicy) -> list[Point]:
+def _points(history: Sequence[Dated], config: Config) -> list[Point]:
     points = []
     for dated in history:
-        tally = tally_units(dated.result.units)
+        result = dated.result
+        score = Rubric.of(result, config.scope).score(result.units)
         points.append(
-            Point(dated.sha, dated.at, dated.run_id, score_of(tally), False, rescore(dated.result.report, tally))
+            Point(dated.sha, dated.at, dated.run_id, score, False, rescore(result.report, tally_units(result.units)))
         )
     for point, (previous, dated) in zip(points[1:], pairwise(history), strict=True):
-        outcome = _compare(previous, dated)
+        outcome = _compare(previous, dated, config)
         if outcome.verdict == "not_comparable":
             point.benchmark_changed = True
         else:
-            point.assessment = assess(outcome, policy).assessment
+            point.assessment = assess(outcome, config.gate).assessment
     return points
 
 
@@ -137,10 +140,10 @@ def trace(
     branch: str,
     history: Sequence[Dated],
     unreadable: Sequence[Unreadable] = (),
-    policy: GatePolicy | None = None,
+    config: Config | None = None,
 ) -> Trend:
     """`history` is oldest first. It may be empty only if some result is unreadable."""
-    policy = policy or GatePolicy()
+    config = config or Config()
     if not history:
         return Trend(1, repo, branch, [], None, list(unreadable), is_stale=True)
     latest = history[-1]
@@ -148,9 +151,10 @@ def trace(
         schema_version=1,
         repo=repo,
         branch=branch,
-        points=_points(history, policy),
-        drift=_find_drift(history, policy),
+        points=_points(history, config),
+        drift=_find_drift(history, config),
         unreadable=list(unreadable),
         is_stale=any((run.at, run.run_id) > (latest.at, latest.run_id) for run in unreadable),
+        scope=config.scope,
         known_leaks=known_leaks(latest.result.options),
     )

@@ -5,12 +5,12 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.formats.comparison import LABELS, SCORE, Comparison, FailOn, Fault, Metric, Scores
-from bot.formats.config import GatePolicy
+from bot.errors import EmptyGateError
+from bot.formats.comparison import LABELS, ROWS, Comparison, FailOn, Fault, Metric, Scores
+from bot.formats.config import CONFIG_FILE, GatePolicy
 from bot.scoring.assessment import Assessed, assess, is_watched
-from bot.scoring.multiclass import tally_units
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared
-from bot.scoring.score import score_of
+from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, rubric_of
+from bot.scoring.verdict import FEWEST_TO_COLLAPSE
 
 # Why a PR passes whatever its faults: it only refreshes the benchmark, or its base has never run paretobot.
 Waiver = Literal["refresh", "first_run"]
@@ -42,20 +42,26 @@ class Decision(Struct):
         return not self.faults
 
 
-def needs_policy(outcome: Outcome) -> bool:
-    """Say whether the `[gate]` settings could matter, which they cannot where no answer changed."""
-    if not isinstance(outcome, Compared) or outcome.verdict == "not_comparable":
-        return False
-    labels = outcome.comparison.labels
-    labels_changed = labels is not None and labels.baseline != labels.candidate
-    return labels_changed or any(old != new for _, old, new in outcome.pairing.cells)
+def check_can_judge(outcome: Compared, policy: GatePolicy) -> None:
+    """Refuse settings under which no change could fail, as a green check would then have compared nothing."""
+    pairing, counts = outcome.pairing, outcome.pairing.counts["old"]
+    if not pairing.rows_in_score:
+        raise EmptyGateError(
+            f"`scope` in {CONFIG_FILE} names only jobs that no PR of the benchmark shows, so no change could fail. "
+            "Name the agent's other jobs, or take a snapshot that has such PRs."
+        )
+    rows = [row for row in filter(pairing.rubric.covers, ROWS) if counts[row].positives >= FEWEST_TO_COLLAPSE]
+    subjects = {name.partition(".")[0] for name in (*(policy.watch or ["score"]), *policy.floors)}
+    if subjects.isdisjoint(["score", *rows, *pairing.rows_in_score]):
+        raise EmptyGateError(
+            f"[gate] in {CONFIG_FILE} watches only {' and '.join(sorted(subjects))}, of which there is too little "
+            f"to judge here, so no change could fail. Watch one of {', '.join(['score', *rows])}, or remove `watch`."
+        )
 
 
 def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn, policy: GatePolicy) -> list[Fault]:
-    failing = [*assessed.standing, *(Metric.parse(floor.metric) for floor in assessed.broken_floors)]
-    if SCORE in outcome.losses and is_watched(SCORE, policy):
-        failing.append(SCORE)
-    failing += [loss for loss in outcome.held_out_losses if is_watched(loss, policy)]
+    check_can_judge(outcome, policy)
+    failing = list(assessed.failing)
     if fail_on == "any":
         comparison = outcome.comparison
         regressed = [
@@ -119,10 +125,12 @@ def acceptable_faults(outcome: Outcome, decision: Decision) -> list[Fault]:
 def as_comparison(outcome: Compared | Uncompared, decision: Decision) -> Comparison:
     """Return an outcome and the decision on it in the format that `compare --format json` prints."""
     if isinstance(outcome, Uncompared):
-        alone = Comparison(1, outcome.verdict, passes=decision.passes, cause=outcome.baseline.cause)
+        alone = Comparison(
+            1, outcome.verdict, passes=decision.passes, scope=outcome.scope, cause=outcome.baseline.cause
+        )
         if outcome.candidate:
             alone.candidate = outcome.candidate.report
-            alone.score = Scores(candidate=score_of(tally_units(outcome.candidate.units)))
+            alone.score = Scores(candidate=rubric_of(outcome).score(outcome.candidate.units))
         return alone
     comparison = replace(outcome.comparison, passes=decision.passes)
     if decision.assessed:

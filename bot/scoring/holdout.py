@@ -4,47 +4,46 @@ Both tests go by accuracy, since a benchmark's smaller part has too few PRs of t
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from bot.formats.comparison import HeldOut, Newcomers, Part, Scores
 from bot.formats.result import Unit
 from bot.scoring.chance import chance_of_overlap, chance_of_so_few
-from bot.scoring.pairing import Pair, Pairing, pair_some
+from bot.scoring.pairing import Pair, Pairing
 from bot.scoring.permutation import draws_for, seeded_random
+from bot.scoring.rubric import Rubric
 
 
-def _count_right(units: Sequence[Unit]) -> int:
-    return sum(unit.is_right for unit in units)
+def _count_right(units: Iterable[Unit], rubric: Rubric) -> int:
+    return sum(map(rubric.is_right, units))
 
 
-def _part(pairs: list[Pair]) -> Part:
-    before, after = _count_right([old for old, _ in pairs]), _count_right([new for _, new in pairs])
+def _part(pairs: list[Pair], rubric: Rubric) -> Part:
+    before, after = (_count_right(units, rubric) for units in zip(*pairs, strict=True))
     return Part(len(pairs), Scores(before / len(pairs), after / len(pairs)))
 
 
-def _gains(pairs: list[Pair]) -> Counter[int]:
+def _gains(pairs: list[Pair], rubric: Rubric) -> Counter[int]:
     """Count the PRs that were fixed as 1, those that were broken as -1, and the others as 0."""
-    return Counter(new.is_right - old.is_right for old, new in pairs)
+    return Counter(rubric.is_right(new) - rubric.is_right(old) for old, new in pairs)
 
 
-def _score_rose(pairs: list[Pair]) -> bool:
+def _score_rose(part: Pairing) -> bool:
     """Accuracy alone can rise as an agent gets worse, such as by merging everything."""
-    part = pair_some(pairs)
     return part.score("new") > part.score("old")
 
 
-def _is_overfit(visible: list[Pair], held_out: list[Pair], alpha: float) -> bool:
+def _is_overfit(seen: Counter[int], unseen: Counter[int], alpha: float) -> bool:
     """Hold out as many PRs at random, many times, and see how rarely those gain as little as the real ones did."""
-    seen, unseen = _gains(visible), _gains(held_out)
     # Unless the visible gain is itself beyond noise, luck would add to the gate's false alarms.
     if chance_of_so_few(seen[-1], seen[1] + seen[-1], 0.5) > alpha:
         return False
     gains = seen + unseen
     random, draws = seeded_random(), draws_for(alpha)
-    fixed = random.hypergeometric(gains[1], gains[0] + gains[-1], len(held_out), size=draws)
-    others = len(held_out) - fixed
+    fixed = random.hypergeometric(gains[1], gains[0] + gains[-1], unseen.total(), size=draws)
+    others = unseen.total() - fixed
     broken = np.zeros(draws, dtype=int)
     if others.any():  # NumPy refuses to draw a sample of none.
         broken[others > 0] = random.hypergeometric(gains[-1], gains[0], others[others > 0])
@@ -60,7 +59,7 @@ def split(pairing: Pairing) -> tuple[list[Pair], list[Pair]]:
     baseline_has_a_split = any(unit.held_out for unit in pairing.old)
     visible: list[Pair] = []
     held_out: list[Pair] = []
-    for old, new in pairing.compared():
+    for old, new in pairing.compared:
         is_held_out = old.held_out if baseline_has_a_split else new.held_out
         (held_out if is_held_out else visible).append((old, new))
     return visible, held_out
@@ -73,11 +72,14 @@ def compare_held_out(pairing: Pairing, alpha: float) -> HeldOut | None:
     visible, held_out = split(pairing)
     if not visible or not held_out:
         return None
-    is_overfit = _is_overfit(visible, held_out, alpha) and _score_rose(visible)
-    return HeldOut(_part(visible), _part(held_out), is_overfit)
+    rubric = pairing.rubric
+    is_overfit = _is_overfit(_gains(visible, rubric), _gains(held_out, rubric), alpha) and _score_rose(
+        pairing.part(visible)
+    )
+    return HeldOut(_part(visible, rubric), _part(held_out, rubric), is_overfit)
 
 
-def compare_newcomers(baseline: list[Unit], candidate: list[Unit], alpha: float) -> Newcomers | None:
+def compare_newcomers(baseline: list[Unit], candidate: list[Unit], rubric: Rubric, alpha: float) -> Newcomers | None:
     """Compare the candidate's accuracy on the PRs that the baseline lacks with its accuracy on the others."""
     known = {unit.work_unit_id for unit in baseline}
     answered = [unit for unit in candidate if unit.answer != "failed"]
@@ -85,6 +87,6 @@ def compare_newcomers(baseline: list[Unit], candidate: list[Unit], alpha: float)
     new = [unit for unit in answered if unit.work_unit_id not in known]
     if not old or not new:
         return None
-    right_old, right_new = _count_right(old), _count_right(new)
+    right_old, right_new = _count_right(old, rubric), _count_right(new, rubric)
     chance = chance_of_overlap(right_old, len(old), right_old + right_new, len(answered))
     return Newcomers(len(old), right_old / len(old), len(new), right_new / len(new), is_worse=chance <= alpha)

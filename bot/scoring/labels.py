@@ -6,26 +6,19 @@ Names match in any letter case, as they do on GitHub.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Final, NamedTuple
+from typing import Final
 
 from msgspec import Struct
 
 from bot.formats.base import repo_of
 from bot.formats.comparison import LABELS
-from bot.formats.result import LabelReport, Result, Score, Unit
+from bot.formats.result import Answered, LabelReport, Result, Score, Unit
 from bot.scoring.binary import Case, score_backtest
+from bot.scoring.score import Counts
 
 # Whether the maintainers put a label on, and whether the agent gave it.
 _Outcome = tuple[bool, bool]
 _NEITHER: Final[_Outcome] = (False, False)
-
-
-class LabelCounts(NamedTuple):
-    """What one PR adds to the figures of all labels together."""
-
-    true_positives: int
-    false_positives: int
-    wanted: int
 
 
 class LabelSets(Struct, gc=False):
@@ -34,15 +27,15 @@ class LabelSets(Struct, gc=False):
     wanted: frozenset[str]
     given: frozenset[str]
 
-    def counts(self) -> LabelCounts:
-        return LabelCounts(len(self.given & self.wanted), len(self.given - self.wanted), len(self.wanted))
+    def counts(self) -> Counts:
+        return Counts(len(self.given & self.wanted), len(self.given - self.wanted), len(self.wanted))
 
 
 def _keys(names: Iterable[str]) -> frozenset[str]:
     return frozenset(name.strip().casefold() for name in names)
 
 
-def wanted_labels(unit: Unit) -> list[str] | None:
+def wanted_labels(unit: Answered) -> list[str] | None:
     """Return the labels that maintainers put on, or None if the truth does not record them."""
     return unit.evidence.labels if unit.evidence else None
 

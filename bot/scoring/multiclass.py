@@ -25,9 +25,9 @@ def support(tally: Tally, action: Action) -> int:
     return sum(count for (truth, _), count in tally.items() if truth == action)
 
 
-def score_actions(tally: Tally) -> dict[Action, Score]:
-    """Score each action over the decided PRs."""
-    decided = [(truth, answer, count) for (truth, answer), count in tally.items() if answer in ACTIONS]
+def score_actions(tally: Tally, *, silence_is_no: bool = False) -> dict[Action, Score]:
+    """Score each action over the decided PRs, or with `silence_is_no` over all of them."""
+    decided = [(truth, answer, count) for (truth, answer), count in tally.items() if silence_is_no or answer in ACTIONS]
     return {
         action: score_backtest(
             action,
@@ -75,11 +75,6 @@ def rescore(report: Report, tally: Tally) -> Report:
     return report_tally(
         tally, report.snapshot_ref, report.subject_id, left_out.unresolved_excluded, left_out.unscorable_proposals
     )
-
-
-def always_merge(tally: Tally) -> Tally:
-    """The floor that any agent should beat on these PRs."""
-    return {(action, "merge"): support(tally, action) for action in ACTIONS}
 
 
 def compare_benchmark_scores(

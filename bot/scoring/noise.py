@@ -2,49 +2,55 @@
 
 Each action's precision, recall and F1 are tested, and so are the score and the labels. Recall counts an unanswered
 PR as a miss here, so abstaining is a loss where the agent was right, and changes nothing where it was wrong.
+Close precision is tested a second time, on what became of every PR in the end.
 """
 
 from collections import Counter
 from collections.abc import Mapping
 from functools import cache
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
 from bot.formats.base import ACTIONS, Action, Answer
-from bot.formats.comparison import LABELS, SCORE, Metric, Row
+from bot.formats.comparison import ROWS, SCORE, Metric, Row
+from bot.formats.truth import Fate
 from bot.scoring.chance import ALPHA
-from bot.scoring.label_pairs import LabelPairs
-from bot.scoring.labels import LabelCounts
-from bot.scoring.multiclass import score_actions, support
-from bot.scoring.pairing import Pairing, side
+from bot.scoring.harm import fate_of
+from bot.scoring.multiclass import score_actions
+from bot.scoring.pairing import Pairing
 from bot.scoring.permutation import Array, draws_for, rises_beyond_noise, swap_at_random
-from bot.scoring.score import f1
+from bot.scoring.score import Counts, f1
 
 # Of all gains, the gate acts on the score's alone. So the score's test gets this share of the level for gains.
 _SCORE_SHARE_OF_ALPHA: Final = 0.8
 
 
-_NO_LABELS: Final = LabelCounts(0, 0, 0)
+_NO_LABELS: Final = Counts()
+_CLOSES_BY_FATE: Final = "close precision by fate"
 
 
 class _Group(NamedTuple):
-    """What some PRs have in common. A PR's action and its labels trade sides together."""
+    """What some PRs have in common. A PR's action and its labels trade sides together. `truth` may be empty."""
 
-    truth: Action
+    truth: Action | Literal[""]
     old: Answer
     new: Answer
-    old_labels: LabelCounts = _NO_LABELS
-    new_labels: LabelCounts = _NO_LABELS
+    fate: Fate
+    old_labels: Counts = _NO_LABELS
+    new_labels: Counts = _NO_LABELS
 
 
 class Movements(Struct):
+    """`are_closes_worse` says that close precision fell over all the PRs whose fate is known."""
+
     losses: set[Metric]
     gains: set[Metric]
+    are_closes_worse: bool = False
 
 
-class Counts(Struct):
+class DrawnCounts(Struct):
     """One action's counts on one side. Each array holds the observed count, and then the count under each draw."""
 
     true_positives: Array
@@ -55,21 +61,23 @@ class Counts(Struct):
         return self.true_positives + self.false_positives
 
 
+def counts_of_one(truth: str, answer: Answer, labels: Counts) -> list[int]:
+    """Return what one PR adds to the true and the false positives of each row in turn."""
+    return [*_action_counts(truth, answer), labels.true_positives, labels.false_positives]
+
+
 @cache
-def counts_of_one(truth: Action, answer: Answer) -> list[int]:
-    """Return what one PR adds to the true and the false positives of each action in turn."""
-    counts = []
-    for score in score_actions({(truth, answer): 1}).values():
-        counts += [score.true_positive, score.false_positive]
-    return counts
+def _action_counts(truth: str, answer: Answer) -> list[int]:
+    tally = {(action, answer): 1 for action in ACTIONS if action == truth}
+    return [count for score in score_actions(tally).values() for count in (score.true_positive, score.false_positive)]
 
 
-def counts_by_action(totals: Array) -> dict[Action, Counts]:
+def counts_by_row(totals: Array) -> dict[Row, DrawnCounts]:
     """Name the columns of sums of `counts_of_one`."""
-    return {action: Counts(totals[:, 2 * index], totals[:, 2 * index + 1]) for index, action in enumerate(ACTIONS)}
+    return {row: DrawnCounts(totals[:, 2 * index], totals[:, 2 * index + 1]) for index, row in enumerate(ROWS)}
 
 
-def _precision_shift(old: Counts, new: Counts) -> Array:
+def _precision_shift(old: DrawnCounts, new: DrawnCounts) -> Array:
     """Return the change in precision, weighted by how well it is known.
 
     Without the weight, a baseline that was right on its only two closes would set a standard of 100%. A side that
@@ -82,7 +90,7 @@ def _precision_shift(old: Counts, new: Counts) -> Array:
     return shift
 
 
-def _row_shifts(row: Row, old: Counts, new: Counts, positives: int) -> dict[Metric, Array]:
+def _row_shifts(row: Row, old: DrawnCounts, new: DrawnCounts, positives: int) -> dict[Metric, Array]:
     if not positives:
         return {}
     old_f1 = f1(old.true_positives, old.false_positives, positives)
@@ -94,38 +102,43 @@ def _row_shifts(row: Row, old: Counts, new: Counts, positives: int) -> dict[Metr
     }
 
 
-def _group(pairing: Pairing, label_counts: LabelPairs | None) -> dict[_Group, int]:
-    if label_counts is None:
-        return {_Group(*cell): count for cell, count in pairing.cells.items()}
-    groups = Counter(
-        _Group(old.truth, old.answer, new.answer, *counts)
-        for (old, new), counts in zip(pairing.compared(), label_counts, strict=True)
-    )
+def _group(pairing: Pairing) -> dict[_Group, int]:
+    answers = [(old.truth, old.answer, new.answer, fate_of(old)) for old, new in pairing.compared]
+    if labels := pairing.labels:
+        sides = zip(answers, labels["old"], labels["new"], strict=True)
+        groups = Counter(_Group(*answer, old.counts(), new.counts()) for answer, old, new in sides)
+    else:
+        groups = Counter({_Group(*answer): count for answer, count in Counter(answers).items()})
+    groups.update(_Group("", old.answer, new.answer, fate_of(old)) for old, new in pairing.unresolved)
     return dict(sorted(groups.items()))
 
 
-def _columns(truth: Action, answer: Answer, labels: LabelCounts) -> list[int]:
-    """The labels' true and false positives follow those of the actions."""
-    return [*counts_of_one(truth, answer), labels.true_positives, labels.false_positives]
+def _columns(group: _Group, answer: Answer, labels: Counts) -> list[int]:
+    """The closes that were right and wrong in the end follow the rows' counts."""
+    closes = answer == "close" and group.fate != "unknown"
+    was_closed = group.fate == "closed"
+    return [*counts_of_one(group.truth, answer, labels), closes and was_closed, closes and not was_closed]
 
 
-def _shifts(pairing: Pairing, groups: Mapping[_Group, int], draws: int) -> dict[Metric, Array]:
-    """Return each metric's observed shift, followed by its shift under each draw."""
-    old_rows = np.array([_columns(group.truth, group.old, group.old_labels) for group in groups])
-    new_rows = np.array([_columns(group.truth, group.new, group.new_labels) for group in groups])
+def _shifts(pairing: Pairing, draws: int) -> tuple[dict[Metric, Array], Array] | None:
+    """Return each metric's observed shift, followed by its shift under each draw, and the same for closes by fate.
+
+    Return None where no answer changed.
+    """
+    groups = _group(pairing)
+    old_rows = np.array([_columns(group, group.old, group.old_labels) for group in groups])
+    new_rows = np.array([_columns(group, group.new, group.new_labels) for group in groups])
+    if np.array_equal(old_rows, new_rows):
+        return None
     old_totals, new_totals = swap_at_random(old_rows, new_rows, list(groups.values()), draws)
-    old_counts, new_counts = counts_by_action(old_totals), counts_by_action(new_totals)
-    tally = side(pairing.cells, "old")
+    old_counts, new_counts = counts_by_row(old_totals), counts_by_row(new_totals)
 
     shifts: dict[Metric, Array] = {}
-    for action in ACTIONS:
-        shifts |= _row_shifts(action, old_counts[action], new_counts[action], support(tally, action))
-    wanted = sum(group.old_labels.wanted * count for group, count in groups.items())
-    old_labels, new_labels = (Counts(totals[:, -2], totals[:, -1]) for totals in (old_totals, new_totals))
-    shifts |= _row_shifts(LABELS, old_labels, new_labels, wanted)
-    in_score = [shifts[Metric(action, "f1")] for action in pairing.actions_in_score if support(tally, action)]
-    shifts[SCORE] = np.sum(in_score, axis=0) / max(1, len(in_score))
-    return shifts
+    for row in filter(pairing.rubric.covers, ROWS):
+        shifts |= _row_shifts(row, old_counts[row], new_counts[row], pairing.counts["old"][row].positives)
+    in_score = [shifts[metric] for row in pairing.rows_in_score if (metric := Metric(row, "f1")) in shifts]
+    shifts[SCORE] = np.mean(in_score, axis=0) if in_score else np.zeros(draws + 1)
+    return shifts, _precision_shift(*(DrawnCounts(totals[:, -2], totals[:, -1]) for totals in (old_totals, new_totals)))
 
 
 def _find_gains(shifts: Mapping[Metric, Array], alpha: float) -> set[Metric]:
@@ -136,19 +149,20 @@ def _find_gains(shifts: Mapping[Metric, Array], alpha: float) -> set[Metric]:
     return gains | rises_beyond_noise(others, alpha if gains else alpha - score_alpha)
 
 
-def confirm_movements(pairing: Pairing, alpha: float = ALPHA, label_counts: LabelPairs | None = None) -> Movements:
+def confirm_movements(pairing: Pairing, alpha: float = ALPHA) -> Movements:
     """Return what fell and what rose beyond noise, each direction at `alpha` across everything that is tested."""
-    groups = _group(pairing, label_counts)
-    if all(group.old == group.new and group.old_labels == group.new_labels for group in groups):
+    found = _shifts(pairing, draws_for(alpha))
+    if found is None:
         return Movements(set(), set())
-    shifts = _shifts(pairing, groups, draws_for(alpha))
-    falls = {metric: -shift for metric, shift in shifts.items()}
-    return Movements(losses=rises_beyond_noise(falls, alpha), gains=_find_gains(shifts, alpha))
+    shifts, closes_by_fate = found
+    falls: dict[Metric | str, Array] = {_CLOSES_BY_FATE: -closes_by_fate}
+    fallen = rises_beyond_noise(falls | {metric: -shift for metric, shift in shifts.items()}, alpha)
+    return Movements(
+        {metric for metric in shifts if metric in fallen}, _find_gains(shifts, alpha), _CLOSES_BY_FATE in fallen
+    )
 
 
 def score_fell(pairing: Pairing, alpha: float) -> bool:
     """Test the score alone."""
-    if all(old == new for _, old, new in pairing.cells):
-        return False
-    shifts = _shifts(pairing, _group(pairing, None), draws_for(alpha))
-    return bool(rises_beyond_noise({SCORE: -shifts[SCORE]}, alpha))
+    found = _shifts(pairing, draws_for(alpha))
+    return found is not None and bool(rises_beyond_noise({SCORE: -found[0][SCORE]}, alpha))

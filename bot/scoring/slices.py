@@ -6,14 +6,16 @@ from typing import Final
 
 from msgspec import Struct
 
-from bot.formats.base import ACTIONS, Answer, repo_of
+from bot.formats.base import repo_of
 from bot.formats.result import Unit
+from bot.scoring.binary import rate
+from bot.scoring.rubric import Grade
 
 # The accuracy of fewer PRs than this says too little to call a slice weak.
 SMALLEST_TO_RANK: Final = 10
 
-# A PR's truth, the baseline's answer if the two sides were compared on it, and the candidate's answer.
-_Cell = tuple[Answer, Answer | None, Answer]
+# The baseline's grade on a PR, if the two sides were compared on it, and the candidate's.
+_Cell = tuple[Grade | None, Grade]
 
 
 class Rates(Struct):
@@ -47,22 +49,25 @@ def slices_of(unit: Unit, *, by_repository: bool = False) -> list[str]:
     return names
 
 
-def _rates(counts: list[tuple[Answer, Answer, int]]) -> Rates:
-    """Each entry is a truth, an answer, and how many PRs had the two."""
-    prs = sum(count for _, _, count in counts)
-    decided = sum(count for _, answer, count in counts if answer in ACTIONS)
-    right = sum(count for truth, answer, count in counts if answer == truth)
-    return Rates(accuracy=right / decided if decided else None, coverage=decided / prs)
+def _rates(grades: Counter[Grade]) -> Rates:
+    decided = grades["right"] + grades["wrong"]
+    return Rates(accuracy=rate(grades["right"], decided), coverage=decided / grades.total())
 
 
 def _measure(name: str, cells: Counter[_Cell]) -> Slice:
-    baseline = [(truth, old, count) for (truth, old, _), count in cells.items() if old]
-    candidate = [(truth, new, count) for (truth, old, new), count in cells.items() if old or not baseline]
+    is_compared = any(old for old, _ in cells)
+    baseline: Counter[Grade] = Counter()
+    candidate: Counter[Grade] = Counter()
+    for (old, new), count in cells.items():
+        if old:
+            baseline[old] += count
+        if old or not is_compared:
+            candidate[new] += count
     return Slice(
         name=name,
         prs=cells.total(),
-        compared=sum(count for _, _, count in baseline),
-        baseline=_rates(baseline) if baseline else None,
+        compared=baseline.total(),
+        baseline=_rates(baseline) if is_compared else None,
         candidate=_rates(candidate),
     )
 
@@ -72,13 +77,13 @@ def _weakness(one: Slice) -> tuple[bool, float, int, str]:
     return is_small, one.candidate.accuracy or 0, -one.prs, one.name
 
 
-def measure_slices(pulls: Iterable[tuple[Sequence[str], Answer | None, Unit]]) -> list[Slice]:
+def measure_slices(pulls: Iterable[tuple[Sequence[str], Grade | None, Grade]]) -> list[Slice]:
     """Return every slice, the least accurate first, and those that are too small to rank last.
 
-    Each PR comes as the names of its slices, the baseline's answer if it was compared, and the candidate's unit.
+    Each PR comes as the names of its slices, the baseline's grade if it was compared, and the candidate's.
     """
     cells: defaultdict[str, Counter[_Cell]] = defaultdict(Counter)
-    for names, old_answer, unit in pulls:
+    for names, old, new in pulls:
         for name in names:
-            cells[name][unit.truth, old_answer, unit.answer] += 1
+            cells[name][old, new] += 1
     return sorted((_measure(name, counts) for name, counts in cells.items()), key=_weakness)

@@ -1,46 +1,47 @@
 """Compares two results: the Pareto verdict, the two scores, and which movements are beyond noise."""
 
+from collections.abc import Iterable
 from typing import Final
 
 from msgspec.structs import replace
 
-from bot.formats.base import ACTIONS
 from bot.formats.comparison import (
     LABELS,
+    ROWS,
     BenchmarkChange,
     Comparison,
-    LabelComparison,
     Measure,
     Metric,
     Movement,
     Row,
+    Scope,
     Scores,
 )
-from bot.formats.result import Result, Score
+from bot.formats.result import Result, Standard
 from bot.scoring.binary import pareto_floor
 from bot.scoring.chance import ALPHA
-from bot.scoring.claims import on_baseline_truth
+from bot.scoring.claims import with_answers
 from bot.scoring.coverage import compare_with_coverage
+from bot.scoring.harm import count_effects, count_merged_prs_closed, measure_harm, starts_to_harm
 from bot.scoring.holdout import compare_held_out, compare_newcomers, split
-from bot.scoring.label_pairs import compare_paired_labels
-from bot.scoring.multiclass import rescore, score_actions
+from bot.scoring.multiclass import rescore
 from bot.scoring.noise import Movements, confirm_movements
-from bot.scoring.outcome import Compared, NoBaseline, Uncompared
-from bot.scoring.pairing import Pairing, pair_some, pair_units, side
+from bot.scoring.outcome import AgainstStandard, Compared, NoBaseline, Uncompared
+from bot.scoring.pairing import Pairing, pair_results, side
 from bot.scoring.repositories import compare_repositories
-from bot.scoring.wrong_closes import count_merged_prs_closed
 
-# An action that had this many true positives, and has none left, is lost whatever the noise test says.
-_FEWEST_TO_COLLAPSE: Final = 3
+# A row that had this many true positives, and has none left, is lost whatever the noise test says.
+FEWEST_TO_COLLAPSE: Final = 3
+# A PR is tested against the baseline and the standard, so the second test must add few false alarms.
+_ALPHA_OF_STANDARD: Final = 0.01
 
 
-def _collapsed_rows(pairing: Pairing, labels: LabelComparison | None) -> list[Row]:
-    before, after = score_actions(side(pairing.cells, "old")), score_actions(side(pairing.cells, "new"))
-    scores: dict[Row, tuple[Score, Score]] = {action: (before[action], after[action]) for action in ACTIONS}
-    if labels:
-        scores[LABELS] = (labels.baseline.overall, labels.candidate.overall)
+def _collapsed_rows(pairing: Pairing) -> list[Row]:
+    before, after = pairing.counts["old"], pairing.counts["new"]
     return [
-        row for row, (old, new) in scores.items() if old.true_positive >= _FEWEST_TO_COLLAPSE and not new.true_positive
+        row
+        for row in filter(pairing.rubric.covers, ROWS)
+        if before[row].true_positives >= FEWEST_TO_COLLAPSE and not after[row].true_positives
     ]
 
 
@@ -52,87 +53,125 @@ def _by_row(metrics: list[Metric]) -> dict[Row, list[Measure]]:
     return by_row
 
 
-def _confirmed_losses(movements: Movements, collapsed: list[Row]) -> list[Metric]:
-    return sorted(movements.losses | {Metric(row, "recall") for row in collapsed}, key=Metric.place)
+def _confirmed_losses(pairing: Pairing, movements: Movements, harmed: Iterable[Row] = ()) -> list[Metric]:
+    collapses = {Metric(row, "recall") for row in _collapsed_rows(pairing)}
+    return sorted(movements.losses | collapses | {Metric(row, "precision") for row in harmed}, key=Metric.place)
 
 
-def _find_held_out_losses(baseline: Result, candidate: Result, pairing: Pairing, alpha: float) -> list[Metric]:
+def _find_held_out_losses(pairing: Pairing, alpha: float) -> list[Metric]:
     """Judge the held-out PRs alone, by the same rules as the whole benchmark."""
     _, held_out = split(pairing)
-    part = pair_some(held_out)
-    labels, label_counts = compare_paired_labels(baseline, candidate, part)
-    return _confirmed_losses(confirm_movements(part, alpha, label_counts), _collapsed_rows(part, labels))
+    part = pairing.part(held_out)
+    return _confirmed_losses(part, confirm_movements(part, alpha))
+
+
+def compare_figures(baseline: Result, candidate: Result, pairing: Pairing, *, across_agents: bool) -> Comparison:
+    """Return the figures and the Pareto verdict, which take no account of noise."""
+    rubric, old_tally, new_tally = pairing.rubric, side(pairing.cells, "old"), side(pairing.cells, "new")
+    before, after = rescore(baseline.report, old_tally), rescore(candidate.report, new_tally)
+    moved = compare_with_coverage(
+        rubric.figures(before, old_tally), rubric.figures(after, new_tally), old_tally, across_agents=across_agents
+    )
+    labels = pairing.compare_labels()
+    verdicts: dict[Row, Movement] = {action: moved.per_action[action].verdict for action in rubric.actions}
+    if labels:
+        verdicts[LABELS] = labels.verdict
+    regressed = [row for row, verdict in verdicts.items() if verdict == "regressed"]
+    improved = [row for row, verdict in verdicts.items() if verdict == "improved"]
+    return Comparison(
+        schema_version=1,
+        verdict=pareto_floor(bool(regressed), bool(improved)),
+        scope=rubric.scope,
+        score=Scores(pairing.score("old"), pairing.score("new")),
+        regressed_actions=regressed,
+        improved_actions=improved,
+        per_action={action: moved.per_action[action] for action in rubric.actions},
+        labels=labels,
+        failed_calls=pairing.failed,
+        baseline=before,
+        candidate=after,
+    )
+
+
+def _test_for_noise(
+    comparison: Comparison, baseline: Result, candidate: Result, pairing: Pairing, alpha: float
+) -> Compared:
+    movements = confirm_movements(pairing, alpha)
+    effects = count_effects(pairing)
+    harm = {row: measure_harm(row, counts) for row, counts in effects.items()}
+    unexplained = [row for row in effects if Metric(row, "precision") not in movements.losses]
+    less_precise = [row for row in unexplained if row == "close" and movements.are_closes_worse]
+    new_harms = [row for row in unexplained if row not in less_precise and starts_to_harm(row, effects[row], alpha)]
+    harmed = [*less_precise, *new_harms]
+    losses, gains = _confirmed_losses(pairing, movements, harmed), sorted(movements.gains, key=Metric.place)
+    loss_axes, gain_axes = _by_row(losses), _by_row(gains)
+    held_out = compare_held_out(pairing, alpha)
+    held_out_losses = _find_held_out_losses(pairing, alpha) if held_out and held_out.is_overfit else []
+    comparison = replace(
+        comparison,
+        confirmed=bool(loss_axes if comparison.verdict == "regressed" else gain_axes),
+        confirmed_losses=list(loss_axes),
+        confirmed_gains=list(gain_axes),
+        confirmed_loss_axes=loss_axes,
+        confirmed_gain_axes=gain_axes,
+        collapsed_actions=_collapsed_rows(pairing),
+        harms=[harm[row] for row in harmed],
+        merged_prs_closed=count_merged_prs_closed(pairing, effects["close"]),
+        held_out=held_out,
+        held_out_losses=[loss.name for loss in held_out_losses],
+        repositories=compare_repositories(pairing, alpha),
+        newcomers=compare_newcomers(baseline.units, candidate.units, pairing.rubric, alpha) if pairing.added else None,
+    )
+    return Compared(comparison, candidate, pairing, losses, gains, baseline, held_out_losses, harm, new_harms)
 
 
 def compare_results(
     baseline: Result,
     candidate: Result,
     *,
+    scope: Scope = None,
     across_agents: bool = False,
     self_reported: bool = False,
     alpha: float = ALPHA,
 ) -> Compared:
     """Compare two results. Every figure is recomputed from their PRs; the stored ones are not used."""
-    pairing = pair_units(baseline.units, candidate.units, keep_relabelled=self_reported)
+    pairing = as_given = pair_results(baseline, candidate, scope, keep_relabelled=self_reported)
     is_same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
     if self_reported:
-        candidate = on_baseline_truth(baseline, candidate, pairing)
-    old_tally, new_tally = side(pairing.cells, "old"), side(pairing.cells, "new")
-    before, after = rescore(baseline.report, old_tally), rescore(candidate.report, new_tally)
-    pareto = compare_with_coverage(before, after, old_tally, across_agents=across_agents)
+        candidate = with_answers(baseline, candidate.every_pr(), candidate.report.subject_id)
+        pairing = pair_results(baseline, candidate, scope)
+    figures = compare_figures(baseline, candidate, pairing, across_agents=across_agents)
+    outcome = _test_for_noise(figures, baseline, candidate, pairing, alpha)
 
-    labels, label_counts = compare_paired_labels(baseline, candidate, pairing)
-    verdicts: dict[Row, Movement] = {action: moved.verdict for action, moved in pareto.per_action.items()}
-    if labels:
-        verdicts[LABELS] = labels.verdict
-    regressed = [row for row, moved in verdicts.items() if moved == "regressed"]
-    improved = [row for row, moved in verdicts.items() if moved == "improved"]
-    verdict = pareto_floor(bool(regressed), bool(improved))
-
-    movements = confirm_movements(pairing, alpha, label_counts)
-    collapsed = _collapsed_rows(pairing, labels)
-    losses = _confirmed_losses(movements, collapsed)
-    gains = sorted(movements.gains, key=Metric.place)
-    loss_axes, gain_axes = _by_row(losses), _by_row(gains)
-    held_out = compare_held_out(pairing, alpha)
-    is_overfit = held_out is not None and held_out.is_overfit
-    held_out_losses = _find_held_out_losses(baseline, candidate, pairing, alpha) if is_overfit else []
-    comparison = Comparison(
-        schema_version=1,
-        verdict=verdict,
-        score=Scores(pairing.score("old"), pairing.score("new")),
-        confirmed=bool(loss_axes if verdict == "regressed" else gain_axes),
-        confirmed_losses=list(loss_axes),
-        confirmed_gains=list(gain_axes),
-        regressed_actions=regressed,
-        improved_actions=improved,
-        per_action=pareto.per_action,
-        labels=labels,
-        confirmed_loss_axes=loss_axes,
-        confirmed_gain_axes=gain_axes,
-        collapsed_actions=collapsed,
-        failed_calls=pairing.failed,
-        merged_prs_closed=count_merged_prs_closed(baseline, candidate, pairing),
-        held_out=held_out,
-        held_out_losses=[loss.name for loss in held_out_losses],
-        repositories=compare_repositories(pairing, alpha),
-        newcomers=compare_newcomers(baseline.units, candidate.units, alpha) if pairing.added else None,
-        baseline=before,
-        candidate=after,
-    )
+    comparison = outcome.comparison
     is_partial = baseline.partial or candidate.partial  # The choice of its PRs would bias an assessment.
     if is_partial:
-        comparison = replace(comparison, repositories=[replace(one, fell=False) for one in comparison.repositories])
-    if pairing.added or pairing.removed or pairing.relabelled or not is_same_snapshot or is_partial:
-        change = BenchmarkChange(pairing.added, pairing.removed, pairing.relabelled, len(pairing.old), verdict)
-        comparison = replace(comparison, verdict="not_comparable", confirmed=False, benchmark_change=change)
-    return Compared(comparison, candidate, pairing, losses, gains, baseline, held_out_losses)
+        comparison.repositories = [replace(one, fell=False) for one in comparison.repositories]
+    changes = (as_given.added, as_given.removed, as_given.relabelled)
+    if any(changes) or not is_same_snapshot or is_partial:
+        verdict = pareto_floor(bool(comparison.regressed_actions), bool(comparison.improved_actions))
+        comparison.benchmark_change = BenchmarkChange(*changes, len(pairing.old), verdict)
+        comparison.verdict, comparison.confirmed = "not_comparable", False
+    return outcome
 
 
 def judge(
-    baseline: Result | NoBaseline, candidate: Result, *, across_agents: bool = False, self_reported: bool = False
+    baseline: Result | NoBaseline,
+    candidate: Result,
+    *,
+    scope: Scope = None,
+    standard: Standard | None = None,
+    across_agents: bool = False,
+    self_reported: bool = False,
 ) -> Compared | Uncompared:
-    """Compare a result with its baseline, if it has one."""
+    """Compare a result with its baseline, if it has one, and with the baseline's standard, if that is another."""
     if isinstance(baseline, NoBaseline):
-        return Uncompared(baseline, None if self_reported else candidate)
-    return compare_results(baseline, candidate, across_agents=across_agents, self_reported=self_reported)
+        return Uncompared(baseline, None if self_reported else candidate, scope)
+    outcome = compare_results(
+        baseline, candidate, scope=scope, across_agents=across_agents, self_reported=self_reported
+    )
+    if standard and outcome.verdict != "not_comparable":
+        earlier = with_answers(baseline, standard.answers, candidate.report.subject_id)
+        against = compare_results(earlier, outcome.candidate, scope=scope, alpha=_ALPHA_OF_STANDARD)
+        outcome.standard = AgainstStandard(standard.sha, against)
+    return outcome

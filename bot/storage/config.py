@@ -33,19 +33,25 @@ def _respell_choice(value: object) -> object:
     return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
 
 
+def _respell_list(table: dict[str, Any], key: str) -> None:
+    if isinstance(table.get(key), list):
+        table[key] = [_respell_choice(name) for name in table[key]]
+
+
 def _respell_gate(gate: dict[str, Any]) -> None:
     """Names of figures may be in any case too. A floor's name may be unquoted, which TOML reads as a nested table."""
     for key in ("watch", "protect"):
-        if isinstance(gate.get(key), list):
-            gate[key] = [_respell_choice(name) for name in gate[key]]
+        _respell_list(gate, key)
     if isinstance(gate.get("floors"), dict):
         floors = {}
         for name, value in gate["floors"].items():
-            if isinstance(value, dict):
-                for measure, floor in value.items():
-                    floors[_respell_choice(f"{name}.{measure}")] = floor
-            else:
-                floors[_respell_choice(name)] = value
+            written = (
+                {f"{name}.{key}": floor for key, floor in value.items()} if isinstance(value, dict) else {name: value}
+            )
+            for figure, floor in written.items():
+                if _respell_choice(figure) in floors:
+                    raise ValueError(f"the floor {figure!r} is given twice, in two spellings; remove one")
+                floors[_respell_choice(figure)] = floor
         gate["floors"] = floors
 
 
@@ -93,6 +99,7 @@ def parse_config(text: str, source: object = CONFIG_FILE) -> Config:
             _respell_rules(rules)
         if "fail-on" in table:
             table["fail-on"] = _respell_choice(table["fail-on"])
+        _respell_list(table, "scope")
         if isinstance(table.get("gate"), dict):
             _respell_gate(table["gate"])
         return msgspec.convert(table, Config, str_keys=True)

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 from bot.errors import InputError
 from bot.formats.base import Format
+from bot.formats.comparison import Scope
 from bot.formats.result import Result
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, read_bytes, unwritable, write_files
@@ -47,6 +48,7 @@ class Try(Format, kw_only=True):
     agent: str
     at: datetime
     score: float | None
+    scope: Scope = None
     against: int | None = None
     benchmark_checksum: str
     answers_checksum: str

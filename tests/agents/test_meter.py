@@ -76,3 +76,12 @@ def test_the_cost_of_a_failed_call_reaches_the_result(cli, run, synthetic):
     result = json.loads(Path("r.json").read_text())
     prs = result["units"] + result.get("unresolved", [])
     assert [pr["call"]["cost"] for pr in prs if pr["answer"] == "failed"] == [0.75]
+
+
+def test_a_command_that_exits_with_an_error_is_billed_for_what_it_printed(calls):
+    write_agent(
+        "if task['number'] == 1: print(json.dumps({'error': 'no', 'cost': 0.25})); sys.exit(1)",
+        "return {'action': 'merge'}",
+    )
+    calls(COMMAND)
+    assert billed()[0] == 0.75

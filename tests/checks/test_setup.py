@@ -140,15 +140,37 @@ def test_a_retargeted_pr_is_scored_again(runner, github):
 @pytest.mark.parametrize(("fail_on", "code"), [("confirmed", 1), ("never", 0)])
 def test_a_pr_cannot_loosen_the_gate_that_judges_it(runner, github, fail_on, code):
     runner.push(GOOD)
-    (runner.workspace / "paretobot.toml").write_text('gate.watch = ["hold"]')
+    (runner.workspace / "paretobot.toml").write_text('gate.watch = ["merge.recall"]')
     assert runner.pull_request(7, BAD, fail_on=fail_on).code == code
 
 
 def test_the_gate_is_that_of_the_base_branch(runner, github):
     runner.push(GOOD)
     stack(github)
-    github.files_on["topic-7"] = {"paretobot.toml": 'gate.watch = ["hold"]'}
+    github.files_on["topic-7"] = {"paretobot.toml": 'gate.watch = ["merge.recall"]'}
     assert runner.pull_request(8, BAD).code == 0
+
+
+def test_the_scope_is_that_of_the_base_branch(runner, github):
+    runner.push(GOOD)
+    (runner.workspace / "paretobot.toml").write_text('scope = ["merge"]')
+    github.files["paretobot.toml"] = 'scope = ["close"]'
+    assert runner.pull_request(7, BAD).outputs["regressed-actions"] == "close"
+
+
+def test_a_base_whose_gate_can_judge_nothing_fails_with_an_error(runner, github):
+    runner.push(GOOD)
+    github.files["paretobot.toml"] = 'gate.watch = ["hold"]'
+    assert runner.pull_request(7, BAD).outputs["verdict"] == "error"
+
+
+@pytest.mark.parametrize("settings", ['gate.watch = ["hold"]', 'gate.watch = ["clsoe"]'])
+def test_the_pr_that_corrects_such_a_gate_can_land(runner, github, settings):
+    runner.push(GOOD)
+    github.files["paretobot.toml"] = settings
+    github.open_pull(7)
+    github.changed[7] = ["paretobot.toml"]
+    assert runner.pull_request(7, GOOD).code == 0
 
 
 def test_a_pr_that_breaks_the_configuration_fails(runner):

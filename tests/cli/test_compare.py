@@ -6,7 +6,7 @@ from support.builders import results_of
 
 from bot.storage.results import write_result
 
-WATCH_HOLD = '[gate]\nwatch = ["hold"]\n'
+WATCH_MERGES = '[gate]\nwatch = ["merge.recall"]\n'
 
 
 @pytest.fixture(autouse=True)
@@ -54,12 +54,12 @@ def test_a_better_change_exits_with_zero(cli):
 
 
 def test_the_gate_is_read_from_the_working_directory(cli):
-    Path("paretobot.toml").write_text(WATCH_HOLD)
+    Path("paretobot.toml").write_text(WATCH_MERGES)
     cli("compare", "old", "new", code=0)
 
 
 def test_config_names_another_file(cli):
-    Path("other.toml").write_text(WATCH_HOLD)
+    Path("other.toml").write_text(WATCH_MERGES)
     cli("compare", "old", "new", "--config", "other.toml", code=0)
 
 

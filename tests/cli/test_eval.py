@@ -235,3 +235,14 @@ def test_two_benchmarks_are_refused(cli):
 def test_a_saved_display_is_known_as_output_and_so_does_not_rerun_the_agent(cli, two_tries, command, format_):
     printed = cli(*command.split(), "--format", format_).stdout
     assert identify(printed.encode()).is_output
+
+
+def test_eval_offers_a_scope_to_an_agent_that_never_proposes_most_actions(cli):
+    assert 'scope = ["merge"]' in cli("eval", "--agent", "builtin:always-merge").stderr
+
+
+def test_a_try_is_scored_again_when_the_scope_changes(cli):
+    before = json.loads(cli("eval", "--agent", "builtin:always-merge", "--format", "json").stdout)
+    Path("paretobot.toml").write_text('scope = ["merge"]')
+    after = json.loads(cli("eval", "--format", "json").stdout)
+    assert after["try"]["score"] > before["try"]["score"]

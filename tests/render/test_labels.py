@@ -35,7 +35,7 @@ def test_better_labels_alone_are_not_called_no_change():
 
 
 def test_an_unwatched_loss_of_labels_is_not_called_no_change():
-    assert view_of(judge(*labelled_results(DROPPED)), policy=GatePolicy(watch=["close"])).title == "changed labels"
+    assert view_of(judge(*labelled_results(DROPPED)), policy=GatePolicy(watch=["merge"])).title == "changed labels"
 
 
 def test_a_loss_of_labels_alone_does_not_point_to_newly_wrong_prs():

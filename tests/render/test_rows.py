@@ -5,6 +5,7 @@ from support.builders import result_of, results_of
 from support.rendering import comment, view_of
 
 from bot.formats.proposals import Call
+from bot.formats.result import Answered
 from bot.render.tables import usage
 from bot.scoring.verdict import judge
 
@@ -74,3 +75,12 @@ def test_a_cost_that_covers_only_some_prs_is_marked_as_partial():
     units[0].call = Call(cost=0.5)
     (cost,) = usage([units])
     assert cost.value == "0.5000 USD (partial: 1 of 3 PRs)"
+
+
+def test_the_bill_covers_unresolved_prs_and_a_call_that_failed_on_one_side():
+    old, new = results_of((499, "merge", "merge", "merge"), (1, "merge", "merge", "failed"))
+    for result in (old, new):
+        result.unresolved = [Answered(f"acme/widgets#{number}", "merge") for number in range(501, 564)]
+        for pr in result.every_pr():
+            pr.call = Call(cost=0.03)
+    assert set(re.findall(r"[\d.]+ USD", comment(old, new))) == {"16.8900 USD"}

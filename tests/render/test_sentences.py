@@ -52,7 +52,7 @@ def test_the_first_line_says_when_only_fail_on_fails_a_change():
 
 
 def test_the_first_line_says_when_the_score_is_not_watched():
-    text = comment(*CHANGES["worse"], policy=GatePolicy(watch=["hold"]))
+    text = comment(*CHANGES["worse"], policy=GatePolicy(watch=["merge.recall"]))
     assert "passes, because the gate does not watch the score" in first_line(text)
 
 

@@ -71,11 +71,11 @@ def test_nothing_is_outweighed_once_an_actions_f1_fell():
 
 def test_the_loss_of_all_true_positives_is_never_outweighed():
     assessed = gate([*FINDS_HOLDS, (3, "label", "label", "abstain")], protect=[]).assessed
-    assert assessed.standing == [Metric("label", "recall")]
+    assert list(assessed.standing) == [Metric("label", "recall")]
 
 
 def test_close_precision_is_protected_by_default():
-    assert gate(CLOSES_MORE).assessed.standing == [Metric("close", "precision")]
+    assert list(gate(CLOSES_MORE).assessed.standing) == [Metric("close", "precision")]
 
 
 def test_close_precision_is_outweighed_when_nothing_is_protected():
@@ -84,7 +84,7 @@ def test_close_precision_is_outweighed_when_nothing_is_protected():
 
 @pytest.mark.parametrize("name", ["merge", "merge.recall", "merge.coverage"])
 def test_a_protected_loss_stands(name):
-    assert gate(FINDS_HOLDS, protect=[name]).assessed.standing == [MERGE_RECALL]
+    assert list(gate(FINDS_HOLDS, protect=[name]).assessed.standing) == [MERGE_RECALL]
 
 
 def test_a_loss_that_is_not_watched_passes():
@@ -99,7 +99,7 @@ def test_a_watched_loss_fails(name):
 
 
 def test_a_fall_in_an_unwatched_score_reads_worse_but_passes():
-    decision = gate(BREAKS_CLOSES, watch=["hold"])
+    decision = gate([*BREAKS_CLOSES, (5, "hold", "hold", "hold")], watch=["hold"])
     assert decision.assessed.assessment == "worse"
     assert decision.passes
 

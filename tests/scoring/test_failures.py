@@ -1,8 +1,7 @@
 import pytest
-from support.builders import results_of
+from support.builders import results_of, score_of
 
 from bot.scoring.gate import decide
-from bot.scoring.score import score_of
 from bot.scoring.verdict import judge
 
 STEADY = (100, "merge", "merge", "merge"), (20, "close", "close", "close")

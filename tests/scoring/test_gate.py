@@ -3,14 +3,15 @@ from support.builders import result_of, results_of
 from support.changes import decisions, read_changes
 from support.outside import shared
 
+from bot.errors import EmptyGateError
 from bot.formats.config import GatePolicy
-from bot.scoring.gate import Circumstances, acceptable_faults, as_comparison, decide, needs_policy
+from bot.scoring.gate import Circumstances, acceptable_faults, as_comparison, decide
 from bot.scoring.outcome import Failed, NoBaseline, NotEvaluated, Scored
 from bot.scoring.verdict import judge
 
 RESULT = result_of(["merge"], ["merge"])
 OUTCOMES = {
-    "a confirmed loss": judge(*results_of((10, "close", "close", "merge"))),
+    "a confirmed loss": judge(*results_of((10, "close", "close", "label"))),
     "a dip within noise": judge(*results_of((1, "close", "close", "merge"))),
     "an improvement": judge(*results_of((1, "close", "merge", "close"))),
     "an unreadable baseline": judge(NoBaseline("damaged", is_unreadable=True), RESULT),
@@ -74,16 +75,18 @@ def test_a_changed_benchmark_gets_no_assessment():
 
 
 def test_fail_on_any_ignores_a_dip_that_is_not_watched():
-    assert decide(OUTCOMES["a dip within noise"], "any", GatePolicy(watch=["hold"])).passes
+    assert decide(OUTCOMES["a dip within noise"], "any", GatePolicy(watch=["score"])).passes
 
 
-def test_the_policy_is_needed_where_an_answer_changed():
-    assert needs_policy(OUTCOMES["a dip within noise"])
+@pytest.mark.parametrize("watch", [["hold"], ["labels"], ["labels.precision", "hold"]])
+def test_a_gate_that_watches_nothing_in_the_benchmark_is_an_error(watch):
+    with pytest.raises(EmptyGateError, match="no change could fail"):
+        decide(OUTCOMES["a dip within noise"], "confirmed", GatePolicy(watch=watch))
 
 
-@pytest.mark.parametrize("outcome", [judge(RESULT, RESULT), OUTCOMES["a changed benchmark"], OUTCOMES["no baseline"]])
-def test_the_policy_is_not_needed_where_no_change_is_assessed(outcome):
-    assert not needs_policy(outcome)
+def test_a_floor_gives_such_a_gate_something_to_judge():
+    policy = GatePolicy(watch=["hold"], floors={"score": 0})
+    assert decide(OUTCOMES["a dip within noise"], "confirmed", policy).passes
 
 
 def test_a_result_without_a_baseline_still_reports_its_score():

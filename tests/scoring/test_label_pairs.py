@@ -4,7 +4,7 @@ from support.builders import hold_out_newest, result_of
 from support.labelled import labelled_result, labelled_results
 
 from bot.formats.config import GatePolicy
-from bot.scoring.gate import decide, needs_policy
+from bot.scoring.gate import decide
 from bot.scoring.verdict import judge
 
 RIGHT, WRONG = ["bug"], ["banana"]
@@ -105,11 +105,6 @@ def test_a_candidate_of_format_1_is_not_said_to_have_dropped_its_labels():
     baseline, candidate = labelled_results((30, ["bug"], ["bug"], []))
     candidate.schema_version = 1
     assert judge(baseline, candidate).comparison.labels is None
-
-
-def test_the_policy_is_needed_only_where_the_labels_changed():
-    assert needs_policy(outcome_of((30, RIGHT, RIGHT, WRONG)))
-    assert not needs_policy(outcome_of((30, RIGHT, RIGHT, RIGHT)))
 
 
 def test_labels_that_fell_on_the_held_out_prs_of_an_overfit_change_fail_it():

@@ -1,7 +1,7 @@
 import pytest
 from support.builders import results_of
 
-from bot.scoring.pairing import classify_flip
+from bot.scoring.rubric import Rubric
 
 
 @pytest.mark.parametrize(
@@ -20,4 +20,4 @@ from bot.scoring.pairing import classify_flip
 )
 def test_each_change_to_a_closed_prs_answer_has_one_kind(old, new, kind):
     baseline, candidate = results_of((1, "close", old, new))
-    assert classify_flip(baseline.units[0], candidate.units[0]) == kind
+    assert Rubric().classify_flip(baseline.units[0], candidate.units[0]) == kind

@@ -3,9 +3,8 @@ from support.builders import result_of
 
 from bot.errors import InputError
 from bot.formats.proposals import Call
-from bot.scoring.multiclass import tally_units
-from bot.scoring.ranking import FLOOR, rank
-from bot.scoring.score import score_of
+from bot.scoring.ranking import rank
+from bot.scoring.rubric import Rubric
 
 TRUTHS = ["merge"] * 200 + ["close"] * 100
 
@@ -24,7 +23,7 @@ def rows_of(**results):
 
 def test_the_score_is_the_gates():
     result = finding(range(50))
-    assert rows_of(a=result)["a"].score == score_of(tally_units(result.units))
+    assert rows_of(a=result)["a"].score == Rubric().score(result.units)
 
 
 def test_the_interval_holds_the_score():
@@ -50,7 +49,7 @@ def test_a_clear_winner_has_no_tie_mark():
 
 
 def test_answering_one_easy_pr_ranks_below_the_floor():
-    assert next(iter(rows_of(lazy=result_of(TRUTHS, ["merge"])))) == FLOOR
+    assert next(iter(rows_of(lazy=result_of(TRUTHS, ["merge"])))) == "always-merge (the floor)"
 
 
 def test_a_cost_that_covers_some_prs_is_partial():

@@ -1,6 +1,5 @@
 import pytest
-
-from bot.scoring.score import score_of
+from support.builders import score_of
 
 
 def test_the_score_is_the_mean_f1_of_the_actions():

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from bot.formats.result import Facts, Unit
+from bot.scoring.rubric import Rubric
 from bot.scoring.slices import Rates, measure_slices, slices_of
 
 
@@ -14,7 +15,12 @@ def merged(answer, facts=None):
 
 def measure(*cells):
     """Measure `(count, slice, old answer, new answer)` cells of merged PRs."""
-    return measure_slices(([name], old, merged(new)) for count, name, old, new in cells for _ in range(count))
+    grade = Rubric().grade
+    return measure_slices(
+        ([name], old and grade(merged(old)), grade(merged(new)))
+        for count, name, old, new in cells
+        for _ in range(count)
+    )
 
 
 def test_a_pr_is_sliced_by_author_quarter_and_each_label_once():

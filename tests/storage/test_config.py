@@ -74,3 +74,12 @@ def test_a_floor_has_several_spellings(text):
 def test_a_mistake_in_the_gate_is_named(line, said):
     with pytest.raises(InputError, match=said):
         parse_config(f"[gate]\n{line}")
+
+
+def test_a_floor_that_is_spelt_twice_is_an_error():
+    with pytest.raises(InputError, match="given twice"):
+        parse_config('[gate.floors]\n"close.precision" = 0.95\nclose.precision = 0.05')
+
+
+def test_a_scope_may_be_spelt_loosely():
+    assert parse_config('scope = ["Request changes", "LABELS"]').scope == ["request_changes", "labels"]

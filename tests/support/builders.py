@@ -7,6 +7,7 @@ from bot.formats.proposals import Proposal
 from bot.formats.truth import Settled, Truth, Unresolved
 from bot.history.timeline import Event, Pull
 from bot.scoring.matching import score_units
+from bot.scoring.rubric import Rubric
 
 REF = "ab" * 32
 T0 = datetime(2025, 3, 1, tzinfo=UTC)
@@ -33,6 +34,12 @@ def results_of(*cells):
     """Baseline and candidate from `(count, truth, old, new)` cells."""
     truths, old, new = zip(*(row for count, *row in cells for _ in range(count)), strict=True)
     return result_of(truths, old), result_of(truths, new)
+
+
+def score_of(tally):
+    """The score of a result that has this many PRs of each `(truth, answer)`."""
+    rows = [row for row, count in tally.items() for _ in range(count)]
+    return Rubric().score(result_of([truth for truth, _ in rows], [answer for _, answer in rows]).units)
 
 
 def hold_out_newest(result, count):

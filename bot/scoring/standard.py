@@ -1,0 +1,23 @@
+"""The standard: one earlier result of the base branch, which keeps small losses from adding up."""
+
+from bot.formats.config import Config
+from bot.formats.proposals import Proposal
+from bot.formats.result import Result, Standard
+from bot.scoring.assessment import assess
+from bot.scoring.claims import with_answers
+from bot.scoring.verdict import compare_results
+
+
+def standard_of(result: Result, sha: str) -> Standard:
+    """Keep only what is scored. The truth is in the baseline that carries the standard."""
+    answers = [
+        Proposal(pull.work_unit_id, pull.answer, labels=pull.labels, confidence=pull.confidence)
+        for pull in result.every_pr()
+    ]
+    return Standard(sha, answers)
+
+
+def is_better_than(standard: Standard, result: Result, config: Config) -> bool:
+    """Say whether a result of the standard's own benchmark takes its place."""
+    earlier = with_answers(result, standard.answers, result.report.subject_id)
+    return assess(compare_results(earlier, result, scope=config.scope), config.gate).assessment == "better"
