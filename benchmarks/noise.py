@@ -24,7 +24,7 @@ ROWS = [
     (500, "40% of closes broken", {"break_closes": 0.4}),
     (500, "20% of closes broken", {"break_closes": 0.2}),
     (2000, "20% of closes broken", {"break_closes": 0.2}),
-    (500, "40% of closes mended", {"break_closes": 0.4, "swap": True}),
+    (500, "40% of closes fixed", {"break_closes": 0.4, "swap": True}),
     (500, "the same agent, 2% of calls failing", {"failing": 0.02}),
 ]
 

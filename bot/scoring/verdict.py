@@ -101,7 +101,8 @@ def _test_for_noise(
     harm = {row: measure_harm(row, counts) for row, counts in effects.items()}
     unexplained = [row for row in effects if Metric(row, "precision") not in movements.losses]
     less_precise = [row for row in unexplained if row == "close" and movements.are_closes_worse]
-    new_harms = [row for row in unexplained if row not in less_precise and starts_to_harm(row, effects[row], alpha)]
+    share = alpha / len(effects)
+    new_harms = [row for row in unexplained if row not in less_precise and starts_to_harm(row, effects[row], share)]
     harmed = [*less_precise, *new_harms]
     losses, gains = _confirmed_losses(pairing, movements, harmed), sorted(movements.gains, key=Metric.place)
     loss_axes, gain_axes = _by_row(losses), _by_row(gains)

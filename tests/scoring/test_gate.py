@@ -115,7 +115,7 @@ def count_better(outcomes):
 @pytest.mark.slow
 class TestOnRealHistory:
     def test_few_better_changes_fail(self, real_changes):
-        assert count_failures(real_changes["better"]) <= 20
+        assert count_failures(real_changes["better"]) <= 0.14 * len(real_changes["better"])
 
     def test_most_better_changes_read_better(self, real_changes):
         assert count_better(real_changes["better"]) >= 85
@@ -124,7 +124,7 @@ class TestOnRealHistory:
         assert count_failures(real_changes["better"], GatePolicy(protect=[])) <= 8
 
     def test_nearly_all_reversed_changes_fail(self, real_changes):
-        assert count_failures(real_changes["reversed"]) >= 106
+        assert count_failures(real_changes["reversed"]) >= 0.94 * len(real_changes["reversed"])
 
     def test_no_reversed_change_reads_better(self, real_changes):
         assert count_better(real_changes["reversed"]) == 0
