@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from bot.action.events import Check
 from bot.action.outputs import store
-from bot.action.reuse import stored_answers
+from bot.action.reuse import answers_for_new_base, stored_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate
 from bot.action.scoring import check_inputs, score_commit, without_failures
@@ -43,6 +43,8 @@ def _submit(run: ActionRun, job: Check) -> Submission:
     """
     inputs, target = run.inputs, job.target
     check_inputs(inputs)
+    if job.is_outdated:
+        return answers_for_new_base(run, job)
     is_rerun = run.settings.attempt > 1
     prefers_stored = bool(inputs.agent) if is_rerun else job.is_edit
     if prefers_stored and (stored := stored_answers(run, job)):
