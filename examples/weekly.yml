@@ -1,5 +1,6 @@
-# Renews the baseline before its artifact expires. The schedule has a file of its own because GitHub
-# disables a whole file that has one, in a public repository that has been idle for 60 days.
+# Renews the baseline before its artifact expires, and fails if the agent has got worse with no change to it.
+# The schedule has a file of its own because GitHub disables a whole file that has one, in a public
+# repository that has been idle for 60 days.
 name: paretobot weekly
 
 on:

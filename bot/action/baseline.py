@@ -4,45 +4,43 @@ from pathlib import Path
 
 from bot.action.outputs import set_verdict_outputs, store
 from bot.action.run import ActionRun
-from bot.action.runner import add_summary, log
-from bot.action.scoring import score_commit, without_failures
-from bot.checks.baseline import MAX_RISE_IN_SILENCE
+from bot.action.runner import add_summary, annotate, log
+from bot.action.scoring import Earlier, score_commit, without_failures
+from bot.action.standard import Succession, succeed
+from bot.checks.baseline import MAX_RISE_IN_SILENCE, Baseline
 from bot.errors import AgentError, ParetobotError
-from bot.formats.result import Answered, Result
+from bot.formats.result import Result
 from bot.formats.run import BASELINE_PREFIX
 from bot.masking import mask
 from bot.render.context import RenderContext
+from bot.render.fall import describe_fall, present_fall
 from bot.render.markdown import render_comment
 from bot.render.present import present
 from bot.render.report import render_report
-from bot.render.view import View
-from bot.scoring.outcome import Failed, Outcome, Scored
+from bot.scoring.outcome import Failed, NoBaseline, Outcome, Scored
 from bot.scoring.scorable import silent_share
+from bot.storage.config import read_config
 
 
-def _announce(run: ActionRun, outcome: Outcome, agent_id: str) -> View:
-    context = RenderContext(agent=agent_id, server_url=run.settings.server_url, head_sha=run.settings.sha)
-    view = present(outcome, None, context)
-    add_summary(render_comment(view))
-    set_verdict_outputs(outcome)
-    return view
+def _context(run: ActionRun, agent_id: str) -> RenderContext:
+    return RenderContext(agent=agent_id, server_url=run.settings.server_url, head_sha=run.settings.sha)
 
 
-def _previous_result(run: ActionRun, agent_id: str) -> Result | None:
+def _previous(run: ActionRun, agent_id: str) -> Baseline:
     """Return the baseline that this one replaces. A `baseline` file need not exist before the first one is made."""
-    if not run.inputs.github_token or (run.inputs.baseline and not Path(run.inputs.baseline).exists()):
-        return None
-    found = run.find_baseline(agent_id, run.settings.branch, run.settings.sha).found
-    return found if isinstance(found, Result) else None
+    if run.inputs.baseline and not Path(run.inputs.baseline).exists():
+        return Baseline(NoBaseline("The baseline file does not exist yet."))
+    if not run.inputs.baseline and not run.inputs.github_token:
+        return Baseline(NoBaseline("There is no token to read it with. Set github-token.", is_unreadable=True))
+    return run.find_baseline(agent_id, run.settings.branch, run.settings.sha)
 
 
-def _check_agent_finished(run: ActionRun, result: Result) -> None:
+def _check_agent_finished(run: ActionRun, result: Result, previous: Result | NoBaseline) -> None:
     """Refuse the answers of an agent that died. Against them, any change would read as better."""
-    silent = silent_share(result)
-    if silent <= MAX_RISE_IN_SILENCE or run.settings.event == "workflow_dispatch":
+    if isinstance(previous, NoBaseline) or run.settings.event == "workflow_dispatch":
         return
-    previous = _previous_result(run, result.report.subject_id)
-    if previous and silent - silent_share(previous) > MAX_RISE_IN_SILENCE:
+    silent = silent_share(result)
+    if silent - silent_share(previous) > MAX_RISE_IN_SILENCE:
         raise AgentError(
             f"No baseline was made: {silent:.0%} of the PRs have no entry, against {silent_share(previous):.0%} in the "
             "last baseline, so the agent probably died. If it skips them on purpose, have it answer `abstain`, or run "
@@ -51,30 +49,49 @@ def _check_agent_finished(run: ActionRun, result: Result) -> None:
 
 
 def _score(run: ActionRun) -> Result:
-    def earlier_answers() -> list[Answered]:
+    def earlier_answers() -> Earlier:
         """A push reuses an unchanged agent's answers. Other runs ask afresh, and so see a model's drift."""
-        previous = _previous_result(run, run.agent_id) if run.settings.event == "push" else None
-        return without_failures(previous.every_pr()) if previous else []
+        previous = _previous(run, run.agent_id)
+        return Earlier([] if run.settings.asks_afresh else without_failures(previous.answers), previous.epoch)
 
     if run.inputs.proposals and run.inputs.agent_status in ("failure", "cancelled"):
         raise AgentError(
             f"No baseline was made: the agent's step or job ended in `{run.inputs.agent_status}`. Check its log, and "
             "run it again. If an unrelated step failed, set the agent-status input to the agent's own outcome."
         )
-    result = score_commit(run, earlier_answers)
-    _check_agent_finished(run, result)
-    return result
+    return score_commit(run, earlier_answers)
 
 
-def make_baseline(run: ActionRun) -> None:
-    settings = run.settings
-    try:
-        result = _score(run)
-    except ParetobotError as error:
-        _announce(run, Failed(mask(str(error))), run.agent_id)
-        raise
-    outcome = Scored(result, is_baseline=True)
-    view = _announce(run, outcome, result.report.subject_id)
+def _deliver(run: ActionRun, scored: Scored, succession: Succession) -> bool:
+    settings, result, fall = run.settings, scored.candidate, succession.fall
+    context = _context(run, result.report.subject_id)
+    fails = fall is not None and settings.event == "schedule" and run.inputs.fail_on != "never"
+    outcome: Outcome = fall.outcome if fall else scored
+    view = present_fall(fall.outcome, fall.decision, context, fails=fails) if fall else present(scored, None, context)
+    add_summary(render_comment(view))
+    set_verdict_outputs(outcome, fall.decision if fall else None)
+    if fall:
+        annotate("error" if fails else "warning", describe_fall(fall.outcome, view))
+
+    submission = run.submission(result, settings.branch, "")
+    submission.record.epoch, submission.record.failed_run = succession.epoch, fails
     pages = {"report.html": render_report(view, outcome, settings.server_url)}
-    store(settings, BASELINE_PREFIX, run.submission(result, settings.branch, ""), pages)
+    store(settings, BASELINE_PREFIX, submission, pages, succession.standard)
     log(f"Scored {len(result.units):,} PRs as the baseline of {settings.sha[:7]}.")
+    return not fails
+
+
+def make_baseline(run: ActionRun) -> bool:
+    """Return whether the run passes. A scheduled run that is worse than the last baseline does not, but is stored."""
+    try:
+        config = read_config(None)
+        result = _score(run)
+        previous = _previous(run, result.report.subject_id)
+        _check_agent_finished(run, result, previous.found)
+        succession = succeed(run, previous, result, config)
+    except ParetobotError as error:
+        failed = Failed(mask(str(error)))
+        add_summary(render_comment(present(failed, None, _context(run, run.agent_id))))
+        set_verdict_outputs(failed)
+        raise
+    return _deliver(run, Scored(result, is_baseline=True, scope=config.scope), succession)

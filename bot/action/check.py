@@ -6,16 +6,15 @@ from msgspec.structs import replace
 
 from bot.action.events import Check
 from bot.action.outputs import store
-from bot.action.reuse import answers_for_new_base, stored_answers
+from bot.action.reuse import answers_for_new_base, refuse_void_proposals, stored_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate
-from bot.action.scoring import check_inputs, score_commit, without_failures
+from bot.action.scoring import Earlier, check_inputs, score_commit, without_failures
 from bot.checks.baseline import Baseline
 from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review
 from bot.checks.stored import Submission
 from bot.errors import ForbiddenError, GitHubError, MissingKeyError, MissingProposalsError, ParetobotError
-from bot.formats.result import Answered
 from bot.formats.run import CANDIDATE_PREFIX, Unscored
 from bot.masking import mask
 from bot.render.markdown import UserTemplate
@@ -50,10 +49,10 @@ def _submit(run: ActionRun, job: Check) -> Submission:
     if prefers_stored and (stored := stored_answers(run, job)):
         return stored
 
-    def earlier_answers() -> list[Answered]:
+    def earlier_answers() -> Earlier:
         """Without a key, a call that failed in the baseline cannot be made again, so its failure is reused too."""
-        answers = run.baseline_answers(target.base_branch, target.base_sha)
-        return without_failures(answers) if job.has_secrets else answers
+        baseline = run.find_baseline(run.agent_id, target.base_branch, target.base_sha)
+        return Earlier(without_failures(baseline.answers) if job.has_secrets else baseline.answers, baseline.epoch)
 
     try:
         result = score_commit(run, earlier_answers)
@@ -62,9 +61,12 @@ def _submit(run: ActionRun, job: Check) -> Submission:
             return stored
         if job.is_edit:
             raise MissingProposalsError(
-                "This commit has no stored answers, and the agent does not run for an edit. Choose Re-run all jobs."
+                "This commit has no stored answers that still hold, and the agent does not run for an edit. "
+                "Choose Re-run all jobs."
             ) from error
         raise
+    if is_rerun and inputs.proposals:
+        refuse_void_proposals(run, job, result)
     return run.submission(result, target.base_branch, target.base_sha)
 
 
@@ -88,6 +90,7 @@ def _review_scored(run: ActionRun, job: Check, submission: Submission) -> Render
     inputs = run.inputs
     target = replace(job.target, base_sha=submission.record.base_sha)
     baseline = run.find_baseline(submission.record.agent_id, target.base_branch, target.base_sha)
+    submission.record.epoch = baseline.epoch
     read_config(None)  # A broken paretobot.toml must not land, as it would then break every other PR's check.
     reviewed = review(run.repo, submission, target, _review_options(run, baseline))
     template = UserTemplate(inputs.template, read_text(Path(inputs.template))) if inputs.template else None

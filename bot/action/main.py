@@ -17,8 +17,7 @@ def run_action(settings: Settings) -> int:
     with chdir(settings.workspace):
         job = plan(settings, run.repo)
         if isinstance(job, MakeBaseline):
-            make_baseline(run)
-            return 0
+            return 0 if make_baseline(run) else 1
         if isinstance(job, Check):
             return 0 if check_commit(run, job) else 1
         if isinstance(job, Relay):

@@ -13,18 +13,19 @@ from bot.action.runner import annotate, command, set_outputs
 from bot.action.settings import Settings
 from bot.checks.stored import Submission
 from bot.errors import GitHubError, InputError, NameTakenError
+from bot.formats.result import Standard
 from bot.formats.run import BASELINE_PREFIX, RunRecord, name_in_attempt
 from bot.github.artifacts import ArtifactService
 from bot.scoring.gate import Decision
 from bot.scoring.outcome import Compared, Outcome, result_of
-from bot.storage.bundle import RECORD_FILE, RESULT_FILE, pack
+from bot.storage.bundle import RECORD_FILE, RESULT_FILE, STANDARD_FILE, pack
 from bot.storage.codec import decode
 from bot.storage.disk import read_bytes, write_files
 from bot.storage.overwrite import check_output
 from bot.storage.results import encode_result
 
 OUT_FOLDER: Final = Path("paretobot-out")
-_FILES: Final = (RECORD_FILE, RESULT_FILE, "comment.md", "report.html")
+_FILES: Final = (RECORD_FILE, RESULT_FILE, STANDARD_FILE, "comment.md", "report.html")
 
 
 def _holds_a_run(folder: Path) -> bool:
@@ -92,7 +93,9 @@ def _upload_in_attempt(settings: Settings, name: str, folder: Path, files: Mappi
         annotate("notice", f"No artifact service here: upload {folder.as_posix()} as {name}, as docs/action.md shows.")
 
 
-def store(settings: Settings, prefix: str, submission: Submission, pages: Mapping[str, str]) -> None:
+def store(
+    settings: Settings, prefix: str, submission: Submission, pages: Mapping[str, str], standard: Standard | None = None
+) -> None:
     """Write the run's files to the workspace, and upload them where the runner allows it.
 
     A baseline exists only as its artifact, so its upload must succeed. A pull request's verdict stands without one.
@@ -103,11 +106,13 @@ def store(settings: Settings, prefix: str, submission: Submission, pages: Mappin
     }
     if submission.result:
         files[RESULT_FILE] = b"".join(encode_result(submission.result))
+    if standard:
+        files[STANDARD_FILE] = msgspec.json.encode(standard)
     folder, name = OUT_FOLDER / submission.slug, prefix + submission.slug
     check_out_folder(submission.slug)
     write_files({folder / file: [data] for file, data in files.items()})
     for old in folder.iterdir():
-        if old.name in (RESULT_FILE, "report.html") and old.name not in files:
+        if old.name in (RESULT_FILE, STANDARD_FILE, "report.html") and old.name not in files:
             old.unlink()
     _hand_over([OUT_FOLDER, folder, *(folder / file for file in files)], settings.workspace)
     result_path = (folder / RESULT_FILE).as_posix() if submission.result else ""

@@ -22,7 +22,6 @@ from bot.storage.codec import decode
 _PREFIX: Final = "paretobot-answers-"
 _FILE: Final = "answers.json"
 _MOST_RUNS_TRIED: Final = 5
-_EVENTS_THAT_ASK_AFRESH: Final = ("schedule", "workflow_dispatch")
 
 
 class _LazyAnswers(dict[str, Proposal]):
@@ -49,7 +48,7 @@ def _is_trusted(run: ActionRun, other: Run, branch: str) -> bool:
 
 def _newest_artifact(run: ActionRun, name: str, branch: str) -> Artifact | None:
     """The newest is enough, as each artifact also holds the answers that its run took up."""
-    is_afresh = run.settings.event in _EVENTS_THAT_ASK_AFRESH
+    is_afresh = run.settings.asks_afresh
     if is_afresh and run.settings.attempt == 1:
         return None
     by_run: dict[int, Artifact] = {}
@@ -92,13 +91,16 @@ def _keep(run: ActionRun, name: str, answers: Mapping[str, Proposal]) -> None:
 
 
 @contextmanager
-def paid_answers(run: ActionRun) -> Iterator[dict[str, Proposal]]:
-    """Yield the answers for `RunOptions.paid`, and upload them if the block fails or is cancelled with new ones."""
+def paid_answers(run: ActionRun, epoch: int) -> Iterator[dict[str, Proposal]]:
+    """Yield the answers for `RunOptions.paid`, and upload them if the block fails or is cancelled with new ones.
+
+    The baseline's `epoch` is part of the artifact's name, so that answers which were voided are never found.
+    """
     pull = run.settings.payload.pull_request
     if pull and pull.is_fork:  # No run would trust a fork's answers.
         yield {}
         return
-    name = _PREFIX + slug(run.agent_id)
+    name = _PREFIX + slug(run.agent_id) + (f".since-{epoch}" if epoch else "")
     answers = _LazyAnswers(partial(_fetch, run, name, pull.head.ref if pull else run.settings.branch))
     try:
         yield answers

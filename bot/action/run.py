@@ -14,7 +14,7 @@ from bot.checks.stored import Submission
 from bot.checks.target import Target
 from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID
-from bot.formats.result import Answered, Result
+from bot.formats.result import Result
 from bot.formats.run import RunRecord, slug
 from bot.github.client import Client
 from bot.github.comments import CommentThread
@@ -54,16 +54,12 @@ class ActionRun:
         from_file = self.baseline_from_file()
         return from_file or find_baseline(self.repo, slug(agent_id), branch, sha, self.settings.workflow_file)
 
-    def baseline_answers(self, branch: str, sha: str) -> list[Answered]:
-        """Return the baseline's answers, which spare an unchanged agent its calls."""
-        found = self.find_baseline(self.agent_id, branch, sha).found
-        return found.every_pr() if isinstance(found, Result) else []
-
     def submission(self, result: Result | None, base_branch: str, base_sha: str) -> Submission:
         """Describe this run, with its result if it has one."""
         agent_id = result.report.subject_id if result else self.declared_agent_id
         benchmark = os.path.relpath(Path(self.inputs.benchmark).resolve(), self.settings.workspace)
         record = RunRecord(1, agent_id, Path(benchmark).as_posix(), base_branch, base_sha, fail_on=self.inputs.fail_on)
+        record.epoch = self.settings.run_id  # Until the baseline's is known, only a later run voids these answers.
         return Submission(slug(agent_id), record, result, self.settings.run_id, self.settings.workflow_file)
 
     def announce(self, rendered: Rendered) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from glob import glob
 from pathlib import Path
 
+from msgspec import Struct
+
 from bot.action.outputs import check_out_folder
 from bot.action.paid import paid_answers
 from bot.action.run import ActionRun
@@ -15,6 +17,13 @@ from bot.errors import InputError, MissingProposalsError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.result import Answered, Result
 from bot.formats.run import slug
+
+
+class Earlier(Struct):
+    """The baseline's answers that spare an unchanged agent its calls, and the baseline's epoch."""
+
+    answers: list[Answered] = []
+    epoch: int = 0
 
 
 def _find_proposals(patterns: str) -> list[Path]:
@@ -30,7 +39,7 @@ def _find_proposals(patterns: str) -> list[Path]:
     return paths
 
 
-def _run_agent(run: ActionRun, earlier: Callable[[], list[Answered]]) -> Result:
+def _run_agent(run: ActionRun, earlier: Callable[[], Earlier]) -> Result:
     from bot.agents.spec import AgentSpec
     from bot.benchmarking.propose import RunOptions, propose
     from bot.render.progress import no_progress
@@ -47,11 +56,11 @@ def _run_agent(run: ActionRun, earlier: Callable[[], list[Answered]]) -> Result:
         prompt=Path(inputs.prompt) if inputs.prompt else None,
         settings=tuple(line for line in inputs.settings.splitlines() if line.strip()),
     )
-    reusable = earlier() if name.kind is AgentKind.MODEL else []
+    reusable = earlier() if name.kind is AgentKind.MODEL else Earlier()
     benchmark = Path(inputs.benchmark)
-    with paid_answers(run) as paid:
+    with paid_answers(run, reusable.epoch) as paid:
         options = RunOptions(jobs=inputs.jobs, repeats=inputs.repeats, paid=paid)
-        asked = propose(benchmark, spec, options, log, no_progress, reusable)
+        asked = propose(benchmark, spec, options, log, no_progress, reusable.answers)
         log(f"The agent made {asked.calls:,} calls for {len(asked.proposals):,} tasks.")
         return evaluate_proposals(benchmark, asked.proposals, inputs.agent_id)
 
@@ -69,8 +78,8 @@ def check_inputs(inputs: Inputs) -> None:
         )
 
 
-def score_commit(run: ActionRun, earlier: Callable[[], list[Answered]]) -> Result:
-    """`earlier` fetches the baseline's answers, which spare an unchanged agent its calls."""
+def score_commit(run: ActionRun, earlier: Callable[[], Earlier]) -> Result:
+    """`earlier` is called only for a model, as it costs requests."""
     inputs = run.inputs
     check_inputs(inputs)
     if inputs.agent:

@@ -92,6 +92,11 @@ class Settings(Struct):
     def branch(self) -> str:
         return self.ref.removeprefix("refs/heads/")
 
+    @property
+    def asks_afresh(self) -> bool:
+        """Whether this is a scheduled or manual run, which does not take up the answers of an unfinished one."""
+        return self.event in ("schedule", "workflow_dispatch")
+
 
 def describe_unknown_input(name: str) -> str | None:
     """Return the message for an input that the Action does not have, or None for one that it has."""

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from bot.agents.base import CallFailed
-from bot.agents.meter import charge
+from bot.agents.meter import charge, note_model
 from bot.agents.refusals import providers_words, refusal_error
 from bot.storage.codec import DECODE_ERRORS
 
@@ -32,6 +32,7 @@ class _Choice(Struct):
 class _Reply(Struct):
     choices: list[_Choice] | None = None
     usage: Any = None
+    model: Any = None
     error: Any = None
 
 
@@ -72,6 +73,7 @@ def read_completion(body: bytes) -> str:
         reply = _Reply()
     if isinstance(reply.usage, dict):
         charge(reply.usage.get("total_tokens"), reply.usage.get("cost"))
+    note_model(reply.model)
     choice = reply.choices[0] if reply.choices else None
     if error := reply.error or (choice and choice.error):
         raise _error_inside_a_success(error)

@@ -7,14 +7,18 @@ from typing import Final
 
 from msgspec import Struct
 
+from bot.masking import mask
+
 _MAX_AMOUNT: Final = 10**9
+_MAX_MODEL_LENGTH: Final = 200
 
 
 class Meter(Struct):
-    """One figure for each reply that reported it."""
+    """One figure for each reply that reported it, and the last model that a reply named."""
 
     tokens: list[int] = []
     costs: list[float] = []
+    model: str = ""
 
 
 # Each asyncio task has its own value, and `asyncio.to_thread` hands it on, so calls that overlap are kept apart.
@@ -46,3 +50,10 @@ def charge(tokens: object, cost: object) -> None:
             meter.tokens.append(count)
         if dollars is not None:
             meter.costs.append(dollars)
+
+
+def note_model(name: object) -> None:
+    """Record the model that a reply says it came from. Anything but a plausible name is left out."""
+    if isinstance(name, str) and name.isprintable() and 0 < len(name) <= _MAX_MODEL_LENGTH:
+        for meter in _running.get():
+            meter.model = mask(name)

@@ -8,7 +8,7 @@ import msgspec
 
 from bot.agents.base import CallFailed, TaskData
 from bot.agents.loose import find_answers
-from bot.agents.meter import charge
+from bot.agents.meter import charge, note_model
 from bot.formats.base import repo_of
 from bot.formats.proposals import (
     MAX_LABEL_LENGTH,
@@ -112,6 +112,7 @@ def read_reply(data: bytes, task: TaskData) -> Proposal:
         fields = json.loads(data)
         if isinstance(fields, dict):
             charge(fields.get("tokens"), fields.get("cost"))
+            note_model(fields.get("model"))
         return _read_fields(fields, task)
     except (*DECODE_ERRORS, ValueError) as error:
         text = data.decode(errors="replace")

@@ -85,6 +85,7 @@ class _Run:
         with metering() as meter:
             proposal = await self._ask_with_retries(task)
         call = proposal.call = proposal.call or Call()
+        call.model = meter.model
         call.tokens = sum(meter.tokens) if meter.tokens else None
         call.cost = sum(meter.costs) if meter.costs else None
         return proposal

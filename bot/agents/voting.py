@@ -22,6 +22,7 @@ def _combine_calls(key: str, repeats: Sequence[Proposal]) -> Call:
         tokens=sum(tokens) if tokens else None,
         cost=sum(costs) if costs else None,
         has_unreadable_confidence=any(call.has_unreadable_confidence for call in calls),
+        model=next((call.model for call in calls if call.model), ""),
     )
 
 

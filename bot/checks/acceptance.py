@@ -6,10 +6,13 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from bot.checks.slash import SlashCommand, parse_command
 from bot.checks.target import Target, pulls_in_group
 from bot.errors import ForbiddenError, NotFoundError
 from bot.formats.comparison import Fault
+from bot.github.comments import CommentThread
 from bot.github.repository import Repository
+from bot.github.types import Comment
 
 
 class Acceptance(Struct):
@@ -30,6 +33,29 @@ class Acceptances(Protocol):
         """Say whether this comment has been obeyed already."""
 
     def record(self, number: int, head_sha: str, comment_id: int, acceptance: Acceptance) -> None: ...
+
+
+def accept_command(repo: Repository, number: int, head_sha: str, comment: Comment) -> SlashCommand | None:
+    """Return the comment's `/paretobot accept`, if a writer gave it after a run on that head had begun."""
+    command = parse_command(number, comment)
+    if command is None or command.name != "accept" or not command.argument:
+        return None
+    if not any(run.created_at and run.created_at <= command.written_at for run in repo.runs(head_sha)):
+        return None
+    return command if repo.can_write(command.login) else None
+
+
+def find_accepted_merge(repo: Repository, commits: Iterable[str]) -> int | None:
+    """Return the number of an accepted PR that one of these commits merged.
+
+    It goes by the maintainer's own comment, as the bot keeps its acceptances where a workflow cannot see them.
+    """
+    for sha in commits:
+        if pull := repo.pull_merged_as(sha):
+            comments = CommentThread(repo, pull.number).comments()
+            if any(accept_command(repo, pull.number, pull.head.sha, comment) for comment in comments):
+                return pull.number
+    return None
 
 
 def acceptances_for(repo: Repository, acceptances: Acceptances, target: Target) -> list[Acceptance]:

@@ -8,15 +8,15 @@ from typing import Final
 from msgspec import Struct
 
 from bot.errors import InputError
-from bot.formats.result import Result
-from bot.formats.run import BASELINE_PREFIX
+from bot.formats.result import Answered, Result, Standard
+from bot.formats.run import BASELINE_PREFIX, RunRecord
 from bot.github.artifacts import download
 from bot.github.repository import Repository
 from bot.github.types import Artifact, Run
 from bot.render.context import BaselineRun, PassedOver, RunOnCommit
 from bot.scoring.outcome import NoBaseline
 from bot.scoring.scorable import silent_share
-from bot.storage.bundle import unpack
+from bot.storage.bundle import unpack, unpack_standard
 
 MAX_DISTANCE: Final = 1000
 # A result in which the share of PRs without an entry rose by more than this is taken for an agent that died.
@@ -25,16 +25,33 @@ _BASELINE_EVENTS: Final = ("push", "schedule", "workflow_dispatch")
 _RUNS_TRIED_DIRECTLY: Final = 3
 _MOST_PASSED_OVER: Final = 10
 _EXPIRED: Final = "it has expired"
+VOID_ANSWERS: Final = (
+    "The base branch's agent has drifted since this commit's answers were given, so they cannot be compared with its "
+    "baseline. Choose Re-run all jobs, or push a commit."
+)
 
 
 class Baseline(Struct):
-    """`benchmark` is the path that the baseline's run scored against."""
+    """`benchmark` is the path that the baseline's run scored against.
+
+    `standard` is None where the result is its own standard. `epoch` is that of the baseline's `RunRecord`.
+    """
 
     found: Result | NoBaseline
     source: BaselineRun | None = None
     passed_over: list[PassedOver] = []
     benchmark: str | None = None
     is_from_file: bool = False
+    standard: Standard | None = None
+    epoch: int = 0
+
+    @property
+    def answers(self) -> list[Answered]:
+        return self.found.every_pr() if isinstance(self.found, Result) else []
+
+    def voids(self, record: RunRecord) -> bool:
+        """Say whether a run's answers are from before the agent drifted, and so cannot be compared with these."""
+        return record.epoch < self.epoch
 
     @property
     def is_of_the_base_itself(self) -> bool:
@@ -137,16 +154,19 @@ class _Search:
             self._pass_over(run.id, run.head_sha, _EXPIRED)
             return None
         source = BaselineRun(RunOnCommit(run.id, run.head_sha), candidate.distance, candidate.artifact.name)
+        name = f"The baseline of run {run.id}"
         try:
-            record, result = unpack(data, f"The baseline of run {run.id}")
+            record, result = unpack(data, name)
+            standard = unpack_standard(data, name)
         except InputError as error:
             return Baseline(NoBaseline(str(error), is_unreadable=True), source, self._passed_over)
         if result is None:
             return None
-        if run.conclusion in ("failure", "cancelled", "timed_out") and silent_share(result) > MAX_RISE_IN_SILENCE:
+        may_have_died = run.conclusion in ("failure", "cancelled", "timed_out") and not record.failed_run
+        if may_have_died and silent_share(result) > MAX_RISE_IN_SILENCE:
             self._pass_over(run.id, run.head_sha, "its run did not succeed, and left many PRs without an answer")
             return None
-        return Baseline(result, source, self._passed_over, record.benchmark)
+        return Baseline(result, source, self._passed_over, record.benchmark, standard=standard, epoch=record.epoch)
 
     def find(self, workflow_file: str) -> Baseline:
         tried = set()

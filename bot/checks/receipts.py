@@ -11,8 +11,8 @@ from typing import Final
 import msgspec
 from msgspec import Struct
 
-from bot.checks.acceptance import Acceptance
-from bot.checks.slash import SlashCommand, parse_command
+from bot.checks.acceptance import Acceptance, accept_command
+from bot.checks.slash import SlashCommand
 from bot.errors import ForbiddenError
 from bot.formats.comparison import Fault
 from bot.github.comments import CommentThread
@@ -59,16 +59,10 @@ class Receipts:
         return sorted(receipts, key=lambda receipt: receipt.comment_id, reverse=True)
 
     def _command_behind(self, number: int, receipt: _Receipt) -> SlashCommand | None:
-        """Return the command that the receipt names, if a writer gave it after a run on that head had begun."""
+        """Return the command that the receipt names, if it accepts that head."""
         comments = {comment.id: comment for comment in self._thread_of(number).comments()}
         comment = comments.get(receipt.comment_id)
-        command = parse_command(number, comment) if comment else None
-        if command is None or command.name != "accept" or not command.argument:
-            return None
-        runs = self._repo.runs(receipt.head_sha)
-        if not any(run.created_at and run.created_at <= command.written_at for run in runs):
-            return None
-        return command if self._repo.can_write(command.login) else None
+        return accept_command(self._repo, number, receipt.head_sha, comment) if comment else None
 
     def find(self, number: int, head_sha: str) -> Acceptance | None:
         for receipt in self._on_pull(number):

@@ -6,6 +6,7 @@ from typing import Final
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.checks.baseline import VOID_ANSWERS
 from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review, review_failure
 from bot.checks.stored import Submission, stored_results, submissions
@@ -49,7 +50,11 @@ def _review_each(repo: Repository, found: list[Submission], target: Target, opti
             review_options = options.review
             if options.follows_the_run and submission.record.fail_on:
                 review_options = replace(review_options, fail_on=submission.record.fail_on)
-            rendered.append(render_review(review(repo, submission, tested, review_options), template))
+            reviewed = review(repo, submission, tested, review_options)
+            if reviewed.baseline and reviewed.baseline.voids(submission.record):
+                record = replace(submission.record, status="error", message=VOID_ANSWERS)
+                reviewed = review(repo, replace(submission, record=record, result=None), tested, review_options)
+            rendered.append(render_review(reviewed, template))
     return rendered
 
 

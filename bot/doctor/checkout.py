@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Final
 
 from bot.action.settings import DeclaredInputs
 from bot.checks.workflows import WORKFLOWS_FOLDER, Step, Workflow, parse_workflow
@@ -9,6 +10,8 @@ from bot.doctor.findings import Finding, failure
 from bot.errors import InputError
 from bot.git import git
 from bot.storage.disk import read_text
+
+_ONLY_WEEKLY: Final = "${{ github.event_name == 'schedule' && 'confirmed' || 'never' }}"
 
 
 def origin_name() -> str:
@@ -64,9 +67,10 @@ def scoring_steps(workflows: list[Workflow]) -> list[Step]:
 
 
 def leaves_gate_to_app(step: Step) -> bool:
-    """Whether the step neither fails nor comments, as `init --bot` writes it."""
+    """Whether the step neither fails nor comments on a PR, as `init --bot` writes it."""
     inputs = inputs_of(step)
-    return all(inputs.get(name, "").lower() == "never" for name in ("fail-on", "comment"))
+    fails_no_pr = inputs.get("fail-on", "").lower() in ("never", _ONLY_WEEKLY)
+    return fails_no_pr and inputs.get("comment", "").lower() == "never"
 
 
 def benchmark_of(step: Step | None) -> str:

@@ -25,6 +25,7 @@ class Call(Format):
     """What `paretobot run` records beside an answer.
 
     With `hasUnreadableConfidence`, a reply gave a confidence that was left out, such as 95 or "high".
+    `model` is the one that the reply named, which for an alias is the model behind it.
     """
 
     key: str = ""
@@ -33,6 +34,7 @@ class Call(Format):
     tokens: Annotated[int, Meta(ge=0, le=10**12)] | None = None
     cost: Annotated[float, Meta(ge=0)] | None = None
     has_unreadable_confidence: bool = False
+    model: str = ""
 
 
 class Proposal(Format):
@@ -65,6 +67,7 @@ class ShortForm(Format, kw_only=True):
     error: str | bool | None = None
     tokens: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
     cost: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
+    model: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
 
     @property
     def error_text(self) -> str:

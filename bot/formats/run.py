@@ -20,7 +20,11 @@ Unscored = Literal["error", "no_key", "no_proposals"]
 
 
 class RunRecord(Format):
-    """A run that has no result gives its `status` and `message`. `failed_run` says that this step exited non-zero."""
+    """A run that has no result gives its `status` and `message`. `failed_run` says that this step exited non-zero.
+
+    `epoch` is the id of the last run in which the base branch's agent, asked afresh, did worse or better, or else 0.
+    Answers from an earlier epoch than a baseline's are void.
+    """
 
     schema_version: Literal[1]
     agent_id: Id | None
@@ -31,6 +35,7 @@ class RunRecord(Format):
     message: str = ""
     failed_run: bool = False
     fail_on: FailOn | None = None
+    epoch: int = 0
 
 
 def name_in_attempt(artifact_name: str, attempt: int) -> str:

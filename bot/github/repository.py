@@ -77,6 +77,11 @@ class Repository:
     def open_pulls(self, **filters: str) -> Iterator[PullRequest]:
         return self.client.pages(f"{self.path}/pulls", PullRequest, None, state="open", **filters)
 
+    def pull_merged_as(self, sha: str) -> PullRequest | None:
+        """Return the PR that this commit merged. For a PR that was rebased, that is the last of its commits."""
+        pulls = self.client.pages(f"{self.path}/commits/{sha}/pulls", PullRequest)
+        return next((pull for pull in pulls if pull.merged_at and pull.merge_commit_sha == sha), None)
+
     def changed_paths(self, number: int) -> list[str] | None:
         """Return the paths that the PR touches, or None when there are too many for GitHub to list."""
         return _paths(list(self.client.pages(f"{self.path}/pulls/{number}/files", _ChangedFile)), _MAX_FILES_OF_A_PULL)

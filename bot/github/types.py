@@ -34,6 +34,8 @@ class PullRequest(Struct):
     head: Ref
     base: Ref
     state: str = "open"
+    merged_at: datetime | None = None
+    merge_commit_sha: str | None = None
 
     @property
     def is_fork(self) -> bool:

@@ -1,4 +1,7 @@
-"""An artifact's zip: `run.json`, and `result.json` where the run scored. It may come from a fork, so it is bounded."""
+"""An artifact's zip: `run.json`, `result.json` where the run scored, and for a baseline perhaps `standard.json`.
+
+It may come from a fork, so it is bounded.
+"""
 
 import zlib
 from collections.abc import Mapping
@@ -7,7 +10,7 @@ from typing import Final
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from bot.errors import InputError
-from bot.formats.result import Result
+from bot.formats.result import Result, Standard
 from bot.formats.run import RunRecord
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, check_size
@@ -15,6 +18,7 @@ from bot.storage.results import decode_result, refuse_partial
 
 RECORD_FILE: Final = "run.json"
 RESULT_FILE: Final = "result.json"
+STANDARD_FILE: Final = "standard.json"
 MAX_PACKED_BYTES: Final = 64 * MIB
 MAX_UNPACKED_BYTES: Final = 256 * MIB
 _QUICK_COMPRESSION: Final = 3
@@ -53,3 +57,11 @@ def unpack(data: bytes, source: str) -> tuple[RunRecord, Result | None]:
     result = decode_result(read_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)
     refuse_partial(result, source)
     return record, result
+
+
+def unpack_standard(data: bytes, source: str) -> Standard | None:
+    """Read the standard from a baseline that `unpack` has read. Without one, its result is its own standard."""
+    with ZipFile(BytesIO(data)) as archive:
+        if STANDARD_FILE not in archive.namelist():
+            return None
+    return decode(read_member(data, STANDARD_FILE, MAX_UNPACKED_BYTES, source), Standard, source, _FIX)

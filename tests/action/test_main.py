@@ -9,11 +9,10 @@ from support.comments import verdict_of, verdicts_on
 from support.workflows import BAD, BETTER, GOOD
 
 
-def test_a_push_stores_a_baseline_without_a_rest_call(runner, github):
+def test_a_push_stores_a_baseline(runner, github):
     step = runner.push(GOOD)
     assert step.code == 0
     assert artifact_of(github, step)["name"] == BASELINE
-    assert github.rest_calls() == []
     assert verdict_of(step.summary) == step.outputs["verdict"]
 
 

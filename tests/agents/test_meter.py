@@ -85,3 +85,17 @@ def test_a_command_that_exits_with_an_error_is_billed_for_what_it_printed(calls)
     )
     calls(COMMAND)
     assert billed()[0] == 0.75
+
+
+@pytest.mark.parametrize("agent", [COMMAND, FUNCTION])
+@pytest.mark.parametrize(("given", "kept"), [("small-02", "small-02"), (7, None), ("two\nlines", None)])
+def test_an_agents_reply_may_name_its_model(calls, agent, given, kept):
+    write_agent(f"return {{'action': 'merge', 'model': {given!r}}}")
+    calls(agent)
+    assert set(billed("model")) == {kept}
+
+
+def test_the_served_model_is_the_endpoints_word_and_not_the_models_own(calls, model):
+    model.script = lambda request: (200, completion('{"action": "merge", "model": "huge"}') | {"model": "small-02"})
+    calls("openai:small", "--repeats", "2")
+    assert set(billed("model")) == {"small-02"}

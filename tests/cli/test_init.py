@@ -27,6 +27,10 @@ def gate_job(workflow):
     return list(workflow["jobs"].values())[-1]
 
 
+def gate_inputs(workflow):
+    return next(step["with"] for step in gate_job(workflow)["steps"] if "paretobot" in step["uses"])
+
+
 def lint(*paths):
     for command in ([program("actionlint")], [program("zizmor"), "--offline"]):
         wanted = [path for path in paths if "zizmor" in command[0] or path.name != "action.yml"]
@@ -42,7 +46,7 @@ def test_what_init_writes_is_least_privileged_and_uses_real_inputs(cli, golden, 
     for job in workflow["jobs"].values():
         if "write" in job["permissions"].values():
             assert name != "bot" and not any("run" in step for step in job["steps"])
-    assert set(gate_job(workflow)["steps"][-1]["with"]) <= set(ACTION["inputs"])
+    assert set(gate_inputs(workflow)) <= set(ACTION["inputs"])
     if name in ("prompt", "own-code", "shards"):
         golden(f"examples/{name}.yml", WORKFLOW.read_text())
         golden("examples/fork-comment.yml", WORKFLOW.with_name("paretobot-comment.yml").read_text())
@@ -61,7 +65,7 @@ def test_the_action_the_examples_and_our_own_workflows_pass_the_linters(tmp_path
 def test_the_step_that_init_writes_runs(cli, synthetic, tmp_path):
     Path("my agent.py").write_text("""print('{"action": "merge"}')""")
     cli("init", "--agent", "python -S 'my agent.py'", "--benchmark", synthetic.rename("b m"), "--shards", "9")
-    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "env" in one)
+    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "--shard" in str(one))
     env = {"PATH": SEARCH_PATH, "PARETOBOT_SHARD": "2", "RUNNER_TEMP": str(tmp_path)}
     subprocess.run(["bash", "-e", "-c", step["run"]], env=env, check=True)
     assert '"shard":[2,9]' in (tmp_path / "proposals-2.jsonl").read_text()
@@ -99,7 +103,7 @@ def test_a_retargeted_pr_is_checked_again(cli):
 
 def test_the_gate_is_told_how_the_agents_job_ended(cli):
     cli("init", *SETUPS["own-code"])
-    inputs = gate_job(yaml.safe_load(WORKFLOW.read_text()))["steps"][-1]["with"]
+    inputs = gate_inputs(yaml.safe_load(WORKFLOW.read_text()))
     assert inputs["agent-status"] == "${{ needs.agent.result }}"
 
 
@@ -161,7 +165,18 @@ def test_the_code_has_the_inputs_and_outputs_of_action_yml(runner):
 @pytest.mark.parametrize(("fresh", "option"), [("yes", "--fresh"), ("", "--out")])
 def test_the_own_code_step_asks_afresh_only_when_told_to(cli, fresh, option):
     cli("init", *SETUPS["own-code"])
-    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "env" in one)
+    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "--shard" in str(one))
     script = f'paretobot() {{ echo "$@"; }}\n{step["run"]}'
     words = subprocess.check_output(["bash", "-c", script], env={"PARETOBOT_FRESH": fresh}, text=True).split()
     assert [word for word in words if word.startswith("--")][-1] == option
+
+
+def test_the_own_code_cache_is_keyed_by_the_epoch_that_a_fresh_baseline_saves(cli):
+    cli("init", *SETUPS["own-code"])
+    jobs = yaml.safe_load(WORKFLOW.read_text())["jobs"]
+    named = {step.get("id"): step for step in jobs["agent"]["steps"]}
+    saved, sought = jobs["paretobot"]["steps"][-1]["with"], named["epoch"]["with"]
+    assert saved["path"] == sought["path"]
+    assert saved["key"].startswith(sought["restore-keys"])
+    assert "steps.epoch.outputs.cache-matched-key" in named["answers"]["env"]["EPOCH"]
+    assert "env.EPOCH" in named["answers"]["with"]["restore-keys"]

@@ -119,6 +119,13 @@ class FakeGitHub:
     def push_to(self, number):
         self.pulls[number]["head"] = {**self.pulls[number]["head"], "sha": self.commit(f"pull/{number}")}
 
+    def merge_pull(self, number):
+        pull = self.pulls[number]
+        branch = pull["base"]["ref"]
+        sha = self.commit(branch, self.branches[branch], pull["head"]["sha"])
+        pull.update(state="closed", merged_at=stamp(), merge_commit_sha=sha)
+        return sha
+
     def add_run(self, event, sha, branch, source=REPO, workflow="paretobot.yml"):
         run_id = next(self.ids)
         self.runs[run_id] = {
@@ -258,6 +265,11 @@ class FakeGitHub:
 
         pulls = [pull for pull in self.pulls.values() if pull["state"] == request.query["state"]]
         return self.page(request, [pull for pull in pulls if request.query.get("head") in (None, label(pull["head"]))])
+
+    @route("GET", r"~/commits/(\w+)/pulls")
+    def _pulls_of_commit(self, request, sha):
+        pulls = [pull for pull in self.pulls.values() if sha in (pull.get("merge_commit_sha"), pull["head"]["sha"])]
+        return self.page(request, pulls)
 
     @route("GET", r"~/pulls/(\d+)/files")
     def _changed(self, request, number):
