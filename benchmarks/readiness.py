@@ -92,7 +92,7 @@ def trial(name, has_learnt, closes, seed):
 
 
 if __name__ == "__main__":
-    seeds = int(sys.argv[1]) if sys.argv[1:] else 1000
+    seeds = int(sys.argv[1]) if sys.argv[1:] else 500
     header("Agent", "Closes proposed", "Gets a threshold", "True precision falls short")
     with ProcessPoolExecutor() as pool:
         for name, has_learnt in ROWS:
