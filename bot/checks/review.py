@@ -71,6 +71,7 @@ def _judge(
             baseline.found,
             submission.result,
             scope=config.scope,
+            standard=baseline.standard,
             self_reported=submission.is_from_fork,
         )
     return outcome, decide(outcome, fail_on, config.gate)

@@ -5,7 +5,7 @@ from bot.formats.proposals import Proposal
 from bot.formats.result import Result, Standard
 from bot.scoring.assessment import assess
 from bot.scoring.claims import with_answers
-from bot.scoring.verdict import compare_results
+from bot.scoring.verdict import ALPHA_OF_STANDARD, compare_results
 
 
 def standard_of(result: Result, sha: str) -> Standard:
@@ -18,6 +18,10 @@ def standard_of(result: Result, sha: str) -> Standard:
 
 
 def is_better_than(standard: Standard, result: Result, config: Config) -> bool:
-    """Say whether a result of the standard's own benchmark takes its place."""
+    """Say whether a result of the standard's own benchmark takes its place.
+
+    At the usual level, lucky runs would raise the standard until an unchanged agent fell below it.
+    """
     earlier = with_answers(result, standard.answers, result.report.subject_id)
-    return assess(compare_results(earlier, result, scope=config.scope), config.gate).assessment == "better"
+    outcome = compare_results(earlier, result, scope=config.scope, alpha=ALPHA_OF_STANDARD)
+    return assess(outcome, config.gate).assessment == "better"

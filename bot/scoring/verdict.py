@@ -33,7 +33,7 @@ from bot.scoring.repositories import compare_repositories
 # A row that had this many true positives, and has none left, is lost whatever the noise test says.
 FEWEST_TO_COLLAPSE: Final = 3
 # A PR is tested against the baseline and the standard, so the second test must add few false alarms.
-_ALPHA_OF_STANDARD: Final = 0.01
+ALPHA_OF_STANDARD: Final = 0.01
 
 
 def _collapsed_rows(pairing: Pairing) -> list[Row]:
@@ -173,6 +173,6 @@ def judge(
     )
     if standard and outcome.verdict != "not_comparable":
         earlier = with_answers(baseline, standard.answers, candidate.report.subject_id)
-        against = compare_results(earlier, outcome.candidate, scope=scope, alpha=_ALPHA_OF_STANDARD)
+        against = compare_results(earlier, outcome.candidate, scope=scope, alpha=ALPHA_OF_STANDARD)
         outcome.standard = AgainstStandard(standard.sha, against)
     return outcome
