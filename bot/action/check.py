@@ -20,7 +20,9 @@ from bot.masking import mask
 from bot.render.markdown import UserTemplate
 from bot.render.report import render_report
 from bot.render.text import listed
+from bot.scoring.gate import decide
 from bot.scoring.outcome import result_of
+from bot.scoring.verdict import judge
 from bot.storage.config import read_config
 from bot.storage.disk import read_text
 
@@ -86,12 +88,19 @@ def _review_options(run: ActionRun, baseline: Baseline | None = None) -> ReviewO
     )
 
 
+def _check_own_config(submission: Submission, fail_on: FailOn) -> None:
+    """A broken paretobot.toml must not land, as it would then break every other PR's check."""
+    config = read_config(None)
+    if submission.result and (config.scope or config.gate.watch):
+        decide(judge(submission.result, submission.result, scope=config.scope), fail_on, config.gate)
+
+
 def _review_scored(run: ActionRun, job: Check, submission: Submission) -> Rendered:
     inputs = run.inputs
     target = replace(job.target, base_sha=submission.record.base_sha)
     baseline = run.find_baseline(submission.record.agent_id, target.base_branch, target.base_sha)
     submission.record.epoch = baseline.epoch
-    read_config(None)  # A broken paretobot.toml must not land, as it would then break every other PR's check.
+    _check_own_config(submission, inputs.fail_on)
     reviewed = review(run.repo, submission, target, _review_options(run, baseline))
     template = UserTemplate(inputs.template, read_text(Path(inputs.template))) if inputs.template else None
     return render_review(reviewed, template)

@@ -173,7 +173,8 @@ def test_the_pr_that_corrects_such_a_gate_can_land(runner, github, settings):
     assert runner.pull_request(7, GOOD).code == 0
 
 
-def test_a_pr_that_breaks_the_configuration_fails(runner):
+@pytest.mark.parametrize("settings", ['gate.watch = ["clsoe"]', 'gate.watch = ["hold"]', 'scope = ["hold"]'])
+def test_a_pr_that_breaks_the_configuration_fails(runner, settings):
     runner.push(GOOD)
-    (runner.workspace / "paretobot.toml").write_text('gate.watch = ["clsoe"]')
+    (runner.workspace / "paretobot.toml").write_text(settings)
     assert runner.pull_request(7, GOOD).code == 2
