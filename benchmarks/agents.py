@@ -15,9 +15,9 @@ from urllib.request import urlopen
 
 from common import PARETOBOT, SHARED, header, measure, row
 
-from bot.benchmarking.freeze import freeze
 from bot.formats.config import Config
-from bot.history.select import Scope
+from bot.history.select import Criteria
+from bot.snapshots.freeze import freeze
 from bot.sources.synthetic import synthetic_history
 from bot.storage.benchmark import write_benchmark
 
@@ -76,7 +76,7 @@ def endpoint(case):
 
 
 def time_case(case, folder, inspect_python):
-    made = freeze(synthetic_history(2 * case.tasks), Scope(limit=case.tasks), Config())
+    made = freeze(synthetic_history(2 * case.tasks), Criteria(limit=case.tasks), Config())
     write_benchmark(folder, made.snapshot, made.truth, made.diffs)
     command = [PARETOBOT, "run", folder, "--agent", "openai:model", "--out", folder / "p", "--cache-dir", folder / "c"]
     if case.timeout:

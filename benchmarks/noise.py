@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 from common import header, row, simulator
 from support.builders import hold_out_newest
 
-from bot.benchmarking.evaluate import evaluate
-from bot.scoring.gate import decide
-from bot.scoring.verdict import judge
+from bot.runs.evaluate import evaluate
+from bot.scoring.compare.gate import decide
+from bot.scoring.compare.verdict import judge
 
 ROWS = [
     *(

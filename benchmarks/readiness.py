@@ -15,7 +15,7 @@ from support.builders import hold_out_newest
 from support.labelled import fated_result
 
 from bot.formats.options import DEFAULT_HOLDOUT
-from bot.scoring.readiness import assess_readiness
+from bot.scoring.readiness.assess import assess_readiness
 
 GOAL = 0.95
 POPULATION = 1_000_000

@@ -12,10 +12,10 @@ from bot.formats.base import ACTIONS
 from bot.formats.config import Config
 from bot.formats.proposals import Proposal
 from bot.formats.truth import Settled, Truth, Unresolved
-from bot.scoring.gate import decide
+from bot.scoring.compare.gate import decide
+from bot.scoring.compare.standard import is_better_than, standard_of
+from bot.scoring.compare.verdict import judge
 from bot.scoring.matching import score_units
-from bot.scoring.standard import is_better_than, standard_of
-from bot.scoring.verdict import judge
 
 MERGES = 30
 SETTLED, UNRESOLVED = 500, 150

@@ -1,5 +1,5 @@
 "use strict";
-// The PRs that bot/render/report_pulls.py put in the page, and which of them a view selects.
+// The PRs that bot/render/report/pulls.py put in the page, and which of them a view selects.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const KIND_ORDER = Object.keys(data.kinds);

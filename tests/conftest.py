@@ -12,10 +12,10 @@ from support.outside import ROOT, TOOLS, shared
 from support.serving import mounted, served
 from support.workflows import Runner
 
-from bot.benchmarking.freeze import freeze
 from bot.cli import main
 from bot.formats.config import Config
-from bot.history.select import Scope
+from bot.history.select import Criteria
+from bot.snapshots.freeze import freeze
 from bot.sources.synthetic import synthetic_history
 from bot.storage.benchmark import write_benchmark
 
@@ -84,7 +84,7 @@ def runner(github, tmp_path):
 @pytest.fixture
 def synthetic(tmp_path):
     """A benchmark folder of about 60 synthetic tasks."""
-    made = freeze(synthetic_history(64), Scope(), Config())
+    made = freeze(synthetic_history(64), Criteria(), Config())
     write_benchmark(tmp_path / "benchmark", made.snapshot, made.truth, made.diffs)
     return tmp_path / "benchmark"
 

@@ -12,13 +12,13 @@ from bot.errors import AgentError, ParetobotError
 from bot.formats.result import Result
 from bot.formats.run import BASELINE_PREFIX
 from bot.masking import mask
-from bot.render.context import RenderContext
 from bot.render.fall import describe_fall, present_fall
-from bot.render.markdown import render_comment
-from bot.render.present import present
-from bot.render.report import render_report
-from bot.scoring.outcome import Failed, NoBaseline, Outcome, Scored
-from bot.scoring.scorable import silent_share
+from bot.render.outcome.present import present
+from bot.render.report.page import render_report
+from bot.render.shared.context import RenderContext
+from bot.render.shared.markdown import render_comment
+from bot.scoring.compare.outcome import Failed, NoBaseline, Outcome, Scored
+from bot.scoring.matching import silent_share
 from bot.storage.config import read_config
 
 

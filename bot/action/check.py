@@ -15,14 +15,15 @@ from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review
 from bot.checks.stored import Submission
 from bot.errors import ForbiddenError, GitHubError, MissingKeyError, MissingProposalsError, ParetobotError
+from bot.formats.comparison import FailOn
 from bot.formats.run import CANDIDATE_PREFIX, Unscored
 from bot.masking import mask
-from bot.render.markdown import UserTemplate
-from bot.render.report import render_report
-from bot.render.text import listed
-from bot.scoring.gate import decide
-from bot.scoring.outcome import result_of
-from bot.scoring.verdict import judge
+from bot.render.report.page import render_report
+from bot.render.shared.markdown import UserTemplate
+from bot.render.shared.text import listed
+from bot.scoring.compare.gate import decide
+from bot.scoring.compare.outcome import result_of
+from bot.scoring.compare.verdict import judge
 from bot.storage.config import read_config
 from bot.storage.disk import read_text
 

@@ -9,7 +9,7 @@ from bot.checks.slash import SlashCommand
 from bot.checks.stored import runs_of, stored_results
 from bot.errors import GitHubError
 from bot.github.types import PullRequest
-from bot.render.text import code_span
+from bot.render.shared.text import code_span
 
 
 def _rerun_failed_checks(run: ActionRun, pull: PullRequest) -> list[str]:

@@ -19,7 +19,7 @@ from bot.formats.run import RunRecord, slug
 from bot.github.client import Client
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
-from bot.scoring.outcome import Failed
+from bot.scoring.compare.outcome import Failed
 from bot.storage.results import read_baseline
 
 

@@ -8,7 +8,7 @@ import click
 
 from bot.errors import InputError
 from bot.masking import mask
-from bot.render.text import printable
+from bot.render.shared.text import printable
 
 
 def log(text: str) -> None:

@@ -11,12 +11,12 @@ from bot.action.paid import paid_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate, log
 from bot.action.settings import Inputs
-from bot.benchmarking.evaluate import evaluate, evaluate_proposals, notices_on_confidences
-from bot.benchmarking.rules import notices_on_rules
 from bot.errors import InputError, MissingProposalsError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.result import Answered, Result
 from bot.formats.run import slug
+from bot.runs.evaluate import evaluate, evaluate_proposals, notices_on_confidences
+from bot.snapshots.rules import notices_on_rules
 
 
 class Earlier(Struct):
@@ -41,8 +41,8 @@ def _find_proposals(patterns: str) -> list[Path]:
 
 def _run_agent(run: ActionRun, earlier: Callable[[], Earlier]) -> Result:
     from bot.agents.spec import AgentSpec
-    from bot.benchmarking.propose import RunOptions, propose
-    from bot.render.progress import no_progress
+    from bot.render.shared.progress import no_progress
+    from bot.runs.propose import RunOptions, propose
 
     inputs = run.inputs
     name = parse_agent_name(inputs.agent)

@@ -12,10 +12,10 @@ from bot.checks.baseline import Baseline
 from bot.errors import ForbiddenError
 from bot.formats.config import Config
 from bot.formats.result import Result, Standard
-from bot.scoring.gate import Decision, decide
-from bot.scoring.outcome import Compared, NoBaseline
-from bot.scoring.standard import is_better_than, standard_of
-from bot.scoring.verdict import judge
+from bot.scoring.compare.gate import Decision, decide
+from bot.scoring.compare.outcome import Compared, NoBaseline
+from bot.scoring.compare.standard import is_better_than, standard_of
+from bot.scoring.compare.verdict import judge
 
 # Each commit takes a request, and a workflow's token may make 1,000 an hour.
 _MOST_COMMITS_SEARCHED: Final = 100

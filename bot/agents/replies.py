@@ -7,8 +7,8 @@ from typing import Final
 import msgspec
 
 from bot.agents.base import CallFailed, TaskData
-from bot.agents.loose import find_answers
 from bot.agents.meter import charge, note_model
+from bot.agents.model.loose import find_answers
 from bot.formats.base import repo_of
 from bot.formats.proposals import (
     MAX_LABEL_LENGTH,

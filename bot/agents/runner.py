@@ -13,8 +13,8 @@ from msgspec import Struct
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from bot.agents.base import Agent, CallFailed, TaskData
+from bot.agents.endpoint.pacing import Pace, Pacer
 from bot.agents.meter import Meter, metering
-from bot.agents.pacing import Pace, Pacer
 from bot.errors import AgentError, InputError
 from bot.formats.base import MAX_FAILED_SHARE
 from bot.formats.proposals import Call, Proposal

@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Struct
 
 from bot.agents.base import Agent
-from bot.agents.builtin import BuiltinAgent, find_rule
-from bot.agents.command import CommandAgent
-from bot.agents.logins import log_out
-from bot.agents.python import PythonAgent, parse_target
+from bot.agents.kinds.builtin import BuiltinAgent, find_rule
+from bot.agents.kinds.command import CommandAgent
+from bot.agents.kinds.logins import log_out
+from bot.agents.kinds.python import PythonAgent, parse_target
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, AgentName
 
@@ -54,11 +54,11 @@ def make_agent(spec: AgentSpec, env: Mapping[str, str]) -> Agent:
         raise InputError("Only openai: agents take a prompt or settings. Leave them out for this agent.")
     match kind:
         case AgentKind.MODEL:
-            from bot.agents.model import ModelAgent  # This is the only kind that needs Jinja.
+            from bot.agents.model.agent import ModelAgent  # This is the only kind that needs Jinja.
 
             return ModelAgent(target, spec.prompt, _parse_settings(spec.settings), env)
         case AgentKind.SERVICE:
-            from bot.agents.service import ServiceAgent
+            from bot.agents.kinds.service import ServiceAgent
 
             return ServiceAgent(target, env)
         case AgentKind.BUILTIN:

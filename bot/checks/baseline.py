@@ -13,9 +13,9 @@ from bot.formats.run import BASELINE_PREFIX, RunRecord
 from bot.github.artifacts import download
 from bot.github.repository import Repository
 from bot.github.types import Artifact, Run
-from bot.render.context import BaselineRun, PassedOver, RunOnCommit
-from bot.scoring.outcome import NoBaseline
-from bot.scoring.scorable import silent_share
+from bot.render.shared.context import BaselineRun, PassedOver, RunOnCommit
+from bot.scoring.compare.outcome import NoBaseline
+from bot.scoring.matching import silent_share
 from bot.storage.bundle import unpack, unpack_standard
 
 MAX_DISTANCE: Final = 1000

@@ -14,7 +14,7 @@ from bot.errors import ForbiddenError
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest
-from bot.scoring.gate import acceptable_faults
+from bot.scoring.compare.gate import acceptable_faults
 
 _KNOWN_COMMANDS: Final = ("rerun", "explain", "accept", "help")
 _HELP: Final = """\

@@ -6,11 +6,11 @@ from bot.checks.review import Review
 from bot.errors import InputError
 from bot.formats.references import resolve_pr
 from bot.render.explanation import Dossier, NamedAnswer, dossier_of, explain_pr
-from bot.render.links import server_without_backlinks
-from bot.render.listing import held_out_ids
-from bot.render.markdown import MAX_BYTES, render_builtin
-from bot.render.text import TrustedText
-from bot.scoring.outcome import Compared, result_of
+from bot.render.shared.links import server_without_backlinks
+from bot.render.shared.listing import held_out_ids
+from bot.render.shared.markdown import MAX_BYTES, render_builtin
+from bot.render.shared.text import TrustedText
+from bot.scoring.compare.outcome import Compared, result_of
 
 
 def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:

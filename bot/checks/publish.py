@@ -5,11 +5,11 @@ from msgspec import Struct
 from bot.checks.review import Review
 from bot.formats.run import UNNAMED
 from bot.github.comments import CommentThread
-from bot.render.context import RenderContext
-from bot.render.markdown import UserTemplate, render_comment
-from bot.render.present import present
-from bot.render.view import View
-from bot.scoring.outcome import Pending
+from bot.render.outcome.present import present
+from bot.render.outcome.view import View
+from bot.render.shared.context import RenderContext
+from bot.render.shared.markdown import UserTemplate, render_comment
+from bot.scoring.compare.outcome import Pending
 
 
 class Rendered(Struct):

@@ -14,10 +14,10 @@ from bot.formats.config import CONFIG_FILE, Config
 from bot.formats.result import Result
 from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord
 from bot.github.repository import Repository
-from bot.render.context import Acceptor, CheckContext, RenderContext
-from bot.scoring.gate import Circumstances, Decision, decide
-from bot.scoring.outcome import Compared, Failed, NotEvaluated, Outcome
-from bot.scoring.verdict import judge
+from bot.render.shared.context import Acceptor, CheckContext, RenderContext
+from bot.scoring.compare.gate import Circumstances, Decision, decide
+from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome
+from bot.scoring.compare.verdict import judge
 from bot.storage.config import parse_config
 
 

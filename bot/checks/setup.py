@@ -10,7 +10,7 @@ from bot.formats.run import BASELINE_PREFIX, usual_name
 from bot.github.artifacts import download
 from bot.github.repository import Repository
 from bot.github.types import Artifact
-from bot.render.context import BaseSetup
+from bot.render.shared.context import BaseSetup
 from bot.storage.bundle import unpack
 
 # Artifacts cannot be listed by prefix. A workflow's token may make 1,000 requests an hour, and this takes 100.

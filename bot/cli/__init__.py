@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from bot import __version__
-from bot.cli.common import warn
+from bot.cli.shared.common import warn
 from bot.errors import ParetobotError
 
 # Reading a large file makes many objects and almost no cycles. So collect garbage rarely, and not at all on exit.

@@ -5,17 +5,17 @@ from typing import get_args
 
 import click
 
-from bot.cli.common import PATH, format_option, reveal_option, say, say_json, server_url_option, warn
-from bot.cli.outcomes import apply_gate, render_outcome
-from bot.cli.tries import RESULT, benchmark_option
+from bot.cli.shared.common import PATH, format_option, reveal_option, say, say_json, server_url_option, warn
+from bot.cli.shared.outcomes import apply_gate, render_outcome
+from bot.cli.shared.tries import RESULT, benchmark_option
 from bot.errors import InputError
 from bot.formats.comparison import FailOn
 from bot.formats.options import known_leaks
-from bot.render.context import RenderContext
-from bot.render.notes import describe_partial
-from bot.render.present import present
-from bot.scoring.gate import as_comparison, decide
-from bot.scoring.verdict import judge
+from bot.render.outcome.notes import describe_partial
+from bot.render.outcome.present import present
+from bot.render.shared.context import RenderContext
+from bot.scoring.compare.gate import as_comparison, decide
+from bot.scoring.compare.verdict import judge
 from bot.storage.config import read_config
 from bot.storage.results import read_baseline, read_result
 from bot.storage.tries import is_try

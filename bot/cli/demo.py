@@ -8,24 +8,24 @@ import click
 from msgspec.structs import replace
 
 from bot.agents.spec import AgentSpec
-from bot.benchmarking.evaluate import evaluate
-from bot.benchmarking.freeze import freeze
-from bot.benchmarking.propose import RunOptions, propose
-from bot.cli.common import PATH, say, warn
+from bot.cli.shared.common import PATH, say, warn
 from bot.errors import InputError
 from bot.formats.agent import parse_agent_name
 from bot.formats.config import Config
 from bot.formats.result import Result
-from bot.history.select import Scope
-from bot.render.context import RenderContext
-from bot.render.markdown import render_comment
-from bot.render.present import present
-from bot.render.progress import no_progress
-from bot.render.report import render_report
-from bot.render.terminal import render_opening, render_terminal
-from bot.render.view import View
-from bot.scoring.gate import decide
-from bot.scoring.verdict import judge
+from bot.history.select import Criteria
+from bot.render.outcome.present import present
+from bot.render.outcome.terminal import render_opening, render_terminal
+from bot.render.outcome.view import View
+from bot.render.report.page import render_report
+from bot.render.shared.context import RenderContext
+from bot.render.shared.markdown import render_comment
+from bot.render.shared.progress import no_progress
+from bot.runs.evaluate import evaluate
+from bot.runs.propose import RunOptions, propose
+from bot.scoring.compare.gate import decide
+from bot.scoring.compare.verdict import judge
+from bot.snapshots.freeze import freeze
 from bot.sources.synthetic import demo_history
 from bot.storage.benchmark import SNAPSHOT_FILE, TRUTH_FILE, read_snapshot, write_benchmark
 from bot.storage.disk import write_text
@@ -89,7 +89,7 @@ def _compare(baseline: Result, candidate: Result, names: tuple[str, str], commen
 @click.option("--out", type=PATH, default="paretobot-demo", help="The folder to write to.")
 def demo(out: Path) -> None:
     """Run the whole pipeline offline, on a synthetic history."""
-    made = freeze(demo_history(), Scope(keep_unresolved=True), Config())
+    made = freeze(demo_history(), Criteria(keep_unresolved=True), Config())
     _check_outputs(out, made.snapshot.repo_full_name)
     write_benchmark(out / _BENCHMARK, made.snapshot, made.truth, made.diffs)
     floor = _score(out, "builtin:always-merge", _FEW_KEYWORDS, "baseline")

@@ -2,8 +2,8 @@
 
 import click
 
-from bot.cli.common import parse_repo, say
-from bot.render.text import counted, one_line
+from bot.cli.shared.common import parse_repo, say
+from bot.render.shared.text import counted, one_line
 
 _LONGEST_LINE = 2000
 

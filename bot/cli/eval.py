@@ -8,24 +8,24 @@ import msgspec
 from click.core import ParameterSource
 from msgspec import Struct
 
-from bot.benchmarking.choose import choose_named, choose_sample, choose_wrong
-from bot.benchmarking.evaluate import evaluate_part, evaluate_proposals, notices_on_confidences
-from bot.benchmarking.iterate import benchmark_checksum, file_try
-from bot.benchmarking.propose import AgentRun, propose
-from bot.benchmarking.remember import describe_agent, recall_agent, remember_agent
-from bot.benchmarking.rules import notices_on_rules
-from bot.cli.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
-from bot.cli.common import PATH, format_option, server_url_option, warn
 from bot.cli.eval_output import Display, show_full, show_list, show_partial
+from bot.cli.shared.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
+from bot.cli.shared.common import PATH, format_option, server_url_option, warn
 from bot.errors import AgentError, InputError
 from bot.formats.comparison import FailOn
 from bot.formats.references import parse_reference
 from bot.formats.result import Choice
 from bot.formats.truth import Truth
-from bot.render.progress import progress_bar
+from bot.render.shared.progress import progress_bar
+from bot.runs.evaluate import evaluate_part, evaluate_proposals, notices_on_confidences
+from bot.runs.propose import AgentRun, propose
+from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import read_truth
 from bot.storage.config import read_config
 from bot.storage.tries import LAST, AgentOptions, Tries, Try, check_try_name
+from bot.tries.choose import choose_named, choose_sample, choose_wrong
+from bot.tries.filing import benchmark_checksum, file_try
+from bot.tries.remember import describe_agent, recall_agent, remember_agent
 
 
 class _Session(Struct, kw_only=True):

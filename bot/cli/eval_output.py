@@ -5,23 +5,23 @@ import json
 import msgspec
 from msgspec import Struct
 
-from bot.benchmarking.exchanges import Exchange
-from bot.benchmarking.iterate import Filed
-from bot.cli.common import say, say_json, warn
-from bot.cli.outcomes import apply_gate, render_outcome
+from bot.cli.shared.common import say, say_json, warn
+from bot.cli.shared.outcomes import apply_gate, render_outcome
 from bot.formats.comparison import FailOn
 from bot.formats.config import CONFIG_FILE, Config
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
-from bot.render.context import RenderContext
-from bot.render.present import present
-from bot.render.text import TrustedText
+from bot.render.outcome.present import present
+from bot.render.shared.context import RenderContext
+from bot.render.shared.text import TrustedText
 from bot.render.tries import Passage, present_partial, present_tries, render_sheet
-from bot.scoring.gate import as_comparison, decide
-from bot.scoring.outcome import Compared, Scored
+from bot.runs.exchanges import Exchange
+from bot.scoring.compare.gate import as_comparison, decide
+from bot.scoring.compare.outcome import Compared, Scored
+from bot.scoring.compare.verdict import compare_results
 from bot.scoring.rubric import Rubric, suggest_scope
-from bot.scoring.verdict import compare_results
 from bot.storage.tries import Tries, Try
+from bot.tries.filing import Filed
 
 
 class Display(Struct, kw_only=True):

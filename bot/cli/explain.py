@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import reveal_option, say
-from bot.cli.tries import RESULT, benchmark_option
+from bot.cli.shared.common import reveal_option, say
+from bot.cli.shared.tries import RESULT, benchmark_option
 
 
 @click.command(short_help="Show one PR's task, truth, evidence and answers.")
@@ -19,8 +19,8 @@ def explain(pr: str, answers: tuple[Path, ...], benchmark: Path, reveal: bool) -
     PR is 123, '#123', OWNER/REPO#123 or the PR's address. Answers are read from the files given, and from result.json
     and proposals.jsonl in the current folder if they are of this benchmark.
     """
-    from bot.benchmarking.lookup import look_up
     from bot.render.explanation import explain_pr
-    from bot.render.terminal import render_explanation
+    from bot.render.outcome.terminal import render_explanation
+    from bot.tries.lookup import look_up
 
     say(render_explanation(explain_pr(look_up(benchmark, pr, answers), reveal=reveal)))

@@ -10,14 +10,14 @@ import click
 
 from bot import __version__
 from bot.agents.spec import check_agent_name
-from bot.benchmarking.remember import recall_agent
-from bot.cli.common import say, warn
+from bot.cli.shared.common import say, warn
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.git import git
 from bot.render.workflows import Setup, setup_files
 from bot.storage.disk import write_files
 from bot.storage.tries import AgentOptions, Tries
+from bot.tries.remember import recall_agent
 
 _PLACEHOLDER: Final = f"OWNER/paretobot@v{__version__}"
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import format_option, say, say_json
-from bot.cli.tries import RESULT, benchmark_option
+from bot.cli.shared.common import format_option, say, say_json
+from bot.cli.shared.tries import RESULT, benchmark_option
 from bot.formats.comparison import Scope
 from bot.formats.result import Result
-from bot.scoring.ranking import floor_of, rank
+from bot.scoring.standings.ranking import floor_of, rank
 from bot.storage.config import read_config
 from bot.storage.results import read_result, refuse_partial
 
@@ -39,6 +39,6 @@ def leaderboard(paths: tuple[Path, ...], format_: str) -> None:
     if format_ == "json":
         say_json(board)
     else:
-        from bot.render.leaderboard import render_leaderboard
+        from bot.render.standings.leaderboard import render_leaderboard
 
         say(render_leaderboard(board, format_))

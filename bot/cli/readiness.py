@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import format_option, reveal_option, say, say_json, server_url_option, warn
-from bot.cli.tries import RESULT, benchmark_option
+from bot.cli.shared.common import format_option, reveal_option, say, say_json, server_url_option, warn
+from bot.cli.shared.tries import RESULT, benchmark_option
 from bot.formats.base import ACTIONS, Action
 from bot.formats.options import known_leaks
 from bot.formats.proposals import parse_action
-from bot.scoring.readiness import assess_readiness
+from bot.scoring.readiness.assess import assess_readiness
 from bot.storage.results import read_result
 
 
@@ -65,8 +65,8 @@ def readiness(path: Path, action: Action, goal: float, format_: str, server_url:
         say_json(found)
         return
 
-    from bot.render.readiness import render_readiness_page, render_readiness_text
-    from bot.render.readiness_view import present_readiness
+    from bot.render.readiness.output import render_readiness_page, render_readiness_text
+    from bot.render.readiness.view import present_readiness
 
     view = present_readiness(found, leaks, server_url)
     say(render_readiness_page(view) if format_ == "html" else render_readiness_text(view))

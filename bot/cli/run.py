@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from bot.benchmarking.evaluate import notices_on_confidences
-from bot.benchmarking.propose import propose_to_file
-from bot.cli.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
-from bot.cli.common import PATH, warn
-from bot.render.progress import progress_bar
+from bot.cli.shared.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
+from bot.cli.shared.common import PATH, warn
+from bot.render.shared.progress import progress_bar
+from bot.runs.evaluate import notices_on_confidences
+from bot.runs.propose import propose_to_file
 
 
 def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import click
 
-from bot.benchmarking.evaluate import evaluate
-from bot.benchmarking.rules import notices_on_rules
-from bot.cli.common import PATH, format_option, reveal_option, say, say_json, server_url_option, warn
+from bot.cli.shared.common import PATH, format_option, reveal_option, say, say_json, server_url_option, warn
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
-from bot.render.context import RenderContext
+from bot.render.shared.context import RenderContext
+from bot.runs.evaluate import evaluate
+from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import benchmark_files
 from bot.storage.config import read_config
 from bot.storage.overwrite import check_output
@@ -17,9 +17,9 @@ from bot.storage.results import write_result
 
 
 def _render(result: Result, format_: str, context: RenderContext) -> str:
-    from bot.cli.outcomes import render_outcome
-    from bot.render.present import present
-    from bot.scoring.outcome import Scored
+    from bot.cli.shared.outcomes import render_outcome
+    from bot.render.outcome.present import present
+    from bot.scoring.compare.outcome import Scored
 
     outcome = Scored(result, scope=read_config(None).scope)
     return render_outcome(present(outcome, None, context), outcome, format_, context)

@@ -6,11 +6,11 @@ from typing import Any, Final
 import click
 from click.core import ParameterSource
 
-from bot.benchmarking.refresh import check_options, plan_snapshot, stored_path
-from bot.benchmarking.snapshot import GitHubOptions, take_snapshot
-from bot.benchmarking.summary import summarize
-from bot.cli.common import PATH, F, default_cache_dir, parse_instant, parse_repo, say, warn
+from bot.cli.shared.common import PATH, F, default_cache_dir, parse_instant, parse_repo, say, warn
 from bot.formats.options import SnapshotOptions, option_name
+from bot.snapshots.refresh import check_options, plan_snapshot, stored_path
+from bot.snapshots.summary import summarize
+from bot.snapshots.take import GitHubOptions, take_snapshot
 
 _CLEARABLE: Final = [field for field in SnapshotOptions.__struct_fields__ if field != "repos"]
 _MAX_WAIT: Final = 900

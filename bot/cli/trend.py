@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from bot.cli.common import PATH, format_option, parse_repo, say, say_json, warn
+from bot.cli.shared.common import PATH, format_option, parse_repo, say, say_json, warn
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.storage.disk import write_files
 from bot.storage.overwrite import check_output
@@ -23,7 +23,7 @@ def trend(repo: str, agent_id: str, limit: int, badge_path: Path | None, format_
     from bot.checks.trend import read_trend
     from bot.github.login import connect, server_url
     from bot.github.repository import Repository
-    from bot.render.trend import badge, render_trend_page, render_trend_text
+    from bot.render.standings.trend import badge, render_trend_page, render_trend_text
 
     if badge_path:
         check_output(badge_path, "badge")

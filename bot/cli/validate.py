@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from bot.cli.common import PATH, say
+from bot.cli.shared.common import PATH, say
 from bot.errors import InputError
-from bot.render.text import counted
+from bot.render.shared.text import counted
 from bot.storage.proposals import ProposalReader
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from bot.agents.spec import AgentSpec
-from bot.benchmarking.propose import RunOptions, propose
 from bot.checks.workflows import AgentCommand, Workflow
 from bot.doctor.checkout import benchmark_of, inputs_of, is_expression, scoring_steps
 from bot.doctor.findings import Finding, ok, warning
 from bot.errors import AgentError, InputError, MissingKeyError
 from bot.formats.agent import parse_agent_name
-from bot.render.progress import no_progress
+from bot.render.shared.progress import no_progress
+from bot.runs.propose import RunOptions, propose
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
 
 

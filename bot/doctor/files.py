@@ -10,7 +10,7 @@ from bot.doctor.findings import Finding, ok, or_else, problem, warning
 from bot.formats.config import CONFIG_FILE
 from bot.formats.truth import Settled
 from bot.git import git
-from bot.render.text import counted
+from bot.render.shared.text import counted
 from bot.storage.benchmark import SNAPSHOT_FILE, attach_diffs, benchmark_files, read_snapshot, read_truth
 from bot.storage.config import read_config
 

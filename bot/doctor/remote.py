@@ -13,9 +13,9 @@ from bot.errors import ForbiddenError, NotFoundError
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.formats.run import BASELINE_PREFIX, slug, usual_name
 from bot.github.repository import Repository
-from bot.render.context import BaselineRun
-from bot.render.text import counted
-from bot.scoring.outcome import NoBaseline
+from bot.render.shared.context import BaselineRun
+from bot.render.shared.text import counted
+from bot.scoring.compare.outcome import NoBaseline
 
 _SOON_DAYS: Final = 14
 

@@ -10,7 +10,7 @@ from bot.doctor.files import uncommitted
 from bot.doctor.findings import Finding, ok, or_else, problem, warning
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
-from bot.render.text import listed
+from bot.render.shared.text import listed
 
 
 def _place(workflow: Workflow, step: Step) -> str:

@@ -11,8 +11,8 @@ from msgspec import Struct, field
 from bot.errors import GitHubError
 from bot.github.graphql import GAP
 from bot.github.queries import Part
-from bot.history.reverts import revert_targets
 from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Edit, Event, ForcePush, Kind, Pull, account
+from bot.history.truth.reverts import revert_targets
 
 T = TypeVar("T")
 

@@ -1,21 +1,47 @@
 """Selected PRs become the two files: questions in the snapshot, answers in the truth."""
 
-from collections.abc import Container, Mapping
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Final
 
 from bot.formats.base import FORMAT_VERSION, work_unit_id
 from bot.formats.snapshot import Change, Snapshot, Task
-from bot.formats.truth import Settled, Truth, TruthCoverage, Unresolved
-from bot.history.conventions import Conventions
-from bot.history.endings import fate_of
-from bot.history.records import TrackRecords
+from bot.formats.truth import Fate, Settled, Truth, TruthCoverage, Unresolved
 from bot.history.rewind import body_at, labels_at, title_at
 from bot.history.select import Frozen
-from bot.history.timeline import History
+from bot.history.timeline import History, Pull
+from bot.history.truth.conventions import Conventions
+from bot.history.truth.endings import fate_of, fates
 from bot.history.vocabulary import Vocabulary, unscored_labels
 
 _MAX_WITHHELD_SHARE: Final = 0.05
+
+
+class TrackRecords:
+    """Keeps the times at which each author's PRs entered and left each state."""
+
+    def __init__(self, pulls: Iterable[Pull], conventions: Conventions) -> None:
+        self._entered: dict[tuple[str | None, Fate], list[datetime]] = defaultdict(list)
+        self._left: dict[tuple[str | None, Fate], list[datetime]] = defaultdict(list)
+        for pull in pulls:
+            if pull.is_incomplete and pull.merged_at is None:  # How it ended is not known.
+                continue
+            current: Fate = "open"
+            for at, state in fates(pull, conventions):
+                if state != current:
+                    self._left[pull.author, current].append(at)
+                    self._entered[pull.author, state].append(at)
+                    current = state
+        for times in (*self._entered.values(), *self._left.values()):
+            times.sort()
+
+    def count(self, author: str, state: Fate, before: datetime) -> int:
+        """How many of the author's PRs stood in this state just before the instant."""
+        entered = bisect_left(self._entered[author, state], before)
+        left = bisect_left(self._left[author, state], before)
+        return entered - left
 
 
 def rewind_bodies(asked: list[Frozen]) -> tuple[list[str | None], int]:

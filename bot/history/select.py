@@ -8,17 +8,18 @@ from typing import Final
 
 from msgspec import Struct
 
-from bot.history.acts import Window
-from bot.history.conventions import Conventions
-from bot.history.reverts import find_reverts
 from bot.history.rewind import first_offered, is_open_at
-from bot.history.settle import Settlement, settle
 from bot.history.timeline import History, Pull
+from bot.history.truth.acts import Window
+from bot.history.truth.conventions import Conventions
+from bot.history.truth.reverts import find_reverts
+from bot.history.truth.settle import Settlement, settle
 
 INCOMPLETE: Final = "GitHub withheld all or part of it"
+WHOLE_REPOSITORY: Final = 1.0
 
 
-class Scope(Struct, frozen=True):
+class Criteria(Struct, frozen=True):
     """Which PRs to take. With `at`, all are frozen at that instant; otherwise each when it was first ready.
 
     With `until`, the history that is selected from must have been cut at that date.
@@ -63,32 +64,34 @@ class Selection(Struct):
 Veto = Callable[[Frozen], str | None]
 
 
-def _instant(pull: Pull, scope: Scope, last_instant: datetime, conventions: Conventions) -> datetime | str:
+def _instant(pull: Pull, criteria: Criteria, last_instant: datetime, conventions: Conventions) -> datetime | str:
     """When the PR is frozen, or why it is left out."""
     if pull.is_incomplete:
         return INCOMPLETE
-    at = scope.at or first_offered(pull, is_by_bot=conventions.is_bot(pull.author))
+    at = criteria.at or first_offered(pull, is_by_bot=conventions.is_bot(pull.author))
     if at is None:
         return "never ready for review"
     if not is_open_at(pull, at):
         return "not open at that instant"
-    dated = pull.created_at if scope.at else at
-    if scope.since is not None and dated < scope.since:
+    dated = pull.created_at if criteria.at else at
+    if criteria.since is not None and dated < criteria.since:
         return "older than --since"
-    if scope.until is not None and scope.until - at <= timedelta(days=scope.horizon_days):
+    if criteria.until is not None and criteria.until - at <= timedelta(days=criteria.horizon_days):
         return "horizon does not end before --until"
     if at > last_instant:
         return "horizon ends after the history was captured"
     return at
 
 
-def _candidates(history: History, scope: Scope, conventions: Conventions) -> tuple[list[_Candidate], Counter[str]]:
-    """Return the PRs in scope, newest first, and the reasons why the others are left out."""
-    last_instant = history.captured_at - timedelta(days=scope.horizon_days)
+def _candidates(
+    history: History, criteria: Criteria, conventions: Conventions
+) -> tuple[list[_Candidate], Counter[str]]:
+    """Return the PRs that meet the criteria, newest first, and the reasons why the others are left out."""
+    last_instant = history.captured_at - timedelta(days=criteria.horizon_days)
     candidates = []
     left_out: Counter[str] = Counter()
     for pull in history.pulls:
-        at = _instant(pull, scope, last_instant, conventions)
+        at = _instant(pull, criteria, last_instant, conventions)
         if isinstance(at, str):
             left_out[at] += 1
         elif pull.author is None:
@@ -99,24 +102,24 @@ def _candidates(history: History, scope: Scope, conventions: Conventions) -> tup
     return candidates, left_out
 
 
-def _is_asked(item: Frozen, scope: Scope) -> bool:
-    return scope.keep_unresolved or item.settlement.decision is not None
+def _is_asked(item: Frozen, criteria: Criteria) -> bool:
+    return criteria.keep_unresolved or item.settlement.decision is not None
 
 
-def select(history: History, scope: Scope, conventions: Conventions, veto: Veto | None = None) -> Selection:
+def select(history: History, criteria: Criteria, conventions: Conventions, veto: Veto | None = None) -> Selection:
     """Freeze and settle PRs, newest first, up to the limit."""
-    horizon = timedelta(days=scope.horizon_days)
-    candidates, left_out = _candidates(history, scope, conventions)
+    horizon = timedelta(days=criteria.horizon_days)
+    candidates, left_out = _candidates(history, criteria, conventions)
     reverted = find_reverts(history.repo, history.pulls)
     frozen = []
     settled = 0
     for index, candidate in enumerate(candidates):
-        if settled == scope.limit:
+        if settled == criteria.limit:
             left_out[f"older than the newest {settled:,} settled"] = len(candidates) - index
             break
         pull, window = candidate.pull, Window(candidate.at, candidate.at + horizon)
         item = Frozen(pull, candidate.author, window, settle(pull, window, conventions, reverted.get(pull.number)))
-        reason = veto(item) if veto and _is_asked(item, scope) else None
+        reason = veto(item) if veto and _is_asked(item, criteria) else None
         if reason:
             left_out[reason] += 1
             continue
@@ -124,4 +127,17 @@ def select(history: History, scope: Scope, conventions: Conventions, veto: Veto 
         if item.settlement.decision is not None:
             settled += 1
     frozen.sort(key=attrgetter("pull.number"))
-    return Selection(frozen, [item for item in frozen if _is_asked(item, scope)], left_out)
+    return Selection(frozen, [item for item in frozen if _is_asked(item, criteria)], left_out)
+
+
+def choose_held_out(frozen: list[Frozen], share: float) -> list[Frozen]:
+    """Return the newest share of the settled PRs, with the unresolved ones from there on, oldest first.
+
+    PRs of one instant are ordered by number. Any share short of the whole leaves a settled PR visible.
+    """
+    ordered = sorted(frozen, key=lambda item: (item.at, item.pull.number))
+    if share == WHOLE_REPOSITORY:
+        return ordered
+    settled_places = [place for place, item in enumerate(ordered) if item.settlement.decision]
+    count = min(round(share * len(settled_places)), len(settled_places) - 1)
+    return ordered[settled_places[-count] :] if count > 0 else []

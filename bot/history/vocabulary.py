@@ -5,11 +5,11 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from bot.history.acts import Window
-from bot.history.commands import account_behind
-from bot.history.conventions import Conventions
 from bot.history.rewind import labels_at
 from bot.history.timeline import Event, Pull
+from bot.history.truth.acts import Window
+from bot.history.truth.commands import account_behind
+from bot.history.truth.conventions import Conventions
 
 
 class Vocabulary(Struct):

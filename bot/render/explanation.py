@@ -13,8 +13,8 @@ from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
 from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Answered, Evidence, Facts, Unit
 from bot.formats.truth import OVERRIDDEN, Happening
-from bot.render.links import pull_url
-from bot.render.text import TrustedText, counted, one_line, printable
+from bot.render.shared.links import pull_url
+from bot.render.shared.text import TrustedText, counted, one_line, printable
 
 # A line is its pieces, joined without spaces. A piece that is no `TrustedText` is outside text, and must be escaped.
 Line = list[str]

@@ -6,13 +6,13 @@ from typing import Final
 from msgspec.structs import replace
 
 from bot.formats.result import Result
-from bot.render.context import RenderContext
-from bot.render.notes import write_notes
-from bot.render.present import present
-from bot.render.text import TrustedText, code_span, listed
-from bot.render.view import View
-from bot.scoring.gate import Decision
-from bot.scoring.outcome import Compared
+from bot.render.outcome.notes import write_notes
+from bot.render.outcome.present import present
+from bot.render.outcome.view import View
+from bot.render.shared.context import RenderContext
+from bot.render.shared.text import TrustedText, code_span, listed
+from bot.scoring.compare.gate import Decision
+from bot.scoring.compare.outcome import Compared
 
 _MOST_MODELS_NAMED: Final = 3
 _CONSEQUENCE: Final = (

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from bot.formats.base import repos_of
 from bot.formats.comparison import Scope
 from bot.formats.result import Answered, Result, Unit
-from bot.render.links import pull_name
-from bot.render.text import code_block, code_span, counted, one_line, percent, printable
+from bot.render.shared.links import pull_name
+from bot.render.shared.text import code_block, code_span, counted, one_line, percent, printable
 from bot.scoring.rubric import Rubric
 from bot.storage.tries import Try
 
@@ -111,7 +111,7 @@ def present_tries(tries: Sequence[Try], benchmark_checksum: str, scope: Scope) -
 
 
 def _as_text(sheet: Sheet) -> str:
-    from bot.render.terminal import draw, table
+    from bot.render.outcome.terminal import draw, table
 
     blocks = [draw([sheet.title, *sheet.lines])]
     if sheet.rows:
@@ -135,7 +135,7 @@ def _as_markdown(sheet: Sheet) -> str:
 def render_sheet(sheet: Sheet, format_: str) -> str:
     """Each format imports only its own library."""
     if format_ == "html":
-        from bot.render.pages import render_page
+        from bot.render.shared.pages import render_page
 
         passages = [Passage(one_line(passage.heading), printable(passage.text)) for passage in sheet.passages]
         return render_page("tries.html.j2", title=sheet.title, sheet=sheet, passages=passages)

@@ -1,12 +1,20 @@
 """Matches an agent's proposals with the truth, and scores them."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import TypeVar
 
-from bot.formats.base import DEFAULT_AGENT_ID, FORMAT_VERSION, check_distinct
+from msgspec.structs import replace
+
+from bot.errors import InputError
+from bot.formats.base import DEFAULT_AGENT_ID, FORMAT_VERSION, MAX_FAILED_SHARE, check_distinct
 from bot.formats.proposals import Proposal
 from bot.formats.result import Answered, Evidence, Report, Result, Unit
 from bot.formats.truth import Settled, Truth, Unresolved
+from bot.scoring.labels import report_labels
 from bot.scoring.multiclass import report_tally, tally_units
+
+AnsweredT = TypeVar("AnsweredT", bound=Answered)
 
 
 def evidence_of(entry: Settled | Unresolved) -> Evidence | None:
@@ -95,3 +103,44 @@ def score_benchmark_proposals(
 ) -> Report:
     """Score one agent's proposals against what maintainers did."""
     return score_units(truth, proposals, subject_id).report
+
+
+def _answered(pulls: list[AnsweredT], answers: Mapping[str, Proposal]) -> list[AnsweredT]:
+    return [
+        replace(pull, answer=said.answer, reason=said.reason, labels=said.labels, confidence=said.confidence, call=None)
+        for pull in pulls
+        if (said := answers.get(pull.work_unit_id))
+    ]
+
+
+def with_answers(known: Result, answers: Iterable[Proposal], subject_id: str) -> Result:
+    """Return the result that these answers get on the PRs of `known`. A PR that they leave out is left out."""
+    by_id = {answer.work_unit_id: answer for answer in answers}
+    units, report = _answered(known.units, by_id), known.report
+    report = report_tally(tally_units(units), report.snapshot_ref, subject_id, report.coverage.unresolved_excluded)
+    result = replace(known, report=report, unresolved=_answered(known.unresolved, by_id), units=units)
+    return replace(result, labels=report_labels(result))
+
+
+def check_scorable(result: Result, source: str) -> None:
+    """Raise an InputError that names `source` if nothing was answered, or if too many calls failed."""
+    answers = Counter([unit.answer for unit in result.units])
+    total = len(result.units)
+    if answers["silent"] == total:
+        raise InputError(
+            f"{source}: no proposal for any of the {total:,} settled PRs. "
+            "The agent crashed or answered another benchmark; run it again on this one."
+        )
+    if answers["failed"] > MAX_FAILED_SHARE * total:
+        failures = [unit for unit in result.units if unit.answer == "failed"]
+        example = min(failures, key=lambda unit: unit.held_out)
+        name = "a held-out PR" if example.held_out else repr(example.work_unit_id)
+        raise InputError(
+            f"{source}: {answers['failed']:,} of {total:,} calls failed, over the {MAX_FAILED_SHARE:.0%} allowed. "
+            f"One was for {name}: {example.reason[:200]!r}. Fix the cause and run the agent again."
+        )
+
+
+def silent_share(result: Result) -> float:
+    """Return the share of PRs that have no entry at all. An explicit `abstain` is an entry."""
+    return sum(unit.answer == "silent" for unit in result.units) / len(result.units)

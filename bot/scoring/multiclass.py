@@ -10,7 +10,7 @@ from bot.errors import InputError
 from bot.formats.base import ACTIONS, Action, Answer
 from bot.formats.comparison import Axis, ReportComparison
 from bot.formats.result import Coverage, Macro, Micro, Report, Score, Unit
-from bot.scoring.binary import Case, compare_backtest_scores, pareto_floor, rate, score_backtest
+from bot.scoring.binary import Case, compare_backtest_scores, pareto_floor, rate, score_backtest, shift
 
 # How many PRs had each (truth, answer). Every figure follows from this, whatever the benchmark's size.
 Tally = Mapping[tuple[Action, Answer], int]
@@ -101,3 +101,23 @@ def compare_benchmark_scores(
     improved = [action for action in ACTIONS if per_action[action].verdict == "improved"]
     verdict = pareto_floor(bool(regressed), bool(improved))
     return ReportComparison(candidate.subject_id, per_action, regressed, improved, verdict)
+
+
+def action_coverage(score: Score, prs: int) -> float | None:
+    """Return the share that the agent answered of the `prs` PRs whose truth is this action."""
+    return rate(score.true_positive + score.false_negative, prs)
+
+
+def _coverage_shift(old: Score, new: Score, prs: int) -> float:
+    """A fall always counts. A rise counts only if it brought more right answers."""
+    moved = shift(action_coverage(old, prs), action_coverage(new, prs))
+    return moved if moved < 0 or new.true_positive > old.true_positive else 0.0
+
+
+def compare_with_coverage(before: Report, after: Report, tally: Tally, *, across_agents: bool) -> ReportComparison:
+    """Compare two reports of the PRs in `tally`, on precision, recall and coverage."""
+    shifts: dict[Action, dict[Axis, float]] = {}
+    for action in ACTIONS:
+        moved = _coverage_shift(before.per_action[action], after.per_action[action], support(tally, action))
+        shifts[action] = {"coverage": moved}
+    return compare_benchmark_scores(before, after, across_agents=across_agents, more_shifts=shifts)

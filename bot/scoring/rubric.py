@@ -10,10 +10,9 @@ from msgspec.structs import replace
 from bot.formats.base import ACTIONS, Action, Answer
 from bot.formats.comparison import LABELS, Row, Scope
 from bot.formats.result import Report, Result, Unit
-from bot.scoring.failures import without_stray_failures
 from bot.scoring.labels import label_sets, spellings
 from bot.scoring.multiclass import Tally, score_actions, tally_units
-from bot.scoring.score import Counts, count_actions, mean_f1, rows_to_judge, sum_counts
+from bot.scoring.score import Counts, count_actions, mean_f1, rows_to_judge, sum_counts, without_stray_failures
 
 Grade = Literal["right", "wrong", "unanswered", "failed"]
 FlipKind = Literal["newly_wrong", "fixed", "changed"]

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Mapping
 from statistics import fmean
 from typing import TYPE_CHECKING, Final, NamedTuple, TypeVar
 
+from bot.formats.base import ACTIONS, Action
 from bot.formats.comparison import Row
 from bot.scoring.multiclass import Tally, score_actions, support
+from bot.scoring.stats.chance import ALPHA, hypergeometric_tail
 
 if TYPE_CHECKING:
-    from bot.scoring.permutation import Array
+    from bot.scoring.stats.permutation import Array
 
 # Four PRs that all flip one way do so by chance once in 16 times, which is more often than 5%.
 FEWEST_PRS_TO_JUDGE: Final = 5
@@ -53,3 +55,23 @@ def mean_f1(counts: Mapping[Row, Counts], rows: Iterable[Row]) -> float:
     """Return the mean F1 of those of the rows that occur, or 0 if none does."""
     values = [f1(*counts[row]) for row in rows if counts[row].positives]
     return fmean(values) if values else 0.0
+
+
+def actions_that_crash(tally: Tally) -> list[Action]:
+    """Return the actions on whose PRs the failed calls are concentrated. Those calls count as misses."""
+    occurring = [action for action in ACTIONS if support(tally, action)]
+    failed = {action: tally.get((action, "failed"), 0) for action in occurring}
+    crashing = []
+    for action in occurring:
+        chance = hypergeometric_tail(failed[action], sum(failed.values()), support(tally, action), sum(tally.values()))
+        if failed[action] > 1 and chance <= ALPHA / len(occurring):
+            crashing.append(action)
+    return crashing
+
+
+def without_stray_failures(tally: Tally) -> Tally:
+    """Leave out the PRs whose call failed by chance."""
+    crashing = actions_that_crash(tally)
+    return {
+        (truth, answer): count for (truth, answer), count in tally.items() if answer != "failed" or truth in crashing
+    }

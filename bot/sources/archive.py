@@ -9,8 +9,8 @@ from msgspec import Meta, Struct, field
 
 from bot.errors import InputError
 from bot.formats.references import parse_reference
-from bot.history.reverts import revert_targets
 from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Event, History, Kind, Pull, account
+from bot.history.truth.reverts import revert_targets
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, read_bytes
 

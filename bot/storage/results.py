@@ -7,8 +7,8 @@ from typing import Final
 from bot.errors import InputError
 from bot.formats.base import check_distinct
 from bot.formats.result import Result
-from bot.scoring.outcome import NoBaseline
-from bot.scoring.scorable import check_scorable
+from bot.scoring.compare.outcome import NoBaseline
+from bot.scoring.matching import check_scorable
 from bot.storage.codec import decode, encode_rows
 from bot.storage.disk import read_bytes, write_files
 

@@ -14,8 +14,8 @@ from bot.github.app import App, Conclusion
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Run
-from bot.render.text import code_span
-from bot.scoring.outcome import NotEvaluated, Uncompared
+from bot.render.shared.text import code_span
+from bot.scoring.compare.outcome import NotEvaluated, Uncompared
 from bot.storage.config import parse_config
 from bot.webhook.database import Database, StoredAcceptances
 

@@ -11,10 +11,10 @@ from support.model import FakeModel, completion
 from support.serving import served
 from support.workflows import GOOD, Runner
 
-from bot.agents.model import ModelAgent
-from bot.benchmarking.freeze import freeze
+from bot.agents.model.agent import ModelAgent
 from bot.formats.config import Config
-from bot.history.select import Scope
+from bot.history.select import Criteria
+from bot.snapshots.freeze import freeze
 from bot.sources.synthetic import synthetic_history
 from bot.storage.benchmark import write_benchmark
 
@@ -124,7 +124,7 @@ def test_a_key_in_proposals_that_a_user_wrote_is_not_stored(project):
 
 
 def test_an_unchanged_agent_reuses_the_answers_to_unresolved_prs(project):
-    made = freeze(synthetic_history(64), Scope(keep_unresolved=True), Config())
+    made = freeze(synthetic_history(64), Criteria(keep_unresolved=True), Config())
     write_benchmark(project.inputs["benchmark"], made.snapshot, made.truth, made.diffs)
     project.model.script = lambda request: (200, completion('{"action": "close", "labels": ["bug"]}'))
     project.run("push")

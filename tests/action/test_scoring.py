@@ -6,9 +6,9 @@ from support.builders import truth_of
 from support.comments import only_comment
 from support.workflows import GOOD, TRUTHS
 
-from bot.benchmarking.rules import rules_checksum
 from bot.formats.config import Config
 from bot.formats.options import SnapshotOptions
+from bot.snapshots.rules import rules_checksum
 
 
 @pytest.fixture(autouse=True)

@@ -22,7 +22,7 @@ def archives(isolated, monkeypatch):
     Path("one").mkdir()
     Path("two").mkdir()
     monkeypatch.setattr(
-        "bot.benchmarking.snapshot.read_archive", lambda folder, repo: replace(synthetic_history(200), repo=repo)
+        "bot.snapshots.take.read_archive", lambda folder, repo: replace(synthetic_history(200), repo=repo)
     )
 
 
@@ -87,7 +87,7 @@ def test_training_data_does_without_a_repository_that_is_too_young(cli, monkeypa
     sizes = {"a/b": 200, "c/d": 0}
     history = synthetic_history(200)
     monkeypatch.setattr(
-        "bot.benchmarking.snapshot.read_archive",
+        "bot.snapshots.take.read_archive",
         lambda folder, repo: replace(history, repo=repo, pulls=history.pulls[: sizes[repo]]),
     )
     assert "left out. c/d has no settled PRs" in cli(*TWO, "--until", "2100-01-01").stderr

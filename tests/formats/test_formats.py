@@ -18,7 +18,7 @@ from bot.formats.run import RunRecord
 from bot.formats.snapshot import Snapshot
 from bot.formats.standings import Leaderboard, Trend
 from bot.formats.truth import Truth
-from bot.render.view import View
+from bot.render.outcome.view import View
 from bot.storage.bundle import pack, unpack
 from bot.storage.config import parse_config
 from bot.storage.tries import AgentOptions, Try

@@ -1,10 +1,10 @@
 import pytest
 from support.builders import at, pull
 
-from bot.benchmarking.freeze import freeze
 from bot.formats.config import Config
-from bot.history.select import Scope
+from bot.history.select import Criteria
 from bot.history.timeline import History
+from bot.snapshots.freeze import freeze
 
 
 def merged(number, day):
@@ -12,7 +12,7 @@ def merged(number, day):
 
 
 def held_out(pulls, share, **scope):
-    made = freeze(History("acme/widgets", at(100), pulls), Scope(**scope), Config(), holdout=share)
+    made = freeze(History("acme/widgets", at(100), pulls), Criteria(**scope), Config(), holdout=share)
     return [int(entry.work_unit_id.split("#")[1]) for entry in made.truth.truths if entry.held_out]
 
 

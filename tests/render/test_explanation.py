@@ -4,14 +4,14 @@ import re
 
 from support.builders import at
 
-from bot.benchmarking.evaluate import facts_of
 from bot.formats.proposals import Proposal
 from bot.formats.result import Evidence
 from bot.formats.snapshot import Change, Task
 from bot.formats.truth import Happening
 from bot.render.explanation import Dossier, NamedAnswer, explain_pr
-from bot.render.markdown import render_builtin
-from bot.render.terminal import render_explanation
+from bot.render.outcome.terminal import render_explanation
+from bot.render.shared.markdown import render_builtin
+from bot.runs.evaluate import facts_of
 
 HOSTILE = "<img src=x> @team \x1b[2J [red]\n::error::x"
 

@@ -1,6 +1,6 @@
 from support.builders import results_of
 
-from bot.scoring.verdict import judge
+from bot.scoring.compare.verdict import judge
 
 
 def compare(*cells):

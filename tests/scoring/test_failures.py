@@ -1,8 +1,8 @@
 import pytest
 from support.builders import results_of, score_of
 
-from bot.scoring.gate import decide
-from bot.scoring.verdict import judge
+from bot.scoring.compare.gate import decide
+from bot.scoring.compare.verdict import judge
 
 STEADY = (100, "merge", "merge", "merge"), (20, "close", "close", "close")
 

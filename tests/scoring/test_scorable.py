@@ -2,7 +2,7 @@ import pytest
 from support.builders import hold_out_newest, result_of
 
 from bot.errors import InputError
-from bot.scoring.scorable import check_scorable
+from bot.scoring.matching import check_scorable
 
 
 def test_a_result_without_any_answer_is_refused():

@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from support.graphql import FakeGraphQL
 
-from bot.benchmarking.fetch import FetchOptions, fetch_benchmark
-from bot.benchmarking.freeze import freeze
 from bot.formats.config import Config
 from bot.github.client import Client
-from bot.history.select import Scope
-from bot.render.progress import no_progress
+from bot.history.select import Criteria
+from bot.render.shared.progress import no_progress
+from bot.snapshots.fetch import FetchOptions, fetch_benchmark
+from bot.snapshots.freeze import freeze
 from bot.sources.archive import read_archive
 
 REPO = "acme/widgets"
@@ -115,7 +115,7 @@ def benchmark_of(request, github):
 
     def read(first):
         files = [first, pull(close(71, "keeper"), number=2, day=70)]
-        scope = Scope(keep_unresolved=True)
+        scope = Criteria(keep_unresolved=True)
         if request.param == "live":
             github.graphql = FakeGraphQL(files, format_datetime(on(100), usegmt=True))
             options = FetchOptions(cache_dir=Path("cache"))

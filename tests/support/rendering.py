@@ -4,12 +4,12 @@ from html.parser import HTMLParser
 
 import cmarkgfm
 
-from bot.render.context import CheckContext, RenderContext
-from bot.render.markdown import UserTemplate, render_comment
-from bot.render.present import present
-from bot.scoring.gate import decide
-from bot.scoring.outcome import result_of
-from bot.scoring.verdict import judge
+from bot.render.outcome.present import present
+from bot.render.shared.context import CheckContext, RenderContext
+from bot.render.shared.markdown import UserTemplate, render_comment
+from bot.scoring.compare.gate import decide
+from bot.scoring.compare.outcome import result_of
+from bot.scoring.compare.verdict import judge
 
 CHECK = CheckContext(
     repo="acme/widgets",

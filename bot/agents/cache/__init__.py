@@ -1,0 +1,1 @@
+"""Keeps answers, and knows when they no longer hold."""

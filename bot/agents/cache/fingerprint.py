@@ -1,0 +1,128 @@
+"""What a user's own agent depends on. In doubt a thing counts: a miss costs money, a stale answer hides a loss."""
+
+import json
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from hashlib import file_digest
+from pathlib import Path
+from typing import Final
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from bot.agents.cache.answers import CACHE_NAME
+from bot.git import git
+from bot.storage.disk import STAGING_PREFIX
+from bot.storage.kinds import identify_file
+from bot.storage.tries_folder import is_tries_folder
+
+_MAX_FILES: Final = 200_000
+_MAX_BYTES: Final = 4 * 1024**3
+_SKIPPED_NAMES: Final = {
+    ".git",
+    "node_modules",
+    "site-packages",
+    "__pycache__",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    "paretobot-out",
+    "paretobot-demo",
+}
+_PRINT_IMPORT_PATH: Final = "import sys; sys.stdout.write('\\0'.join([sys.version] + sys.path))"
+
+
+class UnseenError(Exception):
+    """What the agent depends on cannot be hashed."""
+
+
+def project_around(path: Path) -> Path:
+    """The git checkout that holds the path, or else its folder."""
+    folder = path if path.is_dir() else path.parent
+    top = git(folder, "rev-parse", "--show-toplevel")
+    is_ignored = top is not None and git(folder, "check-ignore", ".") is not None
+    return Path(top if top and not is_ignored else folder).resolve()
+
+
+def is_skipped(path: Path) -> bool:
+    """Whether this is git's folder, an installed environment, a tool's cache or a folder of paretobot's."""
+    if path.name in _SKIPPED_NAMES or CACHE_NAME.fullmatch(path.name) or path.name.startswith(STAGING_PREFIX):
+        return True
+    if is_tries_folder(path) or (path.name.startswith("history-") and (path / "cache.db").exists()):
+        return True
+    return path.is_dir() and ((path / "pyvenv.cfg").exists() or (path / "conda-meta").exists())
+
+
+def is_project_file(path: Path) -> bool:
+    """Whether the path is among the files that count in the working directory's project."""
+    project, path = project_around(Path.cwd()), path.resolve()
+    folders = [folder for folder in path.parents if project in folder.parents]
+    return project in path.parents and not any(is_skipped(folder) for folder in folders)
+
+
+def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
+    """Every file at or below the path, through links too."""
+    if path.is_file():
+        yield path
+    elif path.is_dir() and path.resolve() not in visited:
+        visited.add(path.resolve())
+        for child in sorted(path.iterdir()):
+            if not is_skipped(child):
+                yield from _walk(child, visited)
+
+
+def digest_file(path: Path) -> str | None:
+    """None if the file cannot be read."""
+    try:
+        with path.open("rb") as file:
+            return file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+
+
+def digest_files(roots: Sequence[Path], ignored: Iterable[Path]) -> dict[str, str | None]:
+    """Hash every file at or below the roots. One of paretobot's outputs counts only if it is a root itself."""
+    roots = [root.resolve() for root in roots]
+    skipped = {path.resolve() for path in ignored}
+    visited = set(skipped)
+    files, size = [], 0
+    try:
+        for root in roots:
+            for path in _walk(root, visited):
+                if path.suffix == ".log" or path in skipped:
+                    continue
+                files.append(path)
+                size += path.stat().st_size
+                if len(files) > _MAX_FILES or size > _MAX_BYTES:
+                    raise UnseenError(f"there are over {_MAX_FILES:,} files or 4 GiB around it")
+        counted = [path for path in files if not identify_file(path).is_output or path in roots]
+    except OSError as error:
+        raise UnseenError(f"{error.filename} cannot be read") from None
+    return {os.path.relpath(path): digest_file(path) for path in counted}
+
+
+def _editable_source(distribution: Path) -> Path | None:
+    """The folder that an editable install imports from, unless it is paretobot's own."""
+    origin_file = distribution / "direct_url.json"
+    if distribution.name.startswith("paretobot-") or not origin_file.is_file():
+        return None
+    origin = json.loads(origin_file.read_bytes())
+    return Path(url2pathname(urlsplit(origin["url"]).path)) if origin.get("dir_info", {}).get("editable") else None
+
+
+def python_imports(python: str, env: Mapping[str, str]) -> tuple[object, list[Path]]:
+    """Return what this interpreter has installed, as JSON data, and the source folders that it imports from."""
+    sources = [Path(entry) for entry in env.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    installed = {}
+    try:
+        command = [python, "-B", "-c", _PRINT_IMPORT_PATH]
+        output = subprocess.check_output(command, env=env, input=b"", stderr=subprocess.DEVNULL, timeout=30)
+        version, *import_path = os.fsdecode(output).split("\0")
+        for folder in filter(None, import_path):
+            for distribution in sorted(Path(folder).glob("*.*-info")):
+                installed[str(distribution)] = digest_file(distribution / "RECORD")
+                if source := _editable_source(distribution):
+                    sources.append(source)
+    except (OSError, ValueError, subprocess.SubprocessError):
+        raise UnseenError(f"{python} does not tell what it can import") from None
+    return [version, installed], sources

@@ -1,0 +1,1 @@
+"""Calling an HTTP endpoint at the pace that it bears."""

@@ -1,0 +1,24 @@
+"""An agent that is a web service: each task is posted to it as JSON, and its reply is the answer."""
+
+from collections.abc import Mapping
+
+from bot.agents.base import Agent, TaskData
+from bot.agents.endpoint.http import JsonEndpoint
+from bot.agents.replies import read_reply
+from bot.formats.proposals import Proposal
+
+
+class ServiceAgent(Agent):
+    is_remote = True
+
+    def __init__(self, url: str, env: Mapping[str, str]) -> None:
+        key = env.get("AGENT_API_KEY", "").strip()
+        self._endpoint = JsonEndpoint(url, {"Authorization": f"Bearer {key}"} if key else {})
+
+    async def ask(self, task: TaskData) -> Proposal:
+        reply = await self._endpoint.post(task)
+        self.note_reply(task, reply)
+        return read_reply(reply, task)
+
+    async def close(self) -> None:
+        await self._endpoint.close()

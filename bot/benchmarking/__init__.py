@@ -1,1 +1,0 @@
-"""Making a benchmark, running an agent on it, and scoring its answers."""

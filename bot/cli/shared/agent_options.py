@@ -1,0 +1,84 @@
+"""The options that say how an agent is called, which `run` and `eval` share."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Final
+
+import click
+
+from bot.agents.endpoint.pacing import MAX_WAIT_SECONDS
+from bot.agents.spec import AgentSpec
+from bot.cli.shared.common import F, default_cache_dir
+from bot.formats.agent import parse_agent_name
+from bot.render.shared.text import counted
+from bot.runs.propose import AgentRun, RunOptions
+
+AGENT_HELP: Final = "builtin:NAME, python:module:function, openai:MODEL, a URL or a command line."
+RESUME_HINT: Final = "Interrupted. The same command, without --fresh, resumes from any answers that were kept."
+
+_OPTIONS: Final = (
+    click.option("--prompt", type=click.Path(), help="For openai: agents, a Jinja template over the task."),
+    click.option(
+        "--setting", "settings", multiple=True, metavar="NAME=VALUE", help="For openai: agents, a request field."
+    ),
+    click.option(
+        "--jobs",
+        type=click.IntRange(1, 512),
+        help="Calls at once.  [default: what a model's endpoint bears; 4 for other agents]",
+    ),
+    click.option(
+        "--max-wait", type=click.IntRange(0), default=MAX_WAIT_SECONDS, help="Seconds to wait for a rate limit."
+    ),
+    click.option(
+        "--repeats", type=click.IntRange(1, 99), default=1, help="Calls for each task; the majority is scored."
+    ),
+    click.option("--timeout", type=click.FloatRange(0.001, 86400), default=300, help="Seconds for one call."),
+    click.option("--pass-env", multiple=True, metavar="NAME", help="Give the agent a variable that is withheld."),
+    click.option("--cache-dir", type=click.Path(), help="Where answers are kept.  [default: the user's cache folder]"),
+    click.option("--cache-key", help="The version of a remote agent, or of whatever a local one calls."),
+    click.option(
+        "--agent-path",
+        "agent_paths",
+        multiple=True,
+        type=click.Path(exists=True),
+        help="Only changes here make a local agent run again.  [default: its whole repository]",
+    ),
+    click.option("--fresh", is_flag=True, help="Ask again, whatever earlier runs answered."),
+)
+
+
+def agent_options(command: F) -> F:
+    """Add every option but `--agent` itself, which only `run` requires."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def read_agent_options(values: Mapping[str, Any]) -> tuple[AgentSpec, RunOptions]:
+    """`values` holds `agent` and the options above."""
+    spec = AgentSpec(
+        name=parse_agent_name(values["agent"]),
+        prompt=Path(values["prompt"]) if values["prompt"] is not None else None,
+        settings=values["settings"],
+        pass_env=values["pass_env"],
+        timeout=values["timeout"],
+        agent_paths=tuple(Path(path) for path in values["agent_paths"]),
+        cache_key=values["cache_key"],
+    )
+    options = RunOptions(
+        cache_dir=Path(values["cache_dir"] or default_cache_dir()),
+        jobs=values["jobs"],
+        max_wait=values["max_wait"],
+        repeats=values["repeats"],
+        fresh=values["fresh"],
+    )
+    return spec, options
+
+
+def describe_calls(finished: AgentRun, repeats: int) -> str:
+    tasks = len(finished.proposals)
+    cached = tasks * repeats - finished.calls
+    return (
+        f"{counted(tasks, 'task')}, {counted(finished.calls, 'call')}, "
+        f"{cached:,} from the cache, {len(finished.failures):,} failed"
+    )

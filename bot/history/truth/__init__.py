@@ -1,0 +1,1 @@
+"""What maintainers' acts on a PR come to."""

@@ -1,0 +1,1 @@
+"""One outcome as a view, for the comment, the terminal and the report."""

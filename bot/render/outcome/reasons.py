@@ -1,0 +1,111 @@
+"""The lines below the summary: what moved beyond noise, and what the gate made of it."""
+
+from typing import Final
+
+from bot.formats.comparison import SCORE, Harm, Metric
+from bot.render.outcome.sentences import (
+    describe_gains,
+    describe_newcomers,
+    name_metric,
+    name_metrics,
+    newcomers_of,
+    status,
+    summarize_unseen,
+)
+from bot.render.shared.text import TrustedText, code_span, counted, describe_movement, listed, name_rows, percent
+from bot.scoring.compare.assessment import Objection, measure
+from bot.scoring.compare.gate import Decision
+from bot.scoring.compare.outcome import AgainstStandard, Compared, Outcome
+
+# Where losses stand for several reasons, the first of these is given.
+_OBJECTIONS: Final[dict[Objection, str]] = {
+    "collapsed": "No right answer is left for {rows}.",
+    "f1_fell": "A gain in one action never pays for a loss in another.",
+    "worse_labels": "A higher score never pays for worse labels.",
+    "protected": "The gate protects {figures}, so no gain pays for that.",
+    "overfit": "A gain that is overfit pays for no loss.",
+}
+_HARMS: Final = {
+    "close": "It would close {harmful} that were merged in the end (was {was}), and {right} that were closed.",
+    "merge": "It would merge {harmful} that were closed in the end (was {was}), and {right} that were merged.",
+    "labels": "Most of its labels are wrong on {harmful} that maintainers labelled (was {was}), and right on {right}.",
+}
+
+
+def _explain_standing(standing: dict[Metric, Objection]) -> str:
+    sentence = f"Fell beyond noise: {name_metrics(standing)}."
+    for objection, words in _OBJECTIONS.items():
+        if losses := [loss for loss in standing if standing[loss] == objection]:
+            rows = name_rows(dict.fromkeys(loss.subject for loss in losses))
+            return f"{sentence} {words.format(rows=rows, figures=name_metrics(losses))}"
+    return sentence
+
+
+def _describe_harm(harm: Harm) -> str:
+    now = harm.candidate
+    return _HARMS[harm.row].format(
+        harmful=counted(now.harmful, "PR"), was=f"{harm.baseline.harmful:,}", right=f"{now.right:,}"
+    )
+
+
+def _explain_standard(standard: AgainstStandard, metrics: list[Metric]) -> list[str]:
+    against = standard.outcome
+    harms = [harm for harm in against.comparison.harms if Metric(harm.row, "precision") in metrics]
+    falls = [
+        f"{name_metric(metric)} {describe_movement(measure(against, metric, 'old'), measure(against, metric, 'new'))}"
+        for metric in metrics
+    ]
+    return [
+        f"Small losses have added up since {standard.sha[:7]}, the standard, and this change adds to them: "
+        f"{listed(falls)}.",
+        *map(_describe_harm, harms),
+    ]
+
+
+def _reasons_in_parts(outcome: Compared, decision: Decision | None) -> list[str]:
+    """Say what the figures for the whole benchmark hide, unless the summary has said it."""
+    comparison = outcome.comparison
+    lines = []
+    if losses := outcome.held_out_losses:
+        fell = name_metrics(losses) or name_metric(SCORE)
+        lines.append(f"Fell beyond noise on the held-out PRs: {fell}.")
+    fallen = listed([code_span(one.repo) for one in comparison.repositories if one.fell])
+    if fallen and (comparison.score.candidate or 0) > (comparison.score.baseline or 0):
+        lines.append(f"The score rose on the whole, but fell beyond noise in {fallen}.")
+    elif fallen and SCORE not in outcome.losses:
+        lines.append(f"The score fell beyond noise in {fallen}.")
+    if summarize_unseen(outcome, decision):
+        return lines
+    if newcomers := newcomers_of(outcome):
+        sentence = describe_newcomers(outcome, newcomers, decision)
+        lines.append(sentence[0].upper() + sentence[1:])
+    if comparison.held_out and (gains := describe_gains(comparison.held_out)):
+        lines.append(gains)
+    return lines
+
+
+def write_reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedText]:
+    """Say what moved beyond noise, and what the gate made of each loss."""
+    if not isinstance(outcome, Compared) or status(outcome, decision) == "partial":
+        return []
+    lines = []
+    assessed = decision.assessed if decision else None
+    if assessed:
+        if assessed.standing:
+            lines.append(_explain_standing(assessed.standing))
+        lines += map(_describe_harm, outcome.comparison.harms)
+        if outcome.standard and assessed.below_standard:
+            lines += _explain_standard(outcome.standard, assessed.below_standard)
+        for floor in assessed.broken_floors:
+            name = name_metric(Metric.parse(floor.metric))
+            lines.append(f"Below its floor of {percent(floor.floor)}: {name}, at {percent(floor.value)}.")
+    elif fell := name_metrics(outcome.losses):
+        lines.append(f"Fell beyond noise: {fell}.")
+    is_overfit = outcome.comparison.held_out is not None and outcome.comparison.held_out.is_overfit
+    if not is_overfit and (rose := name_metrics(outcome.gains)):
+        lines.append(f"Rose beyond noise: {rose}.")
+    if assessed and assessed.outweighed:
+        lines.append(f"Fell beyond noise, but outweighed by the higher score: {name_metrics(assessed.outweighed)}.")
+    if assessed and assessed.unwatched:
+        lines.append(f"Fell beyond noise, but not watched by the gate: {name_metrics(assessed.unwatched)}.")
+    return [TrustedText(line) for line in (*lines, *_reasons_in_parts(outcome, decision))]

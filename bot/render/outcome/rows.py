@@ -1,0 +1,125 @@
+"""The per-action table, in which each figure that moved carries its own mark."""
+
+from typing import Final
+
+from bot.formats.base import ACTIONS, Action
+from bot.formats.comparison import Axis, Metric
+from bot.formats.result import Report
+from bot.render.outcome.view import Cell, Row
+from bot.render.shared.text import CHOSEN_LABELS, TrustedText, listed, name_rows, percent
+from bot.scoring.compare.outcome import Compared
+from bot.scoring.multiclass import Tally, action_coverage, support
+from bot.scoring.rubric import Rubric
+from bot.scoring.score import FEWEST_PRS_TO_JUDGE
+
+VERDICT_MARKS: Final = {"improved": "▲", "regressed": "▼", "unchanged": "="}
+_MOST_DIGITS: Final = 6
+
+
+def arrow(texts: list[str]) -> TrustedText:
+    """Write `old → new`, or one value where the two read the same."""
+    return TrustedText(" → ".join(dict.fromkeys(texts)))
+
+
+def _as_percentages(values: list[float | None]) -> list[str]:
+    """Use as many digits as it takes to tell two different values apart."""
+    for digits in range(1, _MOST_DIGITS + 1):
+        texts = [percent(value, digits) for value in values]
+        if len(set(texts)) == len(set(values)):
+            break
+    return texts
+
+
+def rates(values: list[float | None]) -> TrustedText:
+    return arrow(_as_percentages(values))
+
+
+def mark_movement(compared: Compared | None, metric: Metric, has_risen: bool, has_fallen: bool, is_tested: bool) -> str:
+    """Return one arrow for a movement, and two for one beyond noise."""
+    if compared is None:
+        return ""
+    if has_fallen:
+        return "▼▼" if is_tested and metric in compared.losses else "▼"
+    if has_risen:
+        return "▲▲" if is_tested and metric in compared.gains else "▲"
+    return ""
+
+
+def make_cell(values: list[float | None], mark: str) -> Cell:
+    """Make the cell of a rate from its value on each side."""
+    texts = _as_percentages(values)
+    was = texts[0] if texts[0] != texts[-1] else ""
+    return Cell(TrustedText(texts[-1]), TrustedText(was), TrustedText(mark))
+
+
+def _rate_cell(
+    compared: Compared | None, action: Action, axis: Axis, values: list[float | None], *, is_tested: bool
+) -> Cell:
+    mark = ""
+    if compared:
+        moved = compared.comparison.per_action[action]
+        metric = Metric(action, axis)
+        mark = mark_movement(compared, metric, axis in moved.improved_axes, axis in moved.regressed_axes, is_tested)
+    return make_cell(values, mark)
+
+
+def _found_cell(compared: Compared | None, action: Action, found: list[int], prs: int) -> Cell:
+    mark = mark_movement(compared, Metric(action, "recall"), found[-1] > found[0], found[-1] < found[0], is_tested=True)
+    was = f"{found[0]:,}" if found[0] != found[-1] else ""
+    return Cell(TrustedText(f"{found[-1]:,} of {prs:,}"), TrustedText(was), TrustedText(mark))
+
+
+def _row(compared: Compared | None, action: Action, reports: list[Report], prs: int) -> Row:
+    scores = [report.per_action[action] for report in reports]
+    precisions = [score.precision for score in scores]
+    recalls = [score.recall for score in scores]
+    coverages = [action_coverage(score, prs) for score in scores]
+    # Recall is over the answered PRs. Where some are unanswered, the noise test is about the count that was found.
+    is_short = any(coverage is not None and coverage < 1 for coverage in coverages)
+    verdict = compared.comparison.per_action[action].verdict if compared else ""
+    return Row(
+        action=TrustedText(action),
+        prs=prs,
+        mark=TrustedText(VERDICT_MARKS.get(verdict, "")),
+        verdict=TrustedText(verdict),
+        precision=rates(precisions),
+        recall=rates(recalls),
+        coverage=rates(coverages),
+        precision_cell=_rate_cell(compared, action, "precision", precisions, is_tested=True),
+        recall_cell=_rate_cell(compared, action, "recall", recalls, is_tested=not is_short),
+        found_cell=_found_cell(compared, action, [score.true_positive for score in scores], prs) if is_short else None,
+        coverage_cell=_rate_cell(compared, action, "coverage", coverages, is_tested=False) if is_short else None,
+    )
+
+
+def action_rows(compared: Compared | None, reports: list[Report], tally: Tally, rubric: Rubric) -> list[Row]:
+    """Return a row for each action that occurs, as a truth or as an answer on either side."""
+    rows = []
+    for action in rubric.actions:
+        prs = support(tally, action)
+        if prs or any(report.per_action[action].false_positive for report in reports):
+            rows.append(_row(compared, action, reports, prs))
+    return rows
+
+
+def footnotes(rows: list[Row], whole_benchmark: Tally, rubric: Rubric) -> list[TrustedText]:
+    notes = []
+    cells = [cell for row in rows for cell in (row.precision_cell, row.recall_cell, row.found_cell) if cell]
+    if any(cell.mark for cell in cells):
+        notes.append("A double mark is beyond noise.")
+    absent: list[str] = [action for action in rubric.actions if not support(whole_benchmark, action)]
+    rare: list[str] = [
+        action for action in rubric.actions if 0 < support(whole_benchmark, action) < FEWEST_PRS_TO_JUDGE
+    ]
+    if absent:
+        notes.append(f"Never occurs here: {listed(absent)}.")
+    if rare and len(absent) + len(rare) < len(rubric.scope or ACTIONS):
+        notes.append(f"Too few PRs to enter the score: {listed(rare)}.")
+    if any(row.action == "label" for row in rows):
+        notes.append("“label” means labelled, with no decision within the horizon.")
+    if any(row.action == CHOSEN_LABELS for row in rows):
+        aside = "" if rubric.scores_labels else " They are not in the score."
+        notes.append(f"“{CHOSEN_LABELS}” are the names given with any action.{aside}")
+    if rubric.scope:
+        notes.append(f"The scope is {name_rows(rubric.scope)}, and saying nothing counts as a no.")
+    return [TrustedText(note) for note in notes]

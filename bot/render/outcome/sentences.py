@@ -1,0 +1,252 @@
+"""The outcome in plain words: its leading word, its summary, and whether the change may be merged."""
+
+from collections.abc import Iterable
+from typing import Final
+
+from bot.formats.comparison import LABELS, SCORE, Comparison, HeldOut, Metric, Newcomers, Part
+from bot.render.shared.text import CHOSEN_LABELS, TrustedText, counted, describe_movement, listed, name_rows, percent
+from bot.scoring.compare.assessment import measure
+from bot.scoring.compare.gate import Decision
+from bot.scoring.compare.outcome import (
+    Compared,
+    Failed,
+    NotEvaluated,
+    Outcome,
+    Pending,
+    Scored,
+    Uncompared,
+    is_partial,
+    rubric_of,
+)
+
+_ICONS: Final = {
+    "better": "✅",
+    "no_real_change": "➖",
+    "better_labels": "✅",
+    "changed_labels": "⚠️",
+    "overfit": "⚠️",
+    "worse_on_new_PRs": "⚠️",
+    "partial": "🔎",
+    "trade": "⚖️",
+    "worse": "❌",
+    "below_the_standard": "❌",
+    "improved": "✅",
+    "regressed": "❌",
+    "unchanged": "➖",
+    "not_comparable": "🚧",
+    "no_baseline": "🆕",
+    "baseline": "📌",
+    "scored": "📌",
+    "error": "💥",
+    "not_evaluated": "⏸️",
+    "pending": "⏳",
+}
+
+
+def _movement(part: Part, kind: str) -> str:
+    movement = describe_movement(part.accuracy.baseline, part.accuracy.candidate)
+    return f"{movement} on the {counted(part.prs, f'{kind} PR')}"
+
+
+def describe_overfit(held_out: HeldOut) -> str:
+    return f"accuracy {_movement(held_out.visible, 'visible')}, but {_movement(held_out.held_out, 'held-out')}"
+
+
+def _gain(part: Part) -> str:
+    points = 100 * ((part.accuracy.candidate or 0) - (part.accuracy.baseline or 0))
+    return f"{points:+.1f}".replace("-", "−") if points else "±0.0"
+
+
+def describe_gains(held_out: HeldOut) -> str | None:
+    """Return one line with the gain on each part, or None where neither moved."""
+    visible, hidden = held_out.visible, held_out.held_out
+    if held_out.is_overfit:
+        return f"Overfit: {describe_overfit(held_out)}."
+    if all(part.accuracy.baseline == part.accuracy.candidate for part in (visible, hidden)):
+        return None
+    return f"Accuracy: {_gain(visible)} points on the visible PRs, {_gain(hidden)} on the {hidden.prs:,} held out."
+
+
+def newcomers_of(outcome: Compared) -> Newcomers | None:
+    """The PRs that a partial try lacks are not new to the agent."""
+    return None if is_partial(outcome) else outcome.comparison.newcomers
+
+
+def describe_newcomers(outcome: Compared, newcomers: Newcomers, decision: Decision | None) -> str:
+    """Return a sentence that starts in lower case."""
+    is_refresh = decision is not None and decision.waiver == "refresh"
+    is_unchanged = is_refresh and all(old == new for _, old, new in outcome.pairing.cells)
+    return (
+        f"the {'unchanged agent' if is_unchanged else 'agent'} is right on {percent(newcomers.new_accuracy)} of the "
+        f"{counted(newcomers.new_prs, 'new PR')}, against {percent(newcomers.old_accuracy)} of the "
+        f"{counted(newcomers.old_prs, 'old one')}{', which is lower beyond noise' if newcomers.is_worse else ''}."
+    )
+
+
+def name_metric(metric: Metric) -> str:
+    if metric == SCORE:
+        return "the score"
+    figure = "F1" if metric.measure == "f1" else metric.measure
+    return f"the {figure} of the {CHOSEN_LABELS}" if metric.subject == LABELS else f"{metric.subject} {figure}"
+
+
+def name_metrics(metrics: Iterable[Metric]) -> str:
+    """Name the actions' figures. An F1 is named only where neither of its two parts says the same already."""
+    of_actions = [metric for metric in metrics if metric != SCORE]
+    explained = {metric.subject for metric in of_actions if metric.measure != "f1"}
+    return listed([name_metric(one) for one in of_actions if one.measure != "f1" or one.subject not in explained])
+
+
+def _has_labels(metrics: list[Metric]) -> bool:
+    return any(metric.subject == LABELS for metric in metrics)
+
+
+def status(outcome: Outcome, decision: Decision | None) -> str:
+    """Return the word that leads every display: the assessment, or else why there is none."""
+    if decision and decision.assessed:
+        if decision.assessed.below_standard and decision.assessed.assessment not in ("worse", "trade"):
+            return "below_the_standard"
+        # Labels are not in the score, so the assessment alone would call a real change in them no change.
+        if isinstance(outcome, Compared) and decision.assessed.assessment == "no_real_change":
+            if _has_labels(outcome.losses):
+                return "changed_labels"
+            if _has_labels(outcome.gains):
+                return "better_labels"
+        return decision.assessed.assessment
+    if is_partial(outcome):
+        return "partial"
+    if isinstance(outcome, Compared) and decision and decision.passes:
+        newcomers = newcomers_of(outcome)
+        if newcomers and newcomers.is_worse:
+            return "worse_on_new_PRs"
+    if isinstance(outcome, Scored):
+        return "baseline" if outcome.is_baseline else "scored"
+    return outcome.verdict
+
+
+def icon(word: str) -> TrustedText:
+    return TrustedText(_ICONS[word])
+
+
+def verdict_mark(outcome: Outcome) -> TrustedText:
+    if isinstance(outcome, Compared) and outcome.verdict == "regressed" and not outcome.comparison.confirmed:
+        return TrustedText("⚠️")
+    return icon(outcome.verdict)
+
+
+def _describe_scores(outcome: Compared) -> str:
+    scores = outcome.comparison.score
+    before, after = percent(scores.baseline), percent(scores.candidate)
+    if before == after:
+        return f"the score stays at {after}"
+    if SCORE in outcome.gains:
+        return f"the score rose from {before} to {after}"
+    if SCORE in outcome.losses:
+        return f"the score fell from {before} to {after}"
+    return f"the score went from {before} to {after}, which is within noise"
+
+
+def _describe_change(outcome: Compared) -> str:
+    """Describe the scores, and the labels too if they moved beyond noise."""
+    scores = _describe_scores(outcome)
+    if not _has_labels([*outcome.losses, *outcome.gains]) or outcome.comparison.scope == [LABELS]:
+        return scores
+    f1 = Metric(LABELS, "f1")
+    movement = describe_movement(measure(outcome, f1, "old"), measure(outcome, f1, "new"))
+    return f"{scores}, and {name_metric(f1)} {movement}"
+
+
+def _summarize_partial(outcome: Compared) -> str:
+    """Claim nothing about noise, since the choice of PRs can bias the test."""
+    if not outcome.pairing.old:
+        return "the two results have no PR in common."
+    scores = outcome.comparison.score
+    movement = describe_movement(scores.baseline, scores.candidate)
+    return f"on the {counted(len(outcome.pairing.old), 'PR')} in common, the score {movement}."
+
+
+def summarize_unseen(outcome: Compared, decision: Decision | None) -> str | None:
+    """Return the summary where it is the unseen PRs that gave the leading word."""
+    word, held_out, newcomers = status(outcome, decision), outcome.comparison.held_out, newcomers_of(outcome)
+    if word == "overfit" and held_out:
+        return f"{describe_overfit(held_out)}."
+    if word == "worse" and held_out and outcome.held_out_losses:
+        return f"the change does harm on the held-out PRs: {describe_overfit(held_out)}."
+    if word == "worse_on_new_PRs" and newcomers:
+        return describe_newcomers(outcome, newcomers, decision)
+    return None
+
+
+def _summarize(outcome: Outcome) -> str:
+    match outcome:
+        case Failed():
+            return "scoring failed, so this commit has no verdict."
+        case NotEvaluated():
+            return "the agent could not answer, as this run gets no secrets and so no model key."
+        case Pending():
+            return "this commit has no result yet."
+        case Scored(candidate=result):
+            score = (
+                f"the score is {percent(rubric_of(outcome).score(result.units))} on {counted(len(result.units), 'PR')}."
+            )
+            return f"{score} Pull requests on this commit are compared with it." if outcome.is_baseline else score
+        case Uncompared(baseline=baseline, candidate=known):
+            cause = "the baseline cannot be read" if baseline.is_unreadable else "there is no result to compare with"
+            alone = f" This commit scores {percent(rubric_of(outcome).score(known.units))}." if known else ""
+            return f"{cause}.{alone}"
+    if is_partial(outcome):
+        return _summarize_partial(outcome)
+    change = outcome.comparison.benchmark_change
+    if change is None:
+        return f"{_describe_change(outcome)}."
+    if not change.common:
+        return "the benchmark changed, and no PR is left in common."
+    return f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_describe_change(outcome)}."
+
+
+def summary(outcome: Outcome, decision: Decision | None = None) -> TrustedText:
+    """Return the sentence that follows the leading word."""
+    on_unseen = summarize_unseen(outcome, decision) if isinstance(outcome, Compared) else None
+    return TrustedText(on_unseen or _summarize(outcome))
+
+
+def _rule(decision: Decision) -> str:
+    is_bad = decision.assessed is not None and (
+        decision.assessed.assessment in ("worse", "trade") or bool(decision.assessed.below_standard)
+    )
+    if not decision.passes:
+        is_strict = decision.fail_on == "any" and decision.assessed is not None and not is_bad
+        return "The check fails, because fail-on is any." if is_strict else "The check fails."
+    if decision.accepted:
+        return "The check passes, because a maintainer accepted this."
+    if decision.waiver == "refresh":
+        return "The check passes, because this is only a refresh."
+    if decision.waiver == "first_run":
+        return "The check passes, because the base has never run paretobot."
+    if decision.fail_on == "never" and (is_bad or decision.assessed is None):
+        return "The check passes, because fail-on is never."
+    if is_bad:
+        return "The check passes, because the gate does not watch the score."
+    return "The check passes."
+
+
+def ruling(decision: Decision | None) -> TrustedText:
+    """Say whether the check passes, and why if that is not what the leading word suggests."""
+    return TrustedText(_rule(decision) if decision else "")
+
+
+def _explain_verdict(comparison: Comparison) -> str:
+    if comparison.regressed_actions:
+        noise = "" if comparison.confirmed_losses else ", but within noise"
+        return f"a figure is lower for {name_rows(comparison.regressed_actions)}{noise}."
+    if comparison.improved_actions:
+        return f"a figure is higher for {name_rows(comparison.improved_actions)}, and none is lower."
+    return "no row moved." if comparison.labels else "no action moved."
+
+
+def headline(outcome: Outcome) -> TrustedText:
+    """Return the sentence that follows the Pareto verdict's word."""
+    if not isinstance(outcome, Compared) or not outcome.pairing.old:
+        return summary(outcome)
+    sentence = _explain_verdict(outcome.comparison)
+    return TrustedText(f"on the PRs in common, {sentence}" if outcome.comparison.benchmark_change else sentence)

@@ -1,0 +1,138 @@
+"""A view in the terminal: the comment's content, at 80 columns, and plain when piped."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Final
+
+from rich import box
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from bot.render.explanation import Explanation
+from bot.render.outcome.view import Cell, Group, Labels, Row, View
+from bot.render.shared.text import printable
+
+_COLOURS: Final = {
+    "better": "green",
+    "better labels": "green",
+    "improved": "green",
+    "worse": "red",
+    "below the standard": "red",
+    "regressed": "red",
+}
+
+
+def draw(parts: Iterable[RenderableType]) -> str:
+    """Lay the parts out for standard output."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    with console.capture() as capture:
+        for part in parts:
+            console.print(part)
+    text = "\n".join(line.rstrip() for line in capture.get().splitlines())
+    # Wrapping can move text to the start of a line, where the runner looks for commands. Colour codes must stay.
+    return "\x1b".join(printable(piece) for piece in text.split("\x1b"))
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[str | Text]], text_columns: int = 1) -> Table:
+    """Make a table whose first `text_columns` columns hold text, and whose others hold figures."""
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for index, column in enumerate(columns):
+        grid.add_column(column, justify="left" if index < text_columns else "right", overflow="fold")
+    for row in rows:
+        grid.add_row(*row)
+    return grid
+
+
+def _figure(cell: Cell) -> str:
+    moved = f"{cell.was.removesuffix('%')}→{cell.value}" if cell.was else cell.value
+    return f"{cell.mark} {moved}".strip()
+
+
+def _recall(row: Row) -> str:
+    lines = [_figure(row.recall_cell)]
+    if row.found_cell and row.coverage_cell:
+        lines += [f"{_figure(row.found_cell)} found", f"{_figure(row.coverage_cell)} answered"]
+    return "\n".join(lines)
+
+
+def _actions(view: View) -> Table:
+    is_compared = bool(view.table_rows[0].verdict)
+    rows: list[list[str | Text]] = []
+    for row in view.table_rows:
+        verdict = [Text(row.verdict, _COLOURS.get(row.verdict, ""))] if is_compared else []
+        rows.append([row.action, *verdict, f"{row.prs:,}", _figure(row.precision_cell), _recall(row)])
+    names = ["Action", "Verdict"] if is_compared else ["Action"]
+    return table([*names, "PRs", "Precision", "Recall"], rows, len(names))
+
+
+def _labels(labels: Labels) -> Iterator[RenderableType]:
+    yield Text(f"\n{labels.heading}", "bold")
+    rows = [
+        [line.name, f"{line.prs:,}", _figure(line.precision_cell), _figure(line.recall_cell)] for line in labels.lines
+    ]
+    yield table(["Label", "PRs", "Precision", "Recall"], rows)
+
+
+def _group(group: Group) -> Iterator[RenderableType]:
+    held_out = f" ({group.held_out:,} held out)" if group.held_out else ""
+    yield Text(f"\n{group.name}: {group.count:,}{held_out}", "bold")
+    listed = group.prs[: group.first] if group.leads else []
+    for pr in listed:
+        yield Text(f"  {pr.name} {pr.title}", no_wrap=True, overflow="ellipsis")
+        answers = f"maintainers: {pr.truth}; agent: {pr.old + ' → ' if pr.old else ''}{pr.new}"
+        yield Padding(Text(f"{answers}; {pr.reason}" if pr.reason else answers, "dim"), (0, 0, 0, 4))
+    unlisted = group.count - group.held_out - len(listed)
+    if listed and unlisted:
+        yield f"  {unlisted:,} more are in --format html."
+
+
+def _opening(view: View) -> Iterator[RenderableType]:
+    title = (view.title, f"bold {_COLOURS.get(view.title, 'yellow')}")
+    yield Text.assemble(title, f": {view.summary} ", (view.ruling, "bold"))
+    yield from view.cause
+    yield from view.reasons
+    for note in view.notes:
+        yield f"\n{note}"
+
+
+def _figures(view: View) -> Iterator[RenderableType]:
+    yield ""
+    if view.repositories:
+        yield from (Text(f"{line.name}: {line.figures}", "red" if line.fell else "") for line in view.repositories)
+        yield ""
+    if view.table_rows[0].verdict:
+        yield f"Pareto verdict: {view.verdict}; {view.headline}\n"
+    yield _actions(view)
+    yield Text("\n".join(["", *view.footnotes, ""]), "dim")
+    for figure in (*view.totals, *view.usage):
+        yield f"{figure.name}: {figure.value}"
+    yield from view.unresolved
+    if view.labels and view.labels.lines:
+        yield from _labels(view.labels)
+    for group in view.groups:
+        yield from _group(group)
+    if view.matrix:
+        yield Text("\nMaintainers (down) against the agent (across)", "bold")
+        yield table(["", *(name.replace("_", "_\n") for name in view.matrix.columns)], view.matrix.rows)
+        yield ""
+    for figure in view.details:
+        yield f"{figure.name}: {figure.value}"
+
+
+def render_opening(view: View) -> str:
+    """Return only the lines that say whether the change may be merged."""
+    return draw(_opening(view))
+
+
+def render_terminal(view: View) -> str:
+    return draw([*_opening(view), *(_figures(view) if view.table_rows else ())])
+
+
+def render_explanation(explanation: Explanation) -> str:
+    parts: list[RenderableType] = [Text(explanation.id, "bold")]
+    for section in explanation.sections:
+        parts.append(Text(f"\n{section.heading}", "bold"))
+        parts += [Padding(Text("".join(line)), (0, 0, 0, 2)) for line in section.lines]
+        parts += [Padding(Text(f"> {line}", "dim"), (0, 0, 0, 4)) for line in section.quote]
+    return draw(parts)

@@ -1,0 +1,139 @@
+"""The finished values that the comment, the terminal and the page show. docs/comment.md lists them for users.
+
+A `TrustedText` is paretobot's own wording; every plain `str` came from outside.
+"""
+
+from msgspec import Struct
+
+from bot.render.shared.text import TrustedText
+
+
+class Cell(Struct):
+    """One figure. `was` is the baseline's value and `mark` the direction, and both are empty where nothing moved."""
+
+    value: TrustedText
+    was: TrustedText
+    mark: TrustedText
+
+
+class Row(Struct, kw_only=True):
+    """One action. `precision`, `recall` and `coverage` read `baseline → candidate`, or one value where nothing moved.
+
+    The cells hold the same figures in parts. The last two are None where every PR of the action was answered.
+    """
+
+    action: TrustedText
+    prs: int
+    mark: TrustedText
+    verdict: TrustedText
+    precision: TrustedText
+    recall: TrustedText
+    coverage: TrustedText
+    precision_cell: Cell
+    recall_cell: Cell
+    found_cell: Cell | None = None
+    coverage_cell: Cell | None = None
+
+
+class LabelLine(Struct):
+    """One label, which maintainers put on `prs` PRs."""
+
+    name: str
+    prs: int
+    precision_cell: Cell
+    recall_cell: Cell
+
+
+class Labels(Struct):
+    """The row for all labels together, which has no coverage, and the single labels that stand under `heading`."""
+
+    row: Row
+    heading: TrustedText
+    lines: list[LabelLine]
+
+
+class Figure(Struct):
+    name: TrustedText
+    value: TrustedText
+
+
+class Flip(Struct):
+    """One PR. `old` is empty where there is no baseline."""
+
+    id: str
+    name: str
+    url: TrustedText
+    title: str
+    truth: str
+    old: str
+    new: str
+    reason: str
+
+
+class Group(Struct):
+    """Of `count` PRs, `held_out` are never listed, and `prs` is the start of the others.
+
+    The one group that `leads` shows its `first` few unfolded.
+    """
+
+    name: TrustedText
+    count: int
+    prs: list[Flip]
+    leads: bool = False
+    held_out: int = 0
+    first: int = 5
+
+
+class RepositoryLine(Struct):
+    name: str
+    figures: TrustedText
+    fell: bool
+
+
+class Matrix(Struct):
+    columns: list[TrustedText]
+    rows: list[list[TrustedText]]
+
+
+class View(Struct, kw_only=True):
+    agent: str
+    icon: TrustedText
+    title: TrustedText
+    summary: TrustedText
+    ruling: TrustedText
+    assessment: TrustedText
+    passes: bool
+    score: TrustedText = TrustedText()
+    reasons: list[TrustedText] = []
+    is_brief: bool = False
+    verdict: TrustedText
+    mark: TrustedText
+    headline: TrustedText
+    cause: list[str] = []
+    notes: list[TrustedText] = []
+    repositories: list[RepositoryLine] = []
+    rows: list[Row] = []
+    labels: Labels | None = None
+    unresolved: list[TrustedText] = []
+    footnotes: list[TrustedText] = []
+    totals: list[Figure] = []
+    usage: list[Figure] = []
+    broken: Group | None = None
+    folded: list[Group] = []
+    matrix: Matrix | None = None
+    details: list[Figure] = []
+    head: TrustedText = TrustedText()
+    passed_over: list[TrustedText] = []
+    report_url: TrustedText = TrustedText()
+    reproduce: list[str] = []
+
+    @property
+    def table_rows(self) -> list[Row]:
+        """The actions' rows, and then that of the labels."""
+        return [*self.rows, self.labels.row] if self.labels else self.rows
+
+    @property
+    def groups(self) -> list[Group]:
+        """Every group of PRs, the leading one first."""
+        groups = [self.broken, *self.folded] if self.broken else self.folded
+        return sorted(groups, key=lambda group: not group.leads)

@@ -1,0 +1,1 @@
+"""What can be automated, in words and charts."""

@@ -1,0 +1,1 @@
+"""The full report of an outcome, as a page."""

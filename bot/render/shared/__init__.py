@@ -1,0 +1,1 @@
+"""What every display uses: safe text, links, Markdown and pages."""

@@ -1,0 +1,124 @@
+"""Agents side by side on one benchmark: in the terminal, in Markdown and as a page."""
+
+from typing import Final, NamedTuple
+
+from rich.text import Text
+
+from bot.formats.standings import Leaderboard, Standing
+from bot.render.outcome.terminal import draw, table
+from bot.render.shared.markdown import render_builtin
+from bot.render.shared.pages import render_page
+from bot.render.shared.text import TrustedText, counted, define_score, listed, one_line, percent
+from bot.render.standings.cost_chart import cost_chart, dollars
+
+_TIE_KEY: Final = "≈ marks the best and all that cannot be told from it."
+_BEST_BUY_KEY: Final = "★ marks a best buy: no other agent scores as much for less, or more for as little."
+_PARTIAL_KEY: Final = "A partial cost is the mean of only those PRs for which the agent reported one."
+
+
+class Entry(NamedTuple):
+    """One row in words. Only `name` is outside text."""
+
+    standing: Standing
+    rank: TrustedText
+    name: str
+    score: TrustedText
+    interval: TrustedText
+    coverage: TrustedText
+    cost: TrustedText
+    cost_note: TrustedText
+
+
+def _entry(row: Standing) -> Entry:
+    cost = "n/a" if row.cost_per_pr is None else dollars(row.cost_per_pr)
+    cost_note = f"partial: {row.costed_prs:,} of {counted(row.asked_prs, 'PR')}" if row.is_cost_partial else ""
+    return Entry(
+        standing=row,
+        rank=TrustedText(f"{row.rank or '–'}{' ≈' if row.tied_with_best else ''}"),
+        name=one_line(row.name, len(row.name) + 1),  # Names often differ only at the end, so none is cut.
+        score=TrustedText(percent(row.score)),
+        interval=TrustedText(f"{100 * row.low:.1f}–{100 * row.high:.1f}"),
+        coverage=TrustedText(percent(row.report.coverage.coverage)),
+        cost=TrustedText(f"★ {cost}" if row.is_best_buy else cost),
+        cost_note=TrustedText(cost_note),
+    )
+
+
+def _lead(board: Leaderboard) -> str:
+    best = board.standings[0]
+    rivals = sum(row.tied_with_best for row in board.standings[1:])
+    if rivals:
+        return f"No clear winner: {counted(rivals, 'other')} cannot be told from the best, at {percent(best.score)}."
+    if best.rank is None:
+        return f"No agent reaches the {percent(best.score)} that the floor scores."
+    return f"The best, at {percent(best.score)}, is ahead of all others beyond noise."
+
+
+def _describe_benchmark(board: Leaderboard) -> str:
+    days = f" from {board.first_day} to {board.last_day}" if board.first_day else ""
+    return f"Benchmark {board.snapshot_ref[:12]}: {counted(board.prs, 'settled PR')}{days}."
+
+
+def _key(board: Leaderboard) -> str:
+    """Explain the score, and only those marks that the table has."""
+    sentences = [f"The score is the gate's: {define_score(board.scope)}."]
+    if any(row.tied_with_best for row in board.standings):
+        sentences.append(_TIE_KEY)
+    if any(row.is_best_buy for row in board.standings):
+        sentences.append(_BEST_BUY_KEY)
+    if any(row.is_cost_partial for row in board.standings):
+        sentences.append(_PARTIAL_KEY)
+    return " ".join(sentences)
+
+
+def _has_costs(board: Leaderboard) -> bool:
+    return any(row.cost_per_pr is not None for row in board.standings)
+
+
+def _title(board: Leaderboard) -> str:
+    repos = listed([one_line(repo) for repo in board.repos])
+    return f"Leaderboard on {repos}" if repos else "Leaderboard"
+
+
+def _as_text(board: Leaderboard, entries: list[Entry]) -> str:
+    columns = ["Rank", "Agent", "Score", "95%\ninterval"]
+    rows: list[list[str]] = [[entry.rank, entry.name, entry.score, entry.interval] for entry in entries]
+    if board.scope is None:
+        columns.append("Coverage")
+        for row, entry in zip(rows, entries, strict=True):
+            row.append(entry.coverage)
+    if _has_costs(board):
+        columns.append("Cost per PR")
+        for row, entry in zip(rows, entries, strict=True):
+            row.append(f"{entry.cost}\n{entry.cost_note}".strip().replace(": ", ":\n"))
+    grid = table(columns, rows, 2)
+    for column in grid.columns:
+        column.no_wrap = column.header != "Agent"
+    heading: list[str | Text] = [
+        Text(_title(board), "bold"),
+        _describe_benchmark(board),
+        _lead(board),
+        *board.known_leaks,
+    ]
+    return draw([*heading, "", grid, "", Text(_key(board), "dim")])
+
+
+def render_leaderboard(board: Leaderboard, format_: str) -> str:
+    """Render as `text`, `markdown` or `html`."""
+    entries = [_entry(row) for row in board.standings]
+    if format_ == "text":
+        return _as_text(board, entries)
+    content = {
+        "benchmark": TrustedText(_describe_benchmark(board)),
+        "lead": TrustedText(_lead(board)),
+        "leaks": [TrustedText(leak) for leak in board.known_leaks],
+        "entries": entries,
+        "has_coverage": board.scope is None,
+        "has_costs": _has_costs(board),
+        "key": TrustedText(_key(board)),
+    }
+    if format_ == "markdown":
+        return render_builtin("leaderboard.md.j2", repos=board.repos, **content)
+    costed = [entry for entry in entries if entry.standing.cost_per_pr is not None]
+    chart = cost_chart([entry.standing for entry in costed]) if costed else None
+    return render_page("leaderboard.html.j2", scripts=(), title=_title(board), costed=costed, chart=chart, **content)

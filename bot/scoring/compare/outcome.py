@@ -1,0 +1,134 @@
+"""What came of scoring one agent on one commit. The gate decides on this, and every display is made from it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from bot.formats.comparison import Comparison, Harm, Metric, Row, Scope, Verdict
+from bot.formats.result import Report, Result
+from bot.scoring.compare.pairing import SIDES, Pairing, side
+from bot.scoring.multiclass import tally_units
+from bot.scoring.rubric import Rubric
+
+
+class NoBaseline(Struct):
+    """Why there is nothing to compare with: no baseline was found, or the one that was found is unreadable."""
+
+    cause: str
+    is_unreadable: bool = False
+
+
+class AgainstStandard(Struct):
+    """The candidate's comparison with the standard, which commit `sha` set."""
+
+    sha: str
+    outcome: "Compared"
+
+
+class Compared(Struct):
+    """A result was compared with its baseline, on the PRs that the two have in common.
+
+    `losses` and `gains` hold what fell and what rose beyond noise. For a change that is overfit, `held_out_losses`
+    holds what fell beyond noise on the held-out PRs alone. `harm` has the counts of every row that can do harm, and
+    `new_harms` the rows whose loss rests only on proposals that the baseline hardly made.
+    """
+
+    comparison: Comparison
+    candidate: Result
+    pairing: Pairing
+    losses: list[Metric]
+    gains: list[Metric]
+    baseline: Result
+    held_out_losses: list[Metric] = []
+    harm: dict[Row, Harm] = {}
+    new_harms: list[Row] = []
+    standard: AgainstStandard | None = None
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.comparison.verdict
+
+
+class Uncompared(Struct):
+    """A result needed a baseline and got none. A fork's result is None here, as none of its numbers can be checked."""
+
+    baseline: NoBaseline
+    candidate: Result | None
+    scope: Scope = None
+
+    @property
+    def verdict(self) -> Literal["not_comparable", "no_baseline"]:
+        return "not_comparable" if self.baseline.is_unreadable else "no_baseline"
+
+
+class Scored(Struct):
+    """A result stands on its own, because nobody asked for a comparison or because it is itself a new baseline."""
+
+    candidate: Result
+    is_baseline: bool = False
+    scope: Scope = None
+
+    @property
+    def verdict(self) -> Literal["no_baseline"]:
+        return "no_baseline"
+
+
+class Failed(Struct):
+    """Scoring ended in an error."""
+
+    cause: str
+
+    @property
+    def verdict(self) -> Literal["error"]:
+        return "error"
+
+
+class NotEvaluated(Struct):
+    """The agent could not answer, in a run that gets no secrets."""
+
+    cause: str
+
+    @property
+    def verdict(self) -> Literal["not_evaluated"]:
+        return "not_evaluated"
+
+
+class Pending(Struct):
+    """The commit has no result yet."""
+
+    @property
+    def verdict(self) -> Literal["pending"]:
+        return "pending"
+
+
+Outcome = Compared | Uncompared | Scored | Failed | NotEvaluated | Pending
+
+
+def is_partial(outcome: Outcome) -> bool:
+    """Say whether a result in the outcome covers only some of its benchmark."""
+    result = result_of(outcome)
+    if isinstance(outcome, Compared) and outcome.baseline.partial:
+        return True
+    return result is not None and result.partial is not None
+
+
+def rubric_of(outcome: Outcome) -> Rubric:
+    if isinstance(outcome, Compared):
+        return outcome.pairing.rubric
+    if isinstance(outcome, Scored | Uncompared) and outcome.candidate:
+        return Rubric.of(outcome.candidate, outcome.scope)
+    return Rubric()
+
+
+def reports_of(outcome: Outcome) -> list[Report]:
+    """Return each side's figures on the PRs that count, the candidate's last, as the outcome's rubric takes them."""
+    rubric, result = rubric_of(outcome), result_of(outcome)
+    if isinstance(outcome, Compared):
+        reports = zip((outcome.comparison.baseline, outcome.comparison.candidate), SIDES, strict=True)
+        return [rubric.figures(report, side(outcome.pairing.cells, which)) for report, which in reports if report]
+    return [rubric.figures(result.report, tally_units(result.units))] if result else []
+
+
+def result_of(outcome: Outcome) -> Result | None:
+    """Return the result whose figures may be shown, if the outcome has one."""
+    return outcome.candidate if isinstance(outcome, Compared | Uncompared | Scored) else None

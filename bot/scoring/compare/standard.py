@@ -1,0 +1,27 @@
+"""The standard: one earlier result of the base branch, which keeps small losses from adding up."""
+
+from bot.formats.config import Config
+from bot.formats.proposals import Proposal
+from bot.formats.result import Result, Standard
+from bot.scoring.compare.assessment import assess
+from bot.scoring.compare.verdict import ALPHA_OF_STANDARD, compare_results
+from bot.scoring.matching import with_answers
+
+
+def standard_of(result: Result, sha: str) -> Standard:
+    """Keep only what is scored. The truth is in the baseline that carries the standard."""
+    answers = [
+        Proposal(pull.work_unit_id, pull.answer, labels=pull.labels, confidence=pull.confidence)
+        for pull in result.every_pr()
+    ]
+    return Standard(sha, answers)
+
+
+def is_better_than(standard: Standard, result: Result, config: Config) -> bool:
+    """Say whether a result of the standard's own benchmark takes its place.
+
+    At the usual level, lucky runs would raise the standard until an unchanged agent fell below it.
+    """
+    earlier = with_answers(result, standard.answers, result.report.subject_id)
+    outcome = compare_results(earlier, result, scope=config.scope, alpha=ALPHA_OF_STANDARD)
+    return assess(outcome, config.gate).assessment == "better"

@@ -1,0 +1,176 @@
+"""Compares two results: the Pareto verdict, the two scores, and which movements are beyond noise."""
+
+from collections.abc import Iterable
+from typing import Final
+
+from msgspec.structs import replace
+
+from bot.formats.comparison import (
+    LABELS,
+    ROWS,
+    BenchmarkChange,
+    Comparison,
+    Measure,
+    Metric,
+    Movement,
+    Row,
+    Scope,
+    Scores,
+)
+from bot.formats.result import Result, Standard
+from bot.scoring.binary import pareto_floor
+from bot.scoring.compare.harm import count_effects, count_merged_prs_closed, measure_harm, starts_to_harm
+from bot.scoring.compare.holdout import compare_held_out, compare_newcomers, compare_repositories, split
+from bot.scoring.compare.noise import Movements, confirm_movements
+from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, Uncompared
+from bot.scoring.compare.pairing import Pairing, pair_results, side
+from bot.scoring.matching import with_answers
+from bot.scoring.multiclass import compare_with_coverage, rescore
+from bot.scoring.stats.chance import ALPHA
+
+# A row that had this many true positives, and has none left, is lost whatever the noise test says.
+FEWEST_TO_COLLAPSE: Final = 3
+# A PR is tested against the baseline and the standard, so the second test must add few false alarms.
+ALPHA_OF_STANDARD: Final = 0.01
+
+
+def _collapsed_rows(pairing: Pairing) -> list[Row]:
+    before, after = pairing.counts["old"], pairing.counts["new"]
+    return [
+        row
+        for row in filter(pairing.rubric.covers, ROWS)
+        if before[row].true_positives >= FEWEST_TO_COLLAPSE and not after[row].true_positives
+    ]
+
+
+def _by_row(metrics: list[Metric]) -> dict[Row, list[Measure]]:
+    by_row: dict[Row, list[Measure]] = {}
+    for metric in metrics:
+        if metric.subject != "score":
+            by_row.setdefault(metric.subject, []).append(metric.measure)
+    return by_row
+
+
+def _confirmed_losses(pairing: Pairing, movements: Movements, harmed: Iterable[Row] = ()) -> list[Metric]:
+    collapses = {Metric(row, "recall") for row in _collapsed_rows(pairing)}
+    return sorted(movements.losses | collapses | {Metric(row, "precision") for row in harmed}, key=Metric.place)
+
+
+def _find_held_out_losses(pairing: Pairing, alpha: float) -> list[Metric]:
+    """Judge the held-out PRs alone, by the same rules as the whole benchmark."""
+    _, held_out = split(pairing)
+    part = pairing.part(held_out)
+    return _confirmed_losses(part, confirm_movements(part, alpha))
+
+
+def compare_figures(baseline: Result, candidate: Result, pairing: Pairing, *, across_agents: bool) -> Comparison:
+    """Return the figures and the Pareto verdict, which take no account of noise."""
+    rubric, old_tally, new_tally = pairing.rubric, side(pairing.cells, "old"), side(pairing.cells, "new")
+    before, after = rescore(baseline.report, old_tally), rescore(candidate.report, new_tally)
+    moved = compare_with_coverage(
+        rubric.figures(before, old_tally), rubric.figures(after, new_tally), old_tally, across_agents=across_agents
+    )
+    labels = pairing.compare_labels()
+    verdicts: dict[Row, Movement] = {action: moved.per_action[action].verdict for action in rubric.actions}
+    if labels:
+        verdicts[LABELS] = labels.verdict
+    regressed = [row for row, verdict in verdicts.items() if verdict == "regressed"]
+    improved = [row for row, verdict in verdicts.items() if verdict == "improved"]
+    return Comparison(
+        schema_version=1,
+        verdict=pareto_floor(bool(regressed), bool(improved)),
+        scope=rubric.scope,
+        score=Scores(pairing.score("old"), pairing.score("new")),
+        regressed_actions=regressed,
+        improved_actions=improved,
+        per_action={action: moved.per_action[action] for action in rubric.actions},
+        labels=labels,
+        failed_calls=pairing.failed,
+        baseline=before,
+        candidate=after,
+    )
+
+
+def _test_for_noise(
+    comparison: Comparison, baseline: Result, candidate: Result, pairing: Pairing, alpha: float
+) -> Compared:
+    movements = confirm_movements(pairing, alpha)
+    effects = count_effects(pairing)
+    harm = {row: measure_harm(row, counts) for row, counts in effects.items()}
+    unexplained = [row for row in effects if Metric(row, "precision") not in movements.losses]
+    less_precise = [row for row in unexplained if row == "close" and movements.are_closes_worse]
+    share = alpha / len(effects)
+    new_harms = [row for row in unexplained if row not in less_precise and starts_to_harm(row, effects[row], share)]
+    harmed = [*less_precise, *new_harms]
+    losses, gains = _confirmed_losses(pairing, movements, harmed), sorted(movements.gains, key=Metric.place)
+    loss_axes, gain_axes = _by_row(losses), _by_row(gains)
+    held_out = compare_held_out(pairing, alpha)
+    held_out_losses = _find_held_out_losses(pairing, alpha) if held_out and held_out.is_overfit else []
+    comparison = replace(
+        comparison,
+        confirmed=bool(loss_axes if comparison.verdict == "regressed" else gain_axes),
+        confirmed_losses=list(loss_axes),
+        confirmed_gains=list(gain_axes),
+        confirmed_loss_axes=loss_axes,
+        confirmed_gain_axes=gain_axes,
+        collapsed_actions=_collapsed_rows(pairing),
+        harms=[harm[row] for row in harmed],
+        merged_prs_closed=count_merged_prs_closed(pairing, effects["close"]),
+        held_out=held_out,
+        held_out_losses=[loss.name for loss in held_out_losses],
+        repositories=compare_repositories(pairing, alpha),
+        newcomers=compare_newcomers(baseline.units, candidate.units, pairing.rubric, alpha) if pairing.added else None,
+    )
+    return Compared(comparison, candidate, pairing, losses, gains, baseline, held_out_losses, harm, new_harms)
+
+
+def compare_results(
+    baseline: Result,
+    candidate: Result,
+    *,
+    scope: Scope = None,
+    across_agents: bool = False,
+    self_reported: bool = False,
+    alpha: float = ALPHA,
+) -> Compared:
+    """Compare two results. Every figure is recomputed from their PRs; the stored ones are not used."""
+    pairing = as_given = pair_results(baseline, candidate, scope, keep_relabelled=self_reported)
+    is_same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
+    if self_reported:
+        candidate = with_answers(baseline, candidate.every_pr(), candidate.report.subject_id)
+        pairing = pair_results(baseline, candidate, scope)
+    figures = compare_figures(baseline, candidate, pairing, across_agents=across_agents)
+    outcome = _test_for_noise(figures, baseline, candidate, pairing, alpha)
+
+    comparison = outcome.comparison
+    is_partial = baseline.partial or candidate.partial  # The choice of its PRs would bias an assessment.
+    if is_partial:
+        comparison.repositories = [replace(one, fell=False) for one in comparison.repositories]
+    changes = (as_given.added, as_given.removed, as_given.relabelled)
+    if any(changes) or not is_same_snapshot or is_partial:
+        verdict = pareto_floor(bool(comparison.regressed_actions), bool(comparison.improved_actions))
+        comparison.benchmark_change = BenchmarkChange(*changes, len(pairing.old), verdict)
+        comparison.verdict, comparison.confirmed = "not_comparable", False
+    return outcome
+
+
+def judge(
+    baseline: Result | NoBaseline,
+    candidate: Result,
+    *,
+    scope: Scope = None,
+    standard: Standard | None = None,
+    across_agents: bool = False,
+    self_reported: bool = False,
+) -> Compared | Uncompared:
+    """Compare a result with its baseline, if it has one, and with the baseline's standard, if that is another."""
+    if isinstance(baseline, NoBaseline):
+        return Uncompared(baseline, None if self_reported else candidate, scope)
+    outcome = compare_results(
+        baseline, candidate, scope=scope, across_agents=across_agents, self_reported=self_reported
+    )
+    if standard and outcome.verdict != "not_comparable":
+        earlier = with_answers(baseline, standard.answers, candidate.report.subject_id)
+        against = compare_results(earlier, outcome.candidate, scope=scope, alpha=ALPHA_OF_STANDARD)
+        outcome.standard = AgainstStandard(standard.sha, against)
+    return outcome

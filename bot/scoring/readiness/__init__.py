@@ -1,0 +1,1 @@
+"""Whether an action can be automated, and from which confidence."""

@@ -1,0 +1,1 @@
+"""Many agents, runs or groups of PRs side by side."""

@@ -1,0 +1,1 @@
+"""Makes a benchmark from a repository's history."""

@@ -1,0 +1,212 @@
+"""A live repository in, a benchmark out: the same rules as for an archive, fed from GitHub."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Final
+from urllib.parse import quote, urlsplit
+
+from msgspec import Struct
+
+from bot.formats.config import Config
+from bot.formats.snapshot import Change
+from bot.github.changes import ChangeReader, Found, Wanted
+from bot.github.client import Client
+from bot.history.cut import cut_history
+from bot.history.rewind import tip_after
+from bot.history.select import INCOMPLETE, Criteria, Frozen, Selection, Veto, select
+from bot.history.timeline import History, Pull
+from bot.history.truth.acts import Window
+from bot.history.truth.conventions import Conventions
+from bot.history.truth.endings import find_endings
+from bot.render.shared.progress import OnProgress
+from bot.snapshots.freeze import NO_CHANGE, Benchmark, NoTasksError, freeze
+from bot.sources.live import LiveHistory
+from bot.storage.cache import Cache, open_cache
+
+# The number changes whenever cached PRs change shape.
+_CACHE_FOLDER: Final = "history-3"
+_TOO_LARGE: Final = "its diff is too large for GitHub to give"
+_MOST_NUMBERS_NAMED: Final = 10
+
+
+def ending_needs_comments(pull: Pull, conventions: Conventions) -> bool:
+    """A comment can mark a close as a landing, or be the command for a bot's close."""
+    return any(ending.close.actor is not None for ending in find_endings(pull, conventions))
+
+
+def truth_needs_comments(pull: Pull, window: Window, conventions: Conventions) -> bool:
+    """Besides explaining a close, a comment can be the command for what a bot did in the window."""
+    for event in pull.events:
+        is_automatic = event.actor is not None and not conventions.is_person(event.actor)
+        if event.kind in ("labeled", "drafted") and event.at in window and is_automatic:
+            return True
+    return ending_needs_comments(pull, conventions)
+
+
+class FetchOptions(Struct, kw_only=True):
+    cache_dir: Path
+    max_history: int | None = None
+    diffs: bool = False
+    todays_bodies: bool = False
+    holdout: float = 0
+    is_among_several: bool = False
+
+
+def _wanted(item: Frozen) -> Wanted | None:
+    tip = tip_after(item.pull, item.at)
+    return None if tip is None else Wanted(item.pull.base, tip, item.at)
+
+
+def _cache_key(wanted: Wanted) -> str:
+    return f"change/{wanted.base}/{wanted.tip}/{wanted.at.isoformat()}"
+
+
+class _Changes:
+    """Each task's code as it stood. `too_large` holds the PRs that `find` had no code for because of its size."""
+
+    def __init__(self, reader: ChangeReader, cache: Cache, on_progress: OnProgress) -> None:
+        self._reader = reader
+        self._cache = cache
+        self._on_progress = on_progress
+        self._found: dict[int, Found] = {}
+        self.too_large: set[int] = set()
+
+    def fetch(self, items: list[Frozen]) -> bool:
+        """Look for the changes of these tasks. Return whether any had not been looked for."""
+        new = [item for item in items if item.pull.number not in self._found]
+        waiting: dict[Wanted, list[int]] = defaultdict(list)
+        for item in new:
+            wanted = _wanted(item)
+            # An empty list records that GitHub no longer has the code.
+            cached = self._cache.get(_cache_key(wanted), list[Change]) if wanted else []
+            if wanted and cached is None:
+                waiting[wanted].append(item.pull.number)
+            else:
+                self._found[item.pull.number] = cached[0] if cached else "lost"
+        with self._reader.reading(waiting) as arrivals:
+            for done, (wanted, found) in enumerate(arrivals, start=1):
+                self._found |= dict.fromkeys(waiting[wanted], found)
+                if found != "too large":  # That answer may have been an outage, so the next run asks again.
+                    self._cache.put({_cache_key(wanted): [found] if isinstance(found, Change) else []})
+                self._on_progress("Reading diffs", done, len(waiting))
+        return bool(new)
+
+    def veto(self, item: Frozen) -> str | None:
+        """Leave out a task whose change was looked for in vain."""
+        return NO_CHANGE if isinstance(self._found.get(item.pull.number), str) else None
+
+    def find(self, item: Frozen) -> Change | None:
+        found = self._found[item.pull.number]
+        if found == "too large":
+            self.too_large.add(item.pull.number)
+        return found if isinstance(found, Change) else None
+
+
+def _need_details(history: History, asked: list[Frozen]) -> list[Pull]:
+    """Return the would-be tasks, and the later PRs that may have reverted them."""
+    oldest = min((item.at for item in asked), default=history.captured_at)
+    later = [pull for pull in history.pulls if pull.merged_at and pull.merged_at > oldest]
+    return [item.pull for item in asked] + later
+
+
+def _need_comments(history: History, selection: Selection, conventions: Conventions) -> list[Pull]:
+    """Return the PRs whose comments can change a truth, or the record of a task's author."""
+    authors = {item.author for item in selection.asked}
+    for_truths = [item.pull for item in selection.frozen if truth_needs_comments(item.pull, item.window, conventions)]
+    return for_truths + [
+        pull for pull in history.pulls if pull.author in authors and ending_needs_comments(pull, conventions)
+    ]
+
+
+def _need_reviewers(asked: list[Frozen]) -> list[Pull]:
+    """Reviews serve only the warning that most merges are unreviewed self-merges."""
+    merges = [item for item in asked if item.settlement.outcome == "merge"]
+    self_merges = [item.pull for item in merges if item.settlement.by == item.author]
+    return self_merges if len(self_merges) > len(merges) / 2 else []
+
+
+def _fetch_what_is_needed(live: LiveHistory, criteria: Criteria, config: Config, changes: _Changes | None) -> None:
+    """Fetch all that the benchmark depends on, and no more.
+
+    Each step can change which PRs are taken, as when one drops out and an older one takes its place. So the PRs are
+    selected again after any step that had something to read, and the costly diffs come only once the rest is known.
+    """
+    veto: Veto | None = changes.veto if changes else None
+    while True:
+        whole = live.history()
+        history = cut_history(whole, criteria.until)
+        conventions = Conventions(config.for_repo(history.repo), history.pulls)
+        selection = select(history, criteria, conventions, veto)
+        has_read_more = (
+            live.fetch("listing", whole.pulls)
+            or live.fetch("comments", _need_comments(history, selection, conventions))
+            or live.fetch("details", _need_details(history, selection.asked))
+            or (changes is not None and changes.fetch(selection.asked))
+            or live.fetch("reviewers", _need_reviewers(selection.asked))
+        )
+        if not has_read_more:
+            return
+
+
+def _name_pulls(numbers: Iterable[int]) -> str:
+    ordered = sorted(numbers)
+    names = ", ".join(f"#{number}" for number in ordered[:_MOST_NUMBERS_NAMED])
+    others = len(ordered) - _MOST_NUMBERS_NAMED
+    return f"{names} and {others:,} more" if others > 0 else names
+
+
+def _gap_notes(live: LiveHistory) -> list[str]:
+    numbers_by_reason = defaultdict(list)
+    for number, reason in live.gaps.items():
+        numbers_by_reason[reason].append(number)
+    notes = [
+        f"Left out {_name_pulls(numbers)}, which could not be read in full. {reason}"
+        for reason, numbers in numbers_by_reason.items()
+    ]
+    for reason, count in Counter(live.hidden).items():
+        notes.append(f"Left out {count:,} of the listed PRs, of which not even the number could be read. {reason}")
+    if notes:
+        notes.append(
+            "What was left out can skew the mix of actions, lower an author's record or hide a revert. "
+            "The next run asks for it again."
+        )
+    return notes
+
+
+def _report_too_large(benchmark: Benchmark, numbers: set[int]) -> None:
+    """`freeze` has counted these among the PRs whose code is lost."""
+    benchmark.left_out -= Counter({NO_CHANGE: len(numbers)})
+    benchmark.left_out[_TOO_LARGE] = len(numbers)
+    benchmark.notes.append(f"Left out {_name_pulls(numbers)}: GitHub fails to give a diff that is too large.")
+
+
+def fetch_benchmark(
+    client: Client, repo: str, criteria: Criteria, config: Config, options: FetchOptions, on_progress: OnProgress
+) -> Benchmark:
+    """Read from GitHub whatever the cache lacks, and freeze the history."""
+    name = quote(f"{urlsplit(client.graphql_url).netloc}/{repo}".lower(), safe="")
+    with open_cache(options.cache_dir / _CACHE_FOLDER / name) as cache:
+        live = LiveHistory(client, repo, cache, options.max_history, on_progress)
+        live.sync()
+        changes = _Changes(ChangeReader(client, repo), cache, on_progress) if options.diffs else None
+        _fetch_what_is_needed(live, criteria, config, changes)
+    find_change = changes.find if changes else None
+    notes = _gap_notes(live)
+    try:
+        benchmark = freeze(
+            live.history(),
+            criteria,
+            config,
+            todays_bodies=options.todays_bodies,
+            holdout=options.holdout,
+            is_among_several=options.is_among_several,
+            find_change=find_change,
+        )
+    except NoTasksError as error:  # The gaps may be why no task is left.
+        raise NoTasksError("\n".join([str(error), *notes])) from None
+    benchmark.notes += notes
+    benchmark.left_out += Counter({INCOMPLETE: len(live.hidden)})
+    if changes and changes.too_large:
+        _report_too_large(benchmark, changes.too_large)
+    return benchmark

@@ -1,0 +1,1 @@
+"""`eval`'s tries, and looking up one PR."""

@@ -1,0 +1,72 @@
+import pytest
+from msgspec.structs import replace
+from support.labelled import labelled_result, labelled_results
+from support.rendering import Shown, comment, view_of
+
+from bot.formats.config import GatePolicy
+from bot.render.outcome.terminal import render_terminal
+from bot.render.report.page import render_report
+from bot.render.shared.markdown import render_comment
+from bot.scoring.compare.outcome import Scored
+from bot.scoring.compare.verdict import judge
+
+DROPPED = (30, ["bug"], ["bug"], [])
+LEARNED = (30, ["bug"], [], ["bug"])
+
+
+def without_recorded_labels(result):
+    return replace(result, units=[replace(unit, evidence=None) for unit in result.units])
+
+
+def test_an_agent_without_labels_sees_nothing_of_them():
+    assert "labels" not in comment(*labelled_results((30, ["bug"], [], []))).lower()
+
+
+def test_the_row_is_not_named_like_the_action():
+    row = "| chosen labels<br><sub>30 PRs, regressed</sub> | n/a<br><sub>was 100.0%</sub> | 0.0% ▼▼"
+    assert row in comment(*labelled_results(DROPPED))
+
+
+def test_better_labels_alone_are_not_called_no_change():
+    view = view_of(judge(*labelled_results(LEARNED)))
+    assert view.title == "better labels"
+    assert view.summary.endswith("the F1 of the chosen labels went from 0.0% to 100.0%.")
+    assert not view.is_brief
+
+
+def test_an_unwatched_loss_of_labels_is_not_called_no_change():
+    assert view_of(judge(*labelled_results(DROPPED)), policy=GatePolicy(watch=["merge"])).title == "changed labels"
+
+
+def test_a_loss_of_labels_alone_does_not_point_to_newly_wrong_prs():
+    assert "Next: mend the labels that fell and push." in comment(*labelled_results(DROPPED))
+
+
+def test_only_labels_that_moved_are_listed_and_the_furthest_first():
+    results = labelled_results((2, ["a"], ["a"], []), (5, [], [], ["b"]), (9, ["c"], ["c"], ["c"]))
+    assert [line.name for line in view_of(judge(*results)).labels.lines] == ["b", "a"]
+
+
+def test_a_labels_name_stays_text():
+    shown = Shown(comment(*labelled_results((5, ["bug"], ["bug"], ["<img src=x> | @team"]))))
+    assert "img" not in shown.tags
+    assert "team" not in shown.live_text
+
+
+@pytest.mark.parametrize("render", [render_comment, render_terminal])
+def test_a_single_result_shows_the_row(render):
+    assert "chosen labels" in render(view_of(Scored(labelled_result([(["bug"], ["bug"])]))))
+
+
+def test_the_page_shows_the_row():
+    outcome = judge(*labelled_results(DROPPED))
+    assert '<th scope="row">chosen labels<' in render_report(view_of(outcome), outcome, "")
+
+
+def test_a_note_says_that_the_benchmark_has_no_labels():
+    assert "because the benchmark does not" in comment(*map(without_recorded_labels, labelled_results(LEARNED)))
+
+
+def test_a_note_says_that_the_baseline_has_no_labels():
+    baseline, candidate = labelled_results(LEARNED)
+    assert "because the baseline does not" in comment(without_recorded_labels(baseline), candidate)

@@ -1,0 +1,96 @@
+import random
+
+import pytest
+from support.builders import at, result_of
+
+from bot.formats.standings import Unreadable
+from bot.scoring.standings.drift import Dated, trace
+
+TRUTHS = ["close"] * 70 + ["label"] * 100 + ["merge"] * 330
+
+
+def answers(closes=50, labels=50):
+    """Return answers that find this many closes and labels, and merge the rest."""
+    return ["close"] * closes + ["merge"] * (70 - closes) + ["label"] * labels + ["merge"] * (430 - labels)
+
+
+def history_of(results):
+    return [Dated(f"sha{index}", at(index), index, result) for index, result in enumerate(results)]
+
+
+def trend_of(runs, **options):
+    return trace("acme/widgets", "main", history_of([result_of(TRUTHS, run) for run in runs]), **options)
+
+
+def loss_in(trend, subject):
+    return next(loss for loss in trend.drift.losses if loss.metric.startswith(subject))
+
+
+def test_a_slow_slide_is_confirmed_across_a_refresh():
+    results = [result_of(TRUTHS, answers(closes=50 - round(index * 12 / 29))) for index in range(30)]
+    for result in results[15:]:
+        result.report.snapshot_ref = "cd" * 32
+        for unit in result.units[-40:]:
+            unit.work_unit_id += "000"
+    loss = loss_in(trace("acme/widgets", "main", history_of(results)), "close")
+    assert loss.prs == 460
+    assert (loss.best, loss.latest) == pytest.approx((0.71, 0.54), abs=0.005)
+
+
+def test_an_action_drifts_against_its_own_best_while_the_score_rises():
+    trend = trend_of(answers(closes=48 - index, labels=20 + 4 * index) for index in range(17))
+    assert trend.points[-1].score == max(point.score for point in trend.points)
+    assert loss_in(trend, "close").best_sha == "sha0"
+
+
+def test_a_fall_from_a_peak_in_the_middle_is_confirmed():
+    trend = trend_of([answers(30), answers(40), answers(60), answers(45), answers(32)])
+    assert loss_in(trend, "close").best_sha == "sha2"
+
+
+def test_a_small_fall_from_the_best_of_many_results_may_be_luck():
+    runs = [answers(closes) for closes in (50, *range(41, 50), 57, 50)]
+    assert not trend_of(runs).drift.confirmed
+
+
+def test_replacing_always_merge_with_a_real_agent_is_an_improvement():
+    real = answers(55, 80)[:-20] + ["label"] * 20
+    trend = trend_of([["merge"] * 500, real])
+    assert not trend.drift.confirmed
+    assert trend.points[-1].assessment == "better"
+
+
+def test_the_commit_of_a_sudden_loss_is_named():
+    assert loss_in(trend_of([answers(50)] * 5 + [answers(30)] * 5), "close").began_sha == "sha5"
+
+
+def test_the_first_commit_of_a_slide_is_named():
+    runs = [answers(50)] * 5 + [answers(48 - 2 * step) for step in range(10)]
+    assert loss_in(trend_of(runs), "close").began_sha == "sha5"
+
+
+def test_a_loss_that_was_mended_is_no_drift():
+    assert not trend_of([answers(50), answers(20), answers(50)]).drift.confirmed
+
+
+def test_one_result_has_nothing_to_drift_from():
+    assert trend_of([answers()]).drift is None
+
+
+@pytest.mark.parametrize(("day", "is_stale"), [(9, True), (-1, False)])
+def test_a_trend_is_stale_only_when_its_newest_result_is_unreadable(day, is_stale):
+    assert trend_of([answers()], unreadable=[Unreadable("bad", at(day), 99, "damaged")]).is_stale == is_stale
+
+
+def test_a_trend_of_unreadable_results_alone_is_stale():
+    assert trend_of([], unreadable=[Unreadable("bad", at(0), 99, "damaged")]).is_stale
+
+
+@pytest.mark.slow
+def test_an_unchanged_noisy_agent_rarely_drifts():
+    rng = random.Random(0)
+
+    def noisy_run():
+        return [rng.choice(TRUTHS) if rng.random() < 0.15 else answer for answer in answers()]
+
+    assert sum(trend_of(noisy_run() for _ in range(10)).drift.confirmed for _ in range(100)) <= 8

@@ -1,0 +1,72 @@
+import pytest
+from support.builders import result_of
+
+from bot.errors import InputError
+from bot.formats.proposals import Call
+from bot.scoring.rubric import Rubric
+from bot.scoring.standings.ranking import rank
+
+TRUTHS = ["merge"] * 200 + ["close"] * 100
+
+
+def finding(closes, cost=None, costed=300):
+    """Return the result of an agent that finds the closes at these places, and merges the rest."""
+    result = result_of(TRUTHS, ["merge"] * 200 + ["close" if index in closes else "merge" for index in range(100)])
+    for unit in result.units[:costed]:
+        unit.call = Call(cost=cost)
+    return result
+
+
+def rows_of(**results):
+    return {row.name: row for row in rank(results).standings}
+
+
+def test_the_score_is_the_gates():
+    result = finding(range(50))
+    assert rows_of(a=result)["a"].score == Rubric().score(result.units)
+
+
+def test_the_interval_holds_the_score():
+    row = rows_of(a=finding(range(50)))["a"]
+    assert row.score - 0.1 < row.low < row.score < row.high < row.score + 0.1
+
+
+def test_a_timeout_on_the_only_hold_is_about_as_good_as_a_wrong_answer():
+    truths = ["merge"] * 70 + ["close"] * 29 + ["hold"]
+    wrong, timed_out = result_of(truths, [*truths[:99], "merge"]), result_of(truths, [*truths[:99], "failed"])
+    rows = rows_of(wrong=wrong, timed_out=timed_out)
+    assert rows["wrong"].score == pytest.approx(rows["timed_out"].score, abs=0.01)
+    assert rows["wrong"].tied_with_best
+
+
+def test_a_tie_with_the_best_is_marked_across_an_agent_in_between():
+    rows = rows_of(best=finding(range(60)), between=finding(range(52)), unlike=finding(range(49, 100)))
+    assert {name for name, row in rows.items() if row.tied_with_best} == {"best", "unlike"}
+
+
+def test_a_clear_winner_has_no_tie_mark():
+    assert not rows_of(good=finding(range(90)), poor=finding(range(20)))["good"].tied_with_best
+
+
+def test_answering_one_easy_pr_ranks_below_the_floor():
+    assert next(iter(rows_of(lazy=result_of(TRUTHS, ["merge"])))) == "always-merge (the floor)"
+
+
+def test_a_cost_that_covers_some_prs_is_partial():
+    row = rows_of(a=finding(range(50), cost=0.002, costed=31))["a"]
+    assert row.is_cost_partial
+    assert row.cost_per_pr == pytest.approx(0.002)
+
+
+def test_the_best_buys_are_those_that_nothing_beats_on_both_score_and_cost():
+    rows = rows_of(large=finding(range(90), 0.1), small=finding(range(80), 0.01), wasteful=finding(range(70), 0.05))
+    assert {name for name, row in rows.items() if row.is_best_buy} == {"large", "small"}
+
+
+def test_the_board_names_its_repository():
+    assert rank({"a": finding([])}).repos == ["acme/widgets"]
+
+
+def test_results_of_different_benchmarks_are_refused():
+    with pytest.raises(InputError, match="different benchmarks"):
+        rank({"a": finding([]), "b": result_of(["merge"], ["merge"])})

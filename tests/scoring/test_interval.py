@@ -1,8 +1,0 @@
-from support.builders import results_of
-
-from bot.scoring.interval import score_interval
-from bot.scoring.pairing import pair_results
-
-
-def test_a_result_whose_calls_all_failed_has_an_interval_of_zero():
-    assert score_interval(pair_results(*results_of((1, "merge", "failed", "failed")))) == (0.0, 0.0)
