@@ -14,6 +14,7 @@ from bot.checks.baseline import Baseline
 from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review
 from bot.checks.stored import Submission
+from bot.checks.workflows import read_checkout_workflows
 from bot.errors import ForbiddenError, GitHubError, MissingKeyError, MissingProposalsError, ParetobotError
 from bot.formats.comparison import FailOn
 from bot.formats.run import CANDIDATE_PREFIX, Unscored
@@ -73,10 +74,10 @@ def _submit(run: ActionRun, job: Check) -> Submission:
     return run.submission(result, target.base_branch, target.base_sha)
 
 
-def _takes_commands() -> bool:
+def _takes_commands(action_repo: str) -> bool:
     """Say whether the checkout has a workflow that obeys `/paretobot` commands."""
-    texts = (path.read_bytes() for path in Path(".github/workflows").glob("*.y*ml") if path.is_file())
-    return any(b"issue_comment" in text and b"paretobot" in text for text in texts)
+    workflows, _ = read_checkout_workflows(action_repo)
+    return any(workflow.steps and "issue_comment" in workflow.triggers for workflow in workflows)
 
 
 def _review_options(run: ActionRun, baseline: Baseline | None = None) -> ReviewOptions:
@@ -85,7 +86,7 @@ def _review_options(run: ActionRun, baseline: Baseline | None = None) -> ReviewO
         baseline=baseline,
         acceptances=run.acceptances,
         action_repo=run.settings.action_repo,
-        takes_commands=_takes_commands(),
+        takes_commands=_takes_commands(run.settings.action_repo),
     )
 
 

@@ -4,7 +4,7 @@ from bot.action.events import Relay
 from bot.action.relay import relay, review_pull
 from bot.action.run import ActionRun
 from bot.action.runner import annotate, log
-from bot.checks.commands import CommandDesk
+from bot.checks.commands import CommandHandler
 from bot.checks.slash import SlashCommand
 from bot.checks.stored import runs_of, stored_results
 from bot.errors import GitHubError
@@ -36,12 +36,12 @@ def _rerun_failed_checks(run: ActionRun, pull: PullRequest) -> list[str]:
 
 
 def obey(run: ActionRun, command: SlashCommand) -> None:
-    desk = CommandDesk(run.repo, run.acceptances, lambda pull: [one.review for one in review_pull(run, pull)])
-    if not desk.obey(command):
+    handler = CommandHandler(run.repo, run.acceptances, lambda pull: [one.review for one in review_pull(run, pull)])
+    if not handler.obey(command):
         return
     pull = run.repo.pull(command.number)
     if pull.state != "open":
         return
     relay(run, Relay([pull]))
     if refusals := _rerun_failed_checks(run, pull):
-        desk.reply(command, "\n\n".join(refusals))
+        handler.reply(command, "\n\n".join(refusals))

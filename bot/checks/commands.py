@@ -32,7 +32,7 @@ def _predates(stored: StoredResult, moment: datetime) -> bool:
     return bool(times) and max(times) <= moment
 
 
-class CommandDesk:
+class CommandHandler:
     """Obeys commands. `review_pull` reviews a PR's stored results, and runs none of its code."""
 
     def __init__(

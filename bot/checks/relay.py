@@ -128,6 +128,6 @@ def review_stored(
             cause = f"Run {run.id} did not succeed, so a result may be missing."
             rendered.append(render_review(review_failure(cause, target.head_sha)))
     for run in _runs_that_stored_nothing(repo, runs, found, target):
-        cause = f"Run {run.id} has ended, and no result of it is stored. Its log says why. Mend that, and re-run it."
+        cause = f"Run {run.id} has ended, and no result of it is stored. Its log says why. Fix that, and re-run it."
         rendered.append(render_review(review_failure(cause, target.head_sha)))
     return rendered

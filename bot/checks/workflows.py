@@ -1,6 +1,7 @@
 """Reads workflow files, to learn whether and how they run paretobot."""
 
 import re
+from pathlib import Path
 from typing import Any, Final
 
 import yaml
@@ -8,8 +9,10 @@ from msgspec import Struct
 
 from bot.errors import InputError
 from bot.github.repository import Repository
+from bot.storage.disk import read_text
 
 WORKFLOWS_FOLDER: Final = ".github/workflows"
+_SUFFIXES: Final = (".yml", ".yaml")
 _RUNS_THE_ACTION: Final = re.compile(r"\b(paretobot|-m bot)\s+action\b")
 _RUNS_AN_AGENT: Final = re.compile(r"\b(?:paretobot|-m bot)[ \t]+run[ \t]+(.+)")
 
@@ -88,11 +91,23 @@ def parse_workflow(path: str, text: str, action_repo: str = "") -> Workflow:
     return Workflow(path, _as_table(document.get("on")), steps, commands)
 
 
+def read_checkout_workflows(action_repo: str = "") -> tuple[list[Workflow], list[InputError]]:
+    """Return the workflows in the working directory, and an error for each file that cannot be read."""
+    workflows, errors = [], []
+    for file in sorted(Path(WORKFLOWS_FOLDER).glob("*")):
+        if file.suffix in _SUFFIXES:
+            try:
+                workflows.append(parse_workflow(file.as_posix(), read_text(file), action_repo))
+            except InputError as error:
+                errors.append(error)
+    return workflows, errors
+
+
 def read_paretobot_workflows(repo: Repository, ref: str, action_repo: str = "") -> list[Workflow]:
     """Return the workflows at `ref` that run paretobot. It takes one request for each workflow file."""
     workflows = []
     for path in repo.list_files(WORKFLOWS_FOLDER, ref):
-        text = repo.read_file(path, ref) if path.endswith((".yml", ".yaml")) else None
+        text = repo.read_file(path, ref) if path.endswith(_SUFFIXES) else None
         may_run_paretobot = text and re.search(f"paretobot|-m bot|{re.escape(action_repo or 'paretobot')}", text, re.I)
         if text and may_run_paretobot:
             workflows.append(parse_workflow(path, text, action_repo))

@@ -18,7 +18,7 @@ def _parse_optional_repo(ctx: click.Context, param: click.Parameter, value: str 
 @click.option("--prompt", metavar="PATH", help="For openai: agents, a Jinja template.  [default: the workflow's]")
 @click.pass_context
 def doctor(ctx: click.Context, repo: str | None, agent: str | None, prompt: str | None) -> None:
-    """Check the set-up, and say what to mend.
+    """Check the set-up, and say what to fix.
 
     It changes nothing, here or on GitHub, and asks the agent one task. OWNER/REPO defaults to the checkout's origin.
     """

@@ -1,1 +1,1 @@
-"""`paretobot doctor`: checks a set-up without changing it, and says what to mend."""
+"""`paretobot doctor`: checks a set-up without changing it, and says what to fix."""

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Final
 
 from bot.action.settings import DeclaredInputs
-from bot.checks.workflows import WORKFLOWS_FOLDER, Step, Workflow, parse_workflow
+from bot.checks.workflows import Step, Workflow, read_checkout_workflows
 from bot.doctor.findings import Finding, failure
 from bot.errors import InputError
 from bot.git import git
-from bot.storage.disk import read_text
 
 _ONLY_WEEKLY: Final = "${{ github.event_name == 'schedule' && 'confirmed' || 'never' }}"
 
@@ -25,20 +24,10 @@ def origin_name() -> str:
 
 def read_workflows() -> tuple[list[Workflow], list[Finding]]:
     """Return the checkout's workflows, and a finding for each file that cannot be read."""
-    texts = {}
-    workflows = []
-    unreadable = []
-    for file in sorted(Path(WORKFLOWS_FOLDER).glob("*")):
-        if file.suffix in (".yml", ".yaml"):
-            path = file.as_posix()
-            try:
-                texts[path] = read_text(file)
-                workflows.append(parse_workflow(path, texts[path]))
-            except InputError as error:
-                unreadable.append(failure("workflows", error))
+    workflows, errors = read_checkout_workflows()
     # The companion's steps have no inputs, so only the main workflow shows an Action that goes by another name.
     action_repo = next((step.uses.partition("@")[0] for step in scoring_steps(workflows)), "")
-    return [parse_workflow(workflow.path, texts[workflow.path], action_repo) for workflow in workflows], unreadable
+    return read_checkout_workflows(action_repo)[0], [failure("workflows", error) for error in errors]
 
 
 def inputs_of(step: Step) -> dict[str, str]:

@@ -9,7 +9,7 @@ from bot.errors import InputError, ParetobotError
 
 
 class Finding(Struct):
-    """The text of a warning or a problem says what to mend. Only a problem has an exit code other than 0."""
+    """The text of a warning or a problem says what to fix. Only a problem has an exit code other than 0."""
 
     level: Literal["ok", "warning", "problem"]
     subject: str

@@ -71,5 +71,5 @@ def examine(repo_name: str | None, agent: str | None, prompt: str | None) -> Ite
     if repo and branch and all(finding.level == "ok" for finding in access):
         yield from _check_github(repo, workflows, branch)
     else:
-        yield warning("baseline", "It was not looked for, nor were the workflows on GitHub. Mend the access above.")
+        yield warning("baseline", "It was not looked for, nor were the workflows on GitHub. Fix the access above.")
     yield from guarded("agent", check_agent(workflows, agent, prompt))

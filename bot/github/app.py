@@ -119,7 +119,7 @@ class App:
         """Ask again for each delivery that never succeeded. GitHub lists them newest first, and does not retry.
 
         With `since`, older deliveries are left out, and so are those that the bot refused for good. Without it, they
-        are asked for too, as a restart may have mended the cause, such as a wrong secret.
+        are asked for too, as a restart may have fixed the cause, such as a wrong secret.
         """
         client = _HoldingClient(self._auth, self._api_url, self._own_hold)
         limit = datetime.now(UTC) - _REDELIVERABLE

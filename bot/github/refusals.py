@@ -37,7 +37,7 @@ def words_of(body: str) -> str:
 
 
 def lacks_permission(words: str) -> bool:
-    """GitHub also refuses for SAML, an IP allow list, a lock, an archive or a quota, which no permission mends."""
+    """GitHub also refuses for SAML, an IP allow list, a lock, an archive or a quota, which no permission fixes."""
     return "not accessible by" in words.lower()
 
 

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from bot.checks.commands import CommandDesk
+from bot.checks.commands import CommandHandler
 from bot.checks.publish import Rendered, post, retract_the_rest
 from bot.checks.relay import RelayOptions, review_stored, runs_at, should_store_a_result
 from bot.checks.review import Review, ReviewOptions
@@ -156,5 +156,5 @@ class Checker:
 
     def obey(self, command: SlashCommand) -> list[str]:
         """Carry out a command, and return the commits that need `check_commit`."""
-        desk = CommandDesk(self._repo, self._acceptances, self._reviews_of)
-        return self.check_pull(command.number) if desk.obey(command) else []
+        handler = CommandHandler(self._repo, self._acceptances, self._reviews_of)
+        return self.check_pull(command.number) if handler.obey(command) else []

@@ -114,3 +114,12 @@ def test_the_advised_manual_run_and_rerun_give_a_fork_its_verdict(project, promp
     adopted = runner.rerun(step)
     assert adopted.outputs["verdict"] != "not_evaluated"
     assert adopted.code == code
+
+
+@pytest.mark.parametrize(("trigger", "is_offered"), [("issue_comment", True), ("push # issue_comment", False)])
+def test_accepting_is_offered_at_once_only_where_a_workflow_takes_commands(runner, trigger, is_offered):
+    workflow = runner.workspace / ".github/workflows/comment.yml"
+    workflow.parent.mkdir(parents=True)
+    workflow.write_text(f"on: {trigger}\njobs: {{a: {{steps: [uses: acme/paretobot@v1]}}}}")
+    runner.push(GOOD)
+    assert ("once the comment workflow" not in runner.pull_request(7, BAD).summary) == is_offered
