@@ -11,6 +11,7 @@ from bot.agents.spec import AgentSpec
 from bot.cli.shared.common import PATH, say, warn
 from bot.errors import InputError
 from bot.formats.agent import parse_agent_name
+from bot.formats.base import REPORT_MARKER
 from bot.formats.config import Config
 from bot.formats.result import Result
 from bot.history.select import Criteria
@@ -80,7 +81,7 @@ def _score(out: Path, agent: str, keywords: dict[str, str], name: str) -> Result
 def _compare(baseline: Result, candidate: Result, names: tuple[str, str], comment: Path, report: Path) -> View:
     outcome = judge(baseline, candidate)
     view = present(outcome, decide(outcome, "confirmed"), RenderContext(agent=candidate.report.subject_id))
-    write_text(comment, render_comment(view))
+    write_text(comment, REPORT_MARKER + render_comment(view))
     write_text(report, render_report(view, outcome, "", sources=names))
     return view
 

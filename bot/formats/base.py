@@ -23,6 +23,9 @@ SHA256_PATTERN: Final = "^[0-9a-f]{64}$"
 # The length bound rejects a trailing newline, which `$` alone lets through.
 Sha256 = Annotated[str, Meta(pattern=SHA256_PATTERN, max_length=64)]
 
+# The first line of printed Markdown and the second of a page, by which a saved copy is known as ours.
+REPORT_MARKER: Final = "<!-- paretobot: report -->\n"
+
 DEFAULT_AGENT_ID: Final = "agent"
 MAX_FAILED_SHARE: Final = 0.02
 

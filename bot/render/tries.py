@@ -6,7 +6,7 @@ from typing import Final
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.formats.base import repos_of
+from bot.formats.base import REPORT_MARKER, repos_of
 from bot.formats.comparison import Scope
 from bot.formats.result import Answered, Result, Unit
 from bot.render.shared.links import pull_name
@@ -139,4 +139,4 @@ def render_sheet(sheet: Sheet, format_: str) -> str:
 
         passages = [Passage(one_line(passage.heading), printable(passage.text)) for passage in sheet.passages]
         return render_page("tries.html.j2", title=sheet.title, sheet=sheet, passages=passages)
-    return _as_markdown(sheet) if format_ == "markdown" else _as_text(sheet)
+    return REPORT_MARKER + _as_markdown(sheet) if format_ == "markdown" else _as_text(sheet)

@@ -5,7 +5,9 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
-HEAD_BYTES: Final = 16384
+from bot.formats.base import REPORT_MARKER
+
+_HEAD_BYTES: Final = 16384
 
 # A report is any page, comment or JSON document that a command shows its findings in.
 Kind = Literal["proposals", "result", "snapshot", "truth", "report", "badge"]
@@ -19,22 +21,15 @@ class Identity(NamedTuple):
 
 
 _VERSION: Final = rb'\{\s*"schemaVersion": ?\d+,\s*'
-_TRY_FIELDS: Final = rb'\s*"number": ?\d+,[^\0]{0,2000}"answersChecksum":'
+_JSON_MARKER: Final = b'"paretobot":"report",'
 _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
+    ("report", rb"(<!doctype html>\s+)?" + re.escape(REPORT_MARKER.strip().encode())),
+    ("report", rb'\{\s*"paretobot": ?"report",'),
     ("proposals", rb'\{"pr":(\d+|"[^"]+"),[^\n]*"paretobot":\{'),
+    # These have fixed keys, and so no marker: a result, its report, the list of tries and the badge.
     ("result", _VERSION + rb'"report":'),
-    ("report", _VERSION + rb'"verdict":'),
-    ("report", _VERSION + rb'"snapshotRef": ?"\w+",\s*"(subjectId|prs)":'),
-    ("report", _VERSION + rb'"repo": ?"[^"]+",\s*"branch": ?"[^"]+",\s*"points":'),
-    ("report", _VERSION + rb'"subjectId": ?"(\\.|[^"\\])+",\s*"action": ?"\w+",\s*"goal":'),
-    ("report", rb"<!doctype html>\r?\n[^\0]{0,500}<title>paretobot: "),
-    ("report", rb"(\S+ )?\*\*paretobot: [\w ]+\*\*"),
-    ("report", rb"\*\*Leaderboard on [\d,]+ settled"),  # Release 0.1.0 wrote this.
-    ("report", rb"\*\*Leaderboard\*\*[^\n]*\s+Benchmark [0-9a-f]{12}: "),
-    ("report", rb"\*\*Partial try: [\d,]+ PRs? "),
-    ("report", rb"\*\*Tries\*\*\s+(\| Try \| Name \||A star marks |There is none yet)"),
-    ("report", rb'\{\s*"try": ?\{' + _TRY_FIELDS),
-    ("report", rb"\[\s*\{" + _TRY_FIELDS),
+    ("report", _VERSION + rb'"snapshotRef": ?"\w+",\s*"subjectId":'),
+    ("report", rb'\[\s*\{\s*"number": ?\d+,[^\0]{0,2000}"answersChecksum":'),
     ("badge", _VERSION + rb'"label": ?"paretobot",'),
 ]
 # The keys that give away JSON which a user wrote or reformatted. The first match decides.
@@ -74,8 +69,8 @@ def is_table(head: bytes) -> bool:
 
 
 def identify(data: bytes) -> Identity:
-    """Only the first `HEAD_BYTES` of the data are looked at."""
-    head = data[:HEAD_BYTES].removeprefix(BOM_UTF8)
+    """Only the first `_HEAD_BYTES` of the data are looked at."""
+    head = data[:_HEAD_BYTES].removeprefix(BOM_UTF8)
     for kind, start in _OUTPUT_STARTS:
         if re.match(start, head):
             return Identity(kind, is_output=True)
@@ -88,9 +83,14 @@ def identify(data: bytes) -> Identity:
     return Identity(None)
 
 
+def mark_json(data: bytes) -> bytes:
+    """Put the marker first in an encoded object, unless its fixed keys already show that it is an output."""
+    return b"{" + _JSON_MARKER + data[1:] if data.startswith(b'{"') and not identify(data).is_output else data
+
+
 def _read_head(path: Path) -> bytes:
     with path.open("rb") as file:
-        return file.read(HEAD_BYTES)
+        return file.read(_HEAD_BYTES)
 
 
 def identify_file(path: Path) -> Identity:

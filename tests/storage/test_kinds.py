@@ -9,8 +9,9 @@ TESTS = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize("name", ["proposals.jsonl", "result.json", "snapshot.json", "truth.json"])
-def test_a_stored_file_is_known(name):
-    assert identify_file(TESTS / "formats/1" / name).kind == Path(name).stem
+@pytest.mark.parametrize("version", ["1", "2"])
+def test_a_stored_file_is_known(version, name):
+    assert identify_file(TESTS / "formats" / version / name).kind == Path(name).stem
 
 
 @pytest.mark.parametrize("kind", ["result", "truth"])
@@ -19,11 +20,12 @@ def test_a_reformatted_file_is_known(kind):
     assert identify(json.dumps(data, indent=2, sort_keys=True).encode()).kind == kind
 
 
-@pytest.mark.parametrize("comment", sorted((TESTS / "golden").glob("*.md")), ids=lambda path: path.stem)
-def test_every_comment_is_an_output(comment):
-    assert identify_file(comment) == Identity("report", is_output=True)
+@pytest.mark.parametrize("format_", ["json", "markdown", "html"])
+def test_a_printed_comparison_is_an_output(cli, format_):
+    result = TESTS / "formats/2/result.json"
+    assert identify(cli("compare", result, result, "--format", format_).stdout_bytes) == ("report", True)
 
 
-@pytest.mark.parametrize("data", [b"", b'{"report": true}', b'Answer like {"pr": 1}.'])
+@pytest.mark.parametrize("data", [b"", b'{"report": true}', b'Answer like {"pr": 1}.', b"**paretobot: my notes**"])
 def test_a_users_file_is_of_no_kind(data):
     assert identify(data) == Identity(None)

@@ -13,6 +13,7 @@ import msgspec
 from bot.errors import InputError
 from bot.masking import mask
 from bot.render.shared.text import printable
+from bot.storage.kinds import mark_json
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -85,7 +86,7 @@ def say(text: str) -> None:
 
 def say_json(value: object) -> None:
     """Print a result as indented JSON."""
-    text = msgspec.json.format(msgspec.json.encode(value)).decode()
+    text = msgspec.json.format(mark_json(msgspec.json.encode(value))).decode()
     # The Actions runner takes `##[` anywhere in a line for a command. The escape reads as the same JSON.
     say(text.replace("##[", "#\\u0023["))
 

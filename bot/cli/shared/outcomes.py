@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from bot.cli.shared.common import warn
+from bot.formats.base import REPORT_MARKER
 from bot.formats.comparison import FailOn
 from bot.render.outcome.view import View
 from bot.render.shared.context import RenderContext
@@ -19,7 +20,9 @@ def render_outcome(
     if format_ == "markdown":
         from bot.render.shared.markdown import UserTemplate, render_comment
 
-        return render_comment(view, UserTemplate(str(template), read_text(template)) if template else None)
+        return REPORT_MARKER + render_comment(
+            view, UserTemplate(str(template), read_text(template)) if template else None
+        )
     if format_ == "html":
         from bot.render.report.page import render_report
 

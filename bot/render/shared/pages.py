@@ -9,7 +9,7 @@ from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup, escape
 from msgspec import json
 
-from bot.formats.base import ACTIONS
+from bot.formats.base import ACTIONS, REPORT_MARKER
 from bot.render.shared.text import counted, percent
 from bot.templating.sandbox import builtin_template
 
@@ -46,6 +46,7 @@ def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> 
     )
     code = "\n".join(builtin_template(script) for script in scripts)
     page = environment.get_template(name).render(
+        marker=Markup(REPORT_MARKER),
         style=Markup(builtin_template("page.css")),
         script=Markup(code),
         script_hash=b64encode(sha256(code.encode()).digest()).decode(),

@@ -4,6 +4,7 @@ from typing import Final, NamedTuple
 
 from rich.text import Text
 
+from bot.formats.base import REPORT_MARKER
 from bot.formats.standings import Leaderboard, Standing
 from bot.render.outcome.terminal import draw, table
 from bot.render.shared.markdown import render_builtin
@@ -118,7 +119,7 @@ def render_leaderboard(board: Leaderboard, format_: str) -> str:
         "key": TrustedText(_key(board)),
     }
     if format_ == "markdown":
-        return render_builtin("leaderboard.md.j2", repos=board.repos, **content)
+        return REPORT_MARKER + render_builtin("leaderboard.md.j2", repos=board.repos, **content)
     costed = [entry for entry in entries if entry.standing.cost_per_pr is not None]
     chart = cost_chart([entry.standing for entry in costed]) if costed else None
     return render_page("leaderboard.html.j2", scripts=(), title=_title(board), costed=costed, chart=chart, **content)
