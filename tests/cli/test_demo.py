@@ -19,7 +19,8 @@ def test_piped_output_is_plain_and_fits_80_columns(cli):
 def test_the_readme_shows_the_start_of_the_demos_comment(cli):
     cli("demo")
     quoted = re.search(r"<!-- demo -->\n(.*?)<!-- /demo -->", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    assert Path("paretobot-demo/comment.md").read_text().startswith(re.sub(r"(?m)^> ?", "", quoted).strip())
+    _marker, _, comment = Path("paretobot-demo/comment.md").read_text().partition("\n")
+    assert comment.startswith(re.sub(r"(?m)^> ?", "", quoted).strip())
 
 
 def test_the_closing_command_finds_a_threshold_that_leaves_some_closes_out(cli):

@@ -101,6 +101,5 @@ def test_the_variables_of_the_first_release_still_work():
 def test_compare_renders_markdown_with_a_template(cli, saved):
     write_result(Path("r.json"), result_of(["merge"], ["merge"]))
     Path("t.j2").write_text(saved)
-    assert (
-        cli("compare", "r.json", "r.json", "--format", "markdown", "--template", "t.j2").stdout == "It is unchanged.\n"
-    )
+    printed = cli("compare", "r.json", "r.json", "--format", "markdown", "--template", "t.j2").stdout
+    assert printed == "<!-- paretobot: report -->\nIt is unchanged.\n"
