@@ -12,7 +12,6 @@ import sys
 import tarfile
 from functools import partial
 from pathlib import Path
-from random import Random
 from tempfile import TemporaryDirectory
 
 from common import PARETOBOT, SHARED, best, header, measure, row, simulator
@@ -78,13 +77,6 @@ def shorten(path):
     return path.with_suffix(".short")
 
 
-def shuffle(path):
-    lines = path.read_text().splitlines(keepends=True)
-    Random(0).shuffle(lines)
-    path.with_suffix(".shuffled").write_text("".join(lines))
-    return path.with_suffix(".shuffled")
-
-
 def tabulate(path):
     """Writes the short form's proposals as CSV, and returns the new file's path."""
     with path.open() as short, path.with_suffix(".csv").open("w", newline="") as table:
@@ -110,7 +102,6 @@ def time_scoring(folder, size, rounds):
             if size <= 100_000:
                 formats.append("html")
             runs |= {f"`compare`, {name}": paretobot("compare", old, new, "--format", name) for name in formats}
-            runs["`score --out`, shuffled"] = paretobot("score", truth, shuffle(full), "--out", folder / "other.json")
             runs["`leaderboard`"] = paretobot("leaderboard", old, new)
             if size <= 1000:
                 runs["a scikit-learn script"] = python(SCIKIT_LEARN, truth, full)

@@ -45,9 +45,6 @@ def repo_of(work_unit_id: str) -> str:
 
 def repos_of(ids: list[str]) -> list[str]:
     """Return the repositories of these work unit ids, in the order in which they first occur."""
-    # What the first and the last id in sorted order start with, every id between them starts with too.
-    if ids and repo_of(min(ids)) == repo_of(max(ids)):
-        return [repo_of(ids[0])]
     return list(dict.fromkeys(repo_of(id_) for id_ in ids))
 
 

@@ -41,9 +41,9 @@ class PrIndex:
 
     def __init__(self, work_unit_ids: Iterable[str]) -> None:
         self._ids = list(work_unit_ids)
-        self._repos = sorted(repos_of(self._ids))
-        self._only_prefix = f"{self._repos[0]}#" if len(self._repos) == 1 else None
-        self._spellings = {repo.lower(): repo for repo in self._repos}
+        self.repos = sorted(repos_of(self._ids))
+        self._only_prefix = f"{self.repos[0]}#" if len(self.repos) == 1 else None
+        self._spellings = {repo.lower(): repo for repo in self.repos}
 
     @cached_property
     def _known_ids(self) -> set[str]:
@@ -53,7 +53,7 @@ class PrIndex:
         """Raise InputError if several of the repositories have a PR of this number."""
         if self._only_prefix:
             return f"{self._only_prefix}{number}"
-        matches = [f"{repo}#{number}" for repo in self._repos if f"{repo}#{number}" in self._known_ids]
+        matches = [f"{repo}#{number}" for repo in self.repos if f"{repo}#{number}" in self._known_ids]
         _refuse_ambiguous(number, matches)
         return matches[0] if matches else f"#{number}"
 

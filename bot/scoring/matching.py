@@ -33,35 +33,27 @@ def evidence_of(entry: Settled | Unresolved) -> Evidence | None:
     )
 
 
-def _unanswered(truth: Truth) -> list[Answered]:
-    """Return each PR as if the agent had said nothing of it. A settled one is a `Unit`."""
-    pulls = []
+def _unanswered(truth: Truth) -> tuple[list[Unit], list[Answered]]:
+    """Return the settled and the unresolved PRs, as if the agent had said nothing of them."""
+    units, unresolved = [], []
     for entry in truth.truths:
         pull: Answered
         if isinstance(entry, Settled):
-            pull = unit = Unit(entry.work_unit_id, "silent", truth=entry.action)
-            unit.reversal = entry.reversal or None
+            pull = Unit(entry.work_unit_id, "silent", truth=entry.action, reversal=entry.reversal or None)
+            units.append(pull)
         else:
             pull = Answered(entry.work_unit_id, "silent")
+            unresolved.append(pull)
         pull.held_out = entry.held_out
         pull.evidence = evidence_of(entry)
-        pulls.append(pull)
-    return pulls
+    return units, unresolved
 
 
-def _apply_proposals(pulls: list[Answered], proposals: Iterable[Proposal]) -> int:
-    """Copy each proposal onto its PR. Return the number of proposals that are for no settled PR.
-
-    Agents mostly answer in the benchmark's order, so an index is built only once a proposal is out of turn.
-    """
-    in_turn = iter(pulls)
-    index: dict[str, Answered] = {}
+def _apply_proposals(pulls: Mapping[str, Answered], proposals: Iterable[Proposal]) -> int:
+    """Copy each proposal onto its PR. Return the number of proposals that are for no settled PR."""
     unscorable = 0
     for proposal in proposals:
-        pull = None if index else next(in_turn, None)
-        if pull is None or pull.work_unit_id != proposal.work_unit_id:
-            index = index or {known.work_unit_id: known for known in pulls}
-            pull = index.get(proposal.work_unit_id)
+        pull = pulls.get(proposal.work_unit_id)
         if not isinstance(pull, Unit):
             unscorable += 1
         if pull is not None:
@@ -82,11 +74,11 @@ def _were_asked(unresolved: list[Answered], truth: Truth) -> bool:
 
 def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) -> Result:
     """Match each settled PR with its last proposal, and score them. A PR without a proposal is `silent`."""
-    check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
-    pulls = _unanswered(truth)
+    units, unresolved = _unanswered(truth)
+    pulls = {pull.work_unit_id: pull for pull in units + unresolved}
+    if len(pulls) < len(truth.truths):
+        check_distinct([entry.work_unit_id for entry in truth.truths], "The truth")
     unscorable = _apply_proposals(pulls, proposals)
-    units = [pull for pull in pulls if isinstance(pull, Unit)]
-    unresolved = [pull for pull in pulls if not isinstance(pull, Unit)] if len(units) < len(pulls) else []
     return Result(
         schema_version=FORMAT_VERSION,
         report=report_tally(tally_units(units), truth.snapshot_ref, subject_id, len(unresolved), unscorable),

@@ -1,7 +1,7 @@
 """The benchmark folder: `snapshot.json`, `truth.json` and, with `--diffs`, one file for each PR's diff."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
 from typing import Final
@@ -11,7 +11,7 @@ import msgspec
 from bot.errors import InputError
 from bot.formats.snapshot import Snapshot, Task, checksum_of
 from bot.formats.truth import Settled, Truth
-from bot.storage.codec import decode, encode_rows
+from bot.storage.codec import decode, encode_by_line
 from bot.storage.disk import read_bytes, write_files
 from bot.storage.overwrite import check_output, not_ours
 
@@ -65,8 +65,7 @@ def _checksum_of_file(data: bytes, path: Path) -> str:
     raw_fields = decode(data, dict[str, msgspec.Raw], path, _FIX)
     raw_tasks = msgspec.json.decode(raw_fields.pop("tasks"), type=list[msgspec.Raw])
     document = {key: decode(bytes(raw), object, path, _FIX) for key, raw in raw_fields.items()}
-    tasks = (decode(bytes(raw), object, path, _FIX) for raw in raw_tasks)
-    return checksum_of(document, tasks)
+    return checksum_of(document, (decode(bytes(raw), object, path, _FIX) for raw in raw_tasks))
 
 
 def _diff_path(folder: Path, snapshot: Snapshot, task: Task) -> Path:
@@ -118,14 +117,10 @@ def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mappi
     for task in snapshot.tasks:
         if task.work_unit_id in diffs:
             files[_diff_path(folder, snapshot, task)] = [diffs[task.work_unit_id].encode()]
-    files[folder / SNAPSHOT_FILE] = encode_rows(snapshot, "tasks")
-    files[folder / TRUTH_FILE] = encode_rows(truth, "truths")
+    files[folder / SNAPSHOT_FILE] = encode_by_line(snapshot, "tasks")
+    files[folder / TRUTH_FILE] = encode_by_line(truth, "truths")
     write_files(files)
     if diffs_are_ours:
-        _remove_diffs(folder, keep=files)
-
-
-def _remove_diffs(folder: Path, keep: Container[Path]) -> None:
-    for old in _numbered_diffs(folder):
-        if old not in keep:
-            old.unlink()
+        for old in _numbered_diffs(folder):
+            if old not in files:
+                old.unlink()

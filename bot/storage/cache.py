@@ -34,17 +34,17 @@ class Cache:
     def __init__(self, entries: diskcache.Cache) -> None:
         self._entries = entries
 
-    def get(self, key: str, kind: type[T]) -> T | None:
+    def get(self, key: str, type_: type[T]) -> T | None:
         """Return the value, or None if it is missing or has expired."""
         data = self._entries.get(key)
-        return None if data is None else msgspec.json.decode(data, type=kind)
+        return None if data is None else msgspec.json.decode(data, type=type_)
 
     def list_keys(self) -> list[str]:
         return list(self._entries)
 
-    def scan(self, prefix: str, kind: type[T]) -> list[T]:
+    def scan(self, prefix: str, type_: type[T]) -> list[T]:
         """Return every value whose key starts with the prefix."""
-        values = (self.get(key, kind) for key in self._entries if key.startswith(prefix))
+        values = (self.get(key, type_) for key in self._entries if key.startswith(prefix))
         return [value for value in values if value is not None]
 
     def put(self, entries: Mapping[str, object], *, expire_seconds: float | None = None) -> None:

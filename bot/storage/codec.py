@@ -1,7 +1,7 @@
 """JSON to structs and back, with errors that say where and why."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from os.path import commonprefix
 from typing import Final, TypeVar
 
@@ -21,7 +21,6 @@ UTF16_PROBLEM: Final = (
     'save it as UTF-8, with `Out-File -Encoding utf8` or as "CSV UTF-8"'
 )
 
-_ROWS_PER_CHUNK: Final = 4096
 _INPUT_KINDS: Final = ("proposals", "result", "snapshot", "truth")
 # What people write that is not JSON, and the hint for each.
 _NOT_JSON: Final = {
@@ -68,13 +67,6 @@ def _lone_surrogate(error: Exception, data: bytes) -> str | None:
     return next((match[1].decode() for match in _ESCAPES.finditer(data) if match[1]), None)
 
 
-def _hint_for(text: str) -> str:
-    for start, hint in _NOT_JSON.items():
-        if text.startswith(start):
-            return f"; {hint}"
-    return ""
-
-
 def explain(error: Exception, data: bytes) -> str:
     """Put an error from decoding `data` in a user's words."""
     if isinstance(error, RecursionError):
@@ -94,7 +86,8 @@ def explain(error: Exception, data: bytes) -> str:
     text = _text_at_fault(error, data)
     if text is not None:
         cause = message.rpartition(" (byte")[0]
-        return f"{cause} at {text!r}{_hint_for(text)}"
+        hint = next((f"; {hint}" for start, hint in _NOT_JSON.items() if text.startswith(start)), "")
+        return f"{cause} at {text!r}{hint}"
     if message.endswith("`schemaVersion`"):
         return f"{message}; this release reads versions up to 2, so upgrade paretobot"
     return message.replace("Input data was truncated", "the JSON is empty or cut short")
@@ -108,12 +101,12 @@ def mistaken_kind(data: bytes, expected: str) -> str | None:
     return f"this is a {found} file, not a {expected} file. Check the arguments' order."
 
 
-def decode(data: bytes, kind: type[T], source: object, fix: str) -> T:
-    """Decode JSON as `kind`. An error names `source`, the line and the cause, and ends with the sentence `fix`."""
+def decode(data: bytes, type_: type[T], source: object, fix: str) -> T:
+    """Decode JSON as `type_`. An error names `source`, the line and the cause, and ends with the sentence `fix`."""
     try:
-        return msgspec.json.decode(data, type=kind)
+        return msgspec.json.decode(data, type=type_)
     except DECODE_ERRORS as error:
-        mistake = mistaken_kind(data, kind.__name__.lower())
+        mistake = mistaken_kind(data, type_.__name__.lower())
         if mistake:
             raise InputError(f"{source}: {mistake}") from None
         place = str(source)
@@ -122,14 +115,9 @@ def decode(data: bytes, kind: type[T], source: object, fix: str) -> T:
         raise InputError(f"{place}: {explain(error, data)}. {fix}") from None
 
 
-def encode_rows(document: msgspec.Struct, field: str) -> Iterator[bytes]:
-    """Encode a document whose last field is a long list, one row a line, so that it diffs well and streams."""
-    encoder = msgspec.json.Encoder()
-    rows: Sequence[object] = getattr(document, field)
-    without_rows = msgspec.structs.replace(document, **{field: []})
-    yield encoder.encode(without_rows).removesuffix(b"]}")
-    for start in range(0, len(rows), _ROWS_PER_CHUNK):
-        chunk = rows[start : start + _ROWS_PER_CHUNK]
-        yield b",\n" if start else b"\n"
-        yield encoder.encode_lines(chunk).removesuffix(b"\n").replace(b"\n", b",\n")
+def encode_by_line(document: msgspec.Struct, field: str) -> Iterator[bytes]:
+    """Encode a document whose last field is a long list, one item a line, so that it diffs well and streams."""
+    yield msgspec.json.encode(msgspec.structs.replace(document, **{field: []})).removesuffix(b"]}")
+    for index, item in enumerate(getattr(document, field)):
+        yield (b",\n" if index else b"\n") + msgspec.json.encode(item)
     yield b"\n]}\n"

@@ -33,15 +33,16 @@ def _respell_choice(value: object) -> object:
     return re.sub(r"[\s-]+", "_", value.strip().lower()) if isinstance(value, str) else value
 
 
-def _respell_list(table: dict[str, Any], key: str) -> None:
-    if isinstance(table.get(key), list):
-        table[key] = [_respell_choice(name) for name in table[key]]
+def _respell_choices(table: dict[str, Any], *keys: str) -> None:
+    """Each of these keys may hold one choice or a list of them."""
+    for key in table.keys() & keys:
+        value = table[key]
+        table[key] = [_respell_choice(name) for name in value] if isinstance(value, list) else _respell_choice(value)
 
 
 def _respell_gate(gate: dict[str, Any]) -> None:
     """Names of figures may be in any case too. A floor's name may be unquoted, which TOML reads as a nested table."""
-    for key in ("watch", "protect"):
-        _respell_list(gate, key)
+    _respell_choices(gate, "watch", "protect")
     if isinstance(gate.get("floors"), dict):
         floors = {}
         for name, value in gate["floors"].items():
@@ -56,8 +57,7 @@ def _respell_gate(gate: dict[str, Any]) -> None:
 
 
 def _respell_rules(table: dict[str, Any]) -> None:
-    if "settle" in table:
-        table["settle"] = _respell_choice(table["settle"])
+    _respell_choices(table, "settle")
     if isinstance(table.get("overrides"), dict):
         table["overrides"] = {pr: _respell_choice(action) for pr, action in table["overrides"].items()}
 
@@ -97,9 +97,7 @@ def parse_config(text: str, source: object = CONFIG_FILE) -> Config:
             _move_named_overrides(rules, repos)
         for rules in (table, *repos.values()):
             _respell_rules(rules)
-        if "fail-on" in table:
-            table["fail-on"] = _respell_choice(table["fail-on"])
-        _respell_list(table, "scope")
+        _respell_choices(table, "fail-on", "scope")
         if isinstance(table.get("gate"), dict):
             _respell_gate(table["gate"])
         return msgspec.convert(table, Config, str_keys=True)

@@ -27,28 +27,22 @@ def check_size(size: int, limit: int, source: object) -> None:
         raise InputError(f"{source}: larger than the limit of {limit // MIB:,} MiB. Check that this is the right file.")
 
 
-def _unreadable(path: str | Path, error: OSError) -> InputError:
-    return InputError(f"{path}: cannot be read: {error.strerror}. Check the path.")
-
-
 @contextmanager
-def open_bounded(path: Path) -> Iterator[BufferedReader]:
-    """Open a file for reading in parts, past its byte-order mark."""
+def open_bounded(path: str | Path, limit: int = MAX_FILE_BYTES) -> Iterator[BufferedReader]:
+    """Open a file for reading, past its byte-order mark."""
     try:
-        with path.open("rb") as file:
-            check_size(os.fstat(file.fileno()).st_size, MAX_FILE_BYTES, path)
+        with open(path, "rb") as file:  # noqa: PTH123 - an archive has too many files for pathlib
+            check_size(os.fstat(file.fileno()).st_size, limit, path)
             if file.peek(3).startswith(BOM_UTF8):
                 file.read(3)
             yield file
     except OSError as error:
-        raise _unreadable(path, error) from None
+        raise InputError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
 
 
 def read_rest(file: BinaryIO, limit: int = MAX_FILE_BYTES) -> bytes:
-    """Read to the end. A pipe does not tell its size beforehand, so it is checked as it is read."""
-    size = os.fstat(file.fileno()).st_size
-    check_size(size, limit, file.name)
-    if size:
+    """Read what `open_bounded` opened. A pipe does not tell its size beforehand, so it is checked as it is read."""
+    if size := os.fstat(file.fileno()).st_size:
         return file.read(size)
     buffer = BytesIO()
     while chunk := file.read(MIB):
@@ -59,11 +53,8 @@ def read_rest(file: BinaryIO, limit: int = MAX_FILE_BYTES) -> bytes:
 
 def read_bytes(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
     """Read a whole file, without its byte-order mark."""
-    try:
-        with open(path, "rb", buffering=4096) as file:  # noqa: PTH123 - an archive has too many files for pathlib
-            return read_rest(file, limit).removeprefix(BOM_UTF8)
-    except OSError as error:
-        raise _unreadable(path, error) from None
+    with open_bounded(path, limit) as file:
+        return read_rest(file, limit)
 
 
 def to_text(data: bytes, source: object) -> str:

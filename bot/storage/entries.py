@@ -72,16 +72,11 @@ def _join_objects(lines: Iterator[tuple[int, bytes]], source: str) -> Iterator[t
     yield start, bytes(entry)
 
 
-def _has_open_object(lines: list[bytes]) -> bool:
-    """An object runs over several lines if a brace stands alone, or the first line stops after a comma or a brace."""
-    return b"{" in lines or _STOPS_EARLY.fullmatch(lines[0]) is not None
-
-
 def _batches(file: BufferedReader, line: int) -> Iterator[Iterator[tuple[int, bytes]]]:
-    """Each line is an entry, which is the fast way, until an object is seen to run over several."""
+    """Each line is an entry, until a brace stands alone or a chunk's first line stops after a comma or a brace."""
     chunks = _chunks(file, line)
     for lines, first in chunks:
-        if _has_open_object(lines):
+        if b"{" in lines or _STOPS_EARLY.fullmatch(lines[0]):
             later_lines = chain.from_iterable(enumerate(*later) for later in chunks)
             yield _join_objects(chain(enumerate(lines, first), later_lines), file.name)
         else:

@@ -1,4 +1,4 @@
-"""Tells which of paretobot's files some data is, from how it begins."""
+"""Tells paretobot's own files and folders from each other and from a user's. A file is known by how it begins."""
 
 import re
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
@@ -7,6 +7,8 @@ from typing import Final, Literal, NamedTuple
 
 from bot.formats.base import REPORT_MARKER
 
+TRIES_FOLDER: Final = "tries"
+TRIES_GITIGNORE: Final = b"# These are the tries of `paretobot eval`.\n*\n"
 _HEAD_BYTES: Final = 16384
 
 # A report is any page, comment or JSON document that a command shows its findings in.
@@ -88,6 +90,12 @@ def mark_json(data: bytes) -> bytes:
     return b"{" + _JSON_MARKER + data[1:] if data.startswith(b'{"') and not identify(data).is_output else data
 
 
+def is_tries_folder(path: Path) -> bool:
+    """Tell paretobot's folder from a user's own folder of the same name."""
+    ignore_file = path / ".gitignore"
+    return path.name == TRIES_FOLDER and ignore_file.is_file() and ignore_file.read_bytes() == TRIES_GITIGNORE
+
+
 def _read_head(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(_HEAD_BYTES)
@@ -95,9 +103,7 @@ def _read_head(path: Path) -> bytes:
 
 def identify_file(path: Path) -> Identity:
     """What is missing, or is no regular file, is of no kind."""
-    if not path.is_file():
-        return Identity(None)
-    return identify(_read_head(path))
+    return identify(_read_head(path)) if path.is_file() else Identity(None)
 
 
 def is_replaceable(path: Path, kind: Kind) -> bool:

@@ -10,12 +10,12 @@ from typing import Final
 import msgspec
 
 from bot.errors import InputError
-from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN, repo_of, repos_of
+from bot.formats.base import DEFAULT_AGENT_ID, SHA256_PATTERN, repo_of
 from bot.formats.proposals import Act, FullEntry, Label, Origin, Proposal, to_proposal, to_short_entry
 from bot.formats.references import PrIndex
 from bot.formats.truth import Truth
 from bot.storage.codec import DECODE_ERRORS, UTF16_PROBLEM, explain, lines_before_fault, mistaken_kind
-from bot.storage.disk import is_stream, open_bounded, write_files
+from bot.storage.disk import is_stream, open_bounded, unwritable, write_files
 from bot.storage.entries import UNFINISHED, read_entries, refuse_pandas_frame, refuse_unfinished, skip_blank_start
 from bot.storage.kinds import identify_file, is_table, is_utf16
 from bot.storage.short_form import ExportedEntry, read_reference, refuse_lone_label
@@ -48,7 +48,7 @@ def mark_unfinished(path: Path) -> None:
             with path.open("ab") as file:
                 file.write(b"\n" + UNFINISHED + b"\n")
     except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}. Use another path.") from None
+        raise unwritable(path, error) from None
 
 
 def _is_full_form(raw: bytes) -> bool:
@@ -184,14 +184,10 @@ class ProposalReader:
     def _index(self) -> PrIndex:
         return PrIndex([entry.work_unit_id for entry in self._truth.truths] if self._truth else [])
 
-    @cached_property
-    def _repos(self) -> list[str]:
-        return repos_of([entry.work_unit_id for entry in self._truth.truths]) if self._truth else []
-
     def _id_of(self, entry: ExportedEntry) -> str:
         if isinstance(entry.pr, int) and not (entry.repo or entry.repository or entry.repo_full_name):
             return self._index.id_of_number(entry.pr)
-        return self._index.id_of(read_reference(entry, self._repos))
+        return self._index.id_of(read_reference(entry, self._index.repos))
 
     def _check_shards(self) -> None:
         totals = {total for _, total in self._shards}

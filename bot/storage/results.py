@@ -9,7 +9,7 @@ from bot.formats.base import check_distinct
 from bot.formats.result import Result
 from bot.scoring.compare.outcome import NoBaseline
 from bot.scoring.matching import check_scorable
-from bot.storage.codec import decode, encode_rows
+from bot.storage.codec import decode, encode_by_line
 from bot.storage.disk import read_bytes, write_files
 
 _FIX: Final = "Make it again with `paretobot score --out`."
@@ -46,7 +46,7 @@ def read_baseline(path: Path) -> Result | NoBaseline:
 
 
 def encode_result(result: Result) -> Iterator[bytes]:
-    return encode_rows(result, "units")
+    return encode_by_line(result, "units")
 
 
 def write_result(path: Path, result: Result) -> None:

@@ -33,7 +33,7 @@ _QUOTED_NAMES: Final = re.compile(rf"[\[({{]\s*(?:(?:{_QUOTED_NAME.pattern})[\s,
 _MEANT_AS_LIST: Final = re.compile(r"""\[\s*['"].*|\[[^\]]*\]""", re.DOTALL)
 
 
-class Row(NamedTuple):
+class CsvRow(NamedTuple):
     """`line` is where the row starts. `columns` are the header's names, in lower case."""
 
     line: int
@@ -42,9 +42,7 @@ class Row(NamedTuple):
 
 
 def _lines(text: TextIOWrapper) -> Iterator[str]:
-    number = 0
-    while line := text.readline(MAX_LINE_BYTES + 1):
-        number += 1
+    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE_BYTES + 1), ""), 1):
         if len(line) > MAX_LINE_BYTES:
             raise InputError(f"{text.name}:{number}: the line is over 1 MiB. Shorten its cells.")
         try:
@@ -76,7 +74,7 @@ def _read_header(cells: list[str], place: str) -> list[str]:
     return columns
 
 
-def _rows(lines: Iterator[str], source: str, first_line: int) -> Iterator[Row]:
+def _rows(lines: Iterator[str], source: str, first_line: int) -> Iterator[CsvRow]:
     delimiter = None
     for header in lines:
         if declared := _DELIMITER_LINE.fullmatch(header):
@@ -97,7 +95,7 @@ def _rows(lines: Iterator[str], source: str, first_line: int) -> Iterator[Row]:
         line = first_line + reader.line_num
         for cells in reader:
             if any(cell.strip() for cell in cells):
-                yield Row(line, columns, cells)
+                yield CsvRow(line, columns, cells)
             line = first_line + reader.line_num
     except csv.Error as error:
         raise InputError(
@@ -106,7 +104,7 @@ def _rows(lines: Iterator[str], source: str, first_line: int) -> Iterator[Row]:
         ) from None
 
 
-def read_rows(file: BufferedReader, first_line: int) -> Iterator[Row]:
+def read_rows(file: BufferedReader, first_line: int) -> Iterator[CsvRow]:
     """Stream the rows that hold anything. Raise InputError for a fault that makes the rest unreadable."""
     # Bad bytes are let through the decoder, so that `_lines` can name their line.
     with TextIOWrapper(file, "utf-8", errors="surrogateescape", newline="") as text:
@@ -136,7 +134,7 @@ def _read_confidence(cell: str) -> float:
     return read_confidence(number / 100 if cell.endswith("%") else number)
 
 
-def to_entry(row: Row) -> ExportedEntry:
+def to_entry(row: CsvRow) -> ExportedEntry:
     """Raise ValueError, which names the column, if a cell cannot be read."""
     if any(cell.strip() for cell in row.cells[len(row.columns) :]):
         raise ValueError(
@@ -166,7 +164,7 @@ def to_entry(row: Row) -> ExportedEntry:
     return entry
 
 
-def _has_one_plain_label(row: Row, proposal: Proposal) -> bool:
+def _has_one_plain_label(row: CsvRow, proposal: Proposal) -> bool:
     return len(proposal.labels) == 1 and not _QUOTED_NAMES.fullmatch(row.cells[row.columns.index("labels")].strip())
 
 
@@ -177,7 +175,7 @@ class LabelRows:
         self.last: Proposal | None = None
         self._labelled: dict[str, tuple[int, Proposal]] = {}
 
-    def add(self, row: Row, proposal: Proposal) -> Proposal | None:
+    def add(self, row: CsvRow, proposal: Proposal) -> Proposal | None:
         """Take the next row, and return the proposal before it if that is now complete.
 
         Raise ValueError if the row could as well add its label to an earlier one as replace it.

@@ -14,8 +14,8 @@ from bot.formats.comparison import Scope
 from bot.formats.result import Result
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, read_bytes, unwritable, write_files
+from bot.storage.kinds import TRIES_FOLDER, TRIES_GITIGNORE, is_tries_folder
 from bot.storage.results import encode_result, read_result
-from bot.storage.tries_folder import IGNORE_EVERYTHING, TRIES_FOLDER, is_tries_folder
 
 LAST: Final = "last"
 _AGENT_FILE: Final = "agent.json"
@@ -83,7 +83,7 @@ class Tries:
             return
         if self.folder.is_dir() and not self.agent_file.exists() and not self.read_all() and any(self.folder.iterdir()):
             raise InputError(f"{self.folder}: `eval` keeps its tries here, but the folder holds other files. Move it.")
-        write_files({self.folder / ".gitignore": [IGNORE_EVERYTHING]})
+        write_files({self.folder / ".gitignore": [TRIES_GITIGNORE]})
 
     def read_agent(self) -> AgentOptions | None:
         if not self.agent_file.is_file():

@@ -13,8 +13,7 @@ from urllib.request import url2pathname
 from bot.agents.cache.answers import CACHE_NAME
 from bot.git import git
 from bot.storage.disk import STAGING_PREFIX
-from bot.storage.kinds import identify_file
-from bot.storage.tries_folder import is_tries_folder
+from bot.storage.kinds import identify_file, is_tries_folder
 
 _MAX_FILES: Final = 200_000
 _MAX_BYTES: Final = 4 * 1024**3
