@@ -22,6 +22,7 @@ from bot.masking import mask
 from bot.render.report.page import render_report
 from bot.render.shared.markdown import UserTemplate
 from bot.render.shared.text import listed
+from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.outcome import result_of
 from bot.scoring.compare.verdict import judge
@@ -122,7 +123,7 @@ def _deliver(run: ActionRun, job: Check, submission: Submission, rendered: Rende
     outcome = rendered.review.outcome
     pages = {"comment.md": rendered.text}
     if result_of(outcome):
-        pages["report.html"] = render_report(rendered.view, outcome, run.settings.server_url)
+        pages["report.html"] = render_report(rendered.view, break_down(outcome), run.settings.server_url)
     submission.record.failed_run = not rendered.review.decision.passes
     try:
         store(run.settings, CANDIDATE_PREFIX, submission, pages)

@@ -6,11 +6,9 @@ from bot.checks.review import Review
 from bot.errors import InputError
 from bot.formats.references import resolve_pr
 from bot.render.explanation import Dossier, NamedAnswer, dossier_of, explain_pr
-from bot.render.shared.links import server_without_backlinks
-from bot.render.shared.listing import held_out_ids
 from bot.render.shared.markdown import MAX_BYTES, render_builtin
-from bot.render.shared.text import TrustedText
-from bot.scoring.compare.outcome import Compared, result_of
+from bot.render.shared.text import TrustedText, server_without_backlinks
+from bot.scoring.compare.outcome import Compared, hidden_in, result_of
 
 
 def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:
@@ -24,7 +22,7 @@ def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:
             continue
         unit = units[work_unit_id]
         dossier = by_benchmark.setdefault(result.report.snapshot_ref, dossier_of(unit, result.options))
-        if work_unit_id in held_out_ids(review.outcome):
+        if work_unit_id in hidden_in(review.outcome):
             dossier.held_out = True
         old_units = []
         if isinstance(review.outcome, Compared):

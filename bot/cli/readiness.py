@@ -12,6 +12,7 @@ from bot.formats.base import ACTIONS, Action
 from bot.formats.options import known_leaks
 from bot.formats.proposals import parse_action
 from bot.scoring.readiness.assess import assess_readiness
+from bot.scoring.visibility import hidden_ids
 from bot.storage.results import read_result
 
 
@@ -57,7 +58,7 @@ def readiness(path: Path, action: Action, goal: float, format_: str, server_url:
     --keep-unresolved. The exit code is 0 whether the answer is yes or no.
     """
     result = read_result(path)
-    found = assess_readiness(result, action, goal, reveal=reveal)
+    found = assess_readiness(result, action, goal, hidden=hidden_ids(result.every_pr(), reveal=reveal))
     leaks = known_leaks(result.options)
     if format_ == "json":
         for leak in leaks:
@@ -65,8 +66,7 @@ def readiness(path: Path, action: Action, goal: float, format_: str, server_url:
         say_json(found)
         return
 
-    from bot.render.readiness.output import render_readiness_page, render_readiness_text
-    from bot.render.readiness.view import present_readiness
+    from bot.render.readiness import present_readiness, render_readiness_page, render_readiness_text
 
     view = present_readiness(found, leaks, server_url)
     say(render_readiness_page(view) if format_ == "html" else render_readiness_text(view))

@@ -13,8 +13,8 @@ from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
 from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Answered, Evidence, Facts, Unit
 from bot.formats.truth import OVERRIDDEN, Happening
-from bot.render.shared.links import pull_url
-from bot.render.shared.text import TrustedText, counted, one_line, printable
+from bot.render.shared.text import TrustedText, counted, one_line, printable, pull_url
+from bot.scoring.visibility import hidden_ids
 
 # A line is its pieces, joined without spaces. A piece that is no `TrustedText` is outside text, and must be escaped.
 Line = list[str]
@@ -217,7 +217,7 @@ def _answer(answer: NamedAnswer, action: Action | None) -> Line:
 
 def explain_pr(dossier: Dossier, server_url: str = "", *, reveal: bool = False) -> Explanation:
     """Make the view that the terminal and the comment both show. It links to the PR on `server_url`, if given."""
-    if dossier.held_out and not reveal:
+    if hidden_ids([dossier], reveal=reveal):
         raise InputError(
             "That PR is held out, so it is scored but not shown: an agent that is fitted to it would spoil the test "
             "for overfitting. To see it anyway, run `paretobot explain --reveal` in a checkout."

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from bot.formats.base import REPORT_MARKER, repos_of
 from bot.formats.comparison import Scope
 from bot.formats.result import Answered, Result, Unit
-from bot.render.shared.links import pull_name
-from bot.render.shared.text import code_block, code_span, counted, one_line, percent, printable
+from bot.render.shared.text import code_block, code_span, counted, one_line, percent, printable, pull_name
 from bot.scoring.rubric import Rubric
 from bot.storage.tries import Try
 
@@ -111,7 +110,7 @@ def present_tries(tries: Sequence[Try], benchmark_checksum: str, scope: Scope) -
 
 
 def _as_text(sheet: Sheet) -> str:
-    from bot.render.outcome.terminal import draw, table
+    from bot.render.shared.terminal import draw, table
 
     blocks = [draw([sheet.title, *sheet.lines])]
     if sheet.rows:

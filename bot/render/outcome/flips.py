@@ -4,16 +4,16 @@ from collections.abc import Iterable, Sequence
 from heapq import nsmallest
 from typing import Final
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.formats.base import ACTIONS
 from bot.formats.result import Answered, Unit
-from bot.render.outcome.view import Flip, Group
-from bot.render.shared.links import pull_name, pull_url, server_without_backlinks
-from bot.render.shared.listing import Listing
-from bot.render.shared.text import TrustedText, one_line
+from bot.render.outcome.view import Group, ListedPr
+from bot.render.shared.context import RenderContext
+from bot.render.shared.text import TrustedText, one_line, pull_name, pull_url, server_without_backlinks
 from bot.scoring.compare.harm import newly_harmful
-from bot.scoring.compare.outcome import Compared
+from bot.scoring.compare.outcome import Compared, Outcome, has_several_repos, hidden_in, rubric_of
 from bot.scoring.labels import wanted_labels
 from bot.scoring.rubric import Rubric
 
@@ -25,6 +25,20 @@ _REVERSALS: Final = {"reversal_reverted": ", later reverted", "reversal_reopened
 
 # A PR's answer in the baseline, if it is shown, and in the candidate.
 _Answers = tuple[Answered | None, Answered]
+
+
+class Listing(Struct):
+    """`hidden` holds work unit ids. A PR's name includes its repository where the benchmark has several."""
+
+    hidden: set[str]
+    server_url: str
+    has_several_repos: bool
+    rubric: Rubric
+
+
+def listing_of(outcome: Outcome, context: RenderContext) -> Listing:
+    hidden = hidden_in(outcome, reveal=context.reveal)
+    return Listing(hidden, context.server_url, has_several_repos(outcome), rubric_of(outcome))
 
 
 def describe_truth(unit: Unit) -> str:
@@ -39,14 +53,14 @@ def _with_labels(action: str, labels: Iterable[str], rubric: Rubric) -> str:
     return f"{action}, {names}" if rubric.actions else names
 
 
-def describe_flip(old: Answered | None, new: Answered, listing: Listing) -> Flip:
+def _describe_pr(old: Answered | None, new: Answered, listing: Listing) -> ListedPr:
     rubric = listing.rubric
     truth, record = f"unresolved, later {new.fate}", ""
     if isinstance(new, Unit):
         truth = describe_truth(new)
         if new.call and new.call.votes and rubric.scope is None:
             record = f" (right {new.call.votes.count(new.truth)} of {len(new.call.votes)})"
-    return Flip(
+    return ListedPr(
         id=one_line(new.work_unit_id),
         name=pull_name(new.work_unit_id, with_repo=listing.has_several_repos),
         url=TrustedText(pull_url(server_without_backlinks(listing.server_url), new.work_unit_id)),
@@ -70,10 +84,8 @@ def make_group(name: str, prs: Sequence[_Answers], listing: Listing) -> Group | 
     """List the most harmful of these PRs, and among equals the newest. An empty group is None."""
     if not prs:
         return None
-    visible = [answers for answers in prs if listing.shows(answers[1])]
-    listed = [
-        describe_flip(old, new, listing) for old, new in nsmallest(MOST_LISTED, reversed(visible), key=_harm_rank)
-    ]
+    visible = [answers for answers in prs if answers[1].work_unit_id not in listing.hidden]
+    listed = [_describe_pr(old, new, listing) for old, new in nsmallest(MOST_LISTED, reversed(visible), key=_harm_rank)]
     return Group(TrustedText(name), len(prs), listed, held_out=len(prs) - len(visible))
 
 

@@ -5,7 +5,7 @@ from typing import Final
 from bot.formats.comparison import LABELS, Axis, LabelComparison, Metric
 from bot.formats.result import LabelReport, Result, Score
 from bot.render.outcome.rows import VERDICT_MARKS, make_cell, mark_movement, rates
-from bot.render.outcome.view import Cell, LabelLine, Labels, Row
+from bot.render.outcome.view import ActionRow, Cell, LabelLine, Labels
 from bot.render.shared.text import CHOSEN_LABELS, TrustedText, one_line
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.labels import are_scored, label_sets, score_labels, spellings
@@ -28,10 +28,10 @@ def _total_cell(compared: Compared | None, axis: Axis, values: list[float | None
     return make_cell(values, mark_movement(compared, Metric(LABELS, axis), has_risen, has_fallen, is_tested=True))
 
 
-def _row(compared: Compared | None, verdict: str, reports: list[LabelReport], prs: int) -> Row:
+def _row(compared: Compared | None, verdict: str, reports: list[LabelReport], prs: int) -> ActionRow:
     precisions = [report.overall.precision for report in reports]
     recalls = [report.overall.recall for report in reports]
-    return Row(
+    return ActionRow(
         action=TrustedText(CHOSEN_LABELS),
         prs=prs,
         mark=TrustedText(VERDICT_MARKS.get(verdict, "")),
@@ -75,7 +75,7 @@ def _most_used(report: LabelReport) -> list[str]:
     return sorted(uses, key=lambda name: -uses[name])
 
 
-def _labels(row: Row, heading: str, names: list[str], reports: list[LabelReport]) -> Labels:
+def _labels(row: ActionRow, heading: str, names: list[str], reports: list[LabelReport]) -> Labels:
     listed = names[:_MOST_LISTED]
     count = f"{len(listed)} of {len(names):,}" if len(listed) < len(names) else f"{len(names)}"
     return Labels(row, TrustedText(f"{heading}: {count}"), [_line(name, reports) for name in listed])

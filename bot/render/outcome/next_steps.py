@@ -95,8 +95,8 @@ def _how_to_pass(decision: Decision, check: CheckContext | None) -> str:
     if LABELS in decision.faults:
         broken.append("the labels that fell")
     if check is None:
-        return f"Next: mend {listed(broken)}, or say what may be traded under [gate] in paretobot.toml."
-    return f"Next: mend {listed(broken)} and push. If the loss is worth it, {_accept(check)}."
+        return f"Next: fix {listed(broken)}, or say what may be traded under [gate] in paretobot.toml."
+    return f"Next: fix {listed(broken)} and push. If the loss is worth it, {_accept(check)}."
 
 
 def next_step(outcome: Outcome, decision: Decision | None, context: RenderContext) -> str | None:

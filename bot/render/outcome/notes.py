@@ -6,7 +6,6 @@ from bot.formats.comparison import LABELS
 from bot.formats.options import as_arguments, changed_options, known_leaks
 from bot.formats.result import Report
 from bot.render.outcome.next_steps import next_step
-from bot.render.outcome.sentences import newcomers_of
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText, code_span, counted, listed
 from bot.scoring.compare.gate import Decision
@@ -35,8 +34,7 @@ def describe_partial(outcome: Outcome) -> list[str]:
 
 
 def _on_newcomers(outcome: Compared) -> list[str]:
-    newcomers = newcomers_of(outcome)
-    if newcomers is None or not newcomers.is_worse:
+    if outcome.newcomers is None or not outcome.newcomers.is_worse:
         return []
     return [
         "Either the agent has seen the old PRs, or the project has changed. "

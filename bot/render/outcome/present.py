@@ -1,21 +1,27 @@
 """Turns an outcome and the gate's decision into a view. Nothing is decided here."""
 
+from collections import Counter
 from typing import Final
 
 from msgspec.structs import replace
 
+from bot.formats.comparison import Scores
 from bot.formats.result import Result
-from bot.render.outcome import provenance, rows, sentences, tables
-from bot.render.outcome.flips import FIXED, flip_groups, repeat_groups, wrong_groups
+from bot.render.outcome import rows, sentences, tables
+from bot.render.outcome.flips import FIXED, flip_groups, listing_of, repeat_groups, wrong_groups
 from bot.render.outcome.labels import compared_labels, lone_labels
 from bot.render.outcome.notes import write_notes
 from bot.render.outcome.reasons import write_reasons
-from bot.render.outcome.repositories import compared_repositories, explain_whole_score, lone_repositories
-from bot.render.outcome.tables import describe_unresolved
 from bot.render.outcome.view import Figure, View
-from bot.render.shared.context import RenderContext
-from bot.render.shared.listing import listing_of
-from bot.render.shared.text import TrustedText, one_line
+from bot.render.shared.context import (
+    RenderContext,
+    commands_to_reproduce,
+    describe_baseline,
+    describe_passed_over,
+    report_url,
+)
+from bot.render.shared.text import TrustedText, code_span, listed, one_line
+from bot.scoring.compare.breakdown import score_repositories
 from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import (
     Compared,
@@ -29,9 +35,15 @@ from bot.scoring.compare.outcome import (
     rubric_of,
 )
 from bot.scoring.compare.pairing import side
+from bot.scoring.compare.status import status_of
 from bot.scoring.multiclass import tally_units
 
 _MOST_LINES_OF_A_CAUSE: Final = 25
+_MOST_MODELS_NAMED: Final = 3
+_CONSEQUENCE: Final = (
+    "This result is now the baseline and the standard, and older answers are not reused, so later PRs are not blamed. "
+    "Next: check the model and whatever else the agent calls, and pin a version that did better."
+)
 
 
 def _cause_lines(outcome: Outcome) -> list[str]:
@@ -43,11 +55,10 @@ def _cause_lines(outcome: Outcome) -> list[str]:
     return [one_line(line, 400) for line in cause.splitlines()[:_MOST_LINES_OF_A_CAUSE] if line.strip()]
 
 
-def _choose_leading_group(view: View, decision: Decision | None) -> None:
+def _choose_leading_group(view: View) -> None:
     """The fixed PRs lead a better change, and the newly wrong ones lead any other."""
-    is_better = decision is not None and decision.assessed is not None and decision.assessed.assessment == "better"
     fixed = [group for group in view.folded if group.name == FIXED]
-    if fixed and (is_better or view.broken is None):
+    if fixed and (view.assessment == "better" or view.broken is None):
         fixed[0].leads = True
     elif view.broken:
         view.broken.leads = True
@@ -63,23 +74,25 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
         comparison, pairing = compared.comparison, compared.pairing
         old_tally, tally = side(pairing.cells, "old"), side(pairing.cells, "new")
         sides = [compared.baseline.every_pr(), candidate.every_pr()]
-        view.score = rows.rates([comparison.score.baseline, comparison.score.candidate])
+        score = comparison.score
         view.broken, view.folded = flip_groups(compared, listing)
-        view.repositories = compared_repositories(comparison.repositories)
+        repositories = comparison.repositories
     else:
         old_tally, tally = None, whole_benchmark
         sides = [candidate.every_pr()]
-        view.score = rows.rates([rubric.score(candidate.units)])
+        score = Scores(candidate=rubric.score(candidate.units))
         view.folded = wrong_groups(candidate.units, listing)
-        view.repositories = lone_repositories(candidate, rubric) if listing.has_several_repos else []
+        repositories = score_repositories(candidate, rubric) if listing.has_several_repos else []
+    view.score = rows.score_rates(score, is_compared=compared is not None)
+    view.repositories = [rows.repository_line(one, is_compared=compared is not None) for one in repositories]
     if not tally:
         return
     reports = reports_of(outcome)
     view.rows = rows.action_rows(compared, reports, tally, rubric)
     view.labels = compared_labels(compared) if compared else lone_labels(candidate, rubric)
-    view.unresolved = describe_unresolved(compared, candidate)
+    view.unresolved = tables.describe_unresolved(compared, candidate)
     view.footnotes = rows.footnotes(view.table_rows, whole_benchmark, rubric)
-    view.footnotes += explain_whole_score(compared, candidate, rubric) if view.repositories else []
+    view.footnotes += rows.explain_whole_score(score, repositories)
     view.usage = tables.usage(sides)
     if rubric.scope is None:  # These two are over all five actions.
         view.totals = tables.totals(reports)
@@ -87,25 +100,25 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
     view.folded += repeat_groups(candidate.units, listing)
     units = [new for _, new in compared.pairing.compared] if compared else candidate.units
     view.details = tables.details(reports[-1], units, candidate.unresolved, rubric)
-    if baseline := provenance.describe_baseline(context):
+    if baseline := describe_baseline(context):
         view.details.append(Figure(TrustedText("Baseline"), baseline))
 
 
 def present(outcome: Outcome, decision: Decision | None, context: RenderContext) -> View:
     """Return the finished values for the comment, the terminal and the page. `decision` is None if no gate applies."""
-    status = sentences.status(outcome, decision)
+    status = status_of(outcome, decision)
     assessment = decision.assessed.assessment if decision and decision.assessed else ""
     passes = decision is None or decision.passes
     candidate = result_of(outcome)
     view = View(
         agent=one_line(context.agent),
-        icon=sentences.icon(status),
+        icon=TrustedText(sentences.ICONS[status]),
         title=TrustedText(status.replace("_", " ")),
-        summary=sentences.summary(outcome, decision),
-        ruling=sentences.ruling(decision),
+        summary=sentences.summary(outcome, decision, status),
+        ruling=TrustedText(sentences.ruling(decision) if decision else ""),
         assessment=TrustedText(assessment),
         passes=passes,
-        reasons=write_reasons(outcome, decision),
+        reasons=write_reasons(outcome, decision, status),
         is_brief=passes and status == "no_real_change",
         verdict=TrustedText(outcome.verdict),
         mark=sentences.verdict_mark(outcome),
@@ -113,11 +126,43 @@ def present(outcome: Outcome, decision: Decision | None, context: RenderContext)
         cause=_cause_lines(outcome),
         notes=write_notes(outcome, decision, context),
         head=TrustedText(context.head_sha[:7]),
-        passed_over=provenance.describe_passed_over(context),
-        report_url=provenance.report_url(context) if candidate else TrustedText(),
-        reproduce=provenance.commands_to_reproduce(context),
+        passed_over=describe_passed_over(context),
+        report_url=report_url(context) if candidate else TrustedText(),
+        reproduce=commands_to_reproduce(context),
     )
     if candidate:
         _add_figures(view, outcome, candidate, context)
-        _choose_leading_group(view, decision)
+        _choose_leading_group(view)
     return view
+
+
+def _served_models(result: Result) -> list[str]:
+    """Return the models that gave the most answers, in order of name."""
+    counts = Counter(pull.call.model for pull in result.every_pr() if pull.call and pull.call.model)
+    return sorted(code_span(model) for model, _ in counts.most_common(_MOST_MODELS_NAMED))
+
+
+def _on_served_model(outcome: Compared) -> list[str]:
+    old, new = _served_models(outcome.baseline), _served_models(outcome.candidate)
+    if not new or old == new:
+        return []
+    if not old:
+        return [f"The served model is {listed(new)}. The last baseline did not record its own."]
+    return [f"The served model changed from {listed(old)} to {listed(new)}."]
+
+
+def present_fall(outcome: Compared, decision: Decision, context: RenderContext, *, fails: bool) -> View:
+    """Show the comparison with the last baseline, without the advice that is meant for a PR's author."""
+    notes = [TrustedText(note) for note in (*_on_served_model(outcome), _CONSEQUENCE)]
+    return replace(
+        present(outcome, decision, context),
+        ruling=TrustedText("This run fails." if fails else ""),
+        passes=not fails,
+        notes=[*notes, *write_notes(outcome, None, context)],
+    )
+
+
+def describe_fall(outcome: Compared, view: View) -> str:
+    """Say in one line what fell."""
+    lead = f"Asked afresh, the agent would not pass its own gate: {view.summary}"
+    return " ".join([lead, *view.reasons, *_on_served_model(outcome)])

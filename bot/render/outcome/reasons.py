@@ -2,20 +2,19 @@
 
 from typing import Final
 
-from bot.formats.comparison import SCORE, Harm, Metric
+from bot.formats.comparison import SCORE, Harm, HeldOut, Metric, Part
 from bot.render.outcome.sentences import (
-    describe_gains,
     describe_newcomers,
+    describe_overfit,
     name_metric,
     name_metrics,
-    newcomers_of,
-    status,
     summarize_unseen,
 )
 from bot.render.shared.text import TrustedText, code_span, counted, describe_movement, listed, name_rows, percent
 from bot.scoring.compare.assessment import Objection, measure
 from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import AgainstStandard, Compared, Outcome
+from bot.scoring.compare.status import Status
 
 # Where losses stand for several reasons, the first of these is given.
 _OBJECTIONS: Final[dict[Objection, str]] = {
@@ -32,10 +31,10 @@ _HARMS: Final = {
 }
 
 
-def _explain_standing(standing: dict[Metric, Objection]) -> str:
-    sentence = f"Fell beyond noise: {name_metrics(standing)}."
+def _explain_objections(objections: dict[Metric, Objection]) -> str:
+    sentence = f"Fell beyond noise: {name_metrics(objections)}."
     for objection, words in _OBJECTIONS.items():
-        if losses := [loss for loss in standing if standing[loss] == objection]:
+        if losses := [loss for loss in objections if objections[loss] == objection]:
             rows = name_rows(dict.fromkeys(loss.subject for loss in losses))
             return f"{sentence} {words.format(rows=rows, figures=name_metrics(losses))}"
     return sentence
@@ -62,7 +61,22 @@ def _explain_standard(standard: AgainstStandard, metrics: list[Metric]) -> list[
     ]
 
 
-def _reasons_in_parts(outcome: Compared, decision: Decision | None) -> list[str]:
+def _gain(part: Part) -> str:
+    points = 100 * ((part.accuracy.candidate or 0) - (part.accuracy.baseline or 0))
+    return f"{points:+.1f}".replace("-", "−") if points else "±0.0"
+
+
+def _describe_gains(held_out: HeldOut) -> str | None:
+    """Return one line with the gain on each part, or None where neither moved."""
+    visible, hidden = held_out.visible, held_out.held_out
+    if held_out.is_overfit:
+        return f"Overfit: {describe_overfit(held_out)}."
+    if all(part.accuracy.baseline == part.accuracy.candidate for part in (visible, hidden)):
+        return None
+    return f"Accuracy: {_gain(visible)} points on the visible PRs, {_gain(hidden)} on the {hidden.prs:,} held out."
+
+
+def _reasons_in_parts(outcome: Compared, decision: Decision | None, status: Status) -> list[str]:
     """Say what the figures for the whole benchmark hide, unless the summary has said it."""
     comparison = outcome.comparison
     lines = []
@@ -74,25 +88,25 @@ def _reasons_in_parts(outcome: Compared, decision: Decision | None) -> list[str]
         lines.append(f"The score rose on the whole, but fell beyond noise in {fallen}.")
     elif fallen and SCORE not in outcome.losses:
         lines.append(f"The score fell beyond noise in {fallen}.")
-    if summarize_unseen(outcome, decision):
+    if summarize_unseen(outcome, decision, status):
         return lines
-    if newcomers := newcomers_of(outcome):
+    if newcomers := outcome.newcomers:
         sentence = describe_newcomers(outcome, newcomers, decision)
         lines.append(sentence[0].upper() + sentence[1:])
-    if comparison.held_out and (gains := describe_gains(comparison.held_out)):
+    if comparison.held_out and (gains := _describe_gains(comparison.held_out)):
         lines.append(gains)
     return lines
 
 
-def write_reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedText]:
+def write_reasons(outcome: Outcome, decision: Decision | None, status: Status) -> list[TrustedText]:
     """Say what moved beyond noise, and what the gate made of each loss."""
-    if not isinstance(outcome, Compared) or status(outcome, decision) == "partial":
+    if not isinstance(outcome, Compared) or status == "partial":
         return []
     lines = []
     assessed = decision.assessed if decision else None
     if assessed:
         if assessed.standing:
-            lines.append(_explain_standing(assessed.standing))
+            lines.append(_explain_objections(assessed.standing))
         lines += map(_describe_harm, outcome.comparison.harms)
         if outcome.standard and assessed.below_standard:
             lines += _explain_standard(outcome.standard, assessed.below_standard)
@@ -108,4 +122,4 @@ def write_reasons(outcome: Outcome, decision: Decision | None) -> list[TrustedTe
         lines.append(f"Fell beyond noise, but outweighed by the higher score: {name_metrics(assessed.outweighed)}.")
     if assessed and assessed.unwatched:
         lines.append(f"Fell beyond noise, but not watched by the gate: {name_metrics(assessed.unwatched)}.")
-    return [TrustedText(line) for line in (*lines, *_reasons_in_parts(outcome, decision))]
+    return [TrustedText(line) for line in (*lines, *_reasons_in_parts(outcome, decision, status))]

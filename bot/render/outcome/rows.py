@@ -1,12 +1,12 @@
-"""The per-action table, in which each figure that moved carries its own mark."""
+"""A row for each action, in which each figure that moved carries its own mark, and a line for each repository."""
 
 from typing import Final
 
 from bot.formats.base import ACTIONS, Action
-from bot.formats.comparison import Axis, Metric
+from bot.formats.comparison import Axis, Metric, Repository, Scores
 from bot.formats.result import Report
-from bot.render.outcome.view import Cell, Row
-from bot.render.shared.text import CHOSEN_LABELS, TrustedText, listed, name_rows, percent
+from bot.render.outcome.view import ActionRow, Cell, RepositoryLine
+from bot.render.shared.text import CHOSEN_LABELS, TrustedText, counted, listed, name_rows, one_line, percent
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.multiclass import Tally, action_coverage, support
 from bot.scoring.rubric import Rubric
@@ -14,6 +14,10 @@ from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
 VERDICT_MARKS: Final = {"improved": "▲", "regressed": "▼", "unchanged": "="}
 _MOST_DIGITS: Final = 6
+_NO_AVERAGE: Final = (
+    "The whole score is not an average of the repositories' scores: it pools their PRs, "
+    "and can count an action that is too rare to count in one of them."
+)
 
 
 def arrow(texts: list[str]) -> TrustedText:
@@ -32,6 +36,10 @@ def _as_percentages(values: list[float | None]) -> list[str]:
 
 def rates(values: list[float | None]) -> TrustedText:
     return arrow(_as_percentages(values))
+
+
+def score_rates(score: Scores, *, is_compared: bool) -> TrustedText:
+    return rates([score.baseline, score.candidate] if is_compared else [score.candidate])
 
 
 def mark_movement(compared: Compared | None, metric: Metric, has_risen: bool, has_fallen: bool, is_tested: bool) -> str:
@@ -69,7 +77,7 @@ def _found_cell(compared: Compared | None, action: Action, found: list[int], prs
     return Cell(TrustedText(f"{found[-1]:,} of {prs:,}"), TrustedText(was), TrustedText(mark))
 
 
-def _row(compared: Compared | None, action: Action, reports: list[Report], prs: int) -> Row:
+def _row(compared: Compared | None, action: Action, reports: list[Report], prs: int) -> ActionRow:
     scores = [report.per_action[action] for report in reports]
     precisions = [score.precision for score in scores]
     recalls = [score.recall for score in scores]
@@ -77,7 +85,7 @@ def _row(compared: Compared | None, action: Action, reports: list[Report], prs: 
     # Recall is over the answered PRs. Where some are unanswered, the noise test is about the count that was found.
     is_short = any(coverage is not None and coverage < 1 for coverage in coverages)
     verdict = compared.comparison.per_action[action].verdict if compared else ""
-    return Row(
+    return ActionRow(
         action=TrustedText(action),
         prs=prs,
         mark=TrustedText(VERDICT_MARKS.get(verdict, "")),
@@ -92,7 +100,7 @@ def _row(compared: Compared | None, action: Action, reports: list[Report], prs: 
     )
 
 
-def action_rows(compared: Compared | None, reports: list[Report], tally: Tally, rubric: Rubric) -> list[Row]:
+def action_rows(compared: Compared | None, reports: list[Report], tally: Tally, rubric: Rubric) -> list[ActionRow]:
     """Return a row for each action that occurs, as a truth or as an answer on either side."""
     rows = []
     for action in rubric.actions:
@@ -102,7 +110,7 @@ def action_rows(compared: Compared | None, reports: list[Report], tally: Tally, 
     return rows
 
 
-def footnotes(rows: list[Row], whole_benchmark: Tally, rubric: Rubric) -> list[TrustedText]:
+def footnotes(rows: list[ActionRow], whole_benchmark: Tally, rubric: Rubric) -> list[TrustedText]:
     notes = []
     cells = [cell for row in rows for cell in (row.precision_cell, row.recall_cell, row.found_cell) if cell]
     if any(cell.mark for cell in cells):
@@ -123,3 +131,25 @@ def footnotes(rows: list[Row], whole_benchmark: Tally, rubric: Rubric) -> list[T
     if rubric.scope:
         notes.append(f"The scope is {name_rows(rubric.scope)}, and saying nothing counts as a no.")
     return [TrustedText(note) for note in notes]
+
+
+def repository_line(one: Repository, *, is_compared: bool) -> RepositoryLine:
+    text = f"score {score_rates(one.score, is_compared=is_compared)} on {counted(one.prs, 'PR')}"
+    if one.is_held_out:
+        text += ", all held out"
+    if one.fell:
+        text += "; fell beyond noise"
+    return RepositoryLine(one_line(one.repo), TrustedText(text), one.fell)
+
+
+def _is_outside(whole: float | None, parts: list[float | None]) -> bool:
+    """Compare the scores as they are shown, to a tenth of a percent."""
+    shown = [round(part, 3) for part in parts if part is not None]
+    return whole is not None and bool(shown) and not min(shown) <= round(whole, 3) <= max(shown)
+
+
+def explain_whole_score(whole: Scores, repositories: list[Repository]) -> list[TrustedText]:
+    """Return a footnote if the whole score is below every repository's, or above."""
+    was_outside = _is_outside(whole.baseline, [one.score.baseline for one in repositories])
+    is_outside = _is_outside(whole.candidate, [one.score.candidate for one in repositories])
+    return [TrustedText(_NO_AVERAGE)] if was_outside or is_outside else []

@@ -1,4 +1,4 @@
-"""The outcome in plain words: its leading word, its summary, and whether the change may be merged."""
+"""The outcome in plain words: its summary, and whether the change may be merged."""
 
 from collections.abc import Iterable
 from typing import Final
@@ -18,8 +18,9 @@ from bot.scoring.compare.outcome import (
     is_partial,
     rubric_of,
 )
+from bot.scoring.compare.status import Status, has_labels
 
-_ICONS: Final = {
+ICONS: Final[dict[Status, str]] = {
     "better": "✅",
     "no_real_change": "➖",
     "better_labels": "✅",
@@ -52,26 +53,6 @@ def describe_overfit(held_out: HeldOut) -> str:
     return f"accuracy {_movement(held_out.visible, 'visible')}, but {_movement(held_out.held_out, 'held-out')}"
 
 
-def _gain(part: Part) -> str:
-    points = 100 * ((part.accuracy.candidate or 0) - (part.accuracy.baseline or 0))
-    return f"{points:+.1f}".replace("-", "−") if points else "±0.0"
-
-
-def describe_gains(held_out: HeldOut) -> str | None:
-    """Return one line with the gain on each part, or None where neither moved."""
-    visible, hidden = held_out.visible, held_out.held_out
-    if held_out.is_overfit:
-        return f"Overfit: {describe_overfit(held_out)}."
-    if all(part.accuracy.baseline == part.accuracy.candidate for part in (visible, hidden)):
-        return None
-    return f"Accuracy: {_gain(visible)} points on the visible PRs, {_gain(hidden)} on the {hidden.prs:,} held out."
-
-
-def newcomers_of(outcome: Compared) -> Newcomers | None:
-    """The PRs that a partial try lacks are not new to the agent."""
-    return None if is_partial(outcome) else outcome.comparison.newcomers
-
-
 def describe_newcomers(outcome: Compared, newcomers: Newcomers, decision: Decision | None) -> str:
     """Return a sentence that starts in lower case."""
     is_refresh = decision is not None and decision.waiver == "refresh"
@@ -97,41 +78,10 @@ def name_metrics(metrics: Iterable[Metric]) -> str:
     return listed([name_metric(one) for one in of_actions if one.measure != "f1" or one.subject not in explained])
 
 
-def _has_labels(metrics: list[Metric]) -> bool:
-    return any(metric.subject == LABELS for metric in metrics)
-
-
-def status(outcome: Outcome, decision: Decision | None) -> str:
-    """Return the word that leads every display: the assessment, or else why there is none."""
-    if decision and decision.assessed:
-        if decision.assessed.below_standard and decision.assessed.assessment not in ("worse", "trade"):
-            return "below_the_standard"
-        # Labels are not in the score, so the assessment alone would call a real change in them no change.
-        if isinstance(outcome, Compared) and decision.assessed.assessment == "no_real_change":
-            if _has_labels(outcome.losses):
-                return "changed_labels"
-            if _has_labels(outcome.gains):
-                return "better_labels"
-        return decision.assessed.assessment
-    if is_partial(outcome):
-        return "partial"
-    if isinstance(outcome, Compared) and decision and decision.passes:
-        newcomers = newcomers_of(outcome)
-        if newcomers and newcomers.is_worse:
-            return "worse_on_new_PRs"
-    if isinstance(outcome, Scored):
-        return "baseline" if outcome.is_baseline else "scored"
-    return outcome.verdict
-
-
-def icon(word: str) -> TrustedText:
-    return TrustedText(_ICONS[word])
-
-
 def verdict_mark(outcome: Outcome) -> TrustedText:
     if isinstance(outcome, Compared) and outcome.verdict == "regressed" and not outcome.comparison.confirmed:
         return TrustedText("⚠️")
-    return icon(outcome.verdict)
+    return TrustedText(ICONS[outcome.verdict])
 
 
 def _describe_scores(outcome: Compared) -> str:
@@ -149,7 +99,7 @@ def _describe_scores(outcome: Compared) -> str:
 def _describe_change(outcome: Compared) -> str:
     """Describe the scores, and the labels too if they moved beyond noise."""
     scores = _describe_scores(outcome)
-    if not _has_labels([*outcome.losses, *outcome.gains]) or outcome.comparison.scope == [LABELS]:
+    if not has_labels([*outcome.losses, *outcome.gains]) or outcome.comparison.scope == [LABELS]:
         return scores
     f1 = Metric(LABELS, "f1")
     movement = describe_movement(measure(outcome, f1, "old"), measure(outcome, f1, "new"))
@@ -165,14 +115,14 @@ def _summarize_partial(outcome: Compared) -> str:
     return f"on the {counted(len(outcome.pairing.old), 'PR')} in common, the score {movement}."
 
 
-def summarize_unseen(outcome: Compared, decision: Decision | None) -> str | None:
-    """Return the summary where it is the unseen PRs that gave the leading word."""
-    word, held_out, newcomers = status(outcome, decision), outcome.comparison.held_out, newcomers_of(outcome)
-    if word == "overfit" and held_out:
+def summarize_unseen(outcome: Compared, decision: Decision | None, status: Status) -> str | None:
+    """Return the summary where it is the unseen PRs that gave the status."""
+    held_out, newcomers = outcome.comparison.held_out, outcome.newcomers
+    if status == "overfit" and held_out:
         return f"{describe_overfit(held_out)}."
-    if word == "worse" and held_out and outcome.held_out_losses:
+    if status == "worse" and held_out and outcome.held_out_losses:
         return f"the change does harm on the held-out PRs: {describe_overfit(held_out)}."
-    if word == "worse_on_new_PRs" and newcomers:
+    if status == "worse_on_new_PRs" and newcomers:
         return describe_newcomers(outcome, newcomers, decision)
     return None
 
@@ -204,13 +154,14 @@ def _summarize(outcome: Outcome) -> str:
     return f"the benchmark changed. On the {counted(change.common, 'PR')} in common, {_describe_change(outcome)}."
 
 
-def summary(outcome: Outcome, decision: Decision | None = None) -> TrustedText:
-    """Return the sentence that follows the leading word."""
-    on_unseen = summarize_unseen(outcome, decision) if isinstance(outcome, Compared) else None
+def summary(outcome: Outcome, decision: Decision | None, status: Status) -> TrustedText:
+    """Return the sentence that follows the status."""
+    on_unseen = summarize_unseen(outcome, decision, status) if isinstance(outcome, Compared) else None
     return TrustedText(on_unseen or _summarize(outcome))
 
 
-def _rule(decision: Decision) -> str:
+def ruling(decision: Decision) -> str:
+    """Say whether the check passes, and why if that is not what the status suggests."""
     is_bad = decision.assessed is not None and (
         decision.assessed.assessment in ("worse", "trade") or bool(decision.assessed.below_standard)
     )
@@ -230,11 +181,6 @@ def _rule(decision: Decision) -> str:
     return "The check passes."
 
 
-def ruling(decision: Decision | None) -> TrustedText:
-    """Say whether the check passes, and why if that is not what the leading word suggests."""
-    return TrustedText(_rule(decision) if decision else "")
-
-
 def _explain_verdict(comparison: Comparison) -> str:
     if comparison.regressed_actions:
         noise = "" if comparison.confirmed_losses else ", but within noise"
@@ -247,6 +193,6 @@ def _explain_verdict(comparison: Comparison) -> str:
 def headline(outcome: Outcome) -> TrustedText:
     """Return the sentence that follows the Pareto verdict's word."""
     if not isinstance(outcome, Compared) or not outcome.pairing.old:
-        return summary(outcome)
+        return TrustedText(_summarize(outcome))
     sentence = _explain_verdict(outcome.comparison)
     return TrustedText(f"on the PRs in common, {sentence}" if outcome.comparison.benchmark_change else sentence)

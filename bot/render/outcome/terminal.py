@@ -1,17 +1,16 @@
-"""A view in the terminal: the comment's content, at 80 columns, and plain when piped."""
+"""The comment's content in the terminal, and a PR's explanation."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Final
 
-from rich import box
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from bot.render.explanation import Explanation
-from bot.render.outcome.view import Cell, Group, Labels, Row, View
-from bot.render.shared.text import printable
+from bot.render.outcome.view import ActionRow, Cell, Group, Labels, View
+from bot.render.shared.terminal import draw, table
 
 _COLOURS: Final = {
     "better": "green",
@@ -23,33 +22,12 @@ _COLOURS: Final = {
 }
 
 
-def draw(parts: Iterable[RenderableType]) -> str:
-    """Lay the parts out for standard output."""
-    console = Console(markup=False, highlight=False, emoji=False)
-    with console.capture() as capture:
-        for part in parts:
-            console.print(part)
-    text = "\n".join(line.rstrip() for line in capture.get().splitlines())
-    # Wrapping can move text to the start of a line, where the runner looks for commands. Colour codes must stay.
-    return "\x1b".join(printable(piece) for piece in text.split("\x1b"))
-
-
-def table(columns: Sequence[str], rows: Iterable[Sequence[str | Text]], text_columns: int = 1) -> Table:
-    """Make a table whose first `text_columns` columns hold text, and whose others hold figures."""
-    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for index, column in enumerate(columns):
-        grid.add_column(column, justify="left" if index < text_columns else "right", overflow="fold")
-    for row in rows:
-        grid.add_row(*row)
-    return grid
-
-
 def _figure(cell: Cell) -> str:
     moved = f"{cell.was.removesuffix('%')}→{cell.value}" if cell.was else cell.value
     return f"{cell.mark} {moved}".strip()
 
 
-def _recall(row: Row) -> str:
+def _recall(row: ActionRow) -> str:
     lines = [_figure(row.recall_cell)]
     if row.found_cell and row.coverage_cell:
         lines += [f"{_figure(row.found_cell)} found", f"{_figure(row.coverage_cell)} answered"]

@@ -16,7 +16,7 @@ class Cell(Struct):
     mark: TrustedText
 
 
-class Row(Struct, kw_only=True):
+class ActionRow(Struct, kw_only=True):
     """One action. `precision`, `recall` and `coverage` read `baseline → candidate`, or one value where nothing moved.
 
     The cells hold the same figures in parts. The last two are None where every PR of the action was answered.
@@ -47,7 +47,7 @@ class LabelLine(Struct):
 class Labels(Struct):
     """The row for all labels together, which has no coverage, and the single labels that stand under `heading`."""
 
-    row: Row
+    row: ActionRow
     heading: TrustedText
     lines: list[LabelLine]
 
@@ -57,7 +57,7 @@ class Figure(Struct):
     value: TrustedText
 
 
-class Flip(Struct):
+class ListedPr(Struct):
     """One PR. `old` is empty where there is no baseline."""
 
     id: str
@@ -78,7 +78,7 @@ class Group(Struct):
 
     name: TrustedText
     count: int
-    prs: list[Flip]
+    prs: list[ListedPr]
     leads: bool = False
     held_out: int = 0
     first: int = 5
@@ -112,7 +112,7 @@ class View(Struct, kw_only=True):
     cause: list[str] = []
     notes: list[TrustedText] = []
     repositories: list[RepositoryLine] = []
-    rows: list[Row] = []
+    rows: list[ActionRow] = []
     labels: Labels | None = None
     unresolved: list[TrustedText] = []
     footnotes: list[TrustedText] = []
@@ -128,7 +128,7 @@ class View(Struct, kw_only=True):
     reproduce: list[str] = []
 
     @property
-    def table_rows(self) -> list[Row]:
+    def table_rows(self) -> list[ActionRow]:
         """The actions' rows, and then that of the labels."""
         return [*self.rows, self.labels.row] if self.labels else self.rows
 

@@ -4,25 +4,21 @@ from typing import Final
 
 from msgspec import Struct
 
-from bot.errors import InputError
 from bot.formats.base import ACTIONS, repo_of
 from bot.formats.result import Report, Result
 from bot.render.outcome.rows import make_cell
 from bot.render.outcome.view import Cell, View
-from bot.render.readiness.view import ReadinessView, present_readiness
-from bot.render.report.pulls import KINDS, MOST_EXPLAINED, page_data, pulls_of
-from bot.render.shared.context import RenderContext
-from bot.render.shared.listing import Listing, listing_of
+from bot.render.readiness import present_readiness
+from bot.render.report.pulls import KINDS, MOST_EXPLAINED, page_data
 from bot.render.shared.pages import as_script_data, render_page
 from bot.render.shared.text import listed, one_line
+from bot.scoring.compare.breakdown import Breakdown
 from bot.scoring.compare.outcome import Compared, Outcome, reports_of, result_of
-from bot.scoring.readiness.assess import assess_readiness
-from bot.scoring.standings.slices import SMALLEST_TO_RANK, Slice, measure_slices
+from bot.scoring.standings.slices import SMALLEST_TO_RANK, Slice
 
 _SCRIPTS: Final = ("report-data.js", "report-address.js", "report-rows.js", "report.js")
 _MOST_REPOSITORIES_NAMED: Final = 5
 _MOST_MISTAKES_LISTED: Final = 5
-_READINESS_GOAL: Final = 0.95
 
 
 class _Track(Struct):
@@ -39,14 +35,6 @@ class _SliceRow(Struct):
     accuracy: Cell
     coverage: Cell
     track: _Track
-
-
-class _Readiness(Struct):
-    """Either a view with the number of mistakes that it leaves out, or why the result allows none."""
-
-    view: ReadinessView | None = None
-    unlisted: int = 0
-    why_missing: str = ""
 
 
 def _name_repositories(result: Result) -> str:
@@ -84,20 +72,6 @@ def _slice_row(one: Slice) -> _SliceRow:
     )
 
 
-def _readiness(result: Result, listing: Listing, *, reveal: bool) -> _Readiness:
-    try:
-        found = assess_readiness(result, "close", _READINESS_GOAL, reveal=reveal)
-    except InputError as error:
-        return _Readiness(why_missing=str(error))
-    # The baseline can hold out a PR that the candidate does not.
-    visible = [mistake for mistake in found.wrong if mistake.work_unit_id not in listing.hidden]
-    found.wrong_held_out += len(found.wrong) - len(visible)
-    found.wrong = visible
-    view = present_readiness(found, server_url=listing.server_url)
-    view = view._replace(wrong=view.wrong[:_MOST_MISTAKES_LISTED])
-    return _Readiness(view, unlisted=len(visible) - len(view.wrong))
-
-
 def _name_sides(view: View, outcome: Outcome, sources: tuple[str, str] | None) -> tuple[str, str]:
     if not isinstance(outcome, Compared):
         return "", view.agent
@@ -107,38 +81,28 @@ def _name_sides(view: View, outcome: Outcome, sources: tuple[str, str] | None) -
     return one_line(baseline_id), view.agent
 
 
-def render_report(
-    view: View, outcome: Outcome, server_url: str, *, reveal: bool = False, sources: tuple[str, str] | None = None
-) -> str:
-    """Return the page. Held-out PRs count in its figures, but only with `reveal` is anything else of them in it.
-
-    `sources` says where the baseline and the candidate came from. It names them where they share an agent id.
-    """
-    listing = listing_of(outcome, RenderContext(server_url=server_url, reveal=reveal))
+def render_report(view: View, breakdown: Breakdown, server_url: str, sources: tuple[str, str] | None = None) -> str:
+    """`sources` says where the baseline and the candidate came from. It names them where they share an agent id."""
+    outcome = breakdown.outcome
     candidate = result_of(outcome)
     baseline_name, candidate_name = _name_sides(view, outcome, sources)
-    pulls = pulls_of(outcome, listing)
-    visible = [pull for pull in pulls if listing.shows(pull.new)]
-    hidden = [pull for pull in pulls if not listing.shows(pull.new)]
-    slices = measure_slices((pull.slices, pull.compared_grade, pull.grade) for pull in visible)
-    data = page_data(outcome, listing, visible, hidden, [one.name for one in slices])
     return render_page(
         "report.html.j2",
-        _SCRIPTS if pulls else (),
+        _SCRIPTS if breakdown.visible or breakdown.hidden else (),
         view=view,
         repositories=_name_repositories(candidate) if candidate else "",
         baseline_name=baseline_name,
         candidate_name=candidate_name,
         is_compared=isinstance(outcome, Compared),
         tracks=_action_tracks(reports_of(outcome)),
-        slices=[_slice_row(one) for one in slices],
+        slices=[_slice_row(one) for one in breakdown.slices],
         smallest_to_rank=SMALLEST_TO_RANK,
-        readiness=_readiness(candidate, listing, reveal=reveal)
-        if candidate and listing.rubric.covers("close")
-        else None,
+        readiness=present_readiness(breakdown.readiness, server_url=server_url) if breakdown.readiness else None,
+        why_no_readiness=breakdown.why_no_readiness,
+        most_mistakes=_MOST_MISTAKES_LISTED,
         kinds=KINDS,
-        listed=len(visible),
-        held_out=len(hidden),
+        listed=len(breakdown.visible),
+        held_out=len(breakdown.hidden),
         most_explained=MOST_EXPLAINED,
-        data=as_script_data(data),
+        data=as_script_data(page_data(breakdown, server_url)),
     )

@@ -6,19 +6,16 @@ from heapq import nsmallest
 from typing import Final
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from bot.formats.base import repo_of
 from bot.formats.options import SnapshotOptions
 from bot.formats.result import Unit
 from bot.render.explanation import NamedAnswer, dossier_of, explain_pr
 from bot.render.outcome.flips import describe_truth
-from bot.render.shared.links import pull_url
-from bot.render.shared.listing import Listing
-from bot.render.shared.text import one_line
-from bot.scoring.compare.outcome import Compared, Outcome, result_of
+from bot.render.shared.text import one_line, pull_url
+from bot.scoring.compare.breakdown import Breakdown, GradedPr
+from bot.scoring.compare.outcome import Compared, has_several_repos, result_of
 from bot.scoring.rubric import FlipKind, Grade
-from bot.scoring.standings.slices import slices_of
 
 # A PR's task and evidence take ten times the room and the time of its row, so a large benchmark cannot have them all.
 MOST_EXPLAINED: Final = 3000
@@ -36,19 +33,7 @@ KINDS: Final[dict[FlipKind | Grade, str]] = {
 _RANKS: Final = {kind: rank for rank, kind in enumerate(KINDS)}
 
 
-class Pull(Struct, gc=False):
-    """One of the candidate's PRs. `old` is the baseline's, and `is_counted` says if the page's figures include it."""
-
-    new: Unit
-    old: Unit | None
-    is_counted: bool
-    flip: FlipKind | None
-    slices: list[str]
-    grade: Grade
-    compared_grade: Grade | None
-
-
-class _Row(Struct, array_like=True, gc=False):
+class _PrEntry(Struct, array_like=True, gc=False):
     """The fields are in the order that report-data.js reads. `slices` holds positions in the page's list of them."""
 
     id: str
@@ -74,7 +59,7 @@ class _Section(Struct):
 class PageData(Struct, kw_only=True, rename="camel"):
     """`held_out` counts the PRs that are not listed, by the filter that would select them."""
 
-    rows: list[_Row]
+    rows: list[_PrEntry]
     explanations: dict[str, list[_Section]]
     slices: list[str]
     kinds: dict[FlipKind | Grade, str]
@@ -82,28 +67,6 @@ class PageData(Struct, kw_only=True, rename="camel"):
     link_prefixes: dict[str, str]
     has_several_repos: bool
     is_compared: bool
-
-
-def pulls_of(outcome: Outcome, listing: Listing) -> list[Pull]:
-    """Return all of the candidate's PRs, the newest first, whether or not the baseline has them."""
-    candidate = result_of(outcome)
-    if candidate is None:
-        return []
-    pairing = outcome.pairing if isinstance(outcome, Compared) else None
-    baseline = {unit.work_unit_id: unit for unit in pairing.old} if pairing else {}
-    pulls, rubric = [], listing.rubric
-    for new in reversed(candidate.units):
-        old = baseline.get(new.work_unit_id)
-        is_counted, flip = pairing is None, None
-        if pairing and old:
-            if old.truth != new.truth:  # The comparison judges such a PR by the baseline's truth.
-                new = replace(new, truth=old.truth, reversal=old.reversal, evidence=old.evidence)
-            is_counted = (old.truth, old.answer, new.answer) in pairing.cells
-            flip = rubric.classify_flip(old, new)
-        slices = slices_of(new, by_repository=listing.has_several_repos)
-        compared_grade = rubric.grade(old) if old and is_counted else None
-        pulls.append(Pull(new, old, is_counted, flip, slices, rubric.grade(new), compared_grade))
-    return pulls
 
 
 def _answer_details(unit: Unit) -> list[str]:
@@ -117,7 +80,7 @@ def _answer_details(unit: Unit) -> list[str]:
     return [" ".join(details)] if details else []
 
 
-def _explain(pull: Pull, options: SnapshotOptions | None) -> list[_Section]:
+def _explain(pull: GradedPr, options: SnapshotOptions | None) -> list[_Section]:
     """Return what `paretobot explain` says, with each answer's votes, labels and confidence below it."""
     sides = {"Baseline": pull.old, "Candidate": pull.new} if pull.old else {"Agent": pull.new}
     dossier = dossier_of(pull.new, options)
@@ -134,11 +97,11 @@ def _explain(pull: Pull, options: SnapshotOptions | None) -> list[_Section]:
     return sections
 
 
-def _rows(pulls: list[Pull], slice_names: list[str]) -> list[_Row]:
+def _rows(pulls: list[GradedPr], slice_names: list[str]) -> list[_PrEntry]:
     positions = {name: position for position, name in enumerate(slice_names)}
     shorten = cache(one_line)  # Many agents give the same few reasons.
     return [
-        _Row(
+        _PrEntry(
             id=pull.new.work_unit_id,
             title=one_line(pull.new.title),
             truth=pull.new.truth,
@@ -156,7 +119,7 @@ def _rows(pulls: list[Pull], slice_names: list[str]) -> list[_Row]:
     ]
 
 
-def _count_by_filter(pulls: list[Pull]) -> dict[str, int]:
+def _count_by_filter(pulls: list[GradedPr]) -> dict[str, int]:
     counts = Counter({"all": len(pulls)})
     for pull in pulls:
         counts[pull.grade] += 1
@@ -167,16 +130,15 @@ def _count_by_filter(pulls: list[Pull]) -> dict[str, int]:
     return dict(counts)
 
 
-def _link_prefixes(pulls: list[Pull], server_url: str) -> dict[str, str]:
+def _link_prefixes(pulls: list[GradedPr], server_url: str) -> dict[str, str]:
     """Return, for each repository, the address of a PR without its number, or nothing if PRs have no links."""
     repos = sorted({repo_of(pull.new.work_unit_id) for pull in pulls})
     return {repo: pull_url(server_url, f"{repo}#1").removesuffix("1") for repo in repos}
 
 
-def page_data(
-    outcome: Outcome, listing: Listing, visible: list[Pull], hidden: list[Pull], slice_names: list[str]
-) -> PageData:
-    """Only counts are taken from the `hidden` PRs."""
+def page_data(breakdown: Breakdown, server_url: str) -> PageData:
+    outcome, visible = breakdown.outcome, breakdown.visible
+    slice_names = [one.name for one in breakdown.slices]
     candidate = result_of(outcome)
     options = candidate.options if candidate else None
     explained = nsmallest(MOST_EXPLAINED, visible, key=lambda pull: _RANKS[pull.flip or pull.grade])
@@ -185,8 +147,8 @@ def page_data(
         explanations={pull.new.work_unit_id: _explain(pull, options) for pull in explained},
         slices=slice_names,
         kinds=KINDS,
-        held_out=_count_by_filter(hidden),
-        link_prefixes=_link_prefixes(visible, listing.server_url),
-        has_several_repos=listing.has_several_repos,
+        held_out=_count_by_filter(breakdown.hidden),
+        link_prefixes=_link_prefixes(visible, server_url),
+        has_several_repos=has_several_repos(outcome),
         is_compared=isinstance(outcome, Compared),
     )

@@ -1,8 +1,9 @@
-"""Keeps outside text as text, be it a title, a reason or an error, and words the lists and figures around it."""
+"""Keeps outside text as text, be it a title, a reason or an error, and words the lists, figures and links."""
 
 import re
 import string
 from collections.abc import Iterable
+from typing import Final
 
 from bot.formats.comparison import LABELS, Scope
 
@@ -14,6 +15,7 @@ _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\
 # The Actions runner reads a line that starts with `::`, after any spaces, as a command.
 _COMMAND_START = re.compile(r"(?m)^([^\S\n]*:):")
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+_WORK_UNIT: Final = re.compile(r"(?P<repo>[\w.-]+/[\w.-]+)#(?P<number>\d{1,18})", re.ASCII)
 
 
 class TrustedText(str):
@@ -90,3 +92,22 @@ def describe_movement(baseline: float | None, candidate: float | None) -> str:
     """Say how a rate moved: "stays at 80.0%" or "went from 80.0% to 82.5%"."""
     before, after = percent(baseline), percent(candidate)
     return f"stays at {after}" if before == after else f"went from {before} to {after}"
+
+
+def pull_name(work_unit_id: str, *, with_repo: bool) -> str:
+    """Return `#12`, or the whole id where the repository is wanted or the id has another form."""
+    match = _WORK_UNIT.fullmatch(work_unit_id)
+    return f"#{match['number']}" if match and not with_repo else one_line(work_unit_id)
+
+
+def pull_url(server_url: str, work_unit_id: str) -> str:
+    """Return the PR's page, or nothing where the server is no web address or the id has another form."""
+    match = _WORK_UNIT.fullmatch(work_unit_id)
+    if match is None or not server_url.startswith(("https://", "http://")):
+        return ""
+    return f"{server_url.rstrip('/')}/{match['repo']}/pull/{match['number']}"
+
+
+def server_without_backlinks(server_url: str) -> str:
+    """Return where a comment can link to a PR without leaving a backlink on it. Only github.com has such a place."""
+    return "https://redirect.github.com" if server_url.rstrip("/") == "https://github.com" else ""

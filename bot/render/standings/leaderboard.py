@@ -6,9 +6,9 @@ from rich.text import Text
 
 from bot.formats.base import REPORT_MARKER
 from bot.formats.standings import Leaderboard, Standing
-from bot.render.outcome.terminal import draw, table
 from bot.render.shared.markdown import render_builtin
 from bot.render.shared.pages import render_page
+from bot.render.shared.terminal import draw, table
 from bot.render.shared.text import TrustedText, counted, define_score, listed, one_line, percent
 from bot.render.standings.cost_chart import cost_chart, dollars
 

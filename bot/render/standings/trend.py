@@ -8,8 +8,8 @@ from rich.text import Text
 
 from bot.formats.comparison import LABELS, SCORE, Metric
 from bot.formats.standings import Loss, Point, Trend, Unreadable
-from bot.render.outcome.terminal import draw, table
 from bot.render.shared.pages import render_page
+from bot.render.shared.terminal import draw, table
 from bot.render.shared.text import CHOSEN_LABELS, counted, define_score, one_line, percent
 from bot.render.standings.trend_charts import action_charts, actions_of, score_chart
 

@@ -4,11 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.formats.comparison import Comparison, Harm, Metric, Row, Scope, Verdict
+from bot.formats.base import repos_of
+from bot.formats.comparison import Comparison, Harm, Metric, Newcomers, Row, Scope, Verdict
 from bot.formats.result import Report, Result
 from bot.scoring.compare.pairing import SIDES, Pairing, side
 from bot.scoring.multiclass import tally_units
 from bot.scoring.rubric import Rubric
+from bot.scoring.visibility import hidden_ids
 
 
 class NoBaseline(Struct):
@@ -47,6 +49,11 @@ class Compared(Struct):
     @property
     def verdict(self) -> Verdict:
         return self.comparison.verdict
+
+    @property
+    def newcomers(self) -> Newcomers | None:
+        """The PRs that a partial try lacks are not new to the agent."""
+        return None if is_partial(self) else self.comparison.newcomers
 
 
 class Uncompared(Struct):
@@ -104,12 +111,26 @@ class Pending(Struct):
 Outcome = Compared | Uncompared | Scored | Failed | NotEvaluated | Pending
 
 
+def _results(outcome: Outcome) -> list[Result]:
+    if isinstance(outcome, Compared):
+        return [outcome.baseline, outcome.candidate]
+    result = result_of(outcome)
+    return [result] if result else []
+
+
 def is_partial(outcome: Outcome) -> bool:
     """Say whether a result in the outcome covers only some of its benchmark."""
+    return any(result.partial for result in _results(outcome))
+
+
+def hidden_in(outcome: Outcome, *, reveal: bool = False) -> set[str]:
+    """Return the ids of the PRs that no display of the outcome may show."""
+    return hidden_ids((pull for result in _results(outcome) for pull in result.every_pr()), reveal=reveal)
+
+
+def has_several_repos(outcome: Outcome) -> bool:
     result = result_of(outcome)
-    if isinstance(outcome, Compared) and outcome.baseline.partial:
-        return True
-    return result is not None and result.partial is not None
+    return result is not None and len(repos_of([unit.work_unit_id for unit in result.units])) > 1
 
 
 def rubric_of(outcome: Outcome) -> Rubric:

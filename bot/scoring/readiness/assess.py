@@ -20,6 +20,7 @@ from bot.scoring.readiness.threshold import (
     steps_down,
 )
 from bot.scoring.stats.chance import ALPHA, hypergeometric_tail
+from bot.scoring.visibility import hidden_ids
 
 _MOST_POINTS_ON_CURVE: Final = 100
 # The surest few answers of any agent tend to be right, which says nothing of what more PRs would show.
@@ -215,10 +216,10 @@ def _decide(readiness: Readiness, answers: _Answers, held_out: _Answers, result:
     return cut
 
 
-def assess_readiness(result: Result, action: Action, goal: float, *, reveal: bool = False) -> Readiness:
+def assess_readiness(result: Result, action: Action, goal: float, *, hidden: set[str] | None = None) -> Readiness:
     """Find the lowest confidence from which the action's precision is at least `goal`, with 95% confidence.
 
-    With `reveal`, the mistakes on held-out PRs are listed like the others.
+    Mistakes on the `hidden` PRs, by default those that the result holds out, are counted but not listed.
     """
     if not 0 < goal < 1:
         raise InputError(f"No number of PRs can prove a precision of {goal:g}. Give one between 0 and 1, such as 0.95.")
@@ -252,6 +253,7 @@ def assess_readiness(result: Result, action: Action, goal: float, *, reveal: boo
     if action == "close":
         readiness.closers = _count_closers(answers.taken_at(threshold, right=True))
     wrong = answers.taken_at(threshold, right=False)
-    readiness.wrong = [_as_mistake(pull) for pull in wrong if reveal or not pull.held_out]
+    hidden = hidden_ids(pulls) if hidden is None else hidden
+    readiness.wrong = [_as_mistake(pull) for pull in wrong if pull.work_unit_id not in hidden]
     readiness.wrong_held_out = len(wrong) - len(readiness.wrong)
     return readiness

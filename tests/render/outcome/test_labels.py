@@ -7,6 +7,7 @@ from bot.formats.config import GatePolicy
 from bot.render.outcome.terminal import render_terminal
 from bot.render.report.page import render_report
 from bot.render.shared.markdown import render_comment
+from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Scored
 from bot.scoring.compare.verdict import judge
 
@@ -39,7 +40,7 @@ def test_an_unwatched_loss_of_labels_is_not_called_no_change():
 
 
 def test_a_loss_of_labels_alone_does_not_point_to_newly_wrong_prs():
-    assert "Next: mend the labels that fell and push." in comment(*labelled_results(DROPPED))
+    assert "Next: fix the labels that fell and push." in comment(*labelled_results(DROPPED))
 
 
 def test_only_labels_that_moved_are_listed_and_the_furthest_first():
@@ -60,7 +61,7 @@ def test_a_single_result_shows_the_row(render):
 
 def test_the_page_shows_the_row():
     outcome = judge(*labelled_results(DROPPED))
-    assert '<th scope="row">chosen labels<' in render_report(view_of(outcome), outcome, "")
+    assert '<th scope="row">chosen labels<' in render_report(view_of(outcome), break_down(outcome), "")
 
 
 def test_a_note_says_that_the_benchmark_has_no_labels():

@@ -88,3 +88,13 @@ def test_a_single_result_lists_its_first_ten_wrong_prs():
     text = render_terminal(present(Scored(result_of(["close"] * 13, ["merge"] * 13)), None, RenderContext()))
     assert text.count("maintainers: close") == 10
     assert "3 more" in text
+
+
+def test_an_overfit_trade_blames_the_overfitting_and_no_protected_figure():
+    visible = (230, "merge", "merge", "merge"), (20, "merge", "merge", "hold"), (100, "hold", "merge", "hold")
+    held_out = (100, "merge", "merge", "merge"), (50, "hold", "merge", "merge")
+    baseline, candidate = results_of((20, "hold", "hold", "hold"), *visible, *held_out)
+    view = view_of(judge(hold_out_newest(baseline, 150), candidate))
+    assert view.title == "trade"
+    assert view.reasons[0].endswith("A gain that is overfit pays for no loss.")
+    assert "The gate protects" not in " ".join(view.reasons)

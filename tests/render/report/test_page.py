@@ -17,6 +17,7 @@ from bot.formats.result import Evidence, Facts
 from bot.render.report import pulls as report_pulls
 from bot.render.report.page import render_report
 from bot.render.shared.context import BaselineRun, RunOnCommit
+from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Failed, Scored
 from bot.scoring.compare.verdict import judge
 from bot.storage.results import read_result, write_result
@@ -25,8 +26,8 @@ FORMAT_1 = Path(__file__).parents[1] / "formats/1/result.json"
 in_browser = pytest.mark.slow
 
 
-def report(outcome, **options):
-    return render_report(view_of(outcome), outcome, "https://github.com", **options)
+def report(outcome, reveal=False, **options):
+    return render_report(view_of(outcome), break_down(outcome, reveal=reveal), "https://github.com", **options)
 
 
 def with_tasks(result):
@@ -75,7 +76,7 @@ def test_two_results_of_one_agent_are_named_by_their_files(cli, sides):
 def test_the_baselines_run_is_linked(sides):
     outcome = judge(*sides)
     check = replace(CHECK, baseline_run=BaselineRun(RunOnCommit(5, "b" * 40), 0, "artifact"))
-    page = render_report(view_of(outcome, check=check), outcome, "")
+    page = render_report(view_of(outcome, check=check), break_down(outcome), "")
     assert '<a href="https://github.com/acme/widgets/actions/runs/5">run 5</a> on bbbbbbb' in page
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from bot.render.shared.links import pull_name, pull_url
+from bot.render.shared.text import pull_name, pull_url
 
 
 @pytest.mark.parametrize("server", ["https://git.example", "https://git.example/"])

@@ -196,7 +196,7 @@ def test_mistakes_on_held_out_prs_are_only_counted():
 
 
 def test_mistakes_on_held_out_prs_can_be_revealed():
-    assert len(assess_readiness(with_held_out(97, 3), "close", 0.95, reveal=True).wrong) == 3
+    assert len(assess_readiness(with_held_out(97, 3), "close", 0.95, hidden=set()).wrong) == 3
 
 
 def test_a_partial_try_is_refused():

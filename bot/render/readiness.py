@@ -1,16 +1,22 @@
-"""An action's readiness in finished words and figures, which the terminal and the page share."""
+"""An action's readiness in words and figures, in the terminal and as a page."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import ROUND_FLOOR, Decimal
 from typing import Final, NamedTuple
 
+from rich.console import RenderableType
+from rich.padding import Padding
+from rich.text import Text
+
 from bot.formats.readiness import Closers, Cut, Mistake, Readiness, Supply
 from bot.render.shared.charts import Chart, Marker, Series, percent_axis
-from bot.render.shared.links import pull_url
-from bot.render.shared.text import counted, listed, one_line, percent
+from bot.render.shared.pages import render_page
+from bot.render.shared.terminal import draw
+from bot.render.shared.text import counted, listed, one_line, percent, pull_url
 
 _FATES: Final = {"merged": "merged", "open": "still open", "closed": "closed", "unknown": "fate unknown", None: ""}
 _IMPROVE: Final = "Improve the agent, or ask for a lower --precision."
+_MOST_LISTED: Final = 10
 
 
 class WrongPull(NamedTuple):
@@ -265,3 +271,28 @@ def present_readiness(found: Readiness, leaks: Sequence[str] = (), server_url: s
         wrong=[_wrong_pull(mistake, server_url) for mistake in found.wrong],
         chart=_chart(found),
     )
+
+
+def _wrong_pulls(view: ReadinessView) -> Iterator[RenderableType]:
+    yield Text(f"\n{view.wrong_heading}{':' if view.wrong else '.'}", "bold")
+    for pull in view.wrong[:_MOST_LISTED]:
+        yield Padding(Text(f"{pull.id} {pull.title}", no_wrap=True, overflow="ellipsis"), (0, 0, 0, 2))
+        confidence = f"; confidence {pull.confidence}" if pull.confidence else ""
+        yield Padding(Text(pull.outcome + confidence, "dim"), (0, 0, 0, 4))
+    if len(view.wrong) > _MOST_LISTED:
+        yield f"  And {len(view.wrong) - _MOST_LISTED:,} more. --format html and --format json list them all."
+
+
+def render_readiness_text(view: ReadinessView) -> str:
+    style = "bold green" if view.is_ready else "bold red"
+    parts: list[RenderableType] = [Text.assemble((view.answer, style), f": {view.summary}"), ""]
+    parts += view.reasons
+    parts += [f"{name}: {value}" for name, value in view.figures]
+    parts += ["", *view.notes]
+    if view.wrong_heading:
+        parts += _wrong_pulls(view)
+    return draw(parts)
+
+
+def render_readiness_page(view: ReadinessView) -> str:
+    return render_page("readiness.html.j2", title=view.title, view=view)

@@ -1,1 +1,0 @@
-"""What can be automated, in words and charts."""
