@@ -12,10 +12,10 @@ from bot.errors import AgentError, ParetobotError
 from bot.formats.result import Result
 from bot.formats.run import BASELINE_PREFIX
 from bot.masking import mask
+from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import describe_fall, present, present_fall
 from bot.render.report.page import render_report
 from bot.render.shared.context import RenderContext
-from bot.render.shared.markdown import render_comment
 from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Failed, NoBaseline, Outcome, Scored
 from bot.scoring.matching import silent_share

@@ -20,7 +20,6 @@ from bot.formats.comparison import FailOn
 from bot.formats.run import CANDIDATE_PREFIX, Unscored
 from bot.masking import mask
 from bot.render.report.page import render_report
-from bot.render.shared.markdown import UserTemplate
 from bot.render.shared.text import listed
 from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.gate import decide
@@ -28,6 +27,7 @@ from bot.scoring.compare.outcome import result_of
 from bot.scoring.compare.verdict import judge
 from bot.storage.config import read_config
 from bot.storage.disk import read_text
+from bot.templating.sandbox import UserTemplate
 
 
 def _status_after(error: ParetobotError, job: Check) -> Unscored:

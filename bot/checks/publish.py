@@ -5,11 +5,12 @@ from msgspec import Struct
 from bot.checks.review import Review
 from bot.formats.run import UNNAMED
 from bot.github.comments import CommentThread
+from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import present
 from bot.render.outcome.view import View
 from bot.render.shared.context import RenderContext
-from bot.render.shared.markdown import UserTemplate, render_comment
 from bot.scoring.compare.outcome import Pending
+from bot.templating.sandbox import UserTemplate
 
 
 class Rendered(Struct):

@@ -15,7 +15,7 @@ from bot.checks.workflows import WORKFLOWS_FOLDER, parse_workflow
 from bot.errors import InputError
 from bot.github.repository import Repository
 from bot.github.types import Run
-from bot.render.shared.markdown import UserTemplate
+from bot.templating.sandbox import UserTemplate
 
 _GATED_EVENTS: Final = ("pull_request", "merge_group")
 

@@ -15,12 +15,12 @@ from bot.formats.base import REPORT_MARKER
 from bot.formats.config import Config
 from bot.formats.result import Result
 from bot.history.select import Criteria
+from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import present
 from bot.render.outcome.terminal import render_opening, render_terminal
 from bot.render.outcome.view import View
 from bot.render.report.page import render_report
 from bot.render.shared.context import RenderContext
-from bot.render.shared.markdown import render_comment
 from bot.render.shared.progress import no_progress
 from bot.runs.evaluate import evaluate
 from bot.runs.propose import RunOptions, propose

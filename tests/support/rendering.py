@@ -4,12 +4,13 @@ from html.parser import HTMLParser
 
 import cmarkgfm
 
+from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import present
 from bot.render.shared.context import CheckContext, RenderContext
-from bot.render.shared.markdown import UserTemplate, render_comment
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.outcome import result_of
 from bot.scoring.compare.verdict import judge
+from bot.templating.sandbox import UserTemplate
 
 CHECK = CheckContext(
     repo="acme/widgets",

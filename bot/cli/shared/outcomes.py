@@ -18,7 +18,8 @@ def render_outcome(
 ) -> str:
     """Each format imports only its own library."""
     if format_ == "markdown":
-        from bot.render.shared.markdown import UserTemplate, render_comment
+        from bot.render.outcome.comment import render_comment
+        from bot.templating.sandbox import UserTemplate
 
         return REPORT_MARKER + render_comment(
             view, UserTemplate(str(template), read_text(template)) if template else None

@@ -1,57 +1,51 @@
-"""The comment, and paretobot's other Markdown."""
+"""Markdown from templates. Whatever a template writes is shown as text, unless it is a `TrustedText`."""
 
-import re
-from collections.abc import Iterable
-from functools import partial
-from typing import Final
+from typing import Any, Final
 
-from msgspec.structs import asdict, replace
+from jinja2 import Undefined
+from jinja2.runtime import BlockReference, Context, Macro
 
-from bot.render.outcome.flips import MOST_LISTED
-from bot.render.outcome.view import Group, View
-from bot.render.shared.escaping import MarkdownSandbox
-from bot.templating.limits import render_user_template
-from bot.templating.sandbox import UserTemplate
-
-__all__ = ["MAX_BYTES", "UserTemplate", "render_builtin", "render_comment"]
+from bot.render.shared.text import TrustedText, code_block, code_span
+from bot.templating.sandbox import Sandbox
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and leaves room for the marker.
 MAX_BYTES: Final = 65_000
-_ROOM_FOR_VERDICT_LINE: Final = 100
-_LIST_LENGTHS: Final = (MOST_LISTED, 25, 10, 3, 0)
-_COMMENT: Final = "comment.md.j2"
+COMMENT_TEMPLATE: Final = "comment.md.j2"
+
+
+def _escape(value: object) -> object:
+    if isinstance(value, TrustedText | int | float | Undefined):
+        return value
+    return "n/a" if value is None else code_span(str(value))
+
+
+def _code_block(lines: list[str]) -> TrustedText:
+    return TrustedText(code_block("\n".join(lines)))
+
+
+def _unbroken(text: str) -> str:
+    """Keep the text on one line of a table's cell. It stays as trusted as it was."""
+    unbroken = text.replace(" ", "\u00a0")
+    return TrustedText(unbroken) if isinstance(text, TrustedText) else unbroken
+
+
+def _thousands(count: int) -> TrustedText:
+    return TrustedText(f"{count:,}")
+
+
+class MarkdownSandbox(Sandbox):
+    def __init__(self, *builtins: str) -> None:
+        super().__init__(*builtins)
+        self.finalize = _escape
+        self.filters.update(safe=TrustedText, code_block=_code_block, unbroken=_unbroken, thousands=_thousands)
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        """Trust what a macro or `super()` returns, which has been through the escaping once already."""
+        result = super().call(context, function, *args, **kwargs)
+        return TrustedText(result) if isinstance(function, Macro | BlockReference) else result
 
 
 def render_builtin(name: str, **variables: object) -> str:
     """Render one of the Markdown files in `templates/`."""
-    sandbox = MarkdownSandbox(name, _COMMENT)
+    sandbox = MarkdownSandbox(name, COMMENT_TEMPLATE)
     return sandbox.render(sandbox.get_template(name), variables).strip() + "\n"
-
-
-def render_comment(view: View, custom: UserTemplate | None = None) -> str:
-    """Render within GitHub's size limit, by shortening the lists. The verdict's word is always in the text."""
-    for draft in _drafts(view, custom):
-        text = re.sub(r"\n{3,}", "\n\n", draft).strip() + "\n"
-        if view.verdict not in text:
-            text = f"**paretobot: {view.verdict}**\n\n{text}"
-        if len(text.encode()) <= MAX_BYTES:
-            return text
-    return f"**paretobot: {view.verdict}**: {view.headline}\n\nThe template's output is over GitHub's size limit.\n"
-
-
-def _drafts(view: View, custom: UserTemplate | None) -> Iterable[str]:
-    """The comment with ever shorter lists of PRs."""
-    shortened = [_with_short_lists(view, length) for length in _LIST_LENGTHS]
-    variable_sets = [asdict(one) | {"groups": one.groups, "table_rows": one.table_rows} for one in shortened]
-    if custom is None:
-        return (render_builtin(_COMMENT, **variables) for variables in variable_sets)
-    make_sandbox = partial(MarkdownSandbox, _COMMENT)
-    return render_user_template(custom, variable_sets, make_sandbox, stop_at_bytes=MAX_BYTES - _ROOM_FOR_VERDICT_LINE)
-
-
-def _with_short_lists(view: View, length: int) -> View:
-    def shorten(group: Group) -> Group:
-        return replace(group, prs=group.prs[:length])
-
-    broken = shorten(view.broken) if view.broken else None
-    return replace(view, broken=broken, folded=[shorten(group) for group in view.folded])

@@ -4,9 +4,9 @@ from support.labelled import labelled_result, labelled_results
 from support.rendering import Shown, comment, view_of
 
 from bot.formats.config import GatePolicy
+from bot.render.outcome.comment import render_comment
 from bot.render.outcome.terminal import render_terminal
 from bot.render.report.page import render_report
-from bot.render.shared.markdown import render_comment
 from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Scored
 from bot.scoring.compare.verdict import judge

@@ -4,11 +4,11 @@ import pytest
 from support.builders import results_of
 from support.labelled import fated_result, labelled_results
 
+from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import present
 from bot.render.outcome.terminal import render_terminal
 from bot.render.report.page import render_report
 from bot.render.shared.context import RenderContext
-from bot.render.shared.markdown import render_comment
 from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.standard import standard_of

@@ -6,7 +6,7 @@ from support.comments import first_line
 from support.rendering import Shown, comment, view_of
 
 from bot.formats.config import GatePolicy
-from bot.render.shared.markdown import render_comment
+from bot.render.outcome.comment import render_comment
 from bot.scoring.compare.outcome import Failed, NoBaseline, NotEvaluated
 from bot.scoring.compare.verdict import judge
 
