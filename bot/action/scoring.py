@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from bot.action.answers_artifact import AnswersArtifact
 from bot.action.outputs import check_out_folder
-from bot.action.paid import paid_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate, log
 from bot.action.settings import Inputs
@@ -40,9 +40,10 @@ def _find_proposals(patterns: str) -> list[Path]:
 
 
 def _run_agent(run: ActionRun, earlier: Callable[[], Earlier]) -> Result:
+    from bot.agents.cache.answers import Elsewhere
     from bot.agents.spec import AgentSpec
-    from bot.render.shared.progress import no_progress
-    from bot.runs.propose import RunOptions, propose
+    from bot.runs.plan import RunOptions, plan_run
+    from bot.runs.propose import open_run
 
     inputs = run.inputs
     name = parse_agent_name(inputs.agent)
@@ -58,9 +59,12 @@ def _run_agent(run: ActionRun, earlier: Callable[[], Earlier]) -> Result:
     )
     reusable = earlier() if name.kind is AgentKind.MODEL else Earlier()
     benchmark = Path(inputs.benchmark)
-    with paid_answers(run, reusable.epoch) as paid:
-        options = RunOptions(jobs=inputs.jobs, repeats=inputs.repeats, paid=paid)
-        asked = propose(benchmark, spec, options, log, no_progress, reusable.answers)
+    pull = run.settings.payload.pull_request
+    artifact = None if pull and pull.is_fork else AnswersArtifact(run, reusable.epoch)  # No run would trust a fork's.
+    plan = plan_run(benchmark, RunOptions(spec, jobs=inputs.jobs, repeats=inputs.repeats))
+    with open_run(plan, log, Elsewhere(reusable.answers, artifact)) as agent_run:
+        agent_run.ask()
+        asked = agent_run.collect()
         log(f"The agent made {asked.calls:,} calls for {len(asked.proposals):,} tasks.")
         return evaluate_proposals(benchmark, asked.proposals, inputs.agent_id)
 

@@ -1,7 +1,7 @@
 """What every kind of agent is: given one task, it gives one proposal or fails."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
@@ -48,12 +48,6 @@ class Agent:
 
     # A remote agent leaves its timeout to the runner. A local one ends its own processes.
     is_remote = False
-    # If it is set, this is given each task's reply as it arrived, before the reply is read.
-    on_reply: Callable[[TaskData, str], None] | None = None
-
-    def note_reply(self, task: TaskData, reply: str | bytes) -> None:
-        if self.on_reply:
-            self.on_reply(task, reply if isinstance(reply, str) else reply.decode(errors="replace"))
 
     def prompt_for(self, task: TaskData) -> str | None:
         """The text that stands for a prepared task, unless the agent is given the task itself."""
@@ -92,6 +86,9 @@ class Agent:
 
     def log_reads(self, folder: Path) -> None:
         """Make the agent's processes load the hooks in this folder, which log the files that they use."""
+
+    async def open(self) -> None:
+        """Start whatever the calls need. This comes before the first call, and `close` follows even if it fails."""
 
     async def close(self) -> None:
         """End the calls under way, and refuse new ones."""

@@ -14,11 +14,12 @@ _MAX_MODEL_LENGTH: Final = 200
 
 
 class Meter(Struct):
-    """One figure for each reply that reported it, and the last model that a reply named."""
+    """One figure for each reply that reported it, the last model that a reply named, and the last reply's text."""
 
     tokens: list[int] = []
     costs: list[float] = []
     model: str = ""
+    reply: str | None = None
 
 
 # Each asyncio task has its own value, and `asyncio.to_thread` hands it on, so calls that overlap are kept apart.
@@ -50,6 +51,12 @@ def charge(tokens: object, cost: object) -> None:
             meter.tokens.append(count)
         if dollars is not None:
             meter.costs.append(dollars)
+
+
+def note_reply(reply: str | bytes) -> None:
+    """Record a reply as it arrived, before it is read."""
+    for meter in _running.get():
+        meter.reply = reply if isinstance(reply, str) else reply.decode(errors="replace")
 
 
 def note_model(name: object) -> None:

@@ -17,8 +17,10 @@ from bot.formats.proposals import (
     Proposal,
     ShortForm,
     parse_action,
+    parse_share,
     read_confidence,
     read_labels,
+    split_labels,
 )
 from bot.formats.references import parse_reference
 from bot.masking import label_masker, mask, quote_start
@@ -36,18 +38,15 @@ def _is_nothing(written: object) -> bool:
 def _confidence(written: object) -> float | None:
     """Also read "0.9" and "90%". Leave out anything unclear, such as 90 or "high", rather than fail the call."""
     try:
-        if isinstance(written, str):
-            text = written.strip()
-            written = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-        return read_confidence(written)
+        return read_confidence(parse_share(written) if isinstance(written, str) else written)
     except ValueError:
         return None
 
 
-def _mend_labels(written: object) -> list[str]:
+def _usable_labels(written: object) -> list[str]:
     """Keep what is usable of a model's labels, which may be one string with commas."""
     if isinstance(written, str):
-        written = [name for name in written.split(",") if not _is_nothing(name)]
+        written = [name for name in split_labels(written) if not _is_nothing(name)]
     if not isinstance(written, list):
         return []
     names = [name.strip() for name in written if isinstance(name, str)]
@@ -128,7 +127,7 @@ def read_command_output(output: bytes, task: TaskData) -> Proposal:
 def read_model_reply(text: str, task: TaskData) -> Proposal:
     """Read the one answer in a model's text, which may be loose. What it says of its own usage is ignored."""
     try:
-        answers = [fields | {"labels": _mend_labels(fields.get("labels"))} for fields in find_answers(text)]
+        answers = [fields | {"labels": _usable_labels(fields.get("labels"))} for fields in find_answers(text)]
         proposals = [_read_fields(fields, task) for fields in answers]
     except (*DECODE_ERRORS, ValueError) as error:
         raise _unreadable(explain(error, b""), text) from None

@@ -1,22 +1,21 @@
-"""Asks an agent many questions at once, tries a failed call again, and stops when too many have failed."""
+"""Asks an agent many questions at once, and tries a failed call again."""
 
 import asyncio
 import errno
 import signal
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from time import perf_counter
 from typing import Final
 
-from msgspec import Struct
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from bot.agents.base import Agent, CallFailed, TaskData
+from bot.agents.cache.answers import Question
 from bot.agents.endpoint.pacing import Pace, Pacer
-from bot.agents.meter import Meter, metering
-from bot.errors import AgentError, InputError
-from bot.formats.base import MAX_FAILED_SHARE
+from bot.agents.meter import metering
+from bot.errors import InputError
 from bot.formats.proposals import Call, Proposal
 from bot.masking import mask
 
@@ -24,43 +23,25 @@ _ATTEMPTS: Final = 3
 _BACKOFF: Final = wait_exponential(multiplier=0.5, exp_base=4)  # It waits for 0.5 s, then for 2 s.
 _OUT_OF_RESOURCES: Final = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOMEM)
 
-
-class Question(Struct):
-    """One call. A task that is repeated has one question for each repeat."""
-
-    key: str
-    task: TaskData
-
-
-class Listener(Struct, kw_only=True):
-    """`store` is given each answer as it arrives, and `on_done` the number of questions that are settled.
-
-    `name_task` gives the words by which a message may name the task with this id.
-    """
-
-    store: Callable[[Mapping[str, Proposal]], None]
-    on_done: Callable[[int], None]
-    warn: Callable[[str], None]
-    name_task: Callable[[str], str] = str
+# This is given each question with its answer or failure, and with the text of the last reply to it.
+OnAnswer = Callable[[Question, Proposal, str | None], None]
 
 
 def _is_worth_retrying(error: BaseException) -> bool:
     return isinstance(error, CallFailed) and not error.is_final
 
 
-class _Run:
-    def __init__(self, agent: Agent, pace: Pace, task_count: int, listener: Listener) -> None:
-        self._agent = agent
-        self._pace = pace
-        self._pacer = Pacer(pace, listener.warn)
-        self._task_count = task_count
-        self._listener = listener
-        self._failed_tasks: set[str] = set()
+class Runner:
+    def __init__(self, agent: Agent, pace: Pace, warn: Callable[[str], None]) -> None:
+        self._agent, self._pace, self._warn = agent, pace, warn
+        self._pacer = Pacer(pace, warn)
         self._main_task: asyncio.Task[None] | None = None
-        self._was_told_to_stop = False
-        self.proposals: dict[str, Proposal] = {}
+        self._workers_in_line: set[asyncio.Task[None] | None] = set()
+        self._is_stopped = False
+        self._is_interrupted = False
 
     async def _ask_once(self, task: TaskData) -> Proposal:
+        self._workers_in_line.discard(asyncio.current_task())
         start = perf_counter()
         proposal = await self._agent.ask(task)
         proposal.call = proposal.call or Call()
@@ -80,69 +61,73 @@ class _Run:
         except CallFailed as failure:
             return Proposal(task["workUnitId"], "failed", mask(str(failure)) or "failed")
 
-    async def _ask_and_bill(self, task: TaskData) -> Proposal:
-        """The answer, or the failure, bears the tokens and the cost of every attempt."""
-        with metering() as meter:
-            proposal = await self._ask_with_retries(task)
-        call = proposal.call = proposal.call or Call()
-        call.model = meter.model
-        call.tokens = sum(meter.tokens) if meter.tokens else None
-        call.cost = sum(meter.costs) if meter.costs else None
-        return proposal
+    async def _work(self, questions: Iterator[Question], on_answer: OnAnswer) -> None:
+        """Each answer, or failure, bears the tokens and the cost of every attempt."""
+        while not self._is_stopped and (question := next(questions, None)):
+            self._workers_in_line.add(asyncio.current_task())
+            with metering() as meter:
+                proposal = await self._ask_with_retries(question.task)
+            call = proposal.call = proposal.call or Call()
+            call.model = meter.model
+            call.tokens = sum(meter.tokens) if meter.tokens else None
+            call.cost = sum(meter.costs) if meter.costs else None
+            on_answer(question, proposal, meter.reply)
 
-    def _count_failure(self, failure: Proposal) -> None:
-        self._failed_tasks.add(failure.work_unit_id)
-        if len(self._failed_tasks) > MAX_FAILED_SHARE * self._task_count:
-            raise AgentError(
-                f"The agent failed on {len(self._failed_tasks):,} of {self._task_count:,} tasks, over the "
-                f"{MAX_FAILED_SHARE:.0%} allowed. Fix the cause and run again.\n"
-                f"The last failure was for {self._listener.name_task(failure.work_unit_id)}: {failure.reason}"
-            )
-
-    async def _work(self, questions: Iterator[Question]) -> None:
-        for question in questions:
-            proposal = self.proposals[question.key] = await self._ask_and_bill(question.task)
-            self._listener.on_done(len(self.proposals))
-            if proposal.answer == "failed":
-                self._count_failure(proposal)
-            else:
-                self._listener.store({question.key: proposal})
-
-    async def _ask(self, questions: Sequence[Question]) -> None:
+    async def _ask(self, questions: Sequence[Question], on_answer: OnAnswer) -> None:
         self._main_task = asyncio.current_task()
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(self._pace.jobs))
         remaining = iter(questions)
         try:
+            await self._agent.open()
             async with asyncio.TaskGroup() as workers:
                 for _ in range(min(self._pace.jobs, len(questions))):
-                    workers.create_task(self._work(remaining))
+                    workers.create_task(self._work(remaining, on_answer))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
             await self._agent.close()
 
-    def _stop(self, *_: object) -> None:
+    def stop(self) -> None:
+        """Send no further question, not even one that is waiting for its turn. Those under way are still answered."""
+        self._is_stopped = True
+        for worker in filter(None, self._workers_in_line):
+            worker.cancel()
+
+    def _interrupt(self, *_: object) -> None:
         """Cancel the calls, as asyncio does on Ctrl-C. It would log an interrupt that is raised inside a task."""
         task = self._main_task
-        if task is None or task.done() or self._was_told_to_stop:
+        if task is None or task.done() or self._is_interrupted:
             raise KeyboardInterrupt
-        self._was_told_to_stop = True
+        self._is_interrupted = True
         task.get_loop().call_soon_threadsafe(task.cancel)
 
-    def ask(self, questions: Sequence[Question]) -> None:
-        """Treat a request to stop, or a closed terminal, like Ctrl-C, so that the agent's processes end with ours."""
+    def ask(self, questions: Sequence[Question], on_answer: OnAnswer) -> None:
+        """Ask in the given order. However that ends, say what was spent."""
+        if not questions or self._is_stopped:
+            return
         try:
-            with _on_stop_signals(self._stop):
-                asyncio.run(self._ask(questions))
+            with metering() as meter, _on_stop_signals(self._interrupt):
+                asyncio.run(self._ask(questions, on_answer))
         except asyncio.CancelledError:
-            if not self._was_told_to_stop:
+            if not self._is_interrupted:
                 raise
-        if self._was_told_to_stop:
+        except (OSError, RuntimeError) as error:
+            if not _is_out_of_resources(error):
+                raise
+            raise InputError(
+                f"This machine does not allow {self._pace.jobs} calls at once ({error}). "
+                "Lower --jobs, or raise its limits."
+            ) from None
+        finally:
+            if costs := meter.costs:
+                self._warn(f"This run spent {sum(costs):,.4f} USD. Calls that reported a cost: {len(costs):,}.")
+        if self._is_interrupted:
             raise KeyboardInterrupt
 
 
 @contextmanager
 def _on_stop_signals(handler: Callable[..., None]) -> Iterator[None]:
+    """Treat a request to stop, or a closed terminal, like Ctrl-C, so that the agent's processes end with ours."""
     stops = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
     # A signal that is ignored, as under `nohup`, stays ignored.
     handled = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]
@@ -157,32 +142,3 @@ def _on_stop_signals(handler: Callable[..., None]) -> Iterator[None]:
 
 def _is_out_of_resources(error: OSError | RuntimeError) -> bool:
     return error.errno in _OUT_OF_RESOURCES if isinstance(error, OSError) else "start new thread" in str(error)
-
-
-def _report_spending(meter: Meter, warn: Callable[[str], None]) -> None:
-    if meter.costs:
-        warn(f"This run spent {sum(meter.costs):,.4f} USD. Calls that reported a cost: {len(meter.costs):,}.")
-
-
-def ask_all(
-    agent: Agent, questions: Sequence[Question], pace: Pace, *, task_count: int, listener: Listener
-) -> dict[str, Proposal]:
-    """Return a proposal for each question's key. Raise AgentError once too many of `task_count` tasks have failed.
-
-    However the run ends, the listener is told what it spent.
-    """
-    if not questions:
-        return {}
-    run = _Run(agent, pace, task_count, listener)
-    try:
-        with metering() as meter:
-            run.ask(questions)
-    except (OSError, RuntimeError) as error:
-        if not _is_out_of_resources(error):
-            raise
-        raise InputError(
-            f"This machine does not allow {pace.jobs} calls at once ({error}). Lower --jobs, or raise its limits."
-        ) from None
-    finally:
-        _report_spending(meter, listener.warn)
-    return run.proposals

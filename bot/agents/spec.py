@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Final
 
 import msgspec
 from msgspec import Struct
@@ -14,6 +15,8 @@ from bot.agents.kinds.python import PythonAgent, parse_target
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, AgentName
 
+TIMEOUT_SECONDS: Final = 300
+
 
 class AgentSpec(Struct, kw_only=True):
     """An agent, with the options that say how it is called and what it depends on."""
@@ -22,7 +25,7 @@ class AgentSpec(Struct, kw_only=True):
     prompt: Path | None = None
     settings: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()
-    timeout: float = 300
+    timeout: float = TIMEOUT_SECONDS
     agent_paths: tuple[Path, ...] = ()
     cache_key: str | None = None
 

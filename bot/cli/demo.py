@@ -21,9 +21,9 @@ from bot.render.outcome.terminal import render_opening, render_terminal
 from bot.render.outcome.view import View
 from bot.render.report.page import render_report
 from bot.render.shared.context import RenderContext
-from bot.render.shared.progress import no_progress
 from bot.runs.evaluate import evaluate
-from bot.runs.propose import RunOptions, propose
+from bot.runs.plan import RunOptions
+from bot.runs.propose import propose
 from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
@@ -68,7 +68,7 @@ def _score(out: Path, agent: str, keywords: dict[str, str], name: str) -> Result
     """Score a built-in agent, whose answers are given labels by the words in each title."""
     proposals = out / f"{name}.jsonl"
     spec = AgentSpec(name=parse_agent_name(agent))
-    run = propose(out / _BENCHMARK, spec, RunOptions(), warn, no_progress)
+    run = propose(out / _BENCHMARK, RunOptions(spec), warn)
     labelled = []
     for task, proposal in zip(read_snapshot(out / _BENCHMARK).tasks, run.proposals, strict=True):
         labels = tuple(label for words, label in keywords.items() if words in task.title)

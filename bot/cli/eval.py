@@ -9,16 +9,15 @@ from click.core import ParameterSource
 from msgspec import Struct
 
 from bot.cli.eval_output import Display, show_full, show_list, show_partial
-from bot.cli.shared.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
+from bot.cli.shared.agent_options import AGENT_HELP, agent_options, read_agent_options, run_agent
 from bot.cli.shared.common import PATH, format_option, server_url_option, warn
 from bot.errors import AgentError, InputError
 from bot.formats.comparison import FailOn
 from bot.formats.references import parse_reference
 from bot.formats.result import Choice
 from bot.formats.truth import Truth
-from bot.render.shared.progress import progress_bar
-from bot.runs.evaluate import evaluate_part, evaluate_proposals, notices_on_confidences
-from bot.runs.propose import AgentRun, propose
+from bot.runs.evaluate import evaluate_part, evaluate_proposals
+from bot.runs.propose import AgentRun
 from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import read_truth
 from bot.storage.config import read_config
@@ -62,25 +61,16 @@ def _choose_agent(tries: Tries, values: dict[str, Any]) -> AgentOptions:
 
 def _ask(session: _Session, only: list[str] | None = None, *, keeps_exchanges: bool = False) -> AgentRun:
     """Run the agent and remember it. One that is refused as bad input does not replace the remembered one."""
-    spec, options = read_agent_options(session.values)
-    options.only = None if only is None else frozenset(only)
-    options.keeps_exchanges = keeps_exchanges
+    options = read_agent_options(session.values)
+    options.only, options.keeps_exchanges = only, keeps_exchanges
+    prompt = f" with {options.agent.prompt}" if options.agent.prompt else ""
     session.tries.create()
     try:
-        with progress_bar() as on_progress:
-            finished = propose(session.benchmark, spec, options, warn, on_progress)
-    except AgentError:
+        finished = run_agent(session.benchmark, options, f"Ran {describe_agent(options.agent.name.text)}{prompt}")
+    except (AgentError, SystemExit):
         remember_agent(session.tries, session.agent, warn)
         raise
-    except KeyboardInterrupt:
-        remember_agent(session.tries, session.agent, warn)
-        warn(RESUME_HINT)
-        raise SystemExit(130) from None
     remember_agent(session.tries, session.agent, warn)
-    prompt = f" with {spec.prompt}" if spec.prompt else ""
-    warn(f"Ran {describe_agent(spec.name.text)}{prompt}: {describe_calls(finished, options.repeats)}.")
-    for notice in notices_on_confidences(finished.proposals):
-        warn(notice)
     return finished
 
 

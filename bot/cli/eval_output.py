@@ -15,7 +15,7 @@ from bot.render.outcome.present import present
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText
 from bot.render.tries import Passage, present_partial, present_tries, render_sheet
-from bot.runs.exchanges import Exchange
+from bot.runs.propose import Exchange
 from bot.scoring.compare.gate import as_comparison, decide
 from bot.scoring.compare.outcome import Compared, Scored
 from bot.scoring.compare.verdict import compare_results

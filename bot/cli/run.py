@@ -6,11 +6,8 @@ from typing import Any
 
 import click
 
-from bot.cli.shared.agent_options import AGENT_HELP, RESUME_HINT, agent_options, describe_calls, read_agent_options
-from bot.cli.shared.common import PATH, warn
-from bot.render.shared.progress import progress_bar
-from bot.runs.evaluate import notices_on_confidences
-from bot.runs.propose import propose_to_file
+from bot.cli.shared.agent_options import AGENT_HELP, agent_options, read_agent_options, run_agent
+from bot.cli.shared.common import PATH
 
 
 def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
@@ -28,14 +25,6 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
 @agent_options
 def run(benchmark: Path, out: Path, shard: tuple[int, int], **values: Any) -> None:
     """Run an agent over a benchmark. An interrupted run resumes where it stopped."""
-    spec, options = read_agent_options(values)
-    options.shard = shard
-    try:
-        with progress_bar() as on_progress:
-            finished = propose_to_file(out, benchmark, spec, options, warn, on_progress)
-    except KeyboardInterrupt:
-        warn(RESUME_HINT)
-        raise SystemExit(130) from None
-    warn(f"Wrote {out}: {describe_calls(finished, options.repeats)}.")
-    for notice in notices_on_confidences(finished.proposals):
-        warn(notice)
+    options = read_agent_options(values)
+    options.out, options.shard = out, shard
+    run_agent(benchmark, options, f"Wrote {out}")

@@ -14,8 +14,8 @@ from bot.doctor.checkout import benchmark_of, inputs_of, is_expression, scoring_
 from bot.doctor.findings import Finding, ok, warning
 from bot.errors import AgentError, InputError, MissingKeyError
 from bot.formats.agent import parse_agent_name
-from bot.render.shared.progress import no_progress
-from bot.runs.propose import RunOptions, propose
+from bot.runs.plan import RunOptions
+from bot.runs.propose import propose
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
 
 
@@ -83,9 +83,9 @@ def check_agent(workflows: list[Workflow], agent: str | None, prompt: str | None
         pass_env=tuple(call.pass_env),
     )
     tasks = read_snapshot(Path(benchmark)).tasks
-    first_task_only = RunOptions(jobs=1, shard=(1, max(1, len(tasks))))
+    first_task_only = RunOptions(spec, jobs=1, shard=(1, max(1, len(tasks))))
     try:
-        run = propose(Path(benchmark), spec, first_task_only, warn=lambda message: None, on_progress=no_progress)
+        run = propose(Path(benchmark), first_task_only, warn=lambda message: None)
     except MissingKeyError as error:  # The key may well be a secret that only the workflow has.
         yield warning("agent", f"It cannot be tried in this shell. {error}")
         return

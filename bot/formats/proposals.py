@@ -1,13 +1,16 @@
 """An agent's answers: the short form, the full form, and the one shape that both become."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
-from typing import Annotated, Any, ClassVar, Final, Literal, cast
+from typing import Annotated, Any, ClassVar, Final, Literal, TypeVar, cast
 
 from msgspec import Meta, field
 
 from bot.formats.base import ACTIONS, SHA256_PATTERN, Answer, Format, Id
 from bot.masking import quote_start
+
+ProposalT = TypeVar("ProposalT", bound="Proposal")
 
 MAX_LABELS: Final = 20
 MAX_LABEL_LENGTH: Final = 100
@@ -46,6 +49,16 @@ class Proposal(Format):
     call: Call | None = None
     labels: tuple[str, ...] = ()
     confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+
+    @property
+    def said(self) -> tuple[Answer, str, tuple[str, ...], float | None]:
+        """All that the agent said, by which two answers are compared. The call's record is no part of it."""
+        return self.answer, self.reason, self.labels, self.confidence
+
+    def copy_answer_to(self, other: ProposalT) -> ProposalT:
+        """Make `other` say the same, and return it."""
+        other.answer, other.reason, other.labels, other.confidence = self.said
+        return other
 
 
 class Origin(Format):
@@ -90,6 +103,20 @@ def parse_action(text: str | None) -> Answer:
         found = "missing" if text is None else f"{quote_start(text, 40)} is unknown"
         raise ValueError(f"`action`: {found}; use {', '.join(ACTIONS)} or abstain")
     return cast(Answer, name)
+
+
+def parse_share(text: str) -> float:
+    """Read "0.9" or "90%". Raise ValueError if it is no number."""
+    text = text.strip()
+    try:
+        return float(Decimal(text[:-1]) / 100 if text.endswith("%") else text)
+    except ArithmeticError:
+        raise ValueError(f"{quote_start(text)} is not a number") from None
+
+
+def split_labels(text: str) -> list[str]:
+    """Read names that are separated by commas, semicolons or line breaks."""
+    return [name.strip() for name in re.split(r"[,;\n]", text) if name.strip()]
 
 
 def read_labels(written: object) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ def benchmark_checksum(truth: Truth) -> str:
 
 
 def _answers_checksum(result: Result) -> str:
-    return _checksum([[pr.work_unit_id, pr.answer, pr.reason, pr.labels, pr.confidence] for pr in result.every_pr()])
+    return _checksum([[pr.work_unit_id, *pr.said] for pr in result.every_pr()])
 
 
 def file_try(

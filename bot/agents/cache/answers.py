@@ -1,22 +1,26 @@
-"""Finished answers on disk, in one cache for each version of an agent. Failures are never stored."""
+"""The answers that a run need not ask for. On disk, each version of an agent has its own cache."""
 
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from time import time
-from typing import Final
+from typing import Final, Protocol
 
 import msgspec
+from msgspec import Struct
 
+from bot.agents.base import TaskData
 from bot.formats.proposals import Proposal
+from bot.masking import masker
 from bot.storage.cache import Cache, open_cache
 
 # The names of what `run` keeps in the cache folder.
 CACHE_NAME: Final = re.compile(r"(answers|files)-[0-9a-f]{32}(\.jsonl?)?")
 _KEPT_SECONDS: Final = 30 * 24 * 3600
+_MAX_REPLY_LENGTH: Final = 20_000
 
 
 def make_key(*parts: object) -> str:
@@ -24,73 +28,116 @@ def make_key(*parts: object) -> str:
     return sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:32]
 
 
-def question_key(task_key: str, repeat: int) -> str:
-    return f"{task_key}/{repeat}"
+class Question(Struct):
+    """One call. A task has one question for each repeat."""
+
+    task: TaskData
+    task_key: str
+    repeat: int
+
+    @property
+    def key(self) -> str:
+        return f"{self.task_key}/{self.repeat}"
 
 
-def _task_key(question_key: str) -> str:
-    return question_key.partition("/")[0]
+class RemoteAnswers(Protocol):
+    """Carries answers, by the key of their question, from a run that failed to the next one."""
+
+    def download(self) -> dict[str, Proposal]: ...
+
+    def upload(self, answers: Mapping[str, Proposal]) -> None: ...
 
 
-def _reply_key(task_key: str) -> str:
-    return f"{task_key}/reply"
+class Elsewhere(Struct):
+    """The answers that are not on this machine: a baseline's proposals, and those of an unfinished run."""
+
+    proposals: Sequence[Proposal] = ()
+    remote: RemoteAnswers | None = None
 
 
-class AnswerCache:
-    """One run's view of the answers on disk, if any, and of those in `memory`, by the key of their question."""
+def _shorten(reply: str) -> str:
+    if len(reply) <= _MAX_REPLY_LENGTH:
+        return reply
+    half = _MAX_REPLY_LENGTH // 2
+    return f"{reply[:half]}\n[{len(reply) - 2 * half:,} characters are left out here.]\n{reply[-half:]}"
 
-    def __init__(
-        self, disk: Cache | None, memory: dict[str, Proposal], before_store: Callable[[], None] = lambda: None
-    ) -> None:
-        self._before_store = before_store
+
+class AnswerStore:
+    """One run's answers and replies, wherever they come from. A failure is held only while the run lasts.
+
+    After `look_up`, `proposals` holds the baseline's by the key of their task, and `missing` what is left to ask.
+    """
+
+    def __init__(self, disk: Cache | None = None, elsewhere: Elsewhere | None = None) -> None:
         self._disk = disk
-        self._memory = memory
+        self._elsewhere = elsewhere or Elsewhere()
+        self._mask = masker()
+        self._questions: dict[str, list[Question]] = {}
+        self._answers: dict[str, Proposal] = {}
+        self._replies: dict[str, str] = {}
         self._outdated: list[str] = []
+        self.before_writing: Callable[[], None] = lambda: None
+        self.proposals: dict[str, Proposal] = {}
+        self.missing: list[Question] = []
         self.added: list[str] = []
-        self.found: dict[str, Proposal] = {}
+        self.has_found_any = False
 
-    def look_up(self, keys: list[str]) -> None:
-        """Put the stored answers to these questions in `found`."""
-        for key in keys:
-            proposal = self._memory.get(key) or (self._disk.get(key, Proposal) if self._disk else None)
-            if proposal is not None:
-                self.found[key] = proposal
+    def look_up(self, tasks: Mapping[str, TaskData], repeats: int, *, fresh: bool) -> None:
+        """`tasks` are by key. With `fresh`, their old answers are forgotten once the agent has given a new one."""
+        for proposal in () if fresh else self._elsewhere.proposals:
+            if proposal.call and max(1, len(proposal.call.votes)) == repeats:
+                self.proposals[proposal.call.key] = proposal
+        for key, task in tasks.items():
+            if key not in self.proposals:
+                self._questions[key] = [Question(task, key, repeat) for repeat in range(repeats)]
+        needed = [question for questions in self._questions.values() for question in questions]
+        if not fresh:
+            self._load(needed)
+        elif self._disk:
+            self._outdated = [key for key in self._disk.list_keys() if key.partition("/")[0] in tasks]
+        self.missing = [question for question in needed if question.key not in self._answers]
+        self.has_found_any = len(self.missing) < len(needed)
 
-    def replace(self, keys: list[str]) -> None:
-        """Forget every old answer to these questions' tasks, but only once the agent has given a new one."""
-        tasks = {_task_key(key) for key in keys}
-        stored = [*self._memory, *(self._disk.list_keys() if self._disk else [])]
-        self._outdated = [key for key in stored if _task_key(key) in tasks]
+    def _load(self, questions: list[Question]) -> None:
+        if questions and self._elsewhere.remote:
+            self._answers = self._elsewhere.remote.download()
+        for question in questions:
+            if self._disk and (answer := self._disk.get(question.key, Proposal)):
+                self._answers.setdefault(question.key, answer)
 
-    def find_reply(self, task_key: str) -> str | None:
-        """Return the text of the last reply that was stored for this task."""
-        return self._disk.get(_reply_key(task_key), str) if self._disk else None
+    def repeats_of(self, task_key: str) -> list[Proposal]:
+        """Return the answers to all of a task's questions, or none while one is missing."""
+        keys = [question.key for question in self._questions.get(task_key, ())]
+        return [self._answers[key] for key in keys] if all(key in self._answers for key in keys) else []
 
-    def store(self, answers: Mapping[str, Proposal], replies: Mapping[str, str] | None = None) -> None:
-        """`replies` holds the text that the answers were read from, by work unit id. It is kept only on disk."""
-        self._before_store()
-        if self._outdated:
-            self._forget(self._outdated)
-            self._outdated = []
-        self.added.extend(answers)
-        self._memory.update(answers)
+    def find_reply(self, task_key: str, *, of_this_run: bool) -> str | None:
+        """Return the masked text of the last reply to a task."""
+        stored = self._disk.get(f"{task_key}/reply", str) if self._disk and not of_this_run else None
+        return self._replies.get(task_key, stored)
+
+    def add(self, question: Question, answer: Proposal, reply: str | None) -> None:
+        self._answers[question.key] = answer
+        if reply is not None:
+            self._replies[question.task_key] = _shorten(self._mask(reply).encode(errors="replace").decode())
+        if answer.answer == "failed":
+            return
+        self.added.append(question.key)
         if self._disk:
-            texts = {
-                _reply_key(_task_key(key)): replies.get(answer.work_unit_id) if replies else None
-                for key, answer in answers.items()
-            }
-            self._disk.put({**answers, **texts})
+            self.before_writing()
+            entries = {question.key: answer, f"{question.task_key}/reply": self._replies.get(question.task_key)}
+            self._disk.put({**dict.fromkeys(self._outdated), **entries})
+            self._outdated = []
 
     def roll_back(self) -> None:
-        """Forget this run's answers."""
-        self._forget(self.added)
+        """Keep none of this run's answers for a later one."""
+        if self._disk:
+            self._disk.put(dict.fromkeys(self.added))
         self.added = []
 
-    def _forget(self, keys: list[str]) -> None:
-        for key in keys:
-            self._memory.pop(key, None)
-        if self._disk:
-            self._disk.put(dict.fromkeys(keys))
+    def upload(self) -> None:
+        """Leave all answers for the next run, if there are new ones."""
+        if self.added and self._elsewhere.remote:
+            self._elsewhere.remote.upload({key: one for key, one in self._answers.items() if one.answer != "failed"})
 
 
 def _remove_if_idle(path: Path) -> None:

@@ -11,7 +11,7 @@ from typing import Final
 import msgspec
 
 from bot.agents.base import Agent
-from bot.agents.cache.answers import AnswerCache, make_key, open_answers
+from bot.agents.cache.answers import AnswerStore, Elsewhere, make_key, open_answers
 from bot.agents.cache.audit import RECENT_SECONDS
 from bot.agents.cache.fingerprint import UnseenError, digest_file, digest_files, project_around, python_imports
 from bot.agents.cache.mentions import find_mentions
@@ -19,7 +19,6 @@ from bot.agents.cache.reads import ReadLog
 from bot.agents.kinds.logins import drop_login_variables
 from bot.agents.spec import AgentSpec
 from bot.formats.agent import AgentKind
-from bot.formats.proposals import Proposal
 from bot.storage.cache import Cache
 
 # Raise this when more is read from a reply, so that answers which were stored without it are asked for again.
@@ -48,7 +47,7 @@ class CachePolicy:
         surroundings = None
         if spec.name.kind is not AgentKind.MODEL:
             try:
-                surroundings = self._look_around(agent, spec, env, ignored)
+                surroundings = self._fingerprint(agent, spec, env)
             except UnseenError as error:
                 self.is_lasting = False
                 warn(
@@ -58,7 +57,7 @@ class CachePolicy:
         files = [(os.fsencode(name), digest) for name, digest in sorted(self._digests.items())]
         self.key = make_key(_ANSWER_VERSION, self._name, agent.definition(), spec.cache_key, files, surroundings)
 
-    def _look_around(self, agent: Agent, spec: AgentSpec, env: Mapping[str, str], ignored: list[Path]) -> object:
+    def _fingerprint(self, agent: Agent, spec: AgentSpec, env: Mapping[str, str]) -> object:
         """Hash the files of a user's own agent, and return whatever else it depends on."""
         if agent.definition() is None and not spec.cache_key and not spec.agent_paths:
             raise UnseenError("paretobot cannot see all of its code")
@@ -73,11 +72,11 @@ class CachePolicy:
             outside = [path for path in agent.entry_points() if not path.resolve().is_relative_to(project)]
             roots = [project, *(project_around(path) for path in outside), *sources]
         try:
-            self._digests = digest_files([*roots, *named], ignored)
+            self._digests = digest_files([*roots, *named], self._ignored)
         except UnseenError:
             if not spec.cache_key:
                 raise
-            self._digests = digest_files([*spec.agent_paths, *named], ignored)
+            self._digests = digest_files([*spec.agent_paths, *named], self._ignored)
         given = drop_login_variables(env, set(spec.pass_env))
         variables = sorted(f"{name}={value}" for name, value in given.items() if not name.endswith("_API_KEY"))
         return [installed, sorted(spec.pass_env), [os.fsencode(text) for text in (str(Path.cwd()), *variables)]]
@@ -94,36 +93,35 @@ class CachePolicy:
         path = Path(name).resolve()
         return path in self._own_files or any(path.is_relative_to(named) for named in self._named_paths)
 
-    def _explain_miss(self, folder: Path, cache: AnswerCache) -> None:
+    def explain_miss(self, folder: Path | None, store: AnswerStore) -> None:
         """Name the files that changed since the last run, unless the agent itself was edited, which is no surprise."""
+        if folder is None or not self._digests:
+            return
         manifest = folder / f"files-{make_key(self._name, os.fsencode(Path.cwd()))}.json"
         now = {name.encode(errors="replace").decode(): digest for name, digest in self._digests.items()}
         with suppress(OSError, msgspec.DecodeError):
             before = msgspec.json.decode(manifest.read_bytes(), type=dict[str, str | None])
             changed = sorted({name for name, _ in before.items() ^ now.items()})
-            if changed and not cache.found and not any(self._is_surely_the_agents(name) for name in changed):
+            if changed and not store.has_found_any and not any(self._is_surely_the_agents(name) for name in changed):
                 names = ", ".join(changed[:3])
                 self._warn(f"The agent runs again, as this changed since the last run: {names}. {_HOW_TO_NARROW}")
         with suppress(OSError):
             manifest.write_bytes(msgspec.json.encode(now))
 
-    def _roll_back_if_edited(self, cache: AnswerCache) -> None:
+    def _roll_back_if_edited(self, store: AnswerStore) -> None:
         """Answers from after an edit would be filed under the version from before it."""
-        if not cache.added:
+        if not store.added:
             return
         for name, digest in self._digests.items():
             if digest_file(Path(name)) != digest:
                 hint = "" if self._is_surely_the_agents(name) else f" {_HOW_TO_NARROW}"
                 self._warn(f"{name} changed while the agent ran, so this run's answers are not kept.{hint}")
-                cache.roll_back()
+                store.roll_back()
                 return
 
     @contextmanager
-    def _watch(self, agent: Agent, disk: Cache | None, paid: dict[str, Proposal]) -> Iterator[AnswerCache]:
-        """The cache, emptied if something that the agent read has changed. It stores this run's reads too."""
-        if disk is None or not self._runs_users_code:
-            yield AnswerCache(disk, paid)
-            return
+    def _watch_reads(self, agent: Agent, disk: Cache, store: AnswerStore) -> Iterator[None]:
+        """Empty the cache if something that the agent read has changed, and store this run's reads too."""
         with TemporaryDirectory(prefix="paretobot-reads-", ignore_cleanup_errors=True) as folder:
             reads = ReadLog(disk, Path(folder), self._ignored)
             if changed := reads.find_changed():
@@ -131,35 +129,30 @@ class CachePolicy:
                 disk.put(dict.fromkeys(disk.list_keys()))
             reads.add(("name", path) for path in find_mentions(agent.scripts()))
             agent.log_reads(Path(folder))
-            cache = AnswerCache(disk, paid, before_store=reads.collect)
+            store.before_writing = reads.collect
             try:
-                yield cache
+                yield
             finally:
-                if (edited := reads.finish()) and cache.added:
+                if (edited := reads.finish()) and store.added:
                     self._warn(
                         f"{_list_paths(edited)} changed while the agent ran, so this run's answers are not kept."
                     )
-                    cache.roll_back()
+                    store.roll_back()
 
     @contextmanager
-    def open(
-        self, agent: Agent, folder: Path | None, paid: dict[str, Proposal], keys: list[str], *, fresh: bool
-    ) -> Iterator[AnswerCache]:
-        """The cache for one run, in `folder` and in `paid`, with the answers to `keys` looked up."""
+    def open(self, agent: Agent, folder: Path | None, elsewhere: Elsewhere | None) -> Iterator[AnswerStore]:
+        """Yield the store for one run. If the block fails, the answers that may be kept are uploaded."""
         if not self.is_lasting:
-            yield AnswerCache(None, {})
+            yield AnswerStore()
             return
-        with (
-            open_answers(folder, self.key) if folder else nullcontext() as disk,
-            self._watch(agent, disk, paid) as cache,
-        ):
-            if fresh:
-                cache.replace(keys)
-            else:
-                cache.look_up(keys)
-            if folder and self._digests:
-                self._explain_miss(folder, cache)
+        with open_answers(folder, self.key) if folder else nullcontext() as disk:
+            store = AnswerStore(disk, elsewhere)
             try:
-                yield cache
-            finally:
-                self._roll_back_if_edited(cache)
+                with self._watch_reads(agent, disk, store) if disk and self._runs_users_code else nullcontext():
+                    try:
+                        yield store
+                    finally:
+                        self._roll_back_if_edited(store)
+            except BaseException:
+                store.upload()
+                raise

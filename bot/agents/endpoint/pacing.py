@@ -17,7 +17,6 @@ from bot.formats.agent import AgentKind
 
 T = TypeVar("T")
 
-MAX_WAIT_SECONDS: Final = 600
 _MOST_MODEL_CALLS: Final = 500
 _JOBS_FOR_USERS_CODE: Final = 4
 # The window can open with time alone, so a call that waits for room looks again this often.
@@ -34,7 +33,7 @@ class Pace(Struct, kw_only=True):
     jobs: int
     is_adaptive: bool = False
     timeout: float | None = None
-    max_wait: float = MAX_WAIT_SECONDS
+    max_wait: float
 
 
 def _most_connections() -> int:
@@ -49,7 +48,7 @@ def _most_connections() -> int:
     return max(1, min(_MOST_MODEL_CALLS, open_files // 2))
 
 
-def choose_pace(spec: AgentSpec, agent: Agent, jobs: int | None, max_wait: float = MAX_WAIT_SECONDS) -> Pace:
+def choose_pace(spec: AgentSpec, agent: Agent, jobs: int | None, max_wait: float) -> Pace:
     """Without `jobs`, a model finds its own pace. Users' code gets a modest one, as we cannot know what it bears."""
     timeout = spec.timeout if agent.is_remote else None
     if jobs is None and spec.name.kind is AgentKind.MODEL:

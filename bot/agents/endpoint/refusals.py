@@ -82,7 +82,7 @@ def refusal_error(status: int, headers: Mapping[str, str], body: str) -> Excepti
     # The rest of the body can quote the prompt, and a PR may well be about rate limits.
     cause = _read_fields(body, _EXPLAINING_KEYS + _CODE_KEYS)
     if status == 402 or _SPENT_QUOTA.search(cause):
-        return AgentError(f"The endpoint's quota is spent, which no wait would cure. Add credit, or raise it. {said}")
+        return AgentError(f"The endpoint's quota is spent, so waiting will not help. Add credit, or raise it. {said}")
     wait = asked_wait(headers, body)
     is_limit = status in _RATE_LIMIT_STATUSES or (status == 503 and wait is not None) or _RATE_LIMIT.search(cause)
     if is_limit and not _NEVER_FITS.search(cause):

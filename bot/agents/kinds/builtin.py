@@ -45,6 +45,3 @@ class BuiltinAgent(Agent):
 
     def __init__(self, name: str) -> None:
         self.rule = find_rule(name)
-
-    async def ask(self, task: TaskData) -> Proposal:
-        return self.rule(task)

@@ -6,7 +6,7 @@ import re
 import shlex
 import sys
 from codecs import BOM_UTF8
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from itertools import pairwise, takewhile
 from pathlib import Path
 from shutil import which
@@ -18,8 +18,9 @@ import msgspec
 from bot.agents.base import Agent, CallFailed, TaskData
 from bot.agents.cache.fingerprint import is_project_file
 from bot.agents.cache.reads import PYTHON_HOOK
-from bot.agents.kinds.processes import Children
+from bot.agents.kinds.processes import Children, Workspace
 from bot.agents.kinds.python import find_module
+from bot.agents.meter import note_reply
 from bot.agents.replies import MAX_REPLY_BYTES, read_command_output
 from bot.errors import InputError
 from bot.formats.proposals import Proposal
@@ -64,20 +65,25 @@ class CommandAgent(Agent):
         self._hooked_argv: list[str] | None = None
         self._children, self._timeout = Children(env), timeout
 
-    async def ask(self, task: TaskData) -> Proposal:
-        return await asyncio.to_thread(self._ask_in_thread, task)
+    def workspace(self, task: TaskData) -> AbstractAsyncContextManager[Workspace]:
+        """Set up the variables and the folder of this task's process, for the length of one call."""
+        return nullcontext(Workspace())
 
-    def _ask_in_thread(self, task: TaskData) -> Proposal:
+    async def ask(self, task: TaskData) -> Proposal:
+        async with self.workspace(task) as workspace:
+            return await asyncio.to_thread(self._ask_in_thread, task, workspace)
+
+    def _ask_in_thread(self, task: TaskData, workspace: Workspace) -> Proposal:
         # Files rather than pipes: nothing blocks on an agent that reads no input or leaves a process behind.
         with TemporaryFile() as stdin, TemporaryFile() as stdout:
             stdin.write(msgspec.json.encode(task) + b"\n")
             stdin.seek(0)
-            child = self._children.start(self._hooked_argv or self._argv, stdin, stdout)
+            child = self._children.start(self._hooked_argv or self._argv, workspace, stdin, stdout)
             try:
                 with child.time_limit(self._timeout):
                     code = child.process.wait()
                 output = _read_end(stdout)
-                self.note_reply(task, output)
+                note_reply(output)
                 if code:
                     with suppress(CallFailed):
                         read_command_output(output, task)  # This charges any cost that it printed before it failed.

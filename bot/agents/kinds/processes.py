@@ -12,6 +12,8 @@ from tempfile import TemporaryFile
 from threading import Event, Lock, Timer
 from typing import IO, Final
 
+from msgspec import Struct
+
 from bot.agents.base import CallFailed
 from bot.agents.cache.reads import hook_variables
 from bot.errors import InputError
@@ -22,12 +24,25 @@ _STDERR_BYTES_MASKED: Final = 256 * 1024
 _STDERR_CHARACTERS_SHOWN: Final = 1500
 
 
+class Workspace(Struct, frozen=True):
+    """Variables for a process, and its working folder if that is not paretobot's."""
+
+    env: dict[str, str] = {}
+    folder: Path | None = None
+
+
 class Child:
-    def __init__(self, argv: Sequence[str], env: dict[str, str], stdin: IO[bytes] | int, stdout: IO[bytes] | int):
+    def __init__(self, argv: Sequence[str], place: Workspace, stdin: IO[bytes] | int, stdout: IO[bytes] | int):
         self._stderr = TemporaryFile()  # noqa: SIM115 - closed with the child
         try:
             self.process = subprocess.Popen(
-                argv, env=env, stdin=stdin, stdout=stdout, stderr=self._stderr, start_new_session=True
+                argv,
+                env=place.env,
+                cwd=place.folder,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=self._stderr,
+                start_new_session=True,
             )
         except OSError as error:
             self._stderr.close()
@@ -89,8 +104,8 @@ class Children:
     def load_hooks(self, folder: Path) -> None:
         self._env = self._env | hook_variables(folder, self._env)
 
-    def start(self, argv: Sequence[str], stdin: IO[bytes] | int, stdout: IO[bytes] | int) -> Child:
-        child = Child(argv, self._env, stdin, stdout)
+    def start(self, argv: Sequence[str], place: Workspace, stdin: IO[bytes] | int, stdout: IO[bytes] | int) -> Child:
+        child = Child(argv, Workspace(self._env | place.env, place.folder), stdin, stdout)
         with self._lock:
             self._alive.add(child)
             if self._closed:

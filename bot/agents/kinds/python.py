@@ -12,8 +12,9 @@ from typing import Final
 import msgspec
 
 from bot.agents.base import Agent, CallFailed, TaskData
-from bot.agents.kinds.processes import Child, Children
+from bot.agents.kinds.processes import Child, Children, Workspace
 from bot.agents.kinds.worker import NO_SUCH_FUNCTION
+from bot.agents.meter import note_reply
 from bot.agents.replies import MAX_REPLY_BYTES, read_reply
 from bot.errors import InputError
 from bot.formats.proposals import Proposal
@@ -56,7 +57,9 @@ class PythonAgent(Agent):
         with suppress(IndexError):
             return self._idle.pop()
         script = str(Path(__file__).with_name("worker.py"))
-        return self._children.start([sys.executable, "-P", script, self._module, self._function], PIPE, PIPE)
+        return self._children.start(
+            [sys.executable, "-P", script, self._module, self._function], Workspace(), PIPE, PIPE
+        )
 
     async def ask(self, task: TaskData) -> Proposal:
         return await asyncio.to_thread(self._ask_in_thread, task)
@@ -80,7 +83,7 @@ class PythonAgent(Agent):
             self._children.end(worker)
             raise
         self._idle.append(worker)
-        self.note_reply(task, line)
+        note_reply(line)
         return read_reply(line, task)
 
     def definition(self) -> object:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from bot.agents.base import Agent, TaskData
 from bot.agents.endpoint.http import JsonEndpoint
+from bot.agents.meter import note_reply
 from bot.agents.replies import read_reply
 from bot.formats.proposals import Proposal
 
@@ -17,7 +18,7 @@ class ServiceAgent(Agent):
 
     async def ask(self, task: TaskData) -> Proposal:
         reply = await self._endpoint.post(task)
-        self.note_reply(task, reply)
+        note_reply(reply)
         return read_reply(reply, task)
 
     async def close(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bot.agents.base import Agent, TaskData
+from bot.agents.meter import note_reply
 from bot.agents.model.prompt import INSTRUCTION, REPLY_SCHEMA, Prompt
 from bot.agents.model.transport import ChatTransport
 from bot.agents.replies import read_model_reply
@@ -32,7 +33,7 @@ class ModelAgent(Agent):
 
     async def ask(self, task: TaskData) -> Proposal:
         reply = await self._transport.complete(self._prompt.text_for(task))
-        self.note_reply(task, reply)
+        note_reply(reply)
         proposal = read_model_reply(reply, task)
         if not self._prompt.asks_for_labels:  # Labels that a model made up unasked would be scored and gated.
             proposal.labels = ()

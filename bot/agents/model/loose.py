@@ -1,6 +1,6 @@
 """Finds the answers in a model's loose text, among its thinking, its prose and its fences.
 
-`json-repair` mends each one. It cannot be given the whole text, as it completes an object that was cut off, and keeps
+`json-repair` repairs each one. It cannot be given the whole text, as it completes an object that was cut off, and keeps
 only the last of two equal keys.
 """
 

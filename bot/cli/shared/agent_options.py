@@ -1,4 +1,4 @@
-"""The options that say how an agent is called, which `run` and `eval` share."""
+"""The options that say how an agent is called, and the call itself, which `run` and `eval` share."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,15 +6,17 @@ from typing import Any, Final
 
 import click
 
-from bot.agents.endpoint.pacing import MAX_WAIT_SECONDS
-from bot.agents.spec import AgentSpec
-from bot.cli.shared.common import F, default_cache_dir
+from bot.agents.spec import TIMEOUT_SECONDS, AgentSpec
+from bot.cli.shared.common import F, default_cache_dir, warn
 from bot.formats.agent import parse_agent_name
+from bot.render.shared.progress import progress_bar
 from bot.render.shared.text import counted
-from bot.runs.propose import AgentRun, RunOptions
+from bot.runs.evaluate import notices_on_confidences
+from bot.runs.plan import MAX_WAIT_SECONDS, REPEATS, RunOptions
+from bot.runs.propose import AgentRun, propose
 
 AGENT_HELP: Final = "builtin:NAME, python:module:function, openai:MODEL, a URL or a command line."
-RESUME_HINT: Final = "Interrupted. The same command, without --fresh, resumes from any answers that were kept."
+_RESUME_HINT: Final = "Interrupted. The same command, without --fresh, resumes from any answers that were kept."
 
 _OPTIONS: Final = (
     click.option("--prompt", type=click.Path(), help="For openai: agents, a Jinja template over the task."),
@@ -30,9 +32,11 @@ _OPTIONS: Final = (
         "--max-wait", type=click.IntRange(0), default=MAX_WAIT_SECONDS, help="Seconds to wait for a rate limit."
     ),
     click.option(
-        "--repeats", type=click.IntRange(1, 99), default=1, help="Calls for each task; the majority is scored."
+        "--repeats", type=click.IntRange(1, 99), default=REPEATS, help="Calls for each task; the majority is scored."
     ),
-    click.option("--timeout", type=click.FloatRange(0.001, 86400), default=300, help="Seconds for one call."),
+    click.option(
+        "--timeout", type=click.FloatRange(0.001, 86400), default=TIMEOUT_SECONDS, help="Seconds for one call."
+    ),
     click.option("--pass-env", multiple=True, metavar="NAME", help="Give the agent a variable that is withheld."),
     click.option("--cache-dir", type=click.Path(), help="Where answers are kept.  [default: the user's cache folder]"),
     click.option("--cache-key", help="The version of a remote agent, or of whatever a local one calls."),
@@ -54,7 +58,7 @@ def agent_options(command: F) -> F:
     return command
 
 
-def read_agent_options(values: Mapping[str, Any]) -> tuple[AgentSpec, RunOptions]:
+def read_agent_options(values: Mapping[str, Any]) -> RunOptions:
     """`values` holds `agent` and the options above."""
     spec = AgentSpec(
         name=parse_agent_name(values["agent"]),
@@ -65,20 +69,30 @@ def read_agent_options(values: Mapping[str, Any]) -> tuple[AgentSpec, RunOptions
         agent_paths=tuple(Path(path) for path in values["agent_paths"]),
         cache_key=values["cache_key"],
     )
-    options = RunOptions(
+    return RunOptions(
+        agent=spec,
         cache_dir=Path(values["cache_dir"] or default_cache_dir()),
         jobs=values["jobs"],
         max_wait=values["max_wait"],
         repeats=values["repeats"],
         fresh=values["fresh"],
     )
-    return spec, options
 
 
-def describe_calls(finished: AgentRun, repeats: int) -> str:
+def run_agent(benchmark: Path, options: RunOptions, heading: str) -> AgentRun:
+    """Run the agent with a progress bar, and then say under this heading what that took."""
+    try:
+        with progress_bar() as on_progress:
+            finished = propose(benchmark, options, warn, on_progress)
+    except KeyboardInterrupt:
+        warn(_RESUME_HINT)
+        raise SystemExit(130) from None
     tasks = len(finished.proposals)
-    cached = tasks * repeats - finished.calls
-    return (
-        f"{counted(tasks, 'task')}, {counted(finished.calls, 'call')}, "
-        f"{cached:,} from the cache, {len(finished.failures):,} failed"
+    cached = tasks * options.repeats - finished.calls
+    warn(
+        f"{heading}: {counted(tasks, 'task')}, {counted(finished.calls, 'call')}, "
+        f"{cached:,} from the cache, {len(finished.failures):,} failed."
     )
+    for notice in notices_on_confidences(finished.proposals):
+        warn(notice)
+    return finished

@@ -1,5 +1,5 @@
-from bot.agents.voting import vote
 from bot.formats.proposals import Call, Proposal
+from bot.runs.voting import vote
 
 
 def repeats(*answers):

@@ -1,0 +1,104 @@
+"""What a run is to do: its options, its agent and its tasks."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Final
+
+import msgspec
+from msgspec import Struct
+
+from bot.agents.base import Agent, TaskData, agent_environment
+from bot.agents.spec import AgentSpec, make_agent
+from bot.errors import InputError
+from bot.formats.base import repo_of
+from bot.formats.proposals import Origin
+from bot.formats.snapshot import Snapshot
+from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot
+from bot.storage.overwrite import check_output
+from bot.storage.proposals import mark_unfinished
+
+MAX_WAIT_SECONDS: Final = 600
+REPEATS: Final = 1
+
+
+class RunOptions(Struct):
+    """Without a `cache_dir`, no answer is kept on disk. `out` is the proposals file that the run will replace.
+
+    `only` holds the ids of the tasks to answer, in the order to ask them. With `keeps_exchanges`, the run returns what
+    was sent and what was replied, and goes on however many calls fail.
+    """
+
+    agent: AgentSpec
+    out: Path | None = None
+    cache_dir: Path | None = None
+    jobs: int | None = None
+    max_wait: float = MAX_WAIT_SECONDS
+    repeats: int = REPEATS
+    shard: tuple[int, int] = (1, 1)
+    fresh: bool = False
+    only: Sequence[str] | None = None
+    keeps_exchanges: bool = False
+
+
+class Plan(Struct, kw_only=True):
+    """`tasks` are by id, in the order to ask them. `benchmark_ids` are those of all tasks, in the benchmark's order."""
+
+    benchmark: Path
+    options: RunOptions
+    agent: Agent
+    env: dict[str, str]
+    origin: Origin
+    tasks: dict[str, TaskData]
+    benchmark_ids: list[str]
+
+
+def _tasks_of_shard(snapshot: Snapshot, shard: tuple[int, int]) -> dict[str, TaskData]:
+    index, count = shard
+    if count > len(snapshot.tasks):
+        raise InputError(f"The benchmark has {len(snapshot.tasks):,} tasks, too few for {count:,} shards. Use fewer.")
+    shared_lists: dict[tuple[str, ...], list[str]] = {}  # Most tasks offer the same labels, so they share one list.
+    tasks: dict[str, TaskData] = {}
+    for task in snapshot.tasks[index - 1 :: count]:
+        context = {"repoFullName": repo_of(task.work_unit_id), "horizonDays": snapshot.horizon_days}
+        data = msgspec.to_builtins(task) | context
+        available = snapshot.available_labels(task)
+        if available is not None:
+            data["availableLabels"] = shared_lists.setdefault(tuple(available), available)
+        tasks[task.work_unit_id] = data
+    return tasks
+
+
+def _choose(tasks: dict[str, TaskData], ids: Sequence[str]) -> dict[str, TaskData]:
+    if missing := set(ids) - tasks.keys():
+        raise InputError(
+            f"{min(missing)} is not among the benchmark's tasks. If it is unresolved, "
+            "`paretobot snapshot --keep-unresolved` makes it one."
+        )
+    return {work_unit_id: tasks[work_unit_id] for work_unit_id in ids}
+
+
+def plan_run(benchmark: Path, options: RunOptions) -> Plan:
+    """Make the agent and list its tasks. Even if that fails, old proposals in `out` no longer pass for this run's."""
+    spec = options.agent
+    env = agent_environment(os.environ, spec.pass_env)
+    inputs = [*benchmark_files(benchmark), *([spec.prompt] if spec.prompt else [])]
+    try:
+        agent = make_agent(spec, env)
+        inputs += agent.local_files()
+    finally:
+        if options.out:
+            check_output(options.out, "proposals", inputs)
+            mark_unfinished(options.out)
+    snapshot = read_snapshot(benchmark)
+    attach_diffs(snapshot, benchmark)
+    tasks = _tasks_of_shard(snapshot, options.shard)
+    return Plan(
+        benchmark=benchmark,
+        options=options,
+        agent=agent,
+        env=env,
+        origin=Origin(snapshot.snapshot_checksum, options.shard),
+        tasks=tasks if options.only is None else _choose(tasks, options.only),
+        benchmark_ids=[task.work_unit_id for task in snapshot.tasks],
+    )
