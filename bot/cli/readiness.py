@@ -1,7 +1,6 @@
 """`paretobot readiness`"""
 
 from contextlib import suppress
-from decimal import Decimal
 from pathlib import Path
 
 import click
@@ -10,7 +9,7 @@ from bot.cli.shared.common import format_option, reveal_option, say, say_json, s
 from bot.cli.shared.tries import RESULT, benchmark_option
 from bot.formats.base import ACTIONS, Action
 from bot.formats.options import known_leaks
-from bot.formats.proposals import parse_action
+from bot.formats.proposals import parse_action, parse_share
 from bot.scoring.readiness.assess import assess_readiness
 from bot.scoring.visibility import hidden_ids
 from bot.storage.results import read_result
@@ -25,10 +24,8 @@ def _parse_action(ctx: click.Context, param: click.Parameter, value: str) -> str
 
 
 def _parse_precision(ctx: click.Context, param: click.Parameter, value: str) -> float:
-    text = value.strip()
-    with suppress(ArithmeticError, ValueError):
-        number = Decimal(text.removesuffix("%"))
-        goal = float(number / 100 if text.endswith("%") else number)
+    with suppress(ValueError):
+        goal = parse_share(value)
         if 0 < goal < 1:
             return goal
     raise click.BadParameter(

@@ -8,6 +8,7 @@ from click.core import ParameterSource
 
 from bot.cli.shared.common import PATH, F, default_cache_dir, parse_instant, parse_repo, say, warn
 from bot.formats.options import SnapshotOptions, option_name
+from bot.formats.proposals import parse_share
 from bot.snapshots.refresh import check_options, plan_snapshot, stored_path
 from bot.snapshots.summary import summarize
 from bot.snapshots.take import GitHubOptions, take_snapshot
@@ -25,10 +26,9 @@ def _parse_share(ctx: click.Context, param: click.Parameter, value: str | None) 
     """Read `0.3` or `30%`."""
     if value is None:
         return None
-    text = value.strip()
     fix = "Write it like 0.3 or 30%, or 0 to hold nothing out."
     try:
-        share = float(text.removesuffix("%")) / 100 if text.endswith("%") else float(text)
+        share = parse_share(value)
     except ValueError:
         raise click.BadParameter(f"{value!r} is not a share. {fix}") from None
     if share == 1:

@@ -57,11 +57,8 @@ def _apply_proposals(pulls: Mapping[str, Answered], proposals: Iterable[Proposal
         if not isinstance(pull, Unit):
             unscorable += 1
         if pull is not None:
-            pull.answer = proposal.answer
-            pull.reason = proposal.reason
+            proposal.copy_answer_to(pull)
             pull.call = proposal.call
-            pull.labels = proposal.labels
-            pull.confidence = proposal.confidence
     return unscorable
 
 
@@ -98,11 +95,7 @@ def score_benchmark_proposals(
 
 
 def _answered(pulls: list[AnsweredT], answers: Mapping[str, Proposal]) -> list[AnsweredT]:
-    return [
-        replace(pull, answer=said.answer, reason=said.reason, labels=said.labels, confidence=said.confidence, call=None)
-        for pull in pulls
-        if (said := answers.get(pull.work_unit_id))
-    ]
+    return [said.copy_answer_to(replace(pull, call=None)) for pull in pulls if (said := answers.get(pull.work_unit_id))]
 
 
 def with_answers(known: Result, answers: Iterable[Proposal], subject_id: str) -> Result:

@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from bot.errors import InputError
-from bot.formats.proposals import Proposal, read_confidence, read_labels
+from bot.formats.proposals import Proposal, parse_share, read_confidence, read_labels, split_labels
 from bot.masking import quote_start
 from bot.storage.entries import MAX_LINE_BYTES
 from bot.storage.short_form import ExportedEntry
@@ -122,16 +122,16 @@ def _read_labels(cell: str) -> object:
         except (SyntaxError, ValueError):
             pass
     elif not _MEANT_AS_LIST.fullmatch(cell):
-        return [name.strip() for name in re.split(r"[,;\n]", cell) if name.strip()]
+        return split_labels(cell)
     raise ValueError(f'`labels`: cannot read {quote_start(cell)}; write bug, docs or ["bug", "docs"]')
 
 
 def _read_confidence(cell: str) -> float:
     try:
-        number = float(cell.removesuffix("%").replace(",", "."))
+        number = parse_share(cell.replace(",", "."))
     except ValueError:
         raise ValueError(f"`confidence`: {quote_start(cell)} is not a number; write one from 0 to 1") from None
-    return read_confidence(number / 100 if cell.endswith("%") else number)
+    return read_confidence(number)
 
 
 def to_entry(row: CsvRow) -> ExportedEntry:

@@ -1,5 +1,7 @@
 """The standard: one earlier result of the base branch, which keeps small losses from adding up."""
 
+from msgspec.structs import replace
+
 from bot.formats.config import Config
 from bot.formats.proposals import Proposal
 from bot.formats.result import Result, Standard
@@ -11,8 +13,7 @@ from bot.scoring.matching import with_answers
 def standard_of(result: Result, sha: str) -> Standard:
     """Keep only what is scored. The truth is in the baseline that carries the standard."""
     answers = [
-        Proposal(pull.work_unit_id, pull.answer, labels=pull.labels, confidence=pull.confidence)
-        for pull in result.every_pr()
+        replace(pull.copy_answer_to(Proposal(pull.work_unit_id, "silent")), reason="") for pull in result.every_pr()
     ]
     return Standard(sha, answers)
 

@@ -72,7 +72,7 @@ def test_the_window_stays_small_enough_for_the_timeout():
 
 def test_time_in_line_behind_our_own_calls_is_no_timeout():
     async def run_four_calls_on_one_slot():
-        pacer, slot = Pacer(Pace(jobs=4, is_adaptive=True, timeout=1), print), asyncio.Lock()
+        pacer, slot = Pacer(Pace(jobs=4, is_adaptive=True, timeout=1, max_wait=600), print), asyncio.Lock()
 
         async def call():
             async with slot:
