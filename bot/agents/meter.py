@@ -1,4 +1,4 @@
-"""Adds up the tokens and the cost that replies report, whether or not an answer comes of them."""
+"""Records replies, and the tokens and the cost that they report, whether or not an answer comes of them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

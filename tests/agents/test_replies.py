@@ -48,7 +48,7 @@ def read_text(text):
         'It returns {} in `if (x) {`, or {a: 1}. {"action": "hold"} Done {}.',
         '{"action": "hold"} So: {"action": "Hold", "action": "hold"}',
         '{action: hold, reason: "x",}',
-        '{"action": "hold", "reason": "it mends the <think> parser"}',
+        '{"action": "hold", "reason": "it fixes the <think> parser"}',
         'Perhaps {"action": "close", </think> {"action": "hold"}',
         '<Reasoning>{"action": "close"}</reasoning>{"action": "hold"}',
     ],

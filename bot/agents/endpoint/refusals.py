@@ -25,7 +25,7 @@ _SPENT_QUOTA: Final = re.compile(
 _RATE_LIMIT: Final = re.compile(
     r"rate.?limit|too many requests|RESOURCE_EXHAUSTED|overloaded|server busy", re.IGNORECASE
 )
-# OpenAI answers 429 to one prompt that is larger than a whole minute's allowance. No wait cures that.
+# OpenAI answers 429 to one prompt that is larger than a whole minute's allowance. Waiting will not help.
 _NEVER_FITS: Final = re.compile(r"request too large", re.IGNORECASE)
 _WAIT_IN_WORDS: Final = re.compile(
     r'(?:retryDelay\\?":\s*\\?"|(?:try again|retry) (?:in|after) )((?:[\d.]+ ?(?:ms|s|m|h))+)', re.IGNORECASE

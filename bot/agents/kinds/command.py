@@ -66,7 +66,7 @@ class CommandAgent(Agent):
         self._children, self._timeout = Children(env), timeout
 
     def workspace(self, task: TaskData) -> AbstractAsyncContextManager[Workspace]:
-        """Set up the variables and the folder of this task's process, for the length of one call."""
+        """Set up this task's variables and folder for one call. The command's relative paths start at the folder."""
         return nullcontext(Workspace())
 
     async def ask(self, task: TaskData) -> Proposal:

@@ -50,12 +50,12 @@ def test_fresh_answers_replace_the_old(calls, tmp_path):
     assert actions() == {"close"}
 
 
-def test_a_mended_remote_agent_is_asked_anew(run, tmp_path):
-    mended = tmp_path / "mended"
-    # Until it is mended, this answers only the PRs whose number has one digit.
-    remote = f"""sh -c 'grep -q "number.:.," || test -e {mended} && echo {{\\"action\\":\\"merge\\"}}'"""
+def test_a_fixed_remote_agent_is_asked_anew(run, tmp_path):
+    fixed = tmp_path / "fixed"
+    # Until it is fixed, this answers only the PRs whose number has one digit.
+    remote = f"""sh -c 'grep -q "number.:.," || test -e {fixed} && echo {{\\"action\\":\\"merge\\"}}'"""
     run(remote, "--jobs", "1", code=3)
-    mended.touch()
+    fixed.touch()
     assert ", 0 from the cache" in run(remote)
 
 
