@@ -139,10 +139,10 @@ def test_score_notices_new_rules_until_a_refresh(cli, make, score):
     assert NOTICE not in score().stderr
 
 
-def test_a_broken_config_does_not_stop_a_score(make, score):
+def test_a_broken_config_does_not_stop_the_report(make, score):
     make()
     Path("paretobot.toml").write_text("bots = [")
-    assert "could not be checked" in score().stderr
+    assert "could not be checked" in score("--format", "json").stderr
 
 
 def test_the_gate_and_the_layout_are_not_rules():
