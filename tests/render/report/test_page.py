@@ -22,7 +22,7 @@ from bot.scoring.compare.outcome import Failed, Scored
 from bot.scoring.compare.verdict import judge
 from bot.storage.results import read_result, write_result
 
-FORMAT_1 = Path(__file__).parents[1] / "formats/1/result.json"
+FORMAT_1 = Path(__file__).parents[2] / "formats/1/result.json"
 in_browser = pytest.mark.slow
 
 
