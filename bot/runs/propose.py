@@ -21,6 +21,7 @@ from bot.masking import mask
 from bot.render.shared.progress import OnProgress, no_progress
 from bot.runs.plan import Plan, RunOptions, plan_run
 from bot.runs.voting import vote
+from bot.scoring.visibility import hidden_ids
 from bot.storage.benchmark import benchmark_files, read_truth
 from bot.storage.proposals import write_proposals
 from bot.storage.tries import Tries
@@ -67,8 +68,7 @@ class Run:
     def _name_task(self, work_unit_id: str) -> str:
         """Name a PR in a message, unless it is held out. A run needs no truth, so there may be none to tell."""
         with suppress(InputError):
-            truths = read_truth(self._plan.benchmark).truths
-            if any(entry.held_out and entry.work_unit_id == work_unit_id for entry in truths):
+            if work_unit_id in hidden_ids(read_truth(self._plan.benchmark).truths):
                 return "a held-out PR"
         return work_unit_id
 

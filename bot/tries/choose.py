@@ -11,10 +11,12 @@ from bot.formats.result import Result
 from bot.formats.truth import Settled, Truth
 from bot.scoring.matching import score_units
 from bot.scoring.rubric import Rubric
+from bot.scoring.visibility import hidden_ids
 
 
 def _open_to_choice(truth: Truth, reveal: bool) -> list[Settled]:
-    return [entry for entry in truth.truths if isinstance(entry, Settled) and (reveal or not entry.held_out)]
+    hidden = hidden_ids(truth.truths, reveal=reveal)
+    return [entry for entry in truth.truths if isinstance(entry, Settled) and entry.work_unit_id not in hidden]
 
 
 def choose_sample(truth: Truth, size: int, *, reveal: bool) -> list[str]:
@@ -42,7 +44,7 @@ def choose_named(truth: Truth, references: Sequence[str], *, reveal: bool) -> li
         work_unit_id = resolve_pr(reference, entries)
         if work_unit_id is None:
             raise InputError(f"PR {reference} is not in the benchmark. `paretobot explain` says why it may be missing.")
-        if entries[work_unit_id].held_out and not reveal:
+        if work_unit_id in hidden_ids(truth.truths, reveal=reveal):
             raise InputError(
                 f"PR {reference} is held out, so that it can show whether a change carries over to PRs that you have "
                 "not studied. Choose another, or pass --reveal to see it anyway."

@@ -49,7 +49,7 @@ def _summary(rendered: list[Rendered]) -> str:
     return "\n".join(lines)
 
 
-class _Standing(Struct):
+class _PullState(Struct):
     """Where one open PR stands. It is pending while a run may still change that."""
 
     number: int
@@ -57,12 +57,12 @@ class _Standing(Struct):
     is_pending: bool
 
 
-def _shared_summary(standings: list[_Standing]) -> str:
+def _shared_summary(states: list[_PullState]) -> str:
     """Name each PR's verdict. The PRs' own comments hold the details."""
     lines = ["This commit is the head of several pull requests. The check shows the worst of their verdicts.", ""]
-    for standing in standings:
-        titles = ["pending"] if standing.is_pending else sorted({one.view.title for one in standing.rendered})
-        lines.append(f"- PR {standing.number}: {', '.join(titles) or 'no result'}")
+    for state in states:
+        titles = ["pending"] if state.is_pending else sorted({one.view.title for one in state.rendered})
+        lines.append(f"- PR {state.number}: {', '.join(titles) or 'no result'}")
     return "\n".join(lines)
 
 
@@ -82,7 +82,7 @@ class Checker:
         its_runs = [run for run in runs if is_about(run, pull)]
         return review_stored(self._repo, its_runs, Target.of(pull), self._read_options)
 
-    def _standing(self, pull: PullRequest, runs: list[Run]) -> _Standing:
+    def _state_of(self, pull: PullRequest, runs: list[Run]) -> _PullState:
         """`runs` are all those at the PR's head. A workflow's first run there has no earlier verdict to outdate."""
         its_runs = [run for run in runs if is_about(run, pull)]
         has_run_before = {run.path for run in runs if run.status == "completed"}
@@ -90,7 +90,7 @@ class Checker:
         repeats = [run for run in repeats if run.path in has_run_before or run.run_attempt > 1]
         is_running = any(should_store_a_result(self._repo, run, pull.base.ref) for run in repeats)
         is_about_to_run = bool(has_run_before) and not its_runs
-        return _Standing(pull.number, self._review_pull(pull, runs), is_running or is_about_to_run)
+        return _PullState(pull.number, self._review_pull(pull, runs), is_running or is_about_to_run)
 
     def _pulls_at(self, sha: str, runs: list[Run], known: PullRequest | None = None) -> list[PullRequest]:
         """Return the open PRs whose head is this commit. GitHub finds PRs by branch, and the runs name the branches."""
@@ -103,16 +103,16 @@ class Checker:
                     pulls.setdefault(pull.number, pull)
         return list(pulls.values())
 
-    def _set_check(self, sha: str, standings: list[_Standing]) -> None:
-        rendered = [one for standing in standings for one in standing.rendered]
+    def _set_check(self, sha: str, states: list[_PullState]) -> None:
+        rendered = [one for state in states for one in state.rendered]
         conclusion = _conclusion([one.review for one in rendered])
-        if conclusion != "failure" and any(standing.is_pending for standing in standings):
+        if conclusion != "failure" and any(state.is_pending for state in states):
             # It fails because a check that has concluded cannot be relied on to go back to `in_progress`.
             title = "pending: a new run has not ended yet"
             summary = "The check is set again when the run ends. If none starts, close and reopen the pull request."
             self._app.set_check(self._repo, sha, "failure", title, summary, create=bool(rendered))
         elif rendered:
-            summary = _summary(rendered) if len(standings) == 1 else _shared_summary(standings)
+            summary = _summary(rendered) if len(states) == 1 else _shared_summary(states)
             self._app.set_check(self._repo, sha, conclusion, _title(rendered), summary)
 
     def check_pull(self, number: int, finished_run: Run | None = None) -> list[str]:
@@ -128,14 +128,14 @@ class Checker:
         # This is recorded before the look-up, so that a baseline which lands during it is not missed.
         self._database.start_waiting(self._repo.name, number, pull.base.ref)
         runs = runs_at(self._repo, sha, finished_run)
-        standing = self._standing(pull, runs)
+        state = self._state_of(pull, runs)
         is_shared = len(self._pulls_at(sha, runs, pull)) > 1
         if not is_shared:
-            self._set_check(sha, [standing])
+            self._set_check(sha, [state])
         thread = CommentThread(self._repo, number)
-        post(thread, sha, standing.rendered)
+        post(thread, sha, state.rendered)
         retract_the_rest(thread, sha)
-        baselines = [one.review.baseline for one in standing.rendered if one.review.baseline]
+        baselines = [one.review.baseline for one in state.rendered if one.review.baseline]
         if all(baseline.is_of_the_base_itself for baseline in baselines):
             self._database.stop_waiting(self._repo.name, number)
         return [sha] if is_shared else []
@@ -143,13 +143,13 @@ class Checker:
     def check_commit(self, sha: str, finished_run: Run | None = None) -> None:
         """Set the check to the worst verdict of the open PRs that have this head."""
         runs = runs_at(self._repo, sha, finished_run)
-        self._set_check(sha, [self._standing(pull, runs) for pull in self._pulls_at(sha, runs)])
+        self._set_check(sha, [self._state_of(pull, runs) for pull in self._pulls_at(sha, runs)])
 
     def check_group(self, sha: str, finished_run: Run | None = None) -> None:
         runs = [run for run in runs_at(self._repo, sha, finished_run) if run.event == "merge_group"]
         if group := find_group(runs):
             rendered = review_stored(self._repo, runs, group, self._read_options)
-            self._set_check(sha, [_Standing(group.number or 0, rendered, is_pending=False)])
+            self._set_check(sha, [_PullState(group.number or 0, rendered, is_pending=False)])
 
     def _reviews_of(self, pull: PullRequest) -> list[Review]:
         return [one.review for one in self._review_pull(pull, runs_at(self._repo, pull.head.sha))]
