@@ -20,6 +20,7 @@ from bot.github.repository import Repository
 CHECK_NAME: Final = "paretobot"
 TOKEN_PERMISSIONS: Final = {"actions": "read", "checks": "write", "contents": "read", "pull_requests": "write"}
 _REDELIVERABLE: Final = timedelta(days=3)
+_TOKEN_MARGIN: Final = timedelta(minutes=1)
 _TRY_LATER_STATUSES: Final = (408, 429)
 
 Conclusion = Literal["success", "neutral", "failure"]
@@ -27,6 +28,11 @@ Conclusion = Literal["success", "neutral", "failure"]
 
 class _Id(Struct):
     id: int
+
+
+class _Token(Struct):
+    token: str
+    expires_at: datetime
 
 
 class _CheckRun(Struct):
@@ -76,6 +82,26 @@ class _HoldingClient(Client):
             raise
 
 
+class _InstallationAuth(Auth.Auth):
+    """Renews its token through our client. PyGithub's own class would connect by other rules than `bot.network`'s."""
+
+    def __init__(self, app_client: Client, installation: int) -> None:
+        self._client = app_client
+        self._path = f"/app/installations/{installation}/access_tokens"
+        self._token: _Token | None = None
+
+    @property
+    def token_type(self) -> str:
+        return "token"
+
+    @property
+    def token(self) -> str:
+        if self._token is None or self._token.expires_at - _TOKEN_MARGIN < datetime.now(UTC):
+            reply = self._client.send("POST", self._path, body={"permissions": TOKEN_PERMISSIONS}, retry=False)
+            self._token = reply.parse(_Token)
+        return self._token.token
+
+
 class App:
     def __init__(self, app_id: int, private_key: str, api_url: str) -> None:
         self._id, self._api_url = app_id, api_url
@@ -91,7 +117,7 @@ class App:
             raise InputError("PARETOBOT_PRIVATE_KEY is not the App's private key. Give the PEM, or its path.") from None
 
     def _connect(self, installation: int) -> Client:
-        auth = self._auth.get_installation_auth(installation, TOKEN_PERMISSIONS)
+        auth = _InstallationAuth(Client(self._auth, self._api_url, max_wait=0), installation)
         return _HoldingClient(auth, self._api_url, self._installation_holds.setdefault(installation, _Hold()))
 
     def repository(self, installation: int, name: str) -> Repository:

@@ -9,11 +9,12 @@ from urllib.parse import urljoin
 
 import jwt
 import requests
-from requests.adapters import HTTPAdapter, Retry
+from requests.adapters import Retry
 
 from bot.errors import GitHubError, InputError, NameTakenError, NotFoundError, OutageError
 from bot.github.refusals import words_of
 from bot.github.repository import Repository
+from bot.github.session import NetworkError, open_session
 from bot.github.types import Artifact
 from bot.storage.bundle import MAX_PACKED_BYTES
 from bot.storage.disk import check_size
@@ -37,14 +38,13 @@ def _session() -> requests.Session:
         retry_after_max=30,
         raise_on_status=False,
     )
-    session = requests.Session()
-    for scheme in ("http://", "https://"):
-        session.mount(scheme, HTTPAdapter(max_retries=retry))
-    return session
+    return open_session(retry)
 
 
 def _failure(doing: str, error: requests.RequestException) -> GitHubError:
     """The error's own text holds the signed URL, so only its type and the reply's words are shown."""
+    if isinstance(error, NetworkError):
+        return OutageError(f"{doing} failed. {error}")
     if error.response is None:
         return OutageError(f"{doing} failed ({type(error).__name__}). Try again when GitHub has recovered.")
     status, words = error.response.status_code, words_of(error.response.text)

@@ -14,7 +14,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 import requests
-from github import Auth, Github, GithubException
+from github import Auth, Github
+from github.Requester import HTTPRequestsConnectionClass, HTTPSRequestsConnectionClass
 from msgspec import Struct
 from tenacity import RetryCallState, Retrying, retry_if_result
 
@@ -22,6 +23,7 @@ from bot import __version__
 from bot.errors import InputError, OutageError, RateLimitError
 from bot.github.refusals import rest_failure
 from bot.github.retry import retry_outages
+from bot.github.session import NetworkError, open_session
 
 T = TypeVar("T")
 
@@ -73,6 +75,15 @@ def _asked_wait(state: RetryCallState) -> float:
     return 60.0 * 2.0 ** (state.attempt_number - 1)
 
 
+def _connection_to(api_url: str) -> HTTPRequestsConnectionClass | HTTPSRequestsConnectionClass:
+    """Return PyGithub's connection, with our session in place of its own."""
+    parts = urlsplit(api_url)
+    kind = HTTPSRequestsConnectionClass if parts.scheme == "https" else HTTPRequestsConnectionClass
+    connection = kind(parts.hostname or "", parts.port, timeout=_TIMEOUT_SECONDS)
+    connection.session = open_session()
+    return connection
+
+
 class Client:
     def __init__(
         self,
@@ -86,12 +97,11 @@ class Client:
         self._requester = Github(
             auth=Auth.Token(auth) if isinstance(auth, str) else auth,
             base_url=api_url.rstrip("/"),
-            timeout=_TIMEOUT_SECONDS,
             user_agent=f"paretobot/{__version__}",
-            retry=None,
             seconds_between_requests=None,
             seconds_between_writes=None,
         ).requester
+        self._connection = _connection_to(api_url)
         self.api_url = api_url
         self._max_wait = max_wait
         self._on_wait = on_wait
@@ -104,9 +114,9 @@ class Client:
 
     def _exchange(self, verb: str, path: str, params: Mapping[str, object] | None, body: object) -> Reply:
         try:
-            return Reply(*self._requester.requestJson(verb, path, dict(params or {}), input=body))
-        except GithubException as error:  # From fetching an App's token.
-            return Reply(error.status, error.headers or {}, msgspec.json.encode(error.data).decode())
+            return Reply(*self._requester.requestJson(verb, path, dict(params or {}), input=body, cnx=self._connection))
+        except NetworkError as error:
+            raise OutageError(str(error)) from None
         except (requests.RequestException, RuntimeError) as error:
             raise OutageError(f"GitHub did not answer {verb} {path} ({type(error).__name__}). Try again.") from None
 

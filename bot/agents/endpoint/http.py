@@ -1,25 +1,18 @@
 """Posts JSON to an endpoint. Retries, pauses and the timeout belong to the runner, and none happens here."""
 
 import errno
-import ssl
 from collections.abc import Mapping
 from functools import cached_property
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 import aiohttp
-import certifi
 import msgspec
 
 from bot.agents.base import CallFailed
 from bot.agents.endpoint.refusals import refusal_error
 from bot.agents.replies import MAX_REPLY_BYTES
-
-
-def _trusted_certificates() -> ssl.SSLContext:
-    """Trust the system's authorities, and certifi's for a Python that was installed without any."""
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())
-    return context
+from bot.network import certificate_failure, name_proxy, proxy_failure, proxy_for, tls_context
 
 
 async def _read_bounded(response: aiohttp.ClientResponse) -> bytes:
@@ -34,13 +27,24 @@ async def _read_bounded(response: aiohttp.ClientResponse) -> bytes:
 class JsonEndpoint:
     def __init__(self, url: str, headers: Mapping[str, str]) -> None:
         self._url = url
+        self._proxy = proxy_for(url)
         self._headers = {"Content-Type": "application/json", "User-Agent": "paretobot", **headers}
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
-        is_secure = self._url.lower().startswith("https:")
-        connector = aiohttp.TCPConnector(limit=0, ssl=_trusted_certificates() if is_secure else True)
-        return aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(), trust_env=True)
+        connector = aiohttp.TCPConnector(limit=0, ssl=tls_context())
+        return aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(), proxy=self._proxy)
+
+    def _proxy_refusal(self, status: int) -> CallFailed:
+        return CallFailed(str(proxy_failure(self._url, f"it answered {status}")), is_final=status in (403, 407))
+
+    def _unanswered(self, error: Exception) -> CallFailed:
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            return self._proxy_refusal(error.status)
+        if untrusted := certificate_failure(self._url, error):
+            return CallFailed(untrusted, is_final=True)
+        silent = f"{urlsplit(self._url).hostname} did not answer: {str(error) or type(error).__name__}"
+        return CallFailed(proxy_failure(self._url, error) or silent)
 
     async def post(self, content: object) -> bytes:
         """Return the body of a successful reply, or raise what the refusal means."""
@@ -50,10 +54,14 @@ class JsonEndpoint:
         except (aiohttp.ClientError, ValueError) as error:
             if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
                 raise
-            cause = str(error) or type(error).__name__
-            raise CallFailed(f"{urlsplit(self._url).hostname} did not answer: {cause}") from None
+            raise self._unanswered(error) from None
+        if self._proxy and reply.status == HTTPStatus.PROXY_AUTHENTICATION_REQUIRED:
+            raise self._proxy_refusal(reply.status)
         if reply.status >= 300:
-            raise refusal_error(reply.status, reply.headers, body.decode(errors="replace"))
+            refusal = refusal_error(reply.status, reply.headers, body.decode(errors="replace"))
+            if self._proxy and reply.url.scheme == "http":  # Without a tunnel, the refusal may be the proxy's own.
+                refusal.args = (f"through {name_proxy(self._url)}, {refusal}",)
+            raise refusal
         return body
 
     async def close(self) -> None:
