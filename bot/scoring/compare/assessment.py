@@ -100,9 +100,9 @@ def _counts_as_loss(loss: Metric, outcome: Compared, policy: GatePolicy) -> bool
 
 def _has_lowered(outcome: Compared, metric: Metric, against_standard: Compared) -> bool:
     """Harm has no figure of its own, so a change has lowered it by making more wrong proposals."""
-    for harm in against_standard.comparison.harms:
-        if metric == Metric(harm.row, "precision") and (own := outcome.harm.get(harm.row)):
-            return own.candidate.prs - own.candidate.right > own.baseline.prs - own.baseline.right
+    harmed = {Metric(harm.row, "precision"): outcome.harm.get(harm.row) for harm in against_standard.comparison.harms}
+    if own := harmed.get(metric):
+        return own.candidate.prs - own.candidate.right > own.baseline.prs - own.baseline.right
     return shift(measure(outcome, metric, "old"), measure(outcome, metric, "new")) < 0
 
 
