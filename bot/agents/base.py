@@ -36,11 +36,15 @@ class CallFailed(Exception):
 
 
 class RateLimited(Exception):
-    """The endpoint wants fewer calls, which is no failure. `wait` is the pause in seconds, if it named one."""
+    """The endpoint takes no call just now, which is no failure. `wait` is the pause in seconds, if it named one.
 
-    def __init__(self, message: str, wait: float | None) -> None:
+    With `blames_quota`, it says that the credit or quota is spent. Some providers say so of a limit that passes.
+    """
+
+    def __init__(self, message: str, wait: float | None, *, blames_quota: bool = False) -> None:
         super().__init__(message)
         self.wait = wait
+        self.blames_quota = blames_quota
 
 
 class Agent:

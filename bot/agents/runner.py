@@ -11,11 +11,11 @@ from typing import Final
 
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
-from bot.agents.base import Agent, CallFailed, TaskData
+from bot.agents.base import Agent, CallFailed, RateLimited, TaskData
 from bot.agents.cache.answers import Question
 from bot.agents.endpoint.pacing import Pace, Pacer
 from bot.agents.meter import metering
-from bot.errors import InputError
+from bot.errors import AgentError, InputError
 from bot.formats.proposals import Call, Proposal
 from bot.masking import mask
 
@@ -39,11 +39,20 @@ class Runner:
         self._workers_in_line: set[asyncio.Task[None] | None] = set()
         self._is_stopped = False
         self._is_interrupted = False
+        self._fatal_error: AgentError | None = None
 
     async def _ask_once(self, task: TaskData) -> Proposal:
+        if self._fatal_error:
+            raise asyncio.CancelledError
         self._workers_in_line.discard(asyncio.current_task())
         start = perf_counter()
-        proposal = await self._agent.ask(task)
+        try:
+            proposal = await self._agent.ask(task)
+        except RateLimited:
+            self._workers_in_line.add(asyncio.current_task())
+            if self._is_stopped:
+                raise asyncio.CancelledError from None
+            raise
         proposal.call = proposal.call or Call()
         proposal.call.seconds = round(perf_counter() - start, 3)
         return proposal
@@ -73,6 +82,16 @@ class Runner:
             call.cost = sum(meter.costs) if meter.costs else None
             on_answer(question, proposal, meter.reply)
 
+    async def _work_until_fatal(self, questions: Iterator[Question], on_answer: OnAnswer) -> None:
+        """An endpoint charges for the calls under way, so an error that ends the run first lets them finish."""
+        try:
+            await self._work(questions, on_answer)
+        except AgentError as error:
+            if not self._agent.is_remote:
+                raise
+            self._fatal_error = self._fatal_error or error
+            self.stop()
+
     async def _ask(self, questions: Sequence[Question], on_answer: OnAnswer) -> None:
         self._main_task = asyncio.current_task()
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(self._pace.jobs))
@@ -81,11 +100,13 @@ class Runner:
             await self._agent.open()
             async with asyncio.TaskGroup() as workers:
                 for _ in range(min(self._pace.jobs, len(questions))):
-                    workers.create_task(self._work(remaining, on_answer))
+                    workers.create_task(self._work_until_fatal(remaining, on_answer))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         finally:
             await self._agent.close()
+        if self._fatal_error:
+            raise self._fatal_error
 
     def stop(self) -> None:
         """Send no further question, not even one that is waiting for its turn. Those under way are still answered."""

@@ -1,6 +1,7 @@
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,15 @@ def test_a_failure_is_not_cached(calls):
     write_agent("return 'nonsense' if task['number'] == 1 else 'merge'")
     calls(FUNCTION)
     assert calls(FUNCTION) == 1
+
+
+def test_a_run_that_ends_first_collects_the_replies_under_way(run, model):
+    Path("number.j2").write_text("{{ number }}")
+    model.script = lambda request: time.sleep(0.5) if request["messages"][-1]["content"] == "1" else (403, {})
+    run("openai:small", "--prompt", "number.j2", "--jobs", "4", code=3)
+    model.script = lambda request: None
+    run("openai:small", "--prompt", "number.j2")
+    assert [request["messages"][-1]["content"] for request in model.calls].count("1") == 1
 
 
 def test_too_many_open_files_is_a_message_and_not_a_failed_gate(synthetic):

@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from time import monotonic
+from functools import cached_property
 from typing import Final, TypeVar
 
 from msgspec import Struct
@@ -13,6 +13,7 @@ from bot.agents.base import Agent, CallFailed, RateLimited
 from bot.agents.endpoint.throttle import Throttle
 from bot.agents.endpoint.window import Window
 from bot.agents.spec import AgentSpec
+from bot.errors import AgentError
 from bot.formats.agent import AgentKind
 
 T = TypeVar("T")
@@ -22,6 +23,12 @@ _JOBS_FOR_USERS_CODE: Final = 4
 # The window can open with time alone, so a call that waits for room looks again this often.
 _RECHECK_SECONDS: Final = 0.05
 _PAUSE_WORTH_MENTIONING: Final = 5
+_FIRST_BACKOFF_SECONDS: Final = 0.25
+_LONGEST_BACKOFF_SECONDS: Final = 30.0
+_REFUSALS_OF_ONE_CALL: Final = 5
+# A quota counts as spent once it has outlasted a limit by the minute, or sooner if the run has had no answer at all.
+_QUOTA_SECONDS: Final = 65
+_QUOTA_SECONDS_AT_FIRST: Final = 10
 
 
 class Pace(Struct, kw_only=True):
@@ -56,25 +63,44 @@ def choose_pace(spec: AgentSpec, agent: Agent, jobs: int | None, max_wait: float
     return Pace(jobs=jobs or _JOBS_FOR_USERS_CODE, timeout=timeout, max_wait=max_wait)
 
 
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
+class _Refused(Struct):
+    """One call's refusals. `strikes` counts those since a later call was answered and since waiting last helped any."""
+
+    first_place: int
+    backoff: float = _FIRST_BACKOFF_SECONDS
+    strikes: int = 0
+    recoveries_seen: int = 0
+
+
 class Pacer:
     def __init__(self, pace: Pace, warn: Callable[[str], None]) -> None:
-        now = monotonic()
         self._pace = pace
         self._warn = warn
-        self._window = Window(pace.jobs, pace.timeout, now) if pace.is_adaptive and pace.timeout else None
-        self._throttle = Throttle(now)
+        self._throttle = Throttle(first_place=0)
         self._line = asyncio.Lock()
         self._changed = asyncio.Event()
         self._running: dict[int, asyncio.Timeout] = {}
         self._sent = 0
         self._replies = 0
-        self._last_reply_at = now
+        self._recoveries = 0
+        self._latest_answered_place = -1
+        self._last_refused: _Refused | None = None
+        self._refusing_since: float | None = None
         self._announced_until: float | None = None
+
+    @cached_property
+    def _window(self) -> Window | None:
+        pace = self._pace
+        return Window(pace.jobs, pace.timeout, _now()) if pace.is_adaptive and pace.timeout else None
 
     async def _wait_for_turn(self) -> None:
         async with self._line:
             while True:
-                now = monotonic()
+                now = _now()
                 has_room = self._window is None or len(self._running) < self._window.size(now)
                 if has_room and now >= self._throttle.next_start:
                     self._throttle.note_start(now)
@@ -85,7 +111,13 @@ class Pacer:
                         await self._changed.wait()
 
     def _note_reply(self, place: int, started_at: float, replies_before: int) -> None:
-        now = self._last_reply_at = monotonic()
+        now = _now()
+        self._refusing_since = None
+        self._latest_answered_place = max(self._latest_answered_place, place)
+        if self._throttle.has_only_refusals_before(
+            place
+        ):  # The endpoint was not ready, which says nothing of its pace.
+            self._throttle = Throttle(first_place=self._sent)
         self._replies += 1
         if self._window is None or self._pace.timeout is None:
             return
@@ -93,19 +125,39 @@ class Pacer:
             now, place=place, latency=now - started_at, replies_meanwhile=self._replies - replies_before
         )
         # We chose to send this many calls, so time spent in line behind an earlier one does not count against a call.
-        deadline = asyncio.get_running_loop().time() + self._pace.timeout
+        deadline = now + self._pace.timeout
         for later_place, timer in self._running.items():
             if later_place > place and not timer.expired():
                 timer.reschedule(deadline)
 
-    def _note_refusal(self, refusal: RateLimited, started_at: float) -> None:
-        now = monotonic()
-        if now + (refusal.wait or 0) - self._last_reply_at > self._pace.max_wait:
-            raise CallFailed(
-                f"the rate limit would hold up all calls for over {self._pace.max_wait:,.0f} s: {refusal}",
-                is_final=True,
+    def _give_up_if_stalled(self, refusal: RateLimited, place: int) -> None:
+        """Raise when no call has got through for too long, or the wait that is asked would be too long."""
+        if self._refusing_since is None:
+            self._refusing_since = _now()
+        # An earlier call that is still under way has been admitted.
+        stalled_for = _now() - self._refusing_since if min(self._running, default=place) >= place else 0
+        patience = self._pace.max_wait
+        if refusal.blames_quota and refusal.wait is None:
+            patience = min(patience, _QUOTA_SECONDS if self._replies else _QUOTA_SECONDS_AT_FIRST)
+        if stalled_for + (refusal.wait or 0) < patience:
+            return
+        if refusal.blames_quota:
+            raise AgentError(
+                f"The endpoint's quota is spent, and no call gets through. Add credit, or raise it. {refusal}"
             )
-        pause = self._throttle.note_refusal(now, started_at=started_at, asked_wait=refusal.wait)
+        raise CallFailed(f"the endpoint would take no call for over {patience:,.0f} s: {refusal}", is_final=True)
+
+    def _give_up_if_singled_out(self, refusal: RateLimited, refused: _Refused) -> None:
+        """Raise for a call that never fits the limit, such as a prompt that is larger than a minute's tokens."""
+        if refused.recoveries_seen != self._recoveries:
+            refused.recoveries_seen, refused.strikes = self._recoveries, 0
+        if self._latest_answered_place > refused.first_place:
+            refused.strikes += 1
+        if refused.strikes >= _REFUSALS_OF_ONE_CALL:
+            raise CallFailed(f"the endpoint answers other calls, but keeps refusing this one: {refusal}", is_final=True)
+
+    def _announce(self, refusal: RateLimited, pause: float) -> None:
+        now = _now()
         if self._announced_until is None:
             self._warn(f"Slowing down to the endpoint's rate limit. It said: {refusal}")
             self._announced_until = now
@@ -113,22 +165,45 @@ class Pacer:
             self._warn(f"Waiting {pause:,.0f} s for the endpoint's rate limit.")
             self._announced_until = now + pause
 
+    async def _back_off(self, refusal: RateLimited, refused: _Refused, place: int, sent_at: float) -> None:
+        self._give_up_if_stalled(refusal, place)
+        self._give_up_if_singled_out(refusal, refused)
+        if refused is self._last_refused:  # The same call again says nothing about the others.
+            self._throttle.note_repeated_refusal(place)
+        else:
+            self._throttle.note_refusal(_now(), place=place, sent_at=sent_at, wait=refusal.wait or 0)
+        self._last_refused = refused
+        pause = refusal.wait or refused.backoff
+        refused.backoff = min(2 * refused.backoff, _LONGEST_BACKOFF_SECONDS)
+        self._announce(refusal, max(pause, self._throttle.next_start - _now()))
+        await asyncio.sleep(pause)
+
+    async def _send(self, call: Callable[[], Awaitable[T]], place: int) -> T:
+        started_at, replies_before = _now(), self._replies
+        try:
+            async with asyncio.timeout(self._pace.timeout) as self._running[place]:
+                answer = await call()
+        except TimeoutError:
+            raise CallFailed(f"timed out after {self._pace.timeout:g} s") from None
+        finally:
+            del self._running[place]
+            self._changed.set()
+        self._note_reply(place, started_at, replies_before)
+        return answer
+
     async def run(self, call: Callable[[], Awaitable[T]]) -> T:
         """Make a call when its turn comes. A rate limit is waited out, and does not count as a failure."""
+        refused: _Refused | None = None
         while True:
             await self._wait_for_turn()
-            place, started_at, replies_before = self._sent, monotonic(), self._replies
+            place, sent_at = self._sent, _now()
             self._sent += 1
             try:
-                async with asyncio.timeout(self._pace.timeout) as self._running[place]:
-                    answer = await call()
-            except TimeoutError:
-                raise CallFailed(f"timed out after {self._pace.timeout:g} s") from None
+                answer = await self._send(call, place)
             except RateLimited as refusal:
-                self._note_refusal(refusal, started_at)
+                refused = refused or _Refused(place)
+                await self._back_off(refusal, refused, place, sent_at)
             else:
-                self._note_reply(place, started_at, replies_before)
+                if refused:
+                    self._recoveries += 1
                 return answer
-            finally:
-                del self._running[place]
-                self._changed.set()

@@ -1,84 +1,91 @@
-"""When the next call may start, once an endpoint has shown a rate limit. It is told the time, and never waits."""
+"""When the next call may start, once an endpoint has shown a rate limit. It is told the time, and never waits.
 
-from collections import deque
+The method is that of TCP BBR against a token bucket. The bucket is empty whenever a call is refused, so the calls that
+were admitted between two refused ones give the rate at which it refills. Both are dated by when they were sent, so it
+does not matter how long a refusal takes to arrive. Between refusals the pace rises along a curve, to probe for more.
+"""
+
+from bisect import bisect_left, insort
 from typing import Final, NamedTuple
 
-_FIRST_BACKOFF_SECONDS: Final = 0.5
-_LONGEST_BACKOFF_SECONDS: Final = 60.0
-_PAUSES_REMEMBERED: Final = 6
-# A pace that was admitted shortly before a refusal is taken up again, this much slower.
-_STEP_BACK: Final = 1.02
-# The pace creeps up between refusals, to find a higher limit. It doubles after as many calls as it was measured on.
-_FEWEST_CALLS_TO_DOUBLE_A_PROVEN_PACE: Final = 30
-_MOST_CALLS_TO_DOUBLE: Final = 100
+# A sample reaches back until it spans this many admitted calls and this many seconds.
+_SAMPLE_CALLS: Final = 20
+_SAMPLE_SECONDS: Final = 3.0
+# A refusal between admitted calls shows a pace that is nearly right, so it lengthens the interval by this at most.
+_STEP_BACK: Final = 1.1
+# The pace doubles after as many calls as it was measured on, so a rough estimate is soon put right.
+_FEWEST_CALLS_TO_DOUBLE: Final = 5
+_LONGEST_INTERVAL: Final = 20.0
 # A timer fires late. A call that was due this recently does not push back the ones after it.
 _LATENESS_MADE_UP: Final = 0.05
 
 
 class _Mark(NamedTuple):
+    """At this time the bucket had no more than one call to spare, after all the calls before this place."""
+
+    place: int
     at: float
-    admitted: int
 
 
 class Throttle:
-    """Pauses all calls after a refusal, and then spaces them at the rate that the endpoint has been admitting.
-
-    Endpoints charge for refused calls too, so this is faster than trying again and again. The allowance is spent at
-    the end of every pause, so the calls admitted between two such moments give the rate at which it refills.
-    """
-
-    def __init__(self, now: float) -> None:
-        self.next_start = now
-        self._admitted = 0
-        self._first_mark = _Mark(now, 0)
-        self._marks: deque[_Mark] = deque(maxlen=_PAUSES_REMEMBERED)
-        self._is_paused = False
-        self._resumed_at = now
-        self._backoff = _FIRST_BACKOFF_SECONDS
+    def __init__(self, first_place: int) -> None:
+        self.next_start = 0.0
+        self._marks: list[_Mark] = []
+        self._refused_places: list[int] = []
         self._interval = 0.0
         self._calls_to_double = 1
-        self._calls_since_pause = 0
-        self._last_intervals: deque[float] = deque(maxlen=3)
+        self._calls_since_refusal = 0
+        self._first_place = first_place
+        self._started_at: float | None = None
 
-    def _resume(self, now: float) -> None:
-        has_progressed = not self._marks or self._admitted > self._marks[-1].admitted
-        self._backoff = _FIRST_BACKOFF_SECONDS if has_progressed else min(2 * self._backoff, _LONGEST_BACKOFF_SECONDS)
-        self._marks.append(_Mark(self.next_start, self._admitted))
-        self._is_paused = False
-        self._resumed_at = now
-        self._choose_interval()
-        self._calls_since_pause = 0
-        self._last_intervals.clear()
-
-    def _choose_interval(self) -> None:
-        first = self._marks[0] if len(self._marks) > 1 else self._first_mark
-        last = self._marks[-1]
-        measured_calls = max(1, last.admitted - first.admitted)
-        self._interval = (last.at - first.at) / measured_calls
-        self._calls_to_double = min(measured_calls, _MOST_CALLS_TO_DOUBLE)
-        # The measurement includes what refusals cost, so it is too slow where the allowance holds only one call. Of the
-        # last three intervals, the first led to a call that was admitted, and the second to the one that was refused.
-        if len(self._last_intervals) == 3 and self._last_intervals[0] * _STEP_BACK < self._interval:
-            self._interval = self._last_intervals[0] * _STEP_BACK
-            self._calls_to_double = max(self._calls_to_double, _FEWEST_CALLS_TO_DOUBLE_A_PROVEN_PACE)
+    def _probing_interval(self) -> float:
+        """The pace stays near the estimate at first, and then doubles in equal times."""
+        progress = self._calls_since_refusal / self._calls_to_double
+        return self._interval / (1 + min(progress**2, progress))
 
     def note_start(self, now: float) -> None:
-        if self._is_paused:
-            self._resume(now)
-        self._admitted += 1
-        if self._marks:
-            interval = self._interval / (1 + (self._calls_since_pause / self._calls_to_double) ** 2)
-            self.next_start = max(self.next_start, now - _LATENESS_MADE_UP) + interval
-            self._last_intervals.append(interval)
-            self._calls_since_pause += 1
+        if self._started_at is None:
+            self._started_at = now
+        self.next_start = max(self.next_start, now - _LATENESS_MADE_UP) + self._probing_interval()
+        self._calls_since_refusal += 1
 
-    def note_refusal(self, now: float, *, started_at: float, asked_wait: float | None) -> float:
-        """Take in that a call was refused, and return the seconds until the next one may start."""
-        self._admitted -= 1
-        until = now + (self._backoff if asked_wait is None else asked_wait)
-        if not self._is_paused and started_at >= self._resumed_at:
-            self._is_paused = True
-            self.next_start = until
-        else:  # The call was already under way when the pause began.
-            self.next_start = max(self.next_start, until)
-        return self.next_start - now
+    def _admitted_between(self, first: _Mark, last: _Mark) -> int:
+        refused = bisect_left(self._refused_places, last.place) - bisect_left(self._refused_places, first.place)
+        return last.place - first.place - refused
+
+    def _sample(self) -> tuple[int, float]:
+        """Return the calls that were admitted lately, and the seconds in which they were."""
+        marks, last = self._marks, self._marks[-1]
+        while self._admitted_between(marks[1], last) >= _SAMPLE_CALLS and last.at - marks[1].at >= _SAMPLE_SECONDS:
+            del marks[0]
+        first = marks[0]
+        # The first refusals come all together. Until there is more to go on, the run's start stands in for a mark.
+        start = _Mark(self._first_place, self._started_at or 0)
+        if self._admitted_between(first, last) < min(_SAMPLE_CALLS, self._admitted_between(start, first) / 2):
+            first = start
+        return max(1, self._admitted_between(first, last)), max(0, last.at - first.at)
+
+    def has_only_refusals_before(self, place: int) -> bool:
+        return 0 < place == bisect_left(self._refused_places, place)
+
+    def note_repeated_refusal(self, place: int) -> None:
+        """Count a call as not admitted, without taking it for a sign of the limit."""
+        insort(self._refused_places, place)
+
+    def note_refusal(self, now: float, *, place: int, sent_at: float, wait: float) -> None:
+        """Take in that the call in this `place` was refused. One refusal alone shows no limit, and slows nothing."""
+        insort(self._refused_places, place)
+        insort(self._marks, _Mark(place, sent_at + wait))
+        if len(self._marks) == 1:
+            return
+        admitted, seconds = self._sample()
+        interval = min(seconds / admitted, _LONGEST_INTERVAL)
+        if self._admitted_between(*self._marks[-2:]) == 0:  # Two in a row show that the wait holds for all calls.
+            self.next_start = max(self.next_start, now + (wait or interval))
+        else:
+            interval = min(interval, self._probing_interval() * _STEP_BACK)
+            if wait:
+                self.next_start = now + min(wait, interval)
+        self._interval = interval
+        self._calls_to_double = max(admitted, _FEWEST_CALLS_TO_DOUBLE)
+        self._calls_since_refusal = 0

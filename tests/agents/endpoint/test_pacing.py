@@ -1,45 +1,83 @@
-"""The window and the throttle are told the time, so these tests count calls and never wait for them."""
+"""These tests run in simulated time, or tell the window the time."""
 
 import asyncio
+from random import Random
 
 import pytest
+from support.simulated import TokenBucket, now, simulate
 
+from bot.agents.base import CallFailed, RateLimited
 from bot.agents.endpoint.pacing import Pace, Pacer
-from bot.agents.endpoint.throttle import Throttle
+from bot.agents.endpoint.refusals import refusal_error
 from bot.agents.endpoint.window import FIRST_SIZE, Window
+from bot.errors import AgentError
 
 
-def send_through_a_bucket(calls, rate):
-    """Return the simulated seconds that the calls take, and how many were refused. A refusal is charged in full."""
-    throttle, size = Throttle(0), max(1, rate)
-    now, level, refused = 0, size, 0
-    while calls:
-        start = max(now, throttle.next_start)
-        level, now = min(size, level + (start - now) * rate), start
-        throttle.note_start(now)
-        if level >= 1:
-            calls -= 1
-        else:
-            refused += 1
-            throttle.note_refusal(now, started_at=now, asked_wait=(2 - level) / rate + 0.001)
-        level -= 1
-    return now, refused
+@pytest.mark.parametrize("seed", range(30))
+def test_a_run_takes_near_the_ideal_time_with_fewer_refusals_than_tasks(seed):
+    rng, tasks = Random(seed), 500
+    rate, latency = 0.5 * 300 ** rng.random(), rng.uniform(0.3, 3)
+    endpoint = TokenBucket(rate, latency, delay=rng.uniform(0, 0.3), burst=rng.choice([0.5, 1, 1, 5]))
+    assert max(simulate(tasks, endpoint)) < 1.15 * (tasks / rate + latency)
+    assert endpoint.refused < tasks
 
 
-@pytest.mark.parametrize("rate", [0.5, 7, 300])
-def test_the_throttle_settles_near_the_endpoints_rate(rate):
-    simulated_seconds, refused = send_through_a_bucket(2000, rate)
-    assert simulated_seconds < 1.2 * 2000 / rate
-    assert refused < 300
+@pytest.mark.parametrize("wait", [None, 1, 20])
+@pytest.mark.parametrize("too_large", [{7}, {7, 40}])
+def test_a_prompt_that_is_always_refused_fails_alone_and_slows_no_other(too_large, wait):
+    async def endpoint(task):
+        await asyncio.sleep(0.05 if task in too_large else 1)
+        if task in too_large:
+            raise RateLimited("429", wait)
+
+    outcomes = simulate(100, endpoint)
+    unhindered = max(simulate(100, lambda _: asyncio.sleep(1)))
+    assert all("keeps refusing this one" in str(outcomes[task]) for task in too_large)
+    assert max(outcomes[task] for task in set(range(100)) - too_large) < 1.01 * unhindered
 
 
-def test_a_limit_that_names_no_wait_gets_ever_longer_pauses():
-    throttle, pauses = Throttle(0), []
-    for _ in range(5):
-        now = throttle.next_start
-        throttle.note_start(now)
-        pauses.append(throttle.note_refusal(now, started_at=now, asked_wait=None))
-    assert pauses == [0.5, 0.5, 1, 2, 4]
+def refusing(start, end, status, body):
+    async def endpoint(task):
+        is_refused = start <= now() < end
+        await asyncio.sleep(0.05 if is_refused else 1)
+        if is_refused:
+            raise refusal_error(status, {}, body)
+
+    return endpoint
+
+
+def test_a_server_that_is_loading_its_model_is_waited_for():
+    assert max(simulate(100, refusing(0, 8, 503, '{"error": {"message": "Loading model"}}'))) < 25
+
+
+def test_a_limit_that_is_worded_as_a_spent_quota_is_waited_out():
+    assert max(simulate(1000, refusing(1.5, 60, 429, '{"error": {"code": "insufficient_quota"}}'))) < 120
+
+
+def test_a_quota_that_stays_spent_ends_the_run_long_before_the_longest_wait():
+    with pytest.raises(AgentError, match="quota is spent"):
+        simulate(1000, refusing(1.5, 120, 429, '{"error": {"code": "insufficient_quota"}}'))
+
+
+def test_a_limit_that_never_lifts_fails_the_calls():
+    assert all(isinstance(outcome, CallFailed) for outcome in simulate(20, refusing(0, 1e9, 429, "")))
+
+
+def test_a_budget_for_calls_in_flight_gets_fewer_at_once():
+    running, refused = set(), []
+    body = '{"error": {"code": 402, "metadata": {"limit_source": "openrouter_in_flight_budget"}}}'
+
+    async def endpoint(task):
+        if len(running) >= 40:
+            refused.append(task)
+            await asyncio.sleep(0.05)
+            raise refusal_error(402, {"retry-after": "1"}, body)
+        running.add(task)
+        await asyncio.sleep(2)
+        running.remove(task)
+
+    assert max(simulate(500, endpoint)) < 1.5 * 500 / 40 * 2
+    assert len(refused) < 500
 
 
 def reply(window, count, latency):

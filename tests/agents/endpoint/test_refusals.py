@@ -4,7 +4,6 @@ import pytest
 
 from bot.agents.base import CallFailed, RateLimited
 from bot.agents.endpoint.refusals import refusal_error
-from bot.errors import AgentError
 
 GEMINI_LIMIT = [{"error": {"status": "RESOURCE_EXHAUSTED", "details": [{"retryDelay": "37s"}]}}]
 
@@ -24,12 +23,17 @@ def refuse(status, body, **headers):
         (refuse(429, {"error": {"message": "Please retry after 6 seconds."}}), 6),
         (refuse(503, {}, retry_after="2"), 2),
         (refuse(529, {"error": {"type": "overloaded_error"}}), None),
-        (refuse(400, {"message": "Rate limit exceeded"}), None),
+        (refuse(400, {"code": "rate_limit_exceeded"}), None),
+        (refuse(429, {"message": "Retry after 20 milliseconds."}), 0.02),
+        (refuse(429, {"message": "Try again in 2 minutes and 5 secs."}), 125),
+        (refuse(429, {"message": "Try again in 1 month."}), None),
+        (refuse(429, {"message": "Too many calls for: Fix credit balance rounding"}), None),
+        (refuse(402, {"error": {"metadata": {"limit_source": "openrouter_in_flight_budget"}}}, retry_after="3"), 3),
     ],
 )
 def test_a_rate_limit_is_recognised_with_its_wait(refusal, wait):
     assert isinstance(refusal, RateLimited)
-    assert refusal.wait == wait
+    assert (refusal.wait, refusal.blames_quota) == (wait, False)
 
 
 @pytest.mark.parametrize(
@@ -37,18 +41,21 @@ def test_a_rate_limit_is_recognised_with_its_wait(refusal, wait):
     [
         refuse(429, {"error": {"code": "insufficient_quota"}}),
         refuse(402, {}),
+        refuse(429, {"error": {"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}}}),
         refuse(400, {"error": {"message": "Your credit balance is too low."}}),
         refuse(429, [{"error": {"details": [{"violations": [{"quotaId": "GenerateRequestsPerDayPerProject"}]}]}}]),
     ],
 )
-def test_a_spent_quota_ends_the_run(refusal):
-    assert isinstance(refusal, AgentError)
+def test_a_spent_quota_is_recognised(refusal):
+    assert refusal.blames_quota
 
 
 @pytest.mark.parametrize(
     "refusal",
     [
         refuse(429, {"error": {"message": "Request too large for this model on tokens per min."}}),
+        refuse(500, {"error": {"message": "Could not process: Fix credit balance rounding"}}),
+        refuse(400, {"error": {"message": "Flagged: Handle insufficient_quota and the rate limit"}}),
         refuse(422, {"detail": [{"msg": "Too long", "input": "Fix the rate limit"}]}),
     ],
 )

@@ -92,9 +92,9 @@ def test_a_wait_beyond_the_budget_stops_the_run_without_waiting(run, model):
     assert "for over 600 s" in run("openai:small", code=3)
 
 
-def test_a_spent_quota_stops_the_run_at_once(run, model):
+def test_a_spent_quota_stops_the_run(run, model):
     model.script = lambda request: (429, {"error": {"message": "Check your plan.", "code": "insufficient_quota"}})
-    assert "quota is spent" in run("openai:small", "--jobs", "1", code=3)
+    assert "quota is spent" in run("openai:small", "--jobs", "1", "--max-wait", "0", code=3)
     assert len(model.calls) == 1
 
 
