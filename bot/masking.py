@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Final
 from urllib.parse import quote, quote_plus
 
+from bot.label_names import label_identities, label_identity
+
 MASK: Final = "***"
 _SHORTEST_SECRET: Final = 8
 _SECRET_NAME: Final = re.compile(
@@ -76,9 +78,9 @@ def label_masker(public: Iterable[str]) -> Callable[[str], str]:
 
     Names match as they do when they are scored, so that masking cannot change a score.
     """
-    known = {name.strip().casefold() for name in public}
+    known = label_identities(public)
     mask_text = masker()
-    return lambda name: name if name.strip().casefold() in known else mask_text(name)
+    return lambda name: name if label_identity(name) in known else mask_text(name)
 
 
 def mask(text: str) -> str:

@@ -12,6 +12,7 @@ from bot.checks.baseline import Baseline
 from bot.errors import ForbiddenError
 from bot.formats.config import Config
 from bot.formats.result import Result, Standard
+from bot.label_names import label_identities
 from bot.scoring.compare.gate import Decision, decide
 from bot.scoring.compare.outcome import Compared, NoBaseline
 from bot.scoring.compare.standard import is_better_than, standard_of
@@ -37,7 +38,7 @@ class Succession(Struct):
 
 
 def _answers(result: Result) -> dict[str, object]:
-    return {pull.work_unit_id: (pull.answer, frozenset(pull.labels)) for pull in result.every_pr()}
+    return {pull.work_unit_id: (pull.answer, label_identities(pull.labels)) for pull in result.every_pr()}
 
 
 def _accepted_since(run: ActionRun, previous: Baseline) -> int | None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from bot.history.timeline import Pull
+from bot.label_names import label_identity
 
 
 def first_ready(pull: Pull) -> datetime | None:
@@ -44,15 +45,15 @@ def title_at(pull: Pull, at: datetime) -> str:
 
 
 def labels_at(pull: Pull, at: datetime) -> list[str]:
-    labels = set()
+    labels = {}
     for event in pull.events:
         if event.at > at:
             break
         if event.kind == "labeled":
-            labels.add(event.label)
+            labels[label_identity(event.label)] = event.label
         elif event.kind == "unlabeled":
-            labels.discard(event.label)
-    return sorted(labels)
+            labels.pop(label_identity(event.label), None)
+    return sorted(labels.values())
 
 
 def body_at(pull: Pull, at: datetime) -> str | None:

@@ -10,6 +10,7 @@ from bot.history.timeline import Event, Pull
 from bot.history.truth.acts import Window
 from bot.history.truth.commands import account_behind
 from bot.history.truth.conventions import Conventions
+from bot.label_names import distinct_labels, labels_except
 
 
 class Vocabulary(Struct):
@@ -35,7 +36,9 @@ def find_vocabulary(pulls: Iterable[Pull], conventions: Conventions) -> Vocabula
             is_earliest = event.label not in first_used or event.at < first_used[event.label]
             if is_earliest and conventions.label_action(event.label) and _is_a_persons(event, pull, conventions):
                 first_used[event.label] = event.at
-    return Vocabulary(dict(sorted(first_used.items())), sorted(seen - first_used.keys()))
+    earliest_spellings = distinct_labels(sorted(first_used, key=lambda name: (first_used[name], name)))
+    offered = {name: first_used[name] for name in sorted(earliest_spellings)}
+    return Vocabulary(offered, sorted(labels_except(seen, offered)))
 
 
 def unscored_labels(pull: Pull, window: Window, wanted: list[str], conventions: Conventions) -> list[str]:
@@ -45,4 +48,4 @@ def unscored_labels(pull: Pull, window: Window, wanted: list[str], conventions: 
         for event in pull.events
         if event.kind == "labeled" and event.at in window and not _is_a_persons(event, pull, conventions)
     }
-    return sorted(by_bots.difference(wanted).union(labels_at(pull, window.start)))
+    return sorted({*labels_except(by_bots, wanted), *labels_at(pull, window.start)})

@@ -7,6 +7,7 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from bot.formats.proposals import MAX_LABELS, Call, Proposal
+from bot.label_names import label_identity
 
 
 def _combine_calls(key: str, repeats: Sequence[Proposal]) -> Call:
@@ -27,11 +28,11 @@ def _combine_calls(key: str, repeats: Sequence[Proposal]) -> Call:
 
 
 def _majority_labels(repeats: Sequence[Proposal]) -> tuple[str, ...]:
-    """Return the labels that over half of the repeats gave, in any letter case and with any action."""
+    """Return the labels that over half of the repeats gave, in any spelling and with any action."""
     spellings: dict[str, str] = {}
     votes: Counter[str] = Counter()
     for repeat in repeats:
-        given = {name.strip().casefold(): name for name in repeat.labels}
+        given = {label_identity(name): name for name in repeat.labels}
         spellings = given | spellings
         votes.update(given.keys())
     return tuple(spellings[key] for key, count in votes.most_common(MAX_LABELS) if count > len(repeats) / 2)

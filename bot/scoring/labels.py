@@ -1,7 +1,7 @@
 """An answer's labels, scored against the maintainers' own.
 
 This is an adapter over the binary scorer, with a rule id for each label.
-Names match in any letter case, as they do on GitHub.
+Names match by `label_identity`.
 """
 
 from collections import Counter, defaultdict
@@ -13,6 +13,7 @@ from msgspec import Struct
 from bot.formats.base import repo_of
 from bot.formats.comparison import LABELS
 from bot.formats.result import Answered, LabelReport, Result, Score, Unit
+from bot.label_names import label_identities, label_identity
 from bot.scoring.binary import Case, score_backtest
 from bot.scoring.score import Counts
 
@@ -22,17 +23,13 @@ _NEITHER: Final[_Outcome] = (False, False)
 
 
 class LabelSets(Struct, gc=False):
-    """The labels of one PR that are scored, in lower case: those that maintainers put on, and those that were given."""
+    """The identities of one PR's scored labels: those that maintainers put on, and those that were given."""
 
     wanted: frozenset[str]
     given: frozenset[str]
 
     def counts(self) -> Counts:
         return Counts(len(self.given & self.wanted), len(self.given - self.wanted), len(self.wanted))
-
-
-def _keys(names: Iterable[str]) -> frozenset[str]:
-    return frozenset(name.strip().casefold() for name in names)
 
 
 def wanted_labels(unit: Answered) -> list[str] | None:
@@ -42,23 +39,25 @@ def wanted_labels(unit: Answered) -> list[str] | None:
 
 def label_sets(units: Iterable[Unit], unscored: Mapping[str, list[str]]) -> list[LabelSets]:
     """Return each PR's scored labels. `unscored` holds, for each repository, the labels that are never scored."""
-    never_scored = {repo: _keys(names) for repo, names in unscored.items()}
+    never_scored = {repo: label_identities(names) for repo, names in unscored.items()}
     sets = []
     for unit in units:
         if unit.evidence is None or unit.evidence.labels is None:
             sets.append(LabelSets(frozenset(), frozenset()))
             continue
-        left_out = _keys([*unit.evidence.unscored_labels, *(unit.facts.labels if unit.facts else ())])
+        left_out = label_identities([*unit.evidence.unscored_labels, *(unit.facts.labels if unit.facts else ())])
         left_out |= never_scored.get(repo_of(unit.work_unit_id), frozenset())
-        sets.append(LabelSets(_keys(unit.evidence.labels) - left_out, _keys(unit.labels) - left_out))
+        sets.append(
+            LabelSets(label_identities(unit.evidence.labels) - left_out, label_identities(unit.labels) - left_out)
+        )
     return sets
 
 
 def spellings(units: list[Unit]) -> dict[str, str]:
-    """Return how each label is written, by its name in lower case. The maintainers' spelling comes first."""
+    """Return how each label is written, by its identity. The maintainers' spelling comes first."""
     given = {name for unit in units for name in unit.labels}
     wanted = {name for unit in units for name in wanted_labels(unit) or ()}
-    return {name.strip().casefold(): name for name in [*sorted(given), *sorted(wanted)]}
+    return {label_identity(name): name for name in [*sorted(given), *sorted(wanted)]}
 
 
 def _score(rule_id: str, outcomes: Mapping[_Outcome, int]) -> Score:

@@ -11,6 +11,7 @@ from bot.history.select import Frozen
 from bot.history.timeline import Pull
 from bot.history.truth.commands import account_behind
 from bot.history.truth.conventions import Conventions, label_key
+from bot.label_names import label_identity
 
 _FEWEST_PRS: Final = 5
 _MOST_AUTOMATIC_SHARE: Final = 0.2
@@ -99,7 +100,11 @@ def _setting_for(name: str, conventions: Conventions) -> Setting | None:
 def _is_automatic(name: str, item: Frozen, conventions: Conventions, unlisted_bots: set[str]) -> bool:
     """Whether the label was no person's answer to the task: it was on before the instant, or a bot put it on."""
     for event in item.pull.events:
-        if event.kind == "labeled" and event.label == name and event.at <= item.window.end:
+        if (
+            event.kind == "labeled"
+            and label_identity(event.label) == label_identity(name)
+            and event.at <= item.window.end
+        ):
             by = account_behind(item.pull, event, conventions)
             if event.at <= item.at or conventions.is_bot(by) or by in unlisted_bots:
                 return True
@@ -108,9 +113,10 @@ def _is_automatic(name: str, item: Frozen, conventions: Conventions, unlisted_bo
 
 def _labels(frozen: list[Frozen], conventions: Conventions, unlisted_bots: set[str]) -> list[Candidate]:
     uses: dict[str, list[Frozen]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     for item in frozen:
         events = [event for event in item.pull.events if event.kind == "labeled" and event.at <= item.window.end]
-        for name in {event.label for event in events}:
+        for name in {spellings.setdefault(label_identity(event.label), event.label) for event in events}:
             uses[name].append(item)
     candidates = []
     for name, items in sorted(uses.items()):

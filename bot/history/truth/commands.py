@@ -21,7 +21,7 @@ def _commands(comment: Comment, bot: str, conventions: Conventions) -> Iterator[
     for line in comment.text.splitlines():
         for prefix in prefixes:
             if prefix and line.strip().lower().startswith(prefix):
-                words = set(re.findall(r"[^\W_]+", line.strip()[len(prefix) :].lower()))
+                words = set(re.findall(r"[^\W_]+", label_key(line.strip()[len(prefix) :])))
                 if words.isdisjoint(_UNDOING_WORDS):
                     yield line.strip(), words - _FILLER_WORDS
 

@@ -8,6 +8,7 @@ from typing import Final
 from bot.formats.base import Action
 from bot.formats.config import Config
 from bot.history.timeline import Event, Pull, account_key
+from bot.label_names import label_identity
 
 _REQUEST_CHANGES_LABELS: Final = (
     "waiting for author",
@@ -54,7 +55,7 @@ _MAINTAINER_ASSOCIATIONS: Final = ("OWNER", "MEMBER", "COLLABORATOR")
 @lru_cache(maxsize=4096)
 def label_key(name: str) -> str:
     """Return a form in which `Do-Not-Merge` and `do not merge` are equal."""
-    return re.sub(r"[-_/:\s]+", " ", name.casefold()).strip()
+    return re.sub(r"[-_/:\s]+", " ", label_identity(name)).strip()
 
 
 def merger(pull: Pull) -> str | None:

@@ -11,6 +11,7 @@ from bot.history.rewind import labels_at, title_at
 from bot.history.timeline import Comment, Event, Pull
 from bot.history.truth.commands import command_behind
 from bot.history.truth.conventions import Conventions
+from bot.label_names import label_identities, label_identity
 
 # A landing mark may follow its close by this long, and the closer's comment may also come this long before it.
 MARK_DELAY: Final = timedelta(hours=1)
@@ -58,7 +59,7 @@ def _landing_marks(pull: Pull, close: Event, nearby: list[Event], conventions: C
     for event in nearby:
         standing_at = max(event.at, close.at)
         if event.kind == "labeled" and conventions.is_landing_label(event.label):
-            if event.label in labels_at(pull, standing_at):
+            if label_identity(event.label) in label_identities(labels_at(pull, standing_at)):
                 yield Happening(event.at, event.actor, f"added the label {quote(event.label)}")
         elif event.kind == "renamed" and conventions.is_landing_title(title_at(pull, standing_at)):
             yield Happening(event.at, event.actor, f"changed the title to {quote(title_at(pull, standing_at))}")

@@ -11,6 +11,7 @@ from bot.history.timeline import Pull
 from bot.history.truth.acts import Decision, Window, find_acts, note_reopening
 from bot.history.truth.conventions import Conventions, merger
 from bot.history.truth.endings import CauseKind, Ending, find_endings
+from bot.label_names import distinct_labels
 
 _SAME_MOMENT: Final = timedelta(seconds=1)
 _MOST_OTHER_DECISIONS_SHOWN: Final = 3
@@ -127,6 +128,8 @@ def settle(pull: Pull, window: Window, conventions: Conventions, reverted_at: da
         if decision and decision.action == "merge" and reverted_at is not None and reverted_at <= window.end:
             decision.reversal = "reversal_reverted"
             settlement.events.append(Happening(reverted_at, None, "reverted it in a later PR"))
-    settlement.labels = sorted({act.label for act in acts if act.label and conventions.is_person(act.by)})
+    settlement.labels = sorted(
+        distinct_labels(act.label for act in acts if act.label and conventions.is_person(act.by))
+    )
     settlement.events.sort(key=lambda event: event.at)
     return settlement

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bot.formats.base import Action, Answer
 from bot.formats.comparison import LABELS, LabelComparison, Row, Scope
 from bot.formats.result import Answered, Result, Unit
+from bot.label_names import label_identities
 from bot.scoring.binary import compare_backtest_scores
 from bot.scoring.labels import LabelSets, are_scored, label_sets, score_labels, spellings, wanted_labels
 from bot.scoring.multiclass import Tally
@@ -143,7 +144,11 @@ def _truth_differs(old: Unit, new: Unit) -> bool:
     if old.evidence is None or new.evidence is None:
         return False
     old_labels, new_labels = wanted_labels(old), wanted_labels(new)
-    return old_labels is not None and new_labels is not None and set(old_labels) != set(new_labels)
+    return (
+        old_labels is not None
+        and new_labels is not None
+        and label_identities(old_labels) != label_identities(new_labels)
+    )
 
 
 def _pair_units(

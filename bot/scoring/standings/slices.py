@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from bot.formats.base import repo_of
 from bot.formats.result import Unit
+from bot.label_names import distinct_labels, label_identity
 from bot.scoring.binary import rate
 from bot.scoring.rubric import Grade
 
@@ -44,7 +45,7 @@ def slices_of(unit: Unit, *, by_repository: bool = False) -> list[str]:
     quarter = (facts.frozen_on.month + 2) // 3
     names.append("first-time authors" if facts.first_time_author else "returning authors")
     names.append(f"period: {facts.frozen_on.year} Q{quarter}")
-    for label in dict.fromkeys(facts.labels):
+    for label in distinct_labels(facts.labels):
         names.append(f"label: {label}")
     return names
 
@@ -83,7 +84,8 @@ def measure_slices(pulls: Iterable[tuple[Sequence[str], Grade | None, Grade]]) -
     Each PR comes as the names of its slices, the baseline's grade if it was compared, and the candidate's.
     """
     cells: defaultdict[str, Counter[_Cell]] = defaultdict(Counter)
+    spellings: dict[str, str] = {}
     for names, old, new in pulls:
         for name in names:
-            cells[name][old, new] += 1
+            cells[spellings.setdefault(label_identity(name), name)][old, new] += 1
     return sorted((_measure(name, counts) for name, counts in cells.items()), key=_weakness)
