@@ -1,6 +1,7 @@
 """An agent that is a Python function. Each job has a lasting worker process, which a timeout can end."""
 
 import asyncio
+import re
 import sys
 from contextlib import suppress
 from importlib.machinery import PathFinder
@@ -17,10 +18,14 @@ from bot.agents.kinds.worker import NO_SUCH_FUNCTION
 from bot.agents.meter import note_reply
 from bot.agents.replies import MAX_REPLY_BYTES, read_reply
 from bot.errors import InputError
-from bot.formats.proposals import Proposal
+from bot.formats.proposals import Proposal, ShortForm
 
 _GRACE_SECONDS: Final = 2
 _EXAMPLE: Final = "For triage() in agent.py, write python:agent:triage."
+_WHOSE_PYTHON: Final = (
+    f"A function runs in paretobot's own Python, {sys.executable}. If the agent needs another environment, install "
+    "paretobot in that one and run it from there, or make the agent a command, such as 'python agent.py'."
+)
 
 
 def find_module(name: str) -> list[Path]:
@@ -48,7 +53,8 @@ class PythonAgent(Agent):
         self._module, self._function = parse_target(target)
         if not self.entry_points():
             raise InputError(
-                f"There is no module {self._module!r} in the working directory or paretobot's environment. {_EXAMPLE}"
+                f"There is no module {self._module!r} in the working directory or paretobot's environment. {_EXAMPLE} "
+                + _WHOSE_PYTHON
             )
         self._children, self._timeout = Children(env), timeout
         self._idle: list[Child] = []
@@ -57,12 +63,16 @@ class PythonAgent(Agent):
         with suppress(IndexError):
             return self._idle.pop()
         script = str(Path(__file__).with_name("worker.py"))
-        return self._children.start(
-            [sys.executable, "-P", script, self._module, self._function], Workspace(), PIPE, PIPE
-        )
+        arguments = [self._module, self._function, *ShortForm.__struct_fields__]
+        return self._children.start([sys.executable, "-P", script, *arguments], Workspace(), PIPE, PIPE)
 
     async def ask(self, task: TaskData) -> Proposal:
-        return await asyncio.to_thread(self._ask_in_thread, task)
+        try:
+            return await asyncio.to_thread(self._ask_in_thread, task)
+        except CallFailed as failure:
+            if re.search("^(ModuleNotFound|Import)Error: ", str(failure), re.MULTILINE):
+                raise CallFailed(f"{str(failure).rstrip()}\n{_WHOSE_PYTHON}") from None
+            raise
 
     def _ask_in_thread(self, task: TaskData) -> Proposal:
         worker = self._worker()

@@ -6,14 +6,43 @@ It runs as a script and imports nothing of paretobot, so the user's own package 
 import json
 import os
 import sys
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable, Mapping, Sequence, Set
+from enum import Enum
 from importlib import import_module
+from numbers import Number, Rational
+from typing import Any
 
 NO_SUCH_FUNCTION = 78
 
 
-def _as_object(answer: object) -> object:
-    """A string is either the answer in JSON, or the action alone."""
+def _plain(value: Any) -> object:
+    """Turn a value of a library's type into JSON's. What has no such form is left for `json` to refuse."""
+    if isinstance(value, Enum):
+        return value.value if isinstance(value.value, str | float) else value.name
+    if isinstance(value, bytes):
+        return value.decode()
+    if isinstance(value, Number) and not isinstance(value, Rational):
+        value = float(str(value))  # By way of its text, a 32-bit 0.9 stays 0.9.
+    elif hasattr(value, "tolist"):  # NumPy, pandas and PyTorch.
+        value = value.tolist()
+    if str(value) in ("nan", "<NA>") and not isinstance(value, str):  # A table's missing value.
+        return None
+    if isinstance(value, str | int | Mapping):
+        return value
+    if isinstance(value, Iterable):
+        items = [_plain(item) for item in value]
+        return sorted(items, key=str) if isinstance(value, Set) else items
+    return float(value) if isinstance(value, Rational) else value
+
+
+def _as_object(answer: Any, fields: Sequence[str]) -> object:
+    """An answer has its fields as keys or as attributes. A string is either the answer in JSON, or the action alone."""
+    if hasattr(answer, "keys"):
+        keys = set(answer.keys())
+        return {field: _plain(answer[field]) for field in fields if field in keys}
+    if hasattr(answer, "action"):
+        return {field: _plain(getattr(answer, field, None)) for field in fields}
+    answer = _plain(answer)
     if not isinstance(answer, str):
         return answer
     try:
@@ -22,7 +51,7 @@ def _as_object(answer: object) -> object:
         return {"error": f"the function returned a string that is not valid JSON ({error}): {answer}"}
 
 
-def serve(module: str, name: str) -> None:
+def serve(module: str, name: str, *fields: str) -> None:
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What the agent prints is its log, not its answer.
@@ -44,7 +73,7 @@ def serve(module: str, name: str) -> None:
 
                 runner = runner or asyncio.Runner()  # One loop for all tasks: async clients are bound to theirs.
                 answer = runner.run(answer)
-            text = json.dumps(_as_object(answer))
+            text = json.dumps(_as_object(answer, fields))
         except Exception:
             import traceback
 
