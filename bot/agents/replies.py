@@ -8,11 +8,11 @@ import msgspec
 
 from bot.agents.base import CallFailed, TaskData
 from bot.agents.meter import charge, note_model
+from bot.agents.model.labels import usable_labels
 from bot.agents.model.loose import find_answers
 from bot.formats.base import repo_of
 from bot.formats.proposals import (
     MAX_LABEL_LENGTH,
-    MAX_LABELS,
     Call,
     Proposal,
     ShortForm,
@@ -20,9 +20,9 @@ from bot.formats.proposals import (
     parse_share,
     read_confidence,
     read_labels,
-    split_labels,
 )
 from bot.formats.references import parse_reference
+from bot.label_names import label_identities
 from bot.masking import label_masker, mask, quote_start
 from bot.storage.codec import DECODE_ERRORS, explain
 
@@ -43,14 +43,8 @@ def _confidence(written: object) -> float | None:
         return None
 
 
-def _usable_labels(written: object) -> list[str]:
-    """Keep what is usable of a model's labels, which may be one string with commas."""
-    if isinstance(written, str):
-        written = [name for name in split_labels(written) if not _is_nothing(name)]
-    if not isinstance(written, list):
-        return []
-    names = [name.strip() for name in written if isinstance(name, str)]
-    return [name for name in dict.fromkeys(names) if 0 < len(name) <= MAX_LABEL_LENGTH][:MAX_LABELS]
+def _repository_labels(task: TaskData) -> list[str]:
+    return [*task.get("availableLabels", ()), *task.get("labels", ())]
 
 
 def _check_pr(answered: int | float | str | None, task: TaskData) -> None:
@@ -76,7 +70,7 @@ def _clean(text: str) -> str:
 
 
 def _clean_labels(names: tuple[str, ...], task: TaskData) -> tuple[str, ...]:
-    mask_label = label_masker([*task.get("availableLabels", ()), *task.get("labels", ())])
+    mask_label = label_masker(_repository_labels(task))
     return tuple(_storable(mask_label(name))[:MAX_LABEL_LENGTH] for name in names)
 
 
@@ -125,10 +119,17 @@ def read_command_output(output: bytes, task: TaskData) -> Proposal:
 
 
 def read_model_reply(text: str, task: TaskData) -> Proposal:
-    """Read the one answer in a model's text, which may be loose. What it says of its own usage is ignored."""
+    """Read the one answer in a model's text, which may be loose. What it says of its own usage is ignored.
+
+    Where it states its answer again, the later word on each field counts, as the earlier one may be a draft.
+    """
+    known = label_identities(_repository_labels(task))
+    stated: dict[str, object] = {}
+    proposals = []
     try:
-        answers = [fields | {"labels": _usable_labels(fields.get("labels"))} for fields in find_answers(text)]
-        proposals = [_read_fields(fields, task) for fields in answers]
+        for fields in find_answers(text):
+            stated |= fields
+            proposals.append(_read_fields(stated | {"labels": usable_labels(stated.get("labels"), known)}, task))
     except (*DECODE_ERRORS, ValueError) as error:
         raise _unreadable(explain(error, b""), text) from None
     if not proposals:
@@ -136,9 +137,4 @@ def read_model_reply(text: str, task: TaskData) -> Proposal:
     actions = sorted({proposal.answer for proposal in proposals})
     if len(actions) > 1:
         raise _unreadable(f"it gives different answers ({', '.join(actions)}); ask for one JSON object", text)
-    proposal = next((one for one in proposals if one.reason), proposals[0])
-    proposal.labels = next((one.labels for one in proposals if one.labels), ())
-    proposal.confidence = next((one.confidence for one in proposals if one.confidence is not None), None)
-    has_unreadable = any(one.call and one.call.has_unreadable_confidence for one in proposals)
-    proposal.call = Call(has_unreadable_confidence=has_unreadable and proposal.confidence is None)
-    return proposal
+    return proposals[-1]

@@ -35,7 +35,7 @@ def _parse_settings(pairs: Iterable[str]) -> dict[str, object]:
     for pair in pairs:
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not name or not equals:
-            raise InputError(f"Cannot read the setting {pair!r}. Write NAME=VALUE, as in temperature=0.")
+            raise InputError(f"Cannot read the setting {pair!r}. Write NAME=VALUE, as in max_completion_tokens=16000.")
         try:
             settings[name] = msgspec.json.decode(value)
         except msgspec.DecodeError:  # What is not JSON is plain text.

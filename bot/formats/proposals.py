@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Final, Literal, TypeVar, cast
 from msgspec import Meta, field
 
 from bot.formats.base import ACTIONS, SHA256_PATTERN, Answer, Format, Id
+from bot.label_names import distinct_labels
 from bot.masking import quote_start
 
 ProposalT = TypeVar("ProposalT", bound="Proposal")
@@ -114,11 +115,6 @@ def parse_share(text: str) -> float:
         raise ValueError(f"{quote_start(text)} is not a number") from None
 
 
-def split_labels(text: str) -> list[str]:
-    """Read names that are separated by commas, semicolons or line breaks."""
-    return [name.strip() for name in re.split(r"[,;\n]", text) if name.strip()]
-
-
 def read_labels(written: object) -> tuple[str, ...]:
     """Return each name once. Raise ValueError unless they are a list within the limits."""
     if not isinstance(written, list):
@@ -130,7 +126,7 @@ def read_labels(written: object) -> tuple[str, ...]:
             raise ValueError(f'`labels[{index}]`: blank or not text; write a name like "bug", or leave it out')
         if len(name) > MAX_LABEL_LENGTH:
             raise ValueError(f"`labels[{index}]`: too long; give a name of at most {MAX_LABEL_LENGTH} characters")
-    return tuple(dict.fromkeys(written))
+    return tuple(distinct_labels(written))
 
 
 def read_confidence(written: object) -> float:

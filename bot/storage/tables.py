@@ -1,6 +1,5 @@
 """Reads the short form from CSV or TSV, as pandas and spreadsheets save it."""
 
-import ast
 import csv
 import re
 from collections.abc import Iterator
@@ -8,11 +7,12 @@ from io import BufferedReader, TextIOWrapper
 from itertools import chain
 from typing import Final, NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from bot.errors import InputError
-from bot.formats.proposals import Proposal, parse_share, read_confidence, read_labels, split_labels
+from bot.formats.label_text import is_written_as_list, parse_labels
+from bot.formats.proposals import Proposal, parse_share, read_confidence, read_labels
+from bot.label_names import distinct_labels, label_identities
 from bot.masking import quote_start
 from bot.storage.entries import MAX_LINE_BYTES
 from bot.storage.short_form import ExportedEntry
@@ -26,11 +26,6 @@ _NO_ERROR: Final = frozenset({"false", "0", "0.0"})
 _DELIMITER_LINE: Final = re.compile(r'"?sep=([,;\t])"?[,;\t]*\s*', re.IGNORECASE)
 # Three zeros are left out, as 1.000 and 1,000 may well mean a thousand.
 _WHOLE_DECIMAL: Final = re.compile(r"(\d+)[.,]00?")
-_QUOTED_NAME: Final = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-# A Python list, tuple or set. NumPy leaves out the commas.
-_QUOTED_NAMES: Final = re.compile(rf"[\[({{]\s*(?:(?:{_QUOTED_NAME.pattern})[\s,]*)*[\])}}]")
-# A plain name such as "[Type] Bug" has a bracket too, but does not end with it.
-_MEANT_AS_LIST: Final = re.compile(r"""\[\s*['"].*|\[[^\]]*\]""", re.DOTALL)
 
 
 class CsvRow(NamedTuple):
@@ -111,21 +106,6 @@ def read_rows(file: BufferedReader, first_line: int) -> Iterator[CsvRow]:
         yield from _rows(_lines(text), file.name, first_line)
 
 
-def _read_labels(cell: str) -> object:
-    if _QUOTED_NAMES.fullmatch(cell):
-        try:
-            return msgspec.json.decode(cell, type=list[str])
-        except msgspec.DecodeError:
-            pass
-        try:
-            return [ast.literal_eval(name).encode().decode() for name in _QUOTED_NAME.findall(cell)]
-        except (SyntaxError, ValueError):
-            pass
-    elif not _MEANT_AS_LIST.fullmatch(cell):
-        return split_labels(cell)
-    raise ValueError(f'`labels`: cannot read {quote_start(cell)}; write bug, docs or ["bug", "docs"]')
-
-
 def _read_confidence(cell: str) -> float:
     try:
         number = parse_share(cell.replace(",", "."))
@@ -158,14 +138,14 @@ def to_entry(row: CsvRow) -> ExportedEntry:
         entry.error = cells["error"]
         return entry
     if "labels" in cells:
-        entry.labels = _read_labels(cells["labels"])
+        entry.labels = parse_labels(cells["labels"])
     if "confidence" in cells:
         entry.confidence = _read_confidence(cells["confidence"])
     return entry
 
 
 def _has_one_plain_label(row: CsvRow, proposal: Proposal) -> bool:
-    return len(proposal.labels) == 1 and not _QUOTED_NAMES.fullmatch(row.cells[row.columns.index("labels")].strip())
+    return len(proposal.labels) == 1 and not is_written_as_list(row.cells[row.columns.index("labels")].strip())
 
 
 class LabelRows:
@@ -185,9 +165,10 @@ class LabelRows:
         else:
             line, earlier = self._labelled.get(proposal.work_unit_id, (0, None))
             if earlier and earlier is self.last and replace(proposal, labels=earlier.labels) == earlier:
-                earlier.labels = read_labels(list(dict.fromkeys(earlier.labels + proposal.labels)))
+                earlier.labels = read_labels(distinct_labels(earlier.labels + proposal.labels))
                 return None
-            if earlier and earlier.answer == proposal.answer and earlier.labels != proposal.labels:
+            is_same_action = earlier and earlier.answer == proposal.answer
+            if earlier and is_same_action and label_identities(earlier.labels) != label_identities(proposal.labels):
                 raise ValueError(
                     f"`labels`: line {line} gives this PR another label, and this row may add to it or replace it; "
                     'keep one row for the PR, with all of its labels, like "bug, docs"'

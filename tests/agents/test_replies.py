@@ -173,3 +173,65 @@ def test_a_secret_beside_a_label_of_the_repository_is_masked(monkeypatch):
     monkeypatch.setenv("MY_TOKEN", "synthetic-secret")
     task = TASK | {"availableLabels": ["bug"]}
     assert read_reply(b'{"action": "merge", "labels": ["bug synthetic-secret"]}', task).labels == ("bug ***",)
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [
+        ("<thought>", "</thought>"),
+        ("[THINK]", "[/THINK]"),
+        ("", "[/THINK]"),
+        ("<seed:think>", "</seed:think>"),
+        ("◁think▷", "◁/think▷"),
+        ("<|begin_of_thought|>", "<|end_of_thought|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("<|channel>thought\n", "<channel|>"),
+    ],
+)
+def test_nothing_of_a_draft_is_kept(start, end):
+    draft = '{"action": "close", "labels": ["spam"], "confidence": 0.1}'
+    assert read_text(f'{start}{draft}{end}{{"action": "hold"}}').said == ("hold", "", (), None)
+
+
+@pytest.mark.parametrize("start", ["<thought>", "[THINK]", "<|channel|>analysis<|message|>"])
+def test_a_draft_alone_is_no_answer(start):
+    with pytest.raises(CallFailed, match="ends inside"):
+        read_text(start + '{"action": "close"}')
+
+
+def test_an_unmarked_draft_gives_way_to_the_final_answer():
+    draft = '{"action": "hold", "reason": "a", "labels": ["spam"], "confidence": 0.1}'
+    final = '{"action": "hold", "reason": "b", "labels": [], "confidence": 0.9}'
+    assert read_text(f"{draft} No: {final}").said == ("hold", "b", (), 0.9)
+
+
+@pytest.mark.parametrize("ending", ["}", ",}"], ids=["valid", "repaired"])
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        (r'"[\"bug\", \"docs\"]"', ("bug", "docs")),
+        (r'["[\"bug\"]"]', ("bug",)),
+        ('"[]"', ()),
+        ('"[bug, docs]"', ("bug", "docs")),
+        ('[{"name": "bug"}]', ("bug",)),
+        ('{"name": "bug"}', ("bug",)),
+        ('["[Type] a, b", "caf\\u00e9"]', ("[Type] a, b", "café")),
+        ('["bug" "docs"]', ("bug", "docs")),
+        ('["bug", ...]', ("bug",)),
+        ('["bug", /* or */ None]', ("bug",)),
+        ('["bug" (probably), "docs"]', ("docs",)),
+        ("[area: ui, good first issue, 3.x]", ("area: ui", "good first issue", "3.x")),
+        ('["bug", "confidence": 0.9', ("bug",)),
+        ("bug, docs", ("bug", "docs")),
+        ("None", ()),
+    ],
+)
+def test_no_label_name_is_made_up(written, read, ending):
+    assert read_text(f'{{"action": "hold", "labels": {written}{ending}').labels == read
+
+
+@pytest.mark.parametrize("name", ["[WIP]", "a, b", "none"])
+def test_a_label_of_the_repository_is_a_name_whatever_it_looks_like(name):
+    task = TASK | {"availableLabels": [name]}
+    assert read_model_reply(f'{{"action": "hold", "labels": "{name}"}}', task).labels == (name,)

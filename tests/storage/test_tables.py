@@ -88,3 +88,25 @@ def test_the_first_twenty_bad_rows_come_at_once():
     with pytest.raises(InputError) as raised:
         read("pr,action\n" + "1,approve\n" * 50)
     assert str(raised.value).count("p.txt:") == 20
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        *[(cell, ()) for cell in ("set()", "frozenset()", "{}", "()", "character(0)", "array([], dtype=object)")],
+        ("frozenset({'a'})", ("a",)),
+        ("array(['a', 'b'], dtype='<U1')", ("a", "b")),
+        ("[np.str_('a'), np.str_('b')]", ("a", "b")),
+        ('c("a", "b")', ("a", "b")),
+        ("[{'name': 'a', 'default': True}]", ("a",)),
+        ("fix(api), (old)", ("fix(api)", "(old)")),
+    ],
+)
+def test_labels_are_read_as_libraries_print_them(cell, labels):
+    assert read(f"pr\taction\tlabels\n1\tmerge\t{cell}")[0].labels == labels
+
+
+@pytest.mark.parametrize("cell", ["{a,b}", "(a, b)", "<Kind.A: 'a'>", "Label(name='a')", "deque(['a'])", "['a', 'b"])
+def test_the_pieces_of_a_printed_value_are_no_labels(cell):
+    with pytest.raises(InputError, match="`labels`: cannot read"):
+        read(f"pr\taction\tlabels\n1\tmerge\t{cell}")

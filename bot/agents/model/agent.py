@@ -41,11 +41,14 @@ class ModelAgent(Agent):
     def __init__(self, model: str, prompt: Path | None, settings: Mapping[str, object], env: Mapping[str, str]) -> None:
         if not model:
             raise InputError("Name the model, as in openai:MODEL.")
+        if settings.get("stream"):
+            raise InputError("paretobot reads each reply whole. Leave out the setting `stream`.")
         self._model, self._prompt, self._settings = model, Prompt(prompt), dict(settings)
         self._base_url = env.get("OPENAI_BASE_URL", "").strip() or None
         self._url = _chat_url(self._base_url or _DEFAULT_BASE_URL)
         self._key = env.get("OPENAI_API_KEY", "").strip()
         self._headers = {header: env[name] for name, header in _ACCOUNT_HEADERS.items() if env.get(name)}
+        self._headers["Accept"] = "application/json"
         if self._key:
             self._headers["Authorization"] = f"Bearer {self._key}"
         self._takes_structure: bool | None = None
@@ -73,10 +76,11 @@ class ModelAgent(Agent):
         request: dict[str, object] = {
             "model": self._model,
             "messages": [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": prompt}],
+            "stream": False,  # Some servers stream unless they are told not to.
         }
         if is_structured:
             request["response_format"] = _STRUCTURED
-        return read_completion(await self._endpoint.post(request | self._settings))
+        return read_completion(await self._endpoint.post(request | self._settings), self._settings)
 
     async def _request_in_the_form_it_takes(self, prompt: str) -> str:
         """Providers word their refusal of a schema in many ways, so the test is whether the call works without it."""

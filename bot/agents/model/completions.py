@@ -1,6 +1,7 @@
 """Takes a model's text out of a chat completion, or says why the reply holds none."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, Final
 
 import msgspec
 from msgspec import Struct
@@ -9,6 +10,9 @@ from bot.agents.base import CallFailed
 from bot.agents.endpoint.refusals import providers_words, refusal_error
 from bot.agents.meter import charge, note_model
 from bot.storage.codec import DECODE_ERRORS
+
+_CUT_SHORT: Final = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
+_TOKEN_LIMITS: Final = ("max_completion_tokens", "max_tokens")
 
 
 class _Part(Struct):
@@ -49,14 +53,18 @@ def _error_inside_a_success(error: Any) -> Exception:
     return refusal_error(status, {}, msgspec.json.encode({"error": error}).decode())
 
 
-def _check_finished(choice: _Choice, message: _Message, text: str) -> None:
+def _how_to_raise_the_limit(settings: Collection[str]) -> str:
+    """Name the limit that the user set. Without one, name that which reasoning models take too."""
+    limits = " and ".join(name for name in _TOKEN_LIMITS if name in settings)
+    return f"Raise the setting {limits}" if limits else "Raise it, as with --setting max_completion_tokens=16000"
+
+
+def _check_finished(choice: _Choice, message: _Message, text: str, settings: Collection[str]) -> None:
     has_only_reasoning = not text.strip() and (message.reasoning or message.reasoning_content)
     where = " Only its reasoning field holds text." if has_only_reasoning else ""
-    if choice.finish_reason in ("length", "max_tokens"):
-        raise CallFailed(
-            f"a token limit cut the reply short.{where} Raise it, as with --setting max_tokens=4000, or use a larger "
-            "context."
-        )
+    if (choice.finish_reason or "").lower() in _CUT_SHORT:
+        advice = _how_to_raise_the_limit(settings)
+        raise CallFailed(f"a token limit cut the reply short.{where} {advice}, or use a larger context.")
     if message.refusal:
         raise CallFailed(f"the model refused: {message.refusal}", is_final=True)
     if choice.finish_reason == "content_filter":
@@ -65,7 +73,7 @@ def _check_finished(choice: _Choice, message: _Message, text: str) -> None:
         raise CallFailed(f"the reply holds no answer (finish reason: {choice.finish_reason}).{where}")
 
 
-def read_completion(body: bytes) -> str:
+def read_completion(body: bytes, settings: Collection[str] = ()) -> str:
     """Charge what the endpoint reports before anything else, as a reply without an answer is paid for too."""
     try:
         reply = msgspec.json.decode(body, type=_Reply)
@@ -81,5 +89,5 @@ def read_completion(body: bytes) -> str:
         raise CallFailed(f"the endpoint's reply holds no completion: {providers_words(body.decode(errors='replace'))}")
     message = choice.message or _Message()
     text = _text_of(message)
-    _check_finished(choice, message, text)
+    _check_finished(choice, message, text, settings)
     return text

@@ -10,11 +10,24 @@ from typing import Final
 
 import json_repair
 
-_THINKING: Final = "think|thinking|reasoning"
-_END_OF_THINKING: Final = re.compile(rf"</(?:{_THINKING})\s*>", re.IGNORECASE)
+from bot.formats.label_text import QUOTED
+
+_THINKING: Final = r"(?:\w{1,20}:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad|analysis)"
+# Each model family has its own marks. The last forms are channels, which a server may pass on unparsed.
+_START_OF_THINKING: Final = rf"""
+    <{_THINKING}(?:\s[^<>]{{0,200}})?> | (?-i:\[(?:THINK|THINKING|THOUGHT)\]) | ◁think▷
+    | <\|(?:begin_of|start)_{_THINKING}\|> | <\|channel\|?>(?:analysis|thought)
+"""
+_END_OF_THINKING: Final = re.compile(
+    rf"""
+    </{_THINKING}\s*> | \[/{_THINKING}\] | ◁/think▷
+    | <\|end(?:_of)?_{_THINKING}\|> | <\|channel\|>final | assistantfinal | <channel\|>
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 _LANDMARK: Final = re.compile(
     rf"""
-    <(?P<thinking>{_THINKING})(?:\s[^<>]{{0,200}})?>
+    (?P<thinking>{_START_OF_THINKING})
     | (?P<end_of_thinking>{_END_OF_THINKING.pattern})
     | \{{ (?=\s*+ (?: // | /\* | ["']?[\w -]{{1,60}}+["']?\s*+: ))  # A brace that no key follows is prose.
     """,
@@ -23,6 +36,7 @@ _LANDMARK: Final = re.compile(
 _TOKEN: Final = re.compile(
     r"""
     (?P<action_key> (?:"action"|'action'|\baction) (?=\s*+:) )
+    | (?P<labels_key> (?:"labels"|'labels'|\blabels) \s*+: )
     | " (?:[^"\\]|\\.)*+ "?
     | (?<!\w)' (?:[^'\\]|\\.|'(?=\w))*+ '?  # An apostrophe within a word neither opens nor closes a string.
     | (?P<comment> (?<!:)//[^\n]*+ | /\*.*?(?:\*/|\Z) )
@@ -30,6 +44,10 @@ _TOKEN: Final = re.compile(
     | [{}]
     """,
     re.VERBOSE | re.DOTALL,
+)
+# A list, which may lack its closing bracket, or else a value without quotes up to the next key.
+_LABELS_VALUE: Final = re.compile(
+    rf"""\[ (?:{QUOTED}|\[[^\[\]]*+\]|[^\[\]])*+ \]? | (?!["'{{]) .*? (?=,\s*+["']?\w++["']?\s*+:|[\n}}])""", re.VERBOSE
 )
 _NUMBERED_ACTION: Final = "action_number_"
 # Repair takes more than linear time on junk, so these bound it.
@@ -47,6 +65,7 @@ class _Object:
         self.end: int | None = None
         self.action_keys: list[str] = []
         self._pieces: list[str] = []
+        self._labels_start: int | None = None
         depth, position = 0, start
         for token in _TOKEN.finditer(text, start):
             piece = token[0]
@@ -58,6 +77,8 @@ class _Object:
             elif token["action_key"] and depth == 1:
                 self.action_keys.append(f"{_NUMBERED_ACTION}{len(self.action_keys)}")
                 piece = f'"{self.action_keys[-1]}"'
+            elif token["labels_key"] and depth == 1:
+                self._labels_start = len(self._pieces) + 2
             elif piece in ("{", "}"):
                 depth += 1 if piece == "{" else -1
             self._pieces += (text[position : token.start()], piece)
@@ -66,6 +87,12 @@ class _Object:
                 self.end = position
                 break
 
+    def _labels_as_written(self) -> dict[str, str]:
+        """Repair joins, splits and makes up the items of a list, so the labels bypass it."""
+        rest = "".join(self._pieces[self._labels_start :]).lstrip() if self._labels_start else ""
+        value = _LABELS_VALUE.match(rest)
+        return {"labels": value[0]} if value else {}
+
     def answers(self) -> list[dict[str, object]]:
         """Return the object once for each `action` that it states."""
         source = "".join(self._pieces)
@@ -73,9 +100,21 @@ class _Object:
             fields: object = json.loads(source, strict=False)
         except ValueError:
             fields = json_repair.loads(source) if len(source) <= _LONGEST_REPAIR else None
+            if isinstance(fields, dict):
+                fields |= self._labels_as_written()
         if not isinstance(fields, dict) or any(key not in fields for key in self.action_keys):
             raise ValueError("its JSON is beyond repair")
         return [fields | {"action": fields[key]} for key in self.action_keys]
+
+
+def _end_of_thinking(text: str, opening: re.Match[str]) -> int:
+    """A plain tag is closed only by its own name, as thinking may hold other tags."""
+    tag = re.match(r"<([\w:]+)", opening[0])
+    mark = re.compile(rf"</{tag[1]}\s*>", re.IGNORECASE) if tag else _END_OF_THINKING
+    closing = mark.search(text, opening.end())
+    if closing is None:
+        raise ValueError(f"it ends inside {opening[0]}; raise the model's token limit")
+    return closing.end()
 
 
 def _objects_after_thinking(text: str) -> list[_Object]:
@@ -84,10 +123,7 @@ def _objects_after_thinking(text: str) -> list[_Object]:
     position = 0
     while landmark := _LANDMARK.search(text, position):
         if landmark["thinking"]:
-            closing = re.compile(rf"</{landmark['thinking']}\s*>", re.IGNORECASE).search(text, landmark.end())
-            if closing is None:
-                raise ValueError(f"it ends inside <{landmark['thinking']}>; raise the model's token limit")
-            position = closing.end()
+            position = _end_of_thinking(text, landmark)
         elif landmark["end_of_thinking"]:
             objects, position = [], landmark.end()
         else:

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 from support.agents import entries
+from support.model import completion
 from support.workflows import Runner
 
 from bot.templating.limits import render_user_template
@@ -55,3 +56,18 @@ def test_the_action_asks_again_only_for_a_changed_prompt(loopback, model, synthe
     (runner.workspace / "p.j2").write_text(prompt)
     assert runner.pull_request(7, **inputs).code == code
     assert len(model.calls) == runs * tasks
+
+
+def test_a_server_that_streams_by_default_is_told_not_to(calls, model):
+    calls("openai:small")
+    assert model.calls[0]["stream"] is False
+
+
+def test_a_setting_that_asks_for_a_stream_is_refused(run, model):
+    assert "Leave out the setting `stream`" in run("openai:small", "--setting", "stream=true", code=2)
+
+
+@pytest.mark.parametrize("limit", ["max_completion_tokens", "max_tokens"])
+def test_a_cut_reply_names_the_limit_that_was_set(run, model, limit):
+    model.script = lambda request: (200, completion("", "length"))
+    assert f"Raise the setting {limit}," in " ".join(run("openai:small", "--setting", f"{limit}=9", code=3).split())
