@@ -22,7 +22,7 @@ from bot.formats.agent import AgentKind
 from bot.storage.cache import Cache
 
 # Raise this when more is read from a reply, so that answers which were stored without it are asked for again.
-_ANSWER_VERSION: Final = 3
+_ANSWER_VERSION: Final = 4
 _HOW_TO_NARROW: Final = "If the agent does not use it, name the agent's own files with --agent-path."
 
 
