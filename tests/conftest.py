@@ -85,7 +85,7 @@ def runner(github, tmp_path):
 def synthetic(tmp_path):
     """A benchmark folder of about 60 synthetic tasks."""
     made = freeze(synthetic_history(64), Criteria(), Config())
-    write_benchmark(tmp_path / "benchmark", made.snapshot, made.truth, made.diffs)
+    write_benchmark(tmp_path / "benchmark", made.snapshot, made.truth, made.diffs, made.histories)
     return tmp_path / "benchmark"
 
 

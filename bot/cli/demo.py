@@ -93,7 +93,7 @@ def demo(out: Path) -> None:
     """Run the whole pipeline offline, on a synthetic history."""
     made = freeze(demo_history(), Criteria(keep_unresolved=True), Config())
     _check_outputs(out, made.snapshot.repo_full_name)
-    write_benchmark(out / _BENCHMARK, made.snapshot, made.truth, made.diffs)
+    write_benchmark(out / _BENCHMARK, made.snapshot, made.truth, made.diffs, made.histories)
     floor = _score(out, "builtin:always-merge", _FEW_KEYWORDS, "baseline")
     track_record = _score(out, "builtin:track-record", _MORE_KEYWORDS, "candidate")
 

@@ -15,8 +15,8 @@ Answer = Literal[Action, "abstain", "silent", "failed"]
 Reversal = Literal["reversal_reopened", "reversal_reverted"]
 
 # The versions of benchmarks and results that this release opens, and the one that it writes.
-FormatVersion = Literal[1, 2]
-FORMAT_VERSION: Final = 2
+FormatVersion = Literal[1, 2, 3]
+FORMAT_VERSION: Final = 3
 
 Id = Annotated[str, Meta(min_length=1, max_length=256)]
 SHA256_PATTERN: Final = "^[0-9a-f]{64}$"

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from hashlib import sha256
+from typing import Literal
 
 import msgspec
 
 from bot.formats.base import Format, FormatVersion, Id, Sha256, repo_of
+
+Role = Literal["maintainer", "contributor", "first-timer"]
 
 
 class Change(Format):

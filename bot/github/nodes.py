@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from bot.errors import GitHubError
 from bot.github.graphql import GAP
 from bot.github.queries import Part
-from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Edit, Event, ForcePush, Kind, Pull, account
+from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Edit, Event, ForcePush, Kind, Pull, Review, account
 from bot.history.truth.reverts import revert_targets
 
 T = TypeVar("T")
@@ -111,6 +111,8 @@ class _Comment(_Node):
 
 
 class _Reviewer(_Node):
+    submitted_at: datetime
+    state: str
     author: _Actor | None
 
 
@@ -204,6 +206,7 @@ def with_part(fetched: Fetched, part: Part, node: dict[str, Any]) -> Fetched:
         comments = sorted(_convert(node[part], list[_Comment]), key=lambda comment: comment.created_at)
         pull.comments = [Comment(one.created_at, _login(one.author), one.body[:MAX_COMMENT_LENGTH]) for one in comments]
     else:
-        pull.is_reviewed = any(_login(review.author) != pull.author for review in _convert(node[part], list[_Reviewer]))
+        reviews = _convert(node[part], list[_Reviewer])
+        pull.reviews = [Review(one.submitted_at, _login(one.author), "", state=one.state) for one in reviews]
     fetched.parts.append(part)
     return fetched

@@ -37,7 +37,7 @@ _CONNECTIONS: Final = {
         ... on AutoRebaseEnabledEvent {{ {_EVENT} }}""",
     ),
     "comments": ("comments", "", f"createdAt author {_WHO} body"),
-    "reviewers": ("reviews", "states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]", f"author {_WHO}"),
+    "reviewers": ("reviews", "states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]", f"state {_REVIEW}"),
     "edits": ("userContentEdits", "", "editedAt deletedAt diff"),
     "pushes": ("timelineItems", "itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]", _PUSH),
     "pushesAndCommits": (

@@ -1,10 +1,16 @@
-"""A PR as it stood at an instant, events at that instant included."""
+"""A PR or an issue as it stood at an instant, events at that instant included."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TypeVar
 
-from bot.history.timeline import Pull
+from msgspec.structs import replace
+
+from bot.history.timeline import Check, Comment, Event, Issue, Pull, Review, Revision, merged_at
 from bot.label_names import label_identity
+
+ItemT = TypeVar("ItemT", bound=Issue)
+CommentT = TypeVar("CommentT", bound=Comment)
 
 
 def first_ready(pull: Pull) -> datetime | None:
@@ -25,11 +31,12 @@ def first_offered(pull: Pull, *, is_by_bot: bool) -> datetime | None:
     return min((at for at in times if at is not None), default=None)
 
 
-def is_open_at(pull: Pull, at: datetime) -> bool:
-    if at < pull.created_at or (pull.merged_at is not None and pull.merged_at <= at):
+def is_open_at(item: Issue, at: datetime) -> bool:
+    merged = merged_at(item)
+    if at < item.created_at or (merged is not None and merged <= at):
         return False
     is_open = True
-    for event in pull.events:
+    for event in item.events:
         if event.at > at:
             break
         if event.kind in ("closed", "reopened"):
@@ -37,16 +44,14 @@ def is_open_at(pull: Pull, at: datetime) -> bool:
     return is_open
 
 
-def title_at(pull: Pull, at: datetime) -> str:
-    for event in pull.events:
-        if event.kind == "renamed" and event.at > at:
-            return event.previous_title
-    return pull.title
+def title_at(item: Issue, at: datetime) -> str:
+    rename = _next_event(item, at, "renamed")
+    return rename.previous_title if rename else item.title
 
 
-def labels_at(pull: Pull, at: datetime) -> list[str]:
+def labels_at(item: Issue, at: datetime) -> list[str]:
     labels = {}
-    for event in pull.events:
+    for event in item.events:
         if event.at > at:
             break
         if event.kind == "labeled":
@@ -56,17 +61,86 @@ def labels_at(pull: Pull, at: datetime) -> list[str]:
     return sorted(labels.values())
 
 
-def body_at(pull: Pull, at: datetime) -> str | None:
+def body_at(item: Issue, at: datetime) -> str | None:
     """Return the body at the instant, or None when the edit history does not show it."""
-    if pull.edits is None:
+    if item.edits is None:
         return None
-    earlier = [edit for edit in pull.edits if edit.at <= at]
-    if len(earlier) == len(pull.edits):
-        return pull.body
+    earlier = [edit for edit in item.edits if edit.at <= at]
+    if len(earlier) == len(item.edits):
+        return item.body
     if not earlier:
         return None
     earlier.sort(key=lambda edit: edit.at)
     return earlier[-1].text
+
+
+def revision_at(pull: Pull, at: datetime) -> Revision | None:
+    """Return the PR's code at the instant, or None where it is not known."""
+    revision = next((revision for revision in reversed(pull.revisions) if revision.at <= at), None)
+    return revision if revision and revision.head else None
+
+
+def _next_event(item: Issue, at: datetime, *kinds: str) -> Event | None:
+    """The first change after an instant tells what stood at it."""
+    return next((event for event in item.events if event.at > at and event.kind in kinds), None)
+
+
+def _comments_at(comments: list[CommentT], at: datetime) -> list[CommentT]:
+    """A comment that was edited later stood there, but its text then is not known."""
+    return [
+        replace(comment, text="", edited_at=None) if comment.edited_at and comment.edited_at > at else comment
+        for comment in comments
+        if comment.at <= at
+    ]
+
+
+def _review_at(review: Review, at: datetime) -> Review:
+    return replace(review, dismissed_at=None) if review.dismissed_at and review.dismissed_at > at else review
+
+
+def _check_at(check: Check, at: datetime) -> Check:
+    return replace(check, ended_at=None, conclusion=None) if check.ended_at and check.ended_at > at else check
+
+
+def _rewind_pull(pull: Pull, at: datetime) -> dict[str, object]:
+    """Pointers into git are today's, so they go. A merged PR's commits no longer change."""
+    is_merged = pull.merged_at is not None and pull.merged_at <= at
+    draft_change, retargeting = _next_event(pull, at, "ready", "drafted"), _next_event(pull, at, "retargeted")
+    return {
+        "draft": draft_change.kind == "ready" if draft_change else pull.draft,
+        "merged_at": pull.merged_at if is_merged else None,
+        "merged_by": pull.merged_by if is_merged else None,
+        "base_branch": retargeting.previous_base if retargeting else pull.base_branch,
+        "reviews": pull.reviews and [_review_at(review, at) for review in _comments_at(pull.reviews, at)],
+        "review_comments": _comments_at(pull.review_comments, at),
+        "revisions": [revision for revision in pull.revisions if revision.at <= at],
+        "checks": [_check_at(check, at) for check in pull.checks if check.at <= at],
+        "base": "",
+        "head": "",
+        "force_pushes": [],
+        "commits": pull.commits if is_merged else [],
+        "reverts": pull.reverts if is_merged else [],
+    }
+
+
+def rewind(item: ItemT, at: datetime) -> ItemT:
+    """Return the PR or the issue as a history that was captured at the instant would hold it. It must exist by then."""
+    events = [event for event in item.events if event.at <= at]
+    closed_at, merged = None, merged_at(item)
+    if not is_open_at(item, at):
+        closed_at = merged if merged and merged <= at else max(event.at for event in events if event.kind == "closed")
+    edits = [edit for edit in item.edits or () if edit.at <= at]
+    was_edited = any(edit.at > item.created_at for edit in edits)  # GitHub lists the first text only after an edit.
+    return replace(
+        item,
+        title=title_at(item, at),
+        body=body_at(item, at),
+        closed_at=closed_at,
+        events=events,
+        comments=_comments_at(item.comments, at),
+        edits=edits if was_edited else [],
+        **(_rewind_pull(item, at) if isinstance(item, Pull) else {}),
+    )
 
 
 def tip_after(pull: Pull, at: datetime) -> str | None:

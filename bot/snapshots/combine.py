@@ -88,4 +88,5 @@ def combine(benchmarks: list[Benchmark], config: Config) -> Benchmark:
         notes=notes,
         diffs={unit: diff for part in benchmarks for unit, diff in part.diffs.items()},
         held_out_from={repo: at for part in benchmarks for repo, at in part.held_out_from.items()},
+        histories=[history for part in benchmarks for history in part.histories],
     )

@@ -12,7 +12,7 @@ from bot.formats.config import Config
 from bot.formats.snapshot import Change
 from bot.github.changes import ChangeReader, Found, Wanted
 from bot.github.client import Client
-from bot.history.cut import cut_history
+from bot.history.instant import before
 from bot.history.rewind import tip_after
 from bot.history.select import INCOMPLETE, Criteria, Frozen, Selection, Veto, select
 from bot.history.timeline import History, Pull
@@ -25,7 +25,7 @@ from bot.sources.live import LiveHistory
 from bot.storage.cache import Cache, open_cache
 
 # The number changes whenever cached PRs change shape.
-_CACHE_FOLDER: Final = "history-3"
+_CACHE_FOLDER: Final = "history-4"
 _TOO_LARGE: Final = "its diff is too large for GitHub to give"
 _MOST_NUMBERS_NAMED: Final = 10
 
@@ -135,7 +135,7 @@ def _fetch_what_is_needed(live: LiveHistory, criteria: Criteria, config: Config,
     veto: Veto | None = changes.veto if changes else None
     while True:
         whole = live.history()
-        history = cut_history(whole, criteria.until)
+        history = before(whole, criteria.until)
         conventions = Conventions(config.for_repo(history.repo), history.pulls)
         selection = select(history, criteria, conventions, veto)
         has_read_more = (

@@ -13,16 +13,21 @@ from bot.formats.base import work_unit_id
 from bot.formats.config import Config
 from bot.formats.snapshot import Change, Snapshot
 from bot.formats.truth import Truth
+from bot.history.accounts import with_accounts
 from bot.history.advice.hints import RepoTable, find_hints
 from bot.history.advice.weaknesses import find_weaknesses
-from bot.history.build import build_snapshot, build_truth, rewind_bodies
-from bot.history.cut import cut_history
+from bot.history.build import build_snapshot, build_truth
+from bot.history.excerpt import Instants, excerpt
+from bot.history.instant import before
+from bot.history.rewind import body_at
 from bot.history.select import Criteria, Frozen, Selection, choose_held_out, select
 from bot.history.timeline import History
 from bot.history.truth.conventions import Conventions
 from bot.history.vocabulary import find_vocabulary
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
+# A gap in more of the tasks than this would itself hint at the outcome.
+MAX_WITHHELD_SHARE: Final = 0.05
 NO_CHANGE: Final = "its code at that instant cannot be recovered"
 
 
@@ -42,28 +47,36 @@ class Benchmark(Struct):
     notes: list[str]
     diffs: dict[str, str]
     held_out_from: dict[str, datetime]
+    histories: list[History]
 
 
-def _choose_bodies(asked: list[Frozen], todays_bodies: bool) -> tuple[list[str | None], list[str]]:
-    """Return each task's body, and what the user should know about the bodies."""
-    if todays_bodies:
-        return [item.pull.body for item in asked], ["Bodies are today's text, which can give away the outcome."]
-    bodies, withheld = rewind_bodies(asked)
-    if not withheld:
-        return bodies, []
-    if all(item.pull.edits is None for item in asked):
-        note = (
+def _with_todays_bodies(history: History) -> History:
+    """Take each body as if it had never been edited."""
+    pulls, issues = (
+        [replace(pull, edits=[]) for pull in history.pulls],
+        [replace(one, edits=[]) for one in history.issues],
+    )
+    return replace(history, pulls=pulls, issues=issues)
+
+
+def _choose_bodies(asked: list[Frozen], *, are_edits_known: bool) -> tuple[bool, list[str]]:
+    """Say whether tasks get bodies, and what the user should know about them.
+
+    A body that cannot be rewound was edited later, which hints at the outcome. So it reads like one that its author
+    left empty, and when there are enough of them for emptiness to be a hint, no task gets a body.
+    """
+    withheld = sum(body_at(item.pull, item.at) is None for item in asked)
+    if not are_edits_known:
+        return False, [
             "Bodies are left out: an archive has only today's text, which can give away the outcome. "
             "Pass --todays-bodies to use it anyway."
-        )
-    elif None in bodies:
-        note = (
+        ]
+    if withheld > MAX_WITHHELD_SHARE * len(asked):
+        return False, [
             f"Bodies are left out: the earlier text of {withheld:,} of them is lost, "
             "and leaving out only those would hint at the outcome."
-        )
-    else:
-        note = f"Bodies whose earlier text is lost are given as empty: {withheld:,}."
-    return bodies, [note]
+        ]
+    return True, [f"Bodies whose earlier text is lost are given as empty: {withheld:,}."] if withheld else []
 
 
 def _no_tasks_error(repo: str, selection: Selection, criteria: Criteria) -> NoTasksError:
@@ -96,8 +109,12 @@ def freeze(
     With `find_change`, every task has its change. A PR without one is left out, because the gap would be a hint.
     `is_among_several` says that the result will be combined with those of other repositories.
     """
-    history = cut_history(history, criteria.until)
+    if todays_bodies:
+        history = _with_todays_bodies(history)
+    are_edits_known = any(pull.edits is not None for pull in history.pulls)
+    history = before(history, criteria.until)
     conventions = Conventions(config.for_repo(history.repo), history.pulls)
+    history = with_accounts(history, conventions)
     changes: dict[int, Change] = {}
     diffs: dict[str, str] = {}
 
@@ -114,9 +131,13 @@ def freeze(
     selection = select(history, criteria, conventions, lacks_change)
     if not selection.asked:
         raise _no_tasks_error(history.repo, selection, criteria)
-    bodies, notes = _choose_bodies(selection.asked, todays_bodies)
+    with_bodies, notes = _choose_bodies(selection.asked, are_edits_known=are_edits_known)
+    if todays_bodies:
+        notes.append("Bodies are today's text, which can give away the outcome.")
     vocabulary = find_vocabulary(history.pulls, conventions)
-    snapshot = build_snapshot(history, selection.asked, bodies, changes, criteria.horizon_days, conventions, vocabulary)
+    snapshot = build_snapshot(
+        history, selection.asked, changes, criteria.horizon_days, vocabulary, with_bodies=with_bodies
+    )
     held_out = choose_held_out(selection.frozen, holdout)
     held_out_numbers = {item.pull.number for item in held_out}
     truth = build_truth(snapshot, history, selection.frozen, conventions, vocabulary, held_out_numbers)
@@ -128,4 +149,6 @@ def freeze(
     needs_own_table = is_among_several or history.repo.lower() in config.repos
     notes += find_hints(selection.frozen, conventions, history.pulls, own if needs_own_table else None)
     held_out_from = {history.repo: held_out[0].at} if held_out else {}
-    return Benchmark(snapshot, truth, selection.left_out, notes, diffs, held_out_from)
+    instants, authors = Instants(item.at for item in selection.asked), {item.author for item in selection.asked}
+    stored = excerpt(history, instants, authors, with_bodies=with_bodies)
+    return Benchmark(snapshot, truth, selection.left_out, notes, diffs, held_out_from, [stored])

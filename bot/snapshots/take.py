@@ -128,5 +128,5 @@ def take_snapshot(plan: Plan, out: Path, github: GitHubOptions, warn: Warn) -> B
     benchmark.notes += note_unused_tables(rules, benchmark.snapshot.repositories())
     benchmark.truth.options = options
     benchmark.truth.rules_checksum = checksum
-    write_benchmark(out, benchmark.snapshot, benchmark.truth, benchmark.diffs)
+    write_benchmark(out, benchmark.snapshot, benchmark.truth, benchmark.diffs, benchmark.histories)
     return benchmark

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 
 from bot.errors import InputError
 from bot.formats.references import parse_reference
-from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Event, History, Kind, Pull, account
+from bot.history.timeline import MAX_COMMENT_LENGTH, Comment, Event, History, Kind, Pull, Review, account
 from bot.history.truth.reverts import revert_targets
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, read_bytes
@@ -155,7 +155,9 @@ def _to_pull(file: _File) -> Pull:
         merged_by=merged_by,
         events=[*_change_requests(reviews, dismissed), *events],
         comments=comments,
-        is_reviewed=any(_login(review.user) != _login(raw.user) for review in reviews),
+        reviews=[
+            Review(one.submitted_at, _login(one.user), "", state=one.state or "") for one in reviews if one.submitted_at
+        ],
         commits=commits,
         reverts=reverts,
     )

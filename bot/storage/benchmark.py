@@ -1,7 +1,7 @@
-"""The benchmark folder: `snapshot.json`, `truth.json` and, with `--diffs`, one file for each PR's diff."""
+"""The benchmark folder: `snapshot.json`, `truth.json`, `history.jsonl` and one file for each PR's diff."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Final
@@ -11,8 +11,10 @@ import msgspec
 from bot.errors import InputError
 from bot.formats.snapshot import Snapshot, Task, checksum_of
 from bot.formats.truth import Settled, Truth
+from bot.history.timeline import History
 from bot.storage.codec import decode, encode_by_line
 from bot.storage.disk import read_bytes, write_files
+from bot.storage.history import HISTORY_FILE, encode_histories
 from bot.storage.overwrite import check_output, not_ours
 
 SNAPSHOT_FILE: Final = "snapshot.json"
@@ -22,14 +24,14 @@ _FIX: Final = "Restore it, or make it again with `paretobot snapshot`."
 # Keeps line ends as they are on every platform, and folds the diffs in a review.
 _DIFF_ATTRIBUTES: Final = b"*.diff -text linguist-generated\n"
 _DIFF_NAME: Final = r"([\w.-]+\+[\w.-]+\+)?\d+\.diff"
-_OWN_FILES: Final = rf"(snapshot\.json|truth\.json|diffs/({_DIFF_NAME}|\.gitattributes))"
+_OWN_FILES: Final = rf"(snapshot\.json|truth\.json|history\.jsonl|diffs/({_DIFF_NAME}|\.gitattributes))"
 
 
 def benchmark_files(benchmark: Path) -> list[Path]:
     """The paths that make up a benchmark, which is a folder or a bare truth file."""
     if not benchmark.is_dir():
         return [benchmark]
-    return [benchmark / SNAPSHOT_FILE, benchmark / TRUTH_FILE, benchmark / "diffs"]
+    return [benchmark / SNAPSHOT_FILE, benchmark / TRUTH_FILE, benchmark / HISTORY_FILE, benchmark / "diffs"]
 
 
 def is_benchmark_file(path_inside_folder: str) -> bool:
@@ -107,7 +109,9 @@ def check_benchmark_output(folder: Path, *, with_diffs: bool) -> None:
             raise not_ours(users_diffs[0])
 
 
-def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[str, str]) -> None:
+def write_benchmark(
+    folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[str, str], histories: Sequence[History] = ()
+) -> None:
     """Write the folder, and remove the diffs that an earlier snapshot left in it. `diffs` is keyed by work unit id."""
     check_benchmark_output(folder, with_diffs=bool(diffs))
     diffs_are_ours = _owns_diffs(folder)
@@ -117,6 +121,8 @@ def write_benchmark(folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mappi
     for task in snapshot.tasks:
         if task.work_unit_id in diffs:
             files[_diff_path(folder, snapshot, task)] = [diffs[task.work_unit_id].encode()]
+    if histories:
+        files[folder / HISTORY_FILE] = encode_histories(histories, snapshot.snapshot_checksum)
     files[folder / SNAPSHOT_FILE] = encode_by_line(snapshot, "tasks")
     files[folder / TRUTH_FILE] = encode_by_line(truth, "truths")
     write_files(files)

@@ -5,6 +5,7 @@ from typing import Final
 
 from bot.formats.base import ACTIONS, Action
 from bot.history.select import Frozen
+from bot.history.timeline import Pull
 
 _DOMINANT_SHARE: Final = 0.9
 
@@ -21,7 +22,7 @@ def _dominant_action(counts: Counter[Action]) -> str | None:
 
 def _unreviewed_self_merges(frozen: list[Frozen]) -> str | None:
     merges = [item for item in frozen if item.settlement.outcome == "merge"]
-    unreviewed = sum(item.settlement.by == item.author and item.pull.is_reviewed is False for item in merges)
+    unreviewed = sum(item.settlement.by == item.author and _is_unreviewed(item.pull) for item in merges)
     if unreviewed <= len(merges) / 2:
         return None
     return (
@@ -38,6 +39,10 @@ def _rare_actions(counts: Counter[Action], fewest_prs: int) -> str | None:
         f"Too rare to test, with fewer than {fewest_prs} PRs: {', '.join(rare)}. An agent can get worse there "
         "unnoticed. Take more PRs if there are any, with a higher --limit or an earlier --since."
     )
+
+
+def _is_unreviewed(pull: Pull) -> bool:
+    return pull.reviews is not None and all(review.author == pull.author for review in pull.reviews)
 
 
 def find_weaknesses(frozen: list[Frozen], fewest_prs: int) -> list[str]:

@@ -41,7 +41,7 @@ def command_behind(pull: Pull, event: Event, conventions: Conventions) -> Commen
         return None
     # A command can stand in the PR's description too. Only today's text is known, so it cannot explain a close,
     # which enters the author's record and so the tasks.
-    description = [Comment(pull.created_at, pull.author, pull.body)] if event.kind == "labeled" else []
+    description = [Comment(pull.created_at, pull.author, pull.body or "")] if event.kind == "labeled" else []
     for comment in reversed([*description, *pull.comments]):
         is_just_before = timedelta(0) <= event.at - comment.at <= COMMAND_DELAY
         if is_just_before and comment.author not in (None, event.actor):

@@ -132,6 +132,9 @@ class Conventions:
     def is_person(self, login: str | None) -> bool:
         return login is not None and not self.is_bot(login) and not self.is_own_agent(login)
 
+    def is_listed_maintainer(self, login: str) -> bool:
+        return account_key(login) in map(account_key, self.config.maintainers)
+
     def is_maintainer_review(self, review: Event) -> bool:
         if review.actor is None or self.is_bot(review.actor):
             return False

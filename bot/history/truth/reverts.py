@@ -43,7 +43,7 @@ def find_reverts(repo: str, pulls: Sequence[Pull]) -> dict[int, datetime]:
     for pull in pulls:
         if pull.merged_at is None:
             continue
-        for target in (*pull.reverts, *revert_targets(pull.body)):
+        for target in (*pull.reverts, *revert_targets(pull.body or "")):
             number = targets.pull_number(target)
             if number is not None and number != pull.number:
                 reverted[number] = min(pull.merged_at, reverted.get(number, pull.merged_at))

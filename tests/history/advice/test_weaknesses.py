@@ -1,7 +1,8 @@
 import pytest
-from support.builders import at, event, pull
+from support.builders import T0, at, event, pull
 from support.history import benchmark
 
+from bot.history.timeline import Review
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
 
@@ -20,12 +21,15 @@ def test_an_action_at_nine_tenths_is_no_warning():
 
 
 def test_unreviewed_self_merges_are_a_warning():
-    assert "3 of 3 merges were made by the PR's own author" in notes(3, merged_by="author", is_reviewed=False)
+    assert "3 of 3 merges were made by the PR's own author" in notes(3, merged_by="author", reviews=[])
 
 
-@pytest.mark.parametrize(("merged_by", "is_reviewed"), [("author", True), ("author", None), ("keeper", False)])
-def test_other_merges_are_no_warning(merged_by, is_reviewed):
-    assert "own author" not in notes(3, merged_by=merged_by, is_reviewed=is_reviewed)
+@pytest.mark.parametrize(
+    ("merged_by", "reviews"),
+    [("author", [Review(T0, "keeper", "", state="APPROVED")]), ("author", None), ("keeper", [])],
+)
+def test_other_merges_are_no_warning(merged_by, reviews):
+    assert "own author" not in notes(3, merged_by=merged_by, reviews=reviews)
 
 
 def test_an_action_is_too_rare_exactly_when_scoring_cannot_judge_it():
