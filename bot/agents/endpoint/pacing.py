@@ -159,7 +159,7 @@ class Pacer:
     def _announce(self, refusal: RateLimited, pause: float) -> None:
         now = _now()
         if self._announced_until is None:
-            self._warn(f"Slowing down to the endpoint's rate limit. It said: {refusal}")
+            self._warn(f"Slowing down, as the endpoint is busy or at its rate limit. It said: {refusal}")
             self._announced_until = now
         if pause >= _PAUSE_WORTH_MENTIONING and now >= self._announced_until:
             self._warn(f"Waiting {pause:,.0f} s for the endpoint's rate limit.")

@@ -10,19 +10,34 @@ from urllib.parse import urlsplit
 from bot.agents.base import Agent, CallFailed, TaskData
 from bot.agents.meter import note_reply
 from bot.agents.model.completions import read_completion
-from bot.agents.model.prompt import INSTRUCTION, REPLY_SCHEMA, Prompt
+from bot.agents.model.prompt import INSTRUCTION, Prompt
 from bot.agents.replies import read_model_reply
 from bot.errors import InputError, MissingKeyError
-from bot.formats.proposals import Proposal
+from bot.formats.base import ACTIONS
+from bot.formats.proposals import MAX_LABELS, Proposal
 
 if TYPE_CHECKING:
     from bot.agents.endpoint.http import JsonEndpoint
 
 _DEFAULT_BASE_URL: Final = "https://api.openai.com/v1"
-_STRUCTURED: Final = {"type": "json_schema", "json_schema": {"name": "triage", "strict": True, "schema": REPLY_SCHEMA}}
+
 _ACCOUNT_HEADERS: Final = {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"}
 _BAD_REQUEST_STATUSES: Final = (400, 404, 415, 422, 501)
 _NAMES_THE_SCHEMA: Final = re.compile("response.?format|schema|structured|grammar", re.IGNORECASE)
+
+
+def _response_format(*, asks_for_labels: bool) -> dict[str, object]:
+    """Bound the labels, as a small model that has begun a list can repeat an item until its context is full."""
+    names = {"type": ["array", "null"], "items": {"type": "string"}, "maxItems": MAX_LABELS}
+    properties = {
+        "reason": {"type": "string"},
+        "action": {"type": "string", "enum": [*ACTIONS, "abstain"]},
+        "labels": names if asks_for_labels else {"type": "null"},
+        "confidence": {"type": ["number", "null"]},
+    }
+    # Strict mode has no optional keys, only null.
+    schema = {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+    return {"type": "json_schema", "json_schema": {"name": "triage", "strict": True, "schema": schema}}
 
 
 def _chat_url(base_url: str) -> str:
@@ -57,7 +72,7 @@ class ModelAgent(Agent):
         self._prompt.prepare(tasks, benchmark)
 
     def definition(self) -> object:
-        return [self._model, self._base_url, self._settings, INSTRUCTION, REPLY_SCHEMA]
+        return [self._model, self._base_url, self._settings, INSTRUCTION, _response_format(asks_for_labels=True)]
 
     def prompt_for(self, task: TaskData) -> str:
         return self._prompt.text_for(task)
@@ -79,7 +94,7 @@ class ModelAgent(Agent):
             "stream": False,  # Some servers stream unless they are told not to.
         }
         if is_structured:
-            request["response_format"] = _STRUCTURED
+            request["response_format"] = _response_format(asks_for_labels=self._prompt.asks_for_labels)
         return read_completion(await self._endpoint.post(request | self._settings), self._settings)
 
     async def _request_in_the_form_it_takes(self, prompt: str) -> str:

@@ -20,17 +20,6 @@ INSTRUCTION: Final = (
     '"labels" is null, unless the prompt asks for labels: then it is a list of their names. '
     '"confidence" is null, unless the prompt asks for it: then it is a number from 0 to 1.'
 )
-REPLY_SCHEMA: Final = {
-    "type": "object",
-    "properties": {
-        "reason": {"type": "string"},
-        "action": {"type": "string", "enum": [*ACTIONS, "abstain"]},
-        "labels": {"type": ["array", "null"], "items": {"type": "string"}},
-        "confidence": {"type": ["number", "null"]},
-    },
-    "required": ["reason", "action", "labels", "confidence"],  # Strict mode has no optional keys, only null.
-    "additionalProperties": False,
-}
 _ASKS_FOR_LABELS: Final = re.compile(
     r"""
     availableLabels

@@ -71,3 +71,13 @@ def test_a_setting_that_asks_for_a_stream_is_refused(run, model):
 def test_a_cut_reply_names_the_limit_that_was_set(run, model, limit):
     model.script = lambda request: (200, completion("", "length"))
     assert f"Raise the setting {limit}," in " ".join(run("openai:small", "--setting", f"{limit}=9", code=3).split())
+
+
+@pytest.mark.parametrize(
+    ("prompt", "bound"), [("{{ title }}", "type"), ("Choose from {{ availableLabels }}", "maxItems")]
+)
+def test_a_model_cannot_list_labels_without_end(calls, model, prompt, bound):
+    Path("own.j2").write_text(prompt)
+    calls("openai:small", "--prompt", "own.j2")
+    labels = model.calls[0]["response_format"]["json_schema"]["schema"]["properties"]["labels"]
+    assert labels[bound] in ("null", 20)

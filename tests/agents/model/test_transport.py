@@ -84,7 +84,7 @@ def test_a_rate_limit_is_no_failure_however_often_it_comes(calls, model):
 
 def test_the_user_is_told_why_the_run_slows_down(run, model):
     model.errors = [(429, {"Retry-After-Ms": "1"})]
-    assert "Slowing down to the endpoint's rate limit. It said: 429: Refused." in run("openai:small")
+    assert "Slowing down, as the endpoint is busy or at its rate limit. It said: 429: Refused." in run("openai:small")
 
 
 def test_a_wait_beyond_the_budget_stops_the_run_without_waiting(run, model):
