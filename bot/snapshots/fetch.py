@@ -9,24 +9,21 @@ from urllib.parse import quote, urlsplit
 from msgspec import Struct
 
 from bot.formats.config import Config
-from bot.formats.snapshot import Change
-from bot.github.changes import ChangeReader, Found, Wanted
 from bot.github.client import Client
 from bot.history.instant import before
-from bot.history.rewind import tip_after
-from bot.history.select import INCOMPLETE, Criteria, Frozen, Selection, Veto, select
+from bot.history.select import INCOMPLETE, Criteria, Frozen, Selection, select
 from bot.history.timeline import History, Pull
 from bot.history.truth.acts import Window
 from bot.history.truth.conventions import Conventions
 from bot.history.truth.endings import find_endings
 from bot.render.shared.progress import OnProgress
-from bot.snapshots.freeze import NO_CHANGE, Benchmark, NoTasksError, freeze
+from bot.snapshots.code import CodeSource
+from bot.snapshots.freeze import Benchmark, NoTasksError, freeze
 from bot.sources.live import LiveHistory
-from bot.storage.cache import Cache, open_cache
+from bot.storage.cache import open_cache
 
 # The number changes whenever cached PRs change shape.
 _CACHE_FOLDER: Final = "history-4"
-_TOO_LARGE: Final = "its diff is too large for GitHub to give"
 _MOST_NUMBERS_NAMED: Final = 10
 
 
@@ -47,60 +44,10 @@ def truth_needs_comments(pull: Pull, window: Window, conventions: Conventions) -
 class FetchOptions(Struct, kw_only=True):
     cache_dir: Path
     max_history: int | None = None
-    diffs: bool = False
+    code: CodeSource | None = None
     todays_bodies: bool = False
     holdout: float = 0
     is_among_several: bool = False
-
-
-def _wanted(item: Frozen) -> Wanted | None:
-    tip = tip_after(item.pull, item.at)
-    return None if tip is None else Wanted(item.pull.base, tip, item.at)
-
-
-def _cache_key(wanted: Wanted) -> str:
-    return f"change/{wanted.base}/{wanted.tip}/{wanted.at.isoformat()}"
-
-
-class _Changes:
-    """Each task's code as it stood. `too_large` holds the PRs that `find` had no code for because of its size."""
-
-    def __init__(self, reader: ChangeReader, cache: Cache, on_progress: OnProgress) -> None:
-        self._reader = reader
-        self._cache = cache
-        self._on_progress = on_progress
-        self._found: dict[int, Found] = {}
-        self.too_large: set[int] = set()
-
-    def fetch(self, items: list[Frozen]) -> bool:
-        """Look for the changes of these tasks. Return whether any had not been looked for."""
-        new = [item for item in items if item.pull.number not in self._found]
-        waiting: dict[Wanted, list[int]] = defaultdict(list)
-        for item in new:
-            wanted = _wanted(item)
-            # An empty list records that GitHub no longer has the code.
-            cached = self._cache.get(_cache_key(wanted), list[Change]) if wanted else []
-            if wanted and cached is None:
-                waiting[wanted].append(item.pull.number)
-            else:
-                self._found[item.pull.number] = cached[0] if cached else "lost"
-        with self._reader.reading(waiting) as arrivals:
-            for done, (wanted, found) in enumerate(arrivals, start=1):
-                self._found |= dict.fromkeys(waiting[wanted], found)
-                if found != "too large":  # That answer may have been an outage, so the next run asks again.
-                    self._cache.put({_cache_key(wanted): [found] if isinstance(found, Change) else []})
-                self._on_progress("Reading diffs", done, len(waiting))
-        return bool(new)
-
-    def veto(self, item: Frozen) -> str | None:
-        """Leave out a task whose change was looked for in vain."""
-        return NO_CHANGE if isinstance(self._found.get(item.pull.number), str) else None
-
-    def find(self, item: Frozen) -> Change | None:
-        found = self._found[item.pull.number]
-        if found == "too large":
-            self.too_large.add(item.pull.number)
-        return found if isinstance(found, Change) else None
 
 
 def _need_details(history: History, asked: list[Frozen]) -> list[Pull]:
@@ -126,23 +73,21 @@ def _need_reviewers(asked: list[Frozen]) -> list[Pull]:
     return self_merges if len(self_merges) > len(merges) / 2 else []
 
 
-def _fetch_what_is_needed(live: LiveHistory, criteria: Criteria, config: Config, changes: _Changes | None) -> None:
+def _fetch_what_is_needed(live: LiveHistory, criteria: Criteria, config: Config) -> None:
     """Fetch all that the benchmark depends on, and no more.
 
     Each step can change which PRs are taken, as when one drops out and an older one takes its place. So the PRs are
-    selected again after any step that had something to read, and the costly diffs come only once the rest is known.
+    selected again after any step that had something to read.
     """
-    veto: Veto | None = changes.veto if changes else None
     while True:
         whole = live.history()
         history = before(whole, criteria.until)
         conventions = Conventions(config.for_repo(history.repo), history.pulls)
-        selection = select(history, criteria, conventions, veto)
+        selection = select(history, criteria, conventions)
         has_read_more = (
             live.fetch("listing", whole.pulls)
             or live.fetch("comments", _need_comments(history, selection, conventions))
             or live.fetch("details", _need_details(history, selection.asked))
-            or (changes is not None and changes.fetch(selection.asked))
             or live.fetch("reviewers", _need_reviewers(selection.asked))
         )
         if not has_read_more:
@@ -174,13 +119,6 @@ def _gap_notes(live: LiveHistory) -> list[str]:
     return notes
 
 
-def _report_too_large(benchmark: Benchmark, numbers: set[int]) -> None:
-    """`freeze` has counted these among the PRs whose code is lost."""
-    benchmark.left_out -= Counter({NO_CHANGE: len(numbers)})
-    benchmark.left_out[_TOO_LARGE] = len(numbers)
-    benchmark.notes.append(f"Left out {_name_pulls(numbers)}: GitHub fails to give a diff that is too large.")
-
-
 def fetch_benchmark(
     client: Client, repo: str, criteria: Criteria, config: Config, options: FetchOptions, on_progress: OnProgress
 ) -> Benchmark:
@@ -189,9 +127,7 @@ def fetch_benchmark(
     with open_cache(options.cache_dir / _CACHE_FOLDER / name) as cache:
         live = LiveHistory(client, repo, cache, options.max_history, on_progress)
         live.sync()
-        changes = _Changes(ChangeReader(client, repo), cache, on_progress) if options.diffs else None
-        _fetch_what_is_needed(live, criteria, config, changes)
-    find_change = changes.find if changes else None
+        _fetch_what_is_needed(live, criteria, config)
     notes = _gap_notes(live)
     try:
         benchmark = freeze(
@@ -201,12 +137,10 @@ def fetch_benchmark(
             todays_bodies=options.todays_bodies,
             holdout=options.holdout,
             is_among_several=options.is_among_several,
-            find_change=find_change,
+            code=options.code,
         )
     except NoTasksError as error:  # The gaps may be why no task is left.
         raise NoTasksError("\n".join([str(error), *notes])) from None
     benchmark.notes += notes
     benchmark.left_out += Counter({INCOMPLETE: len(live.hidden)})
-    if changes and changes.too_large:
-        _report_too_large(benchmark, changes.too_large)
     return benchmark

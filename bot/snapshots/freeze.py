@@ -25,6 +25,7 @@ from bot.history.timeline import History
 from bot.history.truth.conventions import Conventions
 from bot.history.vocabulary import find_vocabulary
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
+from bot.snapshots.code import CodeSource
 
 # A gap in more of the tasks than this would itself hint at the outcome.
 MAX_WITHHELD_SHARE: Final = 0.05
@@ -102,6 +103,7 @@ def freeze(
     todays_bodies: bool = False,
     holdout: float = 0,
     is_among_several: bool = False,
+    code: CodeSource | None = None,
     find_change: Callable[[Frozen], Change | None] | None = None,
 ) -> Benchmark:
     """Make the tasks and the truth of the PRs that meet the criteria, and hold out the share `holdout`.

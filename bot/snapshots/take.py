@@ -98,7 +98,6 @@ def _from_github(options: SnapshotOptions, rules: Config, github: GitHubOptions,
         fetch_options = FetchOptions(
             cache_dir=github.cache_dir,
             max_history=options.max_history,
-            diffs=options.diffs,
             todays_bodies=options.todays_bodies,
             holdout=_holdout(options, repo),
             is_among_several=len(options.repos) > 1,

@@ -5,7 +5,7 @@ import subprocess
 from datetime import datetime
 from email.utils import format_datetime
 from pathlib import Path
-from threading import Barrier, Event
+from threading import Event
 
 import pytest
 from support.github import FakeGitHub
@@ -193,17 +193,6 @@ def test_a_second_update_within_the_same_second_is_read(cli, github):
     assert_warm_equals_cold(cli)
 
 
-def test_a_task_that_replaces_one_without_code_has_its_revert_on_the_first_run(cli, github):
-    commit = {"sha": "head", "parents": [], "commit": {"committer": {"date": day(1)}}}
-    github.comparisons = {"head": {"merge_base_commit": {"sha": "fork"}, "commits": [commit]}}
-    reverted = merged(1, {"event": "committed", "sha": "abcdef12", "message": "Add it"})
-    lost_code = {"event": "head_ref_force_pushed", "created_at": day(7), "before": None}
-    revert = merged(2, lost_code, created_at=day(6), merged_at=day(8), body="This reverts commit abcdef12.")
-    github.graphql = FakeGraphQL([reverted, revert])
-    cli(*SNAPSHOT, "--diffs", "--limit", 1)
-    assert [entry["reversal"] for entry in read()[1]] == ["reversal_reverted"]
-
-
 def test_inner_connections_are_paged(cli, github):
     labels = [{"event": "labeled", "created_at": day(2), "label": {"name": f"l{n}"}} for n in range(250)]
     github.graphql = FakeGraphQL([merged(1, *labels)])
@@ -243,112 +232,6 @@ def test_whoever_queued_a_merge_decided_it(cli, github):
     Path("paretobot.toml").write_text('agents = ["triage"]')
     cli(*SNAPSHOT)
     assert read()[1][1]["why"] == "decided by your own agent"
-
-
-@pytest.fixture
-def with_diffs(cli, github):
-    """Snapshots a PR that changed later, one with a huge diff, and one whose code is lost."""
-
-    def compare(*line, patch):
-        parents = ["base", *(sha for sha, _ in line)]
-        commits = [
-            {"sha": sha, "parents": [{"sha": parent}], "commit": {"committer": {"date": date}}}
-            for (sha, date), parent in zip(line, parents, strict=False)
-        ]
-        return {
-            "merge_base_commit": {"sha": "fork"},
-            "commits": commits,
-            "files": [{"filename": "a.py", "patch": patch}],
-        }
-
-    def forced(at, before):
-        return {"event": "head_ref_force_pushed", "created_at": at, "before": before}
-
-    line = ("first", day(1)), ("later", day(3)), ("backdated", day(1))
-    github.comparisons = {
-        "backdated": compare(*line, patch="+the future"),
-        "first": compare(line[0], patch="+as it stood"),
-        "head": compare(("head", day(1)), patch="+x" * 50_000),
-    }
-    pulls = (
-        merged(1, forced(day(4), "backdated"), forced(day(4, 5), "head")),
-        merged(2),
-        merged(3, forced(day(4), None)),
-    )
-    github.graphql = FakeGraphQL(pulls)
-    return cli(*SNAPSHOT, "--diffs")
-
-
-def test_a_change_stands_as_it_did_at_the_instant(with_diffs):
-    change = read()[0][0]["change"]
-    assert change["base"] == "fork"
-    assert change["head"] == "first"
-    assert change["paths"] == ["a.py"]
-    assert not change["truncated"]
-    assert "diff" not in change
-
-
-def test_a_huge_diff_is_cut(with_diffs):
-    assert read()[0][1]["change"]["truncated"]
-    assert Path(".paretobot/diffs/2.diff").stat().st_size <= 20_000
-
-
-def test_a_pr_whose_code_is_lost_is_left_out(with_diffs):
-    assert numbers() == [1, 2]
-    assert "cannot be recovered" in with_diffs.stdout
-
-
-def serve_diffs(github, count):
-    """Each PR has a head of its own, such as `head7`."""
-    github.graphql = FakeGraphQL(merged(number, head={"sha": f"head{number}"}) for number in range(1, count + 1))
-    for number in range(1, count + 1):
-        commit = {"sha": f"head{number}", "parents": [], "commit": {"committer": {"date": day(1)}}}
-        github.comparisons[commit["sha"]] = {"merge_base_commit": {"sha": "fork"}, "commits": [commit]}
-
-
-@pytest.mark.parametrize("status", [500, 422])
-def test_a_pr_whose_diff_is_too_large_makes_room_for_an_older_one(cli, github, status):
-    serve_diffs(github, 9)
-    github.fail("GET", "head8$", status)
-    outcome = cli(*SNAPSHOT, "--diffs", "--limit", 3)
-    assert numbers() == [6, 7, 9]
-    assert "1  its diff is too large" in outcome.stdout
-    assert "cannot be recovered" not in outcome.stdout
-    assert "#8" in outcome.stderr
-
-
-def test_a_diff_that_failed_is_asked_for_again(cli, github):
-    serve_diffs(github, 2)
-    github.fail("GET", "head1$", 500)
-    cli(*SNAPSHOT, "--diffs")
-    github.interceptors.clear()
-    cli(*SNAPSHOT, "--diffs")
-    assert numbers() == [1, 2]
-
-
-def test_an_outage_is_not_taken_for_many_large_diffs(cli, github):
-    serve_diffs(github, 25)
-    github.fail("GET", "compare", 500)
-    assert "diffs in a row" in cli(*SNAPSHOT, "--diffs", code=3).stderr
-
-
-def test_no_diff_beyond_the_limit_is_read(cli, github):
-    serve_diffs(github, 30)
-    cli(*SNAPSHOT, "--diffs", "--limit", 4)
-    assert len(github.rest_calls()) == 4
-
-
-def test_diffs_are_read_side_by_side(cli, github):
-    serve_diffs(github, 4)
-    all_four = Barrier(4, timeout=30)
-
-    def wait_for_the_others(request):
-        if "/compare/" in request.path:
-            all_four.wait()
-
-    github.interceptors.append(wait_for_the_others)
-    cli(*SNAPSHOT, "--diffs")
-    assert [task["change"]["head"] for task in read()[0]] == ["head1", "head2", "head3", "head4"]
 
 
 def closed(number, *events, **fields):
@@ -434,23 +317,6 @@ def test_reviews_are_read_only_when_most_merges_are_self_merges(cli, github, sel
         api.files[number]["pull"]["user"] = KEEPER
     cli(*SNAPSHOT)
     assert ids_asked_for(api, "reviewers:") == asked
-
-
-def test_an_agent_is_given_the_diff(cli, with_diffs):
-    Path("agent.py").write_text("def triage(task): return {'action': 'merge', 'reason': task['change']['diff'][:40]}")
-    cli("run", ".paretobot", "--agent", "python:agent:triage", "--out", "p.jsonl")
-    assert "+as it stood" in Path("p.jsonl").read_text()
-
-
-def test_diffs_are_cached(cli, github, with_diffs):
-    github.requests.clear()
-    cli(*SNAPSHOT, "--diffs")
-    assert len(github.requests) == 1
-
-
-def test_a_smaller_snapshot_drops_the_diffs_of_the_last_one(cli, with_diffs):
-    cli(*SNAPSHOT, "--diffs", "--limit", "1")
-    assert [path.name for path in Path(".paretobot/diffs").glob("*.diff")] == ["2.diff"]
 
 
 def test_a_repository_without_settled_prs_writes_nothing(cli, github):
