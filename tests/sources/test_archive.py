@@ -1,9 +1,16 @@
 import json
+from datetime import UTC, datetime
 from hashlib import sha256
 from pathlib import Path
 
 import pytest
 from support.outside import repo_of_archive, shared
+
+from bot.history.instant import RepositoryAt
+from bot.history.rewind import labels_at
+from bot.history.timeline import ForcePush, Label, Pull
+from bot.label_names import label_identities
+from bot.sources.archive import read_archive
 
 GUI = "bitcoin-core/gui"
 
@@ -109,3 +116,82 @@ def test_an_archive_that_spans_a_transfer_is_read_under_either_name(cli, repo):
     write_archive("backup", "acme/old", "other/new")
     cli("snapshot", repo, "--archive", "backup")
     assert len(json.loads(Path(".paretobot/truth.json").read_text())["truths"]) == 2
+
+
+def test_the_repository_on_a_past_day_matches_the_backup_taken_on_it(archive):
+    history = read_archive(archive("bitcoin-core-secp256k1"), "bitcoin-core/secp256k1")
+    at = datetime(2024, 6, 1, tzinfo=UTC)
+    found = {
+        str(item.number): {
+            "kind": "pull" if isinstance(item, Pull) else "issue",
+            "title": item.title,
+            "labels": label_identities(labels_at(item, at)),
+            "comments": len(item.comments),
+        }
+        for item in RepositoryAt(history, at).items()
+        if item.closed_at is None
+    }
+    backup = json.loads(shared("history/bitcoin-core-secp256k1.at-2024-06-01.json").read_text())
+    # No event tells when a label was renamed, so it keeps the name that it was put on under.
+    backup["1235"]["labels"] = ["build", "documentation"]
+    assert found == {number: item | {"labels": label_identities(item["labels"])} for number, item in backup.items()}
+
+
+def day(number):
+    return datetime(2024, 1, number, tzinfo=UTC)
+
+
+@pytest.fixture
+def read_one(tmp_path):
+    """Read a synthetic archive whose one PR has these events, comments on its diff and fields."""
+
+    def read(*events, comments=(), **fields):
+        write_archive(tmp_path / "one", "acme/one")
+        path = tmp_path / "one/pulls/1.json"
+        pull = json.loads(path.read_text())["pull"] | fields
+        path.write_text(json.dumps({"pull": pull, "events": events, "comments": comments}, default=datetime.isoformat))
+        return read_archive(tmp_path / "one", "acme/one")
+
+    return read
+
+
+@pytest.mark.parametrize(("head_repo", "is_from_fork"), [({"full_name": "acme/one"}, False), (None, True)])
+def test_a_pr_has_its_branches_and_its_pointers_into_git(read_one, head_repo, is_from_fork):
+    history = read_one(
+        {"event": "head_ref_force_pushed", "created_at": day(2), "commit_id": "c"},
+        base={"ref": "trunk", "sha": "a", "repo": {"full_name": "acme/one"}},
+        head={"ref": "fix", "sha": "b", "repo": head_repo},
+    )
+    [pull] = history.pulls
+    assert (pull.base, pull.head, pull.force_pushes) == ("a", "b", [ForcePush(day(2), None, "c")])
+    assert (pull.base_branch, pull.head_branch, pull.is_from_fork) == ("trunk", "fix", is_from_fork)
+    assert history.default_branch == "trunk"
+
+
+def test_a_dismissed_review_has_the_state_that_it_was_submitted_with(read_one):
+    history = read_one(
+        {
+            "event": "reviewed",
+            "id": 7,
+            "state": "dismissed",
+            "body": "Yes",
+            "submitted_at": day(1),
+            "updated_at": day(1),
+        },
+        {"event": "review_dismissed", "created_at": day(2), "dismissed_review": {"review_id": 7, "state": "approved"}},
+    )
+    [review] = history.pulls[0].reviews
+    assert (review.state, review.text, review.edited_at, review.dismissed_at) == ("APPROVED", "Yes", None, day(2))
+
+
+def test_a_comment_on_the_diff_appears_when_its_review_is_submitted(read_one):
+    comment = {"pull_request_review_id": 7, "path": "a.c", "body": "Why?", "created_at": day(1), "updated_at": day(3)}
+    history = read_one({"event": "reviewed", "id": 7, "submitted_at": day(2)}, comments=[comment])
+    [found] = history.pulls[0].review_comments
+    assert (found.at, found.edited_at, found.path) == (day(2), day(3), "a.c")
+
+
+def test_the_labels_are_all_that_were_seen(read_one):
+    event = {"event": "labeled", "created_at": day(1), "label": {"name": "old", "color": "111111"}}
+    history = read_one(event, labels=[{"name": "bug", "color": "ff0000", "description": "A fault"}])
+    assert history.labels == [Label("bug", "ff0000", "A fault"), Label("old", "111111")]
