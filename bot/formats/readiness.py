@@ -50,7 +50,7 @@ class Supply(Format, omit_defaults=False):
 
 
 class Closers(Format, omit_defaults=False):
-    """Who closed the PRs on which a close was right, within the horizon. A benchmark records no other closer."""
+    """Who closed the PRs on which a close was right. Before format version 3, a late closer is `unrecorded`."""
 
     maintainers: int
     authors: int

@@ -101,6 +101,7 @@ class Evidence(Format, kw_only=True):
     unscored_labels: tuple[str, ...] = ()
     fate: Fate | None = None
     fate_at: datetime | None = None
+    fate_by: str | None = None
 
 
 class Answered(Proposal, kw_only=True):

@@ -28,7 +28,7 @@ class Entry(Format, tag_field="outcome", kw_only=True):
 
     `by` is the account that decided, and `because` the rule in words. `events` holds what else bears on the truth, and
     `labels` what people other than the author put on in the window. `unscoredLabels` were on the task already, or were
-    put on by a bot alone. A field that is unset is not written.
+    put on by a bot alone. `fateBy` closed a PR whose fate is `closed`. A field that is unset is not written.
     """
 
     by: str | UnsetType | None = UNSET
@@ -38,6 +38,7 @@ class Entry(Format, tag_field="outcome", kw_only=True):
     unscored_labels: tuple[str, ...] = ()
     fate: Fate | None = None
     fate_at: datetime | None = None
+    fate_by: str | None = None
     held_out: bool = False
 
 

@@ -11,7 +11,7 @@ from bot.history.rewind import labels_at
 from bot.history.select import Frozen
 from bot.history.timeline import History, Pull
 from bot.history.truth.conventions import Conventions
-from bot.history.truth.endings import fate_of
+from bot.history.truth.endings import fate_of, last_closer
 from bot.history.vocabulary import Vocabulary, unscored_labels
 
 
@@ -83,6 +83,7 @@ def _entry(item: Frozen, history: History, conventions: Conventions) -> Settled 
     entry.labels = settlement.labels
     entry.unscored_labels = tuple(unscored_labels(item.pull, item.window, settlement.labels, conventions))
     entry.fate, entry.fate_at = fate_of(item.pull, conventions, history.captured_at)
+    entry.fate_by = last_closer(item.pull, conventions, history.captured_at) if entry.fate == "closed" else None
     return entry
 
 

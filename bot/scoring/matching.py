@@ -30,6 +30,7 @@ def evidence_of(entry: Settled | Unresolved) -> Evidence | None:
         unscored_labels=entry.unscored_labels,
         fate=entry.fate,
         fate_at=entry.fate_at,
+        fate_by=entry.fate_by,
     )
 
 

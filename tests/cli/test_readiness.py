@@ -4,13 +4,14 @@ from pathlib import Path
 
 import pytest
 from support.browser import HOSTILE, browser
-from support.builders import event, hold_out_newest, pull
+from support.builders import event, hold_out_newest, pull, write_answers
 from support.history import benchmark
 from support.labelled import fated_result
 
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Call, Proposal
 from bot.scoring.matching import score_units
+from bot.storage.benchmark import write_benchmark
 from bot.storage.kinds import Identity, identify
 from bot.storage.results import write_result
 
@@ -88,6 +89,17 @@ def test_the_right_closes_are_broken_down_by_who_closed(cli):
     write_result(Path("result.json"), score_units(made.truth, proposals, "agent"))
     text = words(cli("readiness", "result.json"))
     assert "Of 4 right closes, maintainers made 1 and the PRs' own authors 2. The other 1 came" in text
+
+
+def test_a_close_after_the_horizon_has_its_closer_too(cli):
+    made = benchmark(
+        pull(event("closed", 1), number=1),
+        pull(event("closed", 20), number=2),
+        pull(event("closed", 1), event("reopened", 20), event("closed", 21, "writer"), author="writer", number=3),
+    )
+    write_benchmark(Path("made"), made.snapshot, made.truth, {})
+    cli("score", "made", write_answers(Path("answers.jsonl"), ["close"] * 3), "--out", "result.json")
+    assert "maintainers made 2 and the PRs' own authors 1." in words(cli("readiness", "result.json"))
 
 
 def test_only_ten_mistakes_are_listed(readiness):

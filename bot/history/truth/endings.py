@@ -139,3 +139,9 @@ def fate_of(pull: Pull, conventions: Conventions, captured_at: datetime) -> tupl
     """Return what had become of the PR when the history was captured, and since when."""
     known = [(fate, at) for at, fate in fates(pull, conventions) if at <= captured_at]
     return known[-1] if known else ("open", None)
+
+
+def last_closer(pull: Pull, conventions: Conventions, captured_at: datetime) -> str | None:
+    """Return who had last closed the PR, or had a bot close it, when the history was captured."""
+    closers = [ending.by for ending in find_endings(pull, conventions) if ending.close.at <= captured_at]
+    return closers[-1] if closers else None

@@ -95,10 +95,18 @@ def _as_mistake(pull: Answered) -> Mistake:
     )
 
 
+def _is_closed_by_author(pull: Answered) -> bool | None:
+    """Without the last closer or the author, only a close within the horizon tells. Otherwise this is None."""
+    if pull.evidence and pull.evidence.fate_by and pull.facts:
+        return pull.evidence.fate_by == pull.facts.author_login
+    if isinstance(pull, Unit) and pull.truth == "close":
+        return False
+    return True if pull.evidence and pull.evidence.because == _CLOSED_BY_AUTHOR else None
+
+
 def _count_closers(closed: list[Answered]) -> Closers:
-    maintainers = sum(isinstance(pull, Unit) and pull.truth == "close" for pull in closed)
-    authors = sum(pull.evidence is not None and pull.evidence.because == _CLOSED_BY_AUTHOR for pull in closed)
-    return Closers(maintainers, authors, len(closed) - maintainers - authors)
+    by_author = [_is_closed_by_author(pull) for pull in closed]
+    return Closers(by_author.count(False), by_author.count(True), by_author.count(None))
 
 
 class _Answers:
