@@ -24,6 +24,7 @@ from bot.scoring.compare.holdout import compare_held_out, compare_newcomers, com
 from bot.scoring.compare.noise import Movements, confirm_movements
 from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, Uncompared
 from bot.scoring.compare.pairing import Pairing, pair_results, side
+from bot.scoring.compare.transfer import under_todays_names
 from bot.scoring.matching import with_answers
 from bot.scoring.multiclass import compare_with_coverage, rescore
 from bot.scoring.stats.chance import ALPHA
@@ -134,6 +135,7 @@ def compare_results(
     alpha: float = ALPHA,
 ) -> Compared:
     """Compare two results. Every figure is recomputed from their PRs; the stored ones are not used."""
+    baseline = under_todays_names(baseline, candidate)
     pairing = as_given = pair_results(baseline, candidate, scope, keep_relabelled=self_reported)
     is_same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
     if self_reported:
