@@ -8,14 +8,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.errors import InputError
+from bot.formats.config import CONFIG_FILE
 from bot.formats.options import DEFAULT_HOLDOUT, SnapshotOptions, as_arguments, changed_options, option_name
 from bot.formats.snapshot import Snapshot
 from bot.formats.truth import Truth, Unresolved
 from bot.render.shared.text import counted, listed
-from bot.snapshots.rules import find_path
+from bot.snapshots.rules import find_path, read_rules
 from bot.storage.benchmark import TRUTH_FILE, read_snapshot
 from bot.storage.codec import decode
 from bot.storage.disk import read_bytes
+from bot.storage.spare import whole
 
 
 class Plan(Struct):
@@ -59,7 +61,7 @@ def _infer_options(snapshot: Snapshot, truth: Truth) -> tuple[SnapshotOptions, l
 
 def _recall(folder: Path, given: Mapping[str, object]) -> Plan:
     """Return the plan that makes the benchmark in `folder` again."""
-    path = folder / TRUTH_FILE
+    path = whole(folder) / TRUTH_FILE
     # Unlike a score, a refresh can use a benchmark that has no settled PR.
     truth = decode(read_bytes(path), Truth, path, "Restore it.")
     if truth.options and truth.options.repos:
@@ -105,6 +107,31 @@ def _kept_archives(kept: SnapshotOptions, repos: list[str]) -> list[str]:
     return [archives[name] for name in names]
 
 
+def _transfers(old_repos: list[str], repos: list[str]) -> dict[str, str]:
+    """Return the new name of each repository that is now named under another owner. The keys are in lower case."""
+    old, new = {repo.lower() for repo in old_repos}, {repo.lower() for repo in repos}
+    added = {repo.lower().partition("/")[2]: repo for repo in repos if repo.lower() not in old}
+    return {repo: added[name] for repo in sorted(old - new) if (name := repo.partition("/")[2]) in added}
+
+
+def _under_new_names(kept: SnapshotOptions, transfers: dict[str, str]) -> SnapshotOptions:
+    return replace(
+        kept,
+        repos=[transfers.get(repo.lower(), repo) for repo in kept.repos],
+        holdout_repos=[transfers.get(repo.lower(), repo) for repo in kept.holdout_repos],
+    )
+
+
+def _check_transferred_rules(options: SnapshotOptions, transfers: dict[str, str], folder: Path) -> None:
+    """Overrides that name the old owner would silently stop counting."""
+    for old, new in transfers.items():
+        if old in read_rules(options, folder).repos:
+            raise InputError(
+                f"{Path(options.config or CONFIG_FILE).name} has settings for {old}, which {new} replaces. "
+                f"If the repository was transferred, write {new} in their keys. Otherwise remove them."
+            )
+
+
 def check_options(options: SnapshotOptions) -> None:
     """Refuse options that do not fit together, before any history is read."""
     names = [repo.lower() for repo in options.repos]
@@ -133,8 +160,8 @@ def check_options(options: SnapshotOptions) -> None:
 
 def plan_snapshot(folder: Path, given: Mapping[str, object]) -> Plan:
     """`given` holds the fields of `SnapshotOptions` that the user set. The benchmark in `folder` supplies the rest."""
-    fresh = replace(SnapshotOptions(repos=[]), **given)
-    if not (folder / TRUTH_FILE).exists():
+    fresh = replace(SnapshotOptions(repos=[], keep_unresolved=True), **given)
+    if not (whole(folder) / TRUTH_FILE).exists():
         if not fresh.repos:
             raise InputError(f"{folder} holds no benchmark to refresh. Make one with `paretobot snapshot OWNER/REPO`.")
         return Plan(fresh, [])
@@ -145,15 +172,18 @@ def plan_snapshot(folder: Path, given: Mapping[str, object]) -> Plan:
             raise InputError(f"{error} To make it again, give OWNER/REPO and its options.") from None
         return Plan(fresh, [f"No options could be read from {folder}, so only the given ones count."])
 
-    options = replace(kept.options, **given)
+    transfers = _transfers(kept.options.repos, fresh.repos)
+    carried = _under_new_names(kept.options, transfers)
+    options = replace(carried, **given)
     if options.until and not kept.options.until:
         raise InputError(
             f"--until makes training data, which would replace the benchmark in {folder}. "
             "Pass another --out, such as --out training."
         )
     if "archives" not in given:
-        options.archives = _kept_archives(kept.options, options.repos)
+        options.archives = _kept_archives(carried, options.repos)
     _check_kept_paths(options, given, folder)
+    _check_transferred_rules(options, transfers, folder)
     changes = [f"  {change}" for change in changed_options(kept.options, options)]
     notes = [*kept.notes, "These options change:", *changes] if changes else kept.notes
     return Plan(options, notes, kept.old_rules_checksum)

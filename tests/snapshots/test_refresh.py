@@ -5,14 +5,17 @@ from pathlib import Path
 
 import pytest
 from msgspec.json import encode
+from msgspec.structs import replace
 from support.builders import write_lines
 from support.outside import ROOT
 
+from bot.scoring.compare.verdict import compare_results
 from bot.snapshots.refresh import plan_snapshot, stored_path
 from bot.snapshots.rules import find_path, rules_checksum
 from bot.sources.synthetic import synthetic_history
 from bot.storage.benchmark import read_snapshot, read_truth
 from bot.storage.config import parse_config
+from bot.storage.results import read_result
 
 OUT = Path(".paretobot")
 NOTICE = "Run `paretobot snapshot"
@@ -162,3 +165,49 @@ def test_a_benchmark_without_a_settled_pr_keeps_its_options(make):
     truth.truths = []
     (OUT / "truth.json").write_bytes(encode(truth))
     assert plan_snapshot(OUT, {}).options.keep_unresolved
+
+
+def test_a_new_benchmark_has_its_unresolved_prs(make):
+    make()
+    assert len(read_snapshot(OUT).tasks) == 64 > read_truth(OUT).coverage.scoreable
+
+
+def test_a_benchmark_without_unresolved_prs_stays_so(cli, make):
+    make("--no-keep-unresolved")
+    cli("snapshot")
+    assert len(read_snapshot(OUT).tasks) == read_truth(OUT).coverage.scoreable
+
+
+@pytest.fixture
+def move(cli, make, monkeypatch):
+    """Takes a snapshot under another name, of the same synthetic PRs or of others."""
+
+    def invoke(repo, *, title=None, **more):
+        history = replace(synthetic_history(64), repo=repo)
+        history.pulls = [replace(pull, title=title or pull.title) for pull in history.pulls]
+        monkeypatch.setattr("bot.snapshots.take.read_archive", lambda folder, repo: history)
+        return cli("snapshot", repo, **more)
+
+    return invoke
+
+
+@pytest.mark.parametrize(("title", "are_the_same"), [(None, True), ("A fork's own PR", False)])
+def test_prs_are_compared_across_a_transfer(make, move, score, title, are_the_same):
+    make()
+    score("--out", "old.json")
+    move("c/b", title=title)
+    score("--out", "new.json")
+    old, new = read_result(Path("old.json")), read_result(Path("new.json"))
+    assert len(compare_results(old, new).pairing.compared) == (len(old.units) if are_the_same else 0)
+
+
+def test_a_transfer_keeps_the_archive(make, move):
+    make()
+    move("c/b")
+    assert read_truth(OUT).options.archives == ["../backup"]
+
+
+def test_a_transfer_does_not_drop_overrides(make, move):
+    Path("paretobot.toml").write_text('[overrides]\n"a/b#1" = "hold"')
+    make()
+    assert "write c/b in their keys" in move("c/b", code=2).stderr
