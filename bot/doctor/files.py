@@ -13,6 +13,8 @@ from bot.git import git
 from bot.render.shared.text import counted
 from bot.storage.benchmark import SNAPSHOT_FILE, attach_diffs, benchmark_files, read_snapshot, read_truth
 from bot.storage.config import read_config
+from bot.storage.history import HISTORY_FILE, read_histories
+from bot.storage.spare import whole
 
 _FEW_PRS: Final = 100
 _OLD_DAYS: Final = 180
@@ -37,6 +39,9 @@ def check_benchmark(name: str) -> Iterator[Finding]:
         yield warning("benchmark", f"Only a run can tell where {name} is. Check it with `paretobot score`.")
         return
     folder = Path(name)
+    if whole(folder) != folder:
+        yield problem("benchmark", f"A snapshot was killed while it wrote {folder}. Run `paretobot snapshot` again.")
+        return
     truth = read_truth(folder)
     settled = sum(isinstance(outcome, Settled) for outcome in truth.truths)
     if settled < _FEW_PRS:
@@ -59,6 +64,8 @@ def _check_snapshot(folder: Path, expected_checksum: str) -> Iterator[Finding]:
     if snapshot.snapshot_checksum != expected_checksum or not snapshot.tasks:
         yield problem("benchmark", "Its tasks and its truth are of different snapshots. Run `paretobot snapshot`.")
         return
+    if (folder / HISTORY_FILE).exists():
+        read_histories(folder, expected_checksum)
     yield ok("benchmark", "Its checksums match.")
     newest = max(task.frozen_at for task in snapshot.tasks)
     days = (datetime.now(UTC).date() - newest.date()).days

@@ -47,13 +47,11 @@ def _outline(pull: Pull) -> Pull:
     )
 
 
-def _stored(item: ItemT, instants: Instants, *, with_bodies: bool) -> ItemT:
+def _stored(item: ItemT, instants: Instants) -> ItemT:
     """Today's associations and the pointers that find reverts serve only the truth."""
     item = replace(item, events=[replace(event, association="") for event in item.events])
     if isinstance(item, Pull):
         item.commits, item.reverts = [], []
-    if not with_bodies:
-        item.body, item.edits = None, []
     return item if instants.show_open(item) else _without_discussion(item)
 
 
@@ -65,15 +63,25 @@ def _logins(item: Issue) -> Iterator[str | None]:
         yield from (comment.author for comment in (*(item.reviews or ()), *item.review_comments))
 
 
+def without_bodies(history: History) -> History:
+    """Where tasks have no bodies, the gaps in other bodies would be a hint too."""
+    return replace(
+        history,
+        pulls=[replace(pull, body=None, edits=[]) for pull in history.pulls],
+        issues=[replace(issue, body=None, edits=[]) for issue in history.issues],
+    )
+
+
 def excerpt(history: History, instants: Instants, authors: set[str], *, with_bodies: bool) -> History:
-    """`authors` are those of the tasks. Where tasks have no bodies, the gaps in other bodies would be a hint too."""
+    """`authors` are those of the tasks."""
     past = RepositoryAt(history, instants.last).as_history()
     pulls = [
-        _stored(pull, instants, with_bodies=with_bodies) if instants.show_recent(pull) else _outline(pull)
+        _stored(pull, instants) if instants.show_recent(pull) else _outline(pull)
         for pull in past.pulls
         if instants.show_recent(pull) or pull.author in authors
     ]
-    issues = [_stored(issue, instants, with_bodies=with_bodies) for issue in past.issues if instants.show_recent(issue)]
+    issues = [_stored(issue, instants) for issue in past.issues if instants.show_recent(issue)]
     logins = {login for item in (*pulls, *issues) for login in _logins(item)}
     accounts = {login: account for login, account in past.accounts.items() if login in logins}
-    return replace(past, pulls=pulls, issues=issues, accounts=accounts)
+    stored = replace(past, pulls=pulls, issues=issues, accounts=accounts)
+    return stored if with_bodies else without_bodies(stored)

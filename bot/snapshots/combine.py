@@ -10,6 +10,7 @@ from bot.formats.config import CONFIG_FILE, Config
 from bot.formats.snapshot import Snapshot
 from bot.formats.truth import Truth
 from bot.history.build import count_coverage
+from bot.history.excerpt import without_bodies
 from bot.render.shared.text import listed
 from bot.snapshots.freeze import Benchmark, note_unused_overrides
 
@@ -88,5 +89,5 @@ def combine(benchmarks: list[Benchmark], config: Config) -> Benchmark:
         notes=notes,
         diffs={unit: diff for part in benchmarks for unit, diff in part.diffs.items()},
         held_out_from={repo: at for part in benchmarks for repo, at in part.held_out_from.items()},
-        histories=[history for part in benchmarks for history in part.histories],
+        histories=[without_bodies(one) if bodiless else one for part in benchmarks for one in part.histories],
     )

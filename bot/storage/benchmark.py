@@ -13,9 +13,10 @@ from bot.formats.snapshot import Snapshot, Task, checksum_of
 from bot.formats.truth import Settled, Truth
 from bot.history.timeline import History
 from bot.storage.codec import decode, encode_by_line
-from bot.storage.disk import read_bytes, write_files
+from bot.storage.disk import read_bytes
 from bot.storage.history import HISTORY_FILE, encode_histories
 from bot.storage.overwrite import check_output, not_ours
+from bot.storage.spare import replace_together, whole
 
 SNAPSHOT_FILE: Final = "snapshot.json"
 TRUTH_FILE: Final = "truth.json"
@@ -23,15 +24,17 @@ _ATTRIBUTES_FILE: Final = "diffs/.gitattributes"
 _FIX: Final = "Restore it, or make it again with `paretobot snapshot`."
 # Keeps line ends as they are on every platform, and folds the diffs in a review.
 _DIFF_ATTRIBUTES: Final = b"*.diff -text linguist-generated\n"
+_HISTORY_ATTRIBUTES: Final = b"/history.jsonl -diff linguist-generated\n"
 _DIFF_NAME: Final = r"([\w.-]+\+[\w.-]+\+)?\d+\.diff"
-_OWN_FILES: Final = rf"(snapshot\.json|truth\.json|history\.jsonl|diffs/({_DIFF_NAME}|\.gitattributes))"
+_OWN_FILES: Final = rf"(snapshot\.json|truth\.json|history\.jsonl|diffs/{_DIFF_NAME}|(diffs/)?\.gitattributes)"
 
 
 def benchmark_files(benchmark: Path) -> list[Path]:
     """The paths that make up a benchmark, which is a folder or a bare truth file."""
     if not benchmark.is_dir():
         return [benchmark]
-    return [benchmark / SNAPSHOT_FILE, benchmark / TRUTH_FILE, benchmark / HISTORY_FILE, benchmark / "diffs"]
+    names = (SNAPSHOT_FILE, TRUTH_FILE, HISTORY_FILE, "diffs")
+    return [folder / name for folder in dict.fromkeys([benchmark, whole(benchmark)]) for name in names]
 
 
 def is_benchmark_file(path_inside_folder: str) -> bool:
@@ -41,7 +44,7 @@ def is_benchmark_file(path_inside_folder: str) -> bool:
 
 def read_truth(benchmark: Path) -> Truth:
     """Read the truth of a folder, or a bare truth file."""
-    path = benchmark / TRUTH_FILE if benchmark.is_dir() else benchmark
+    path = whole(benchmark) / TRUTH_FILE if benchmark.is_dir() else benchmark
     if not path.exists():
         raise InputError(f"{path}: no benchmark here. Make one with `paretobot snapshot OWNER/REPO`, and commit it.")
     truth = decode(read_bytes(path), Truth, path, _FIX)
@@ -52,7 +55,7 @@ def read_truth(benchmark: Path) -> Truth:
 
 def read_snapshot(folder: Path) -> Snapshot:
     """Read the tasks without their diffs, and refuse a file that does not match its checksum."""
-    path = folder / SNAPSHOT_FILE
+    path = whole(folder) / SNAPSHOT_FILE
     if not path.exists():
         raise InputError(f"{folder}: no {SNAPSHOT_FILE} here. Pass the folder that `paretobot snapshot` wrote.")
     data = read_bytes(path)
@@ -81,7 +84,7 @@ def attach_diffs(snapshot: Snapshot, folder: Path) -> None:
     """Fill in each task's diff from its file, and refuse one that does not match its checksum."""
     for task in snapshot.tasks:
         if task.change is not None:
-            path = _diff_path(folder, snapshot, task)
+            path = _diff_path(whole(folder), snapshot, task)
             data = read_bytes(path)
             if sha256(data).hexdigest() != task.change.diff_checksum:
                 raise InputError(f"{path}: its content does not match the snapshot, so it was edited. {_FIX}")
@@ -102,6 +105,7 @@ def check_benchmark_output(folder: Path, *, with_diffs: bool) -> None:
     """Refuse a folder in which a new benchmark would replace anything but an earlier benchmark."""
     check_output(folder / SNAPSHOT_FILE, "snapshot")
     check_output(folder / TRUTH_FILE, "truth")
+    check_output(folder / HISTORY_FILE, "history")
     if with_diffs and not _owns_diffs(folder):
         check_output(folder / _ATTRIBUTES_FILE, None)
         users_diffs = _numbered_diffs(folder)
@@ -109,24 +113,27 @@ def check_benchmark_output(folder: Path, *, with_diffs: bool) -> None:
             raise not_ours(users_diffs[0])
 
 
+def _remove_stale(folder: Path, written: list[Path]) -> None:
+    diffs = _numbered_diffs(folder) if _owns_diffs(folder) else []
+    for path in {folder / HISTORY_FILE, *diffs} - {folder / name for name in written}:
+        path.unlink(missing_ok=True)
+
+
 def write_benchmark(
     folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[str, str], histories: Sequence[History] = ()
 ) -> None:
-    """Write the folder, and remove the diffs that an earlier snapshot left in it. `diffs` is keyed by work unit id."""
+    """Write the folder, and remove what an earlier snapshot left in it. `diffs` is keyed by work unit id."""
     check_benchmark_output(folder, with_diffs=bool(diffs))
-    diffs_are_ours = _owns_diffs(folder)
     files: dict[Path, Iterable[bytes]] = {}
-    if diffs and not diffs_are_ours:
-        files[folder / _ATTRIBUTES_FILE] = [_DIFF_ATTRIBUTES]
+    if diffs and not _owns_diffs(folder):
+        files[Path(_ATTRIBUTES_FILE)] = [_DIFF_ATTRIBUTES]
     for task in snapshot.tasks:
         if task.work_unit_id in diffs:
-            files[_diff_path(folder, snapshot, task)] = [diffs[task.work_unit_id].encode()]
+            files[_diff_path(Path(), snapshot, task)] = [diffs[task.work_unit_id].encode()]
     if histories:
-        files[folder / HISTORY_FILE] = encode_histories(histories, snapshot.snapshot_checksum)
-    files[folder / SNAPSHOT_FILE] = encode_by_line(snapshot, "tasks")
-    files[folder / TRUTH_FILE] = encode_by_line(truth, "truths")
-    write_files(files)
-    if diffs_are_ours:
-        for old in _numbered_diffs(folder):
-            if old not in files:
-                old.unlink()
+        files[Path(HISTORY_FILE)] = encode_histories(histories, snapshot.snapshot_checksum)
+        if not (folder / ".gitattributes").exists():
+            files[Path(".gitattributes")] = [_HISTORY_ATTRIBUTES]
+    files[Path(SNAPSHOT_FILE)] = encode_by_line(snapshot, "tasks")
+    files[Path(TRUTH_FILE)] = encode_by_line(truth, "truths")
+    replace_together(folder, files, _remove_stale)

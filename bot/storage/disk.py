@@ -107,7 +107,7 @@ def _write_durably(path: Path, chunks: Iterable[bytes]) -> None:
 
 
 @contextmanager
-def _staging_folder(parent: Path, name: str) -> Iterator[Path]:
+def staging_folder(parent: Path, name: str) -> Iterator[Path]:
     """A folder that git ignores. If a kill leaves it behind, the next write under the same name removes it."""
     prefix = f"{STAGING_PREFIX}{sha256(os.fsencode(name)).hexdigest()[:12]}-"
     parent.mkdir(parents=True, exist_ok=True)
@@ -154,7 +154,7 @@ def write_files(files: Mapping[Path, Iterable[bytes]]) -> None:
                     raise InputError(f"{path}: cannot be written: it is a folder. Move it, or use another path.")
                 if target.parent not in folders:
                     last_name = list(files)[-1].name
-                    folders[target.parent] = cleanup.enter_context(_staging_folder(target.parent, last_name))
+                    folders[target.parent] = cleanup.enter_context(staging_folder(target.parent, last_name))
                 staged[target] = folders[target.parent] / str(len(staged))
                 _write_durably(staged[target], chunks)
                 if target.exists():

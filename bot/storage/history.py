@@ -12,6 +12,7 @@ from bot.formats.base import FORMAT_VERSION, Format, FormatVersion, Sha256
 from bot.history.timeline import Account, History, Issue, Label, Pull
 from bot.storage.codec import decode
 from bot.storage.disk import open_bounded
+from bot.storage.spare import whole
 
 HISTORY_FILE: Final = "history.jsonl"
 
@@ -44,7 +45,7 @@ def encode_histories(histories: Iterable[History], snapshot_ref: str) -> Iterato
 
 def read_histories(folder: Path, snapshot_ref: str) -> dict[str, History]:
     """Return each repository's history by its name."""
-    path = folder / HISTORY_FILE
+    path = whole(folder) / HISTORY_FILE
     if not path.exists():
         raise InputError(
             f"{folder} holds no history, which an agent that reads GitHub needs. "

@@ -12,7 +12,7 @@ TRIES_GITIGNORE: Final = b"# These are the tries of `paretobot eval`.\n*\n"
 _HEAD_BYTES: Final = 16384
 
 # A report is any page, comment or JSON document that a command shows its findings in.
-Kind = Literal["proposals", "result", "snapshot", "truth", "report", "badge"]
+Kind = Literal["proposals", "result", "snapshot", "truth", "history", "report", "badge"]
 
 
 class Identity(NamedTuple):
@@ -27,6 +27,7 @@ _JSON_MARKER: Final = b'"paretobot":"report",'
 _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
     ("report", rb"(<!doctype html>\s+)?" + re.escape(REPORT_MARKER.strip().encode())),
     ("report", rb'\{\s*"paretobot": ?"report",'),
+    ("history", rb'\{\s*"kind": ?"repository",\s*"schemaVersion":'),
     ("proposals", rb'\{"pr":(\d+|"[^"]+"),[^\n]*"paretobot":\{'),
     # These have fixed keys, and so no marker: a result, its report, the list of tries and the badge.
     ("result", _VERSION + rb'"report":'),

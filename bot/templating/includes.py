@@ -51,7 +51,7 @@ class IncludingSandbox(Sandbox):
         if any(_may_hold_secrets(part) for part in path.parts):
             raise SecurityError(f"{name} cannot be included, as .git and .env may hold secrets")
         is_benchmark = any(path.is_relative_to(part) for part in self._benchmark)
-        if is_benchmark or identify_file(path).kind in ("snapshot", "truth", "result", "report"):
+        if is_benchmark or identify_file(path).kind in ("snapshot", "truth", "history", "result", "report"):
             raise SecurityError(f"{name} cannot be included, as a benchmark or a result would give the answers away")
 
 

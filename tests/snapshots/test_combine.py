@@ -119,3 +119,8 @@ def test_the_next_snapshot_removes_those_diffs(with_diffs):
     made = combined([pull()], [pull()])
     write_benchmark(with_diffs, made.snapshot, made.truth, made.diffs)
     assert list(with_diffs.glob("diffs/*.diff")) == []
+
+
+def test_no_history_has_a_body_if_one_repository_has_none():
+    made = combined([pull(body="Known", edits=[])], [pull(body="Today's")])
+    assert [one.body for history in made.histories for one in history.pulls] == [None, None]

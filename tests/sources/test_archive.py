@@ -38,7 +38,7 @@ def snapshot_to(cli, archive):
 def test_the_same_archive_gives_the_same_bytes(snapshot_to):
     snapshot_to("a")
     snapshot_to("b")
-    for name in ("snapshot.json", "truth.json"):
+    for name in ("snapshot.json", "truth.json", "history.jsonl"):
         assert Path("a", name).read_bytes() == Path("b", name).read_bytes()
 
 
