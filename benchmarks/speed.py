@@ -1,4 +1,4 @@
-"""Times every command as a whole process: `python benchmarks/speed.py [--sizes N ...] [--seed S]`.
+"""Times every command as a whole process: `python benchmarks/speed.py [--sizes N ...] [--seed S] [--growth]`.
 
 The yardstick is a process that only parses the same truth and proposals with the standard `json` module.
 It keeps no proposal, which makes it several times as fast as one that does.
@@ -38,7 +38,29 @@ import json, pathlib, sys
 for path in pathlib.Path(sys.argv[1]).glob("pulls/*.json"):
     json.loads(path.read_bytes())
 """
-
+SNAPSHOT_OF_SYNTHETIC = """
+import pathlib, sys
+from bot.formats.config import Config
+from bot.history.select import Criteria
+from bot.history.timeline import Comment
+from bot.snapshots.freeze import freeze
+from bot.sources.synthetic import synthetic_history
+from bot.storage.benchmark import write_benchmark
+history = synthetic_history(int(sys.argv[2]))
+for pull in history.pulls:
+    pull.comments = [Comment(pull.created_at, pull.author, f"Synthetic comment {n}. " * 10) for n in range(5)]
+made = freeze(history, Criteria(keep_unresolved=True), Config())
+write_benchmark(pathlib.Path(sys.argv[1]), made.snapshot, made.truth, made.diffs, made.histories)
+"""
+REPLAY = """
+import pathlib, sys
+from bot.history.instant import RepositoryAt
+from bot.storage.benchmark import read_truth
+from bot.storage.history import read_histories
+folder = pathlib.Path(sys.argv[1])
+for history in read_histories(folder, read_truth(folder).snapshot_ref).values():
+    list(RepositoryAt(history, history.captured_at).items())
+"""
 
 AGENT = """
 def triage(task):
@@ -141,7 +163,7 @@ def time_history(folder, limit):
     os.chdir(work)
     Path("agent.py").write_text(AGENT)
     cache = {"XDG_CACHE_HOME": str(folder / "cache")}
-    snapshot = paretobot("snapshot", "bitcoin/bitcoin", "--archive", archive, "--keep-unresolved", "--limit", limit)
+    snapshot = paretobot("snapshot", "bitcoin/bitcoin", "--archive", archive, "--limit", limit)
     snapshot()
     paretobot("eval", "--agent", "builtin:track-record")()
     paretobot("eval", "--agent", "python:agent:triage", env=cache)()
@@ -161,11 +183,29 @@ def time_history(folder, limit):
     report(limit, 5, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
 
 
+def time_growth(folder):
+    """Times a snapshot of a synthetic history, and the reading of its stored history, at ten times the size."""
+    runs = {}
+    for size in (2000, 20_000):
+        runs[f"snapshot {size}"] = python(SNAPSHOT_OF_SYNTHETIC, folder / str(size), size)
+        runs[f"replay {size}"] = python(REPLAY, folder / str(size))
+    found = best(2, **runs)
+    header("Work", "Seconds at 2,000 PRs", "At 20,000", "Ratio", "Peak MiB at 2,000", "At 20,000", "Ratio")
+    for work in ("snapshot", "replay"):
+        pairs = zip(found[f"{work} 2000"], found[f"{work} 20000"], strict=True)
+        row(work, *(f"{figure:.2f}" for small, large in pairs for figure in (small, large, large / small)))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 100_000, 1_000_000])
     parser.add_argument("--seed", type=int, default=20270102)
+    parser.add_argument("--growth", action="store_true", help="Measure only how a history's size tells.")
     options = parser.parse_args()
+    if options.growth:
+        with TemporaryDirectory() as name:
+            time_growth(Path(name))
+        return
     header("PRs", "Process", "Seconds", "Times the yardstick", "Peak MiB")
     for size in options.sizes:
         with TemporaryDirectory() as name:

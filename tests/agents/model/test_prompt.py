@@ -48,11 +48,13 @@ def test_prs_with_the_same_prompt_each_get_an_answer(calls, model):
 
 
 @pytest.mark.parametrize(
-    "name", ["../outside", "link", ".env", ".git/config", "b/snapshot.json", "b/diffs/1.diff", "copy.md", "r.json"]
+    "name",
+    ["../outside", "link", ".env", ".git/config", "b/snapshot.json", "b/diffs/1.diff", "copy.md", "past.md", "r.json"],
 )
 def test_what_is_secret_or_outside_cannot_be_included(cli, model, synthetic, name):
     shutil.copytree(synthetic, "b")
     shutil.copy("b/truth.json", "copy.md")
+    shutil.copy("b/history.jsonl", "past.md")
     shutil.copy(Path(__file__).parents[2] / "formats/1/result.json", "r.json")
     for path in map(Path, ("../outside", ".env", ".git/config", "b/diffs/1.diff")):
         path.parent.mkdir(exist_ok=True)
