@@ -8,9 +8,11 @@ from msgspec import Meta
 from bot.formats.base import ACTIONS, Action, Format, FormatVersion, Id, Reversal, Sha256
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
+from bot.formats.snapshot import Role, Size
 from bot.formats.truth import Fate, Happening
 
 MAX_BODY_LENGTH: Final = 2000
+MAX_SUBJECTS: Final = 5
 MAX_PATHS: Final = 50
 
 # The PRs of a partial try: a sample, those that the user named, or those that the last try missed.
@@ -76,6 +78,7 @@ class Facts(Format):
     """The task that the agent saw, but for its title and its diff. Format version 1 has only the first three.
 
     A long body or list of paths is cut. Only then does `bodyLength` or `pathCount` give its size in the task.
+    Of the first few commits it keeps the subjects, and of linked issues and similar PRs the titles, by number.
     """
 
     frozen_on: date
@@ -88,6 +91,14 @@ class Facts(Format):
     paths: list[str] | None = None
     body_length: int | None = None
     path_count: int | None = None
+    author_role: Role | None = None
+    author_account_age_days: int | None = None
+    base_branch: str | None = None
+    head_branch: str | None = None
+    size: Size | None = None
+    commit_subjects: list[str] | None = None
+    linked_issues: dict[int, str] | None = None
+    similar_pulls: dict[int, str] | None = None
 
 
 class Evidence(Format, kw_only=True):

@@ -1,5 +1,6 @@
 """`snapshot.json`: the questions, each as it stood when its PR was frozen."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from datetime import datetime
 from hashlib import sha256
@@ -23,8 +24,38 @@ class Change(Format):
     diff: str | None = None
 
 
+class Size(Format):
+    """The size of a whole change, even if its diff is cut short. `additions` and `deletions` count lines."""
+
+    commits: int
+    files: int
+    additions: int
+    deletions: int
+
+
+class LinkedIssue(Format):
+    """An issue that the PR's body says it closes, as it stood. A long body is cut."""
+
+    number: int
+    title: str
+    is_open: bool
+    labels: list[str]
+    body: str
+
+
+class SimilarPull(Format):
+    """Another PR that was open, with the title that it had."""
+
+    number: int
+    title: str
+    has_same_author: bool
+
+
 class Task(Format):
-    """`availableLabels` is not stored. It is filled in for the agent, from the snapshot's vocabulary."""
+    """`availableLabels` is not stored. It is filled in for the agent, from the snapshot's vocabulary.
+
+    Format versions 1 and 2 lack the fields from `authorRole` on.
+    """
 
     work_unit_id: Id
     number: int
@@ -37,10 +68,20 @@ class Task(Format):
     author_closed_count: int
     change: Change | None = None
     available_labels: list[str] | None = None
+    author_role: Role | None = None
+    author_account_age_days: int | None = None
+    base_branch: str | None = None
+    head_branch: str | None = None
+    size: Size | None = None
+    commit_messages: list[str] | None = None
+    linked_issues: list[LinkedIssue] | None = None
+    similar_pulls: list[SimilarPull] | None = None
 
 
 class Snapshot(Format, kw_only=True):
-    """`vocabulary` says, for each repository, when a person first put each label on.
+    """`vocabulary` has each repository's labels, with the instants at which they came into use and left it, in turn.
+
+    Format version 2 has only the first instant, in place of the list.
 
     `repos` is written only when there are several repositories, and `repoFullName` is then the first of them.
     """
@@ -50,7 +91,7 @@ class Snapshot(Format, kw_only=True):
     repos: list[str] = []
     horizon_days: int
     snapshot_checksum: str
-    vocabulary: dict[str, dict[str, datetime]] | None = None
+    vocabulary: dict[str, dict[str, datetime | list[datetime]]] | None = None
     tasks: list[Task]
 
     def repositories(self) -> list[str]:
@@ -62,11 +103,15 @@ class Snapshot(Format, kw_only=True):
         return checksum_of(msgspec.to_builtins(msgspec.structs.replace(self, tasks=[])), self.tasks)
 
     def available_labels(self, task: Task) -> list[str] | None:
-        """Return the labels that were in use before a task's instant, or None if the snapshot has no vocabulary."""
+        """Return the labels that were in use at a task's instant, or None if the snapshot has no vocabulary."""
         if self.vocabulary is None:
             return None
-        first_used = self.vocabulary.get(repo_of(task.work_unit_id), {})
-        return [name for name, at in first_used.items() if at < task.frozen_at]
+        labels = self.vocabulary.get(repo_of(task.work_unit_id), {})
+        return [name for name, turns in labels.items() if _is_in_use(turns, task.frozen_at)]
+
+
+def _is_in_use(turns: datetime | list[datetime], at: datetime) -> bool:
+    return bisect_left(turns, at) % 2 == 1 if isinstance(turns, list) else turns < at
 
 
 def checksum_of(document: Mapping[str, object], tasks: Iterable[object]) -> str:

@@ -1,37 +1,21 @@
 """Selected PRs become the two files: questions in the snapshot, answers in the truth."""
 
 from collections.abc import Container, Mapping
+from contextlib import closing
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from bot.formats.base import FORMAT_VERSION, work_unit_id
-from bot.formats.snapshot import Change, Snapshot, Task
+from bot.formats.snapshot import Change, Snapshot
 from bot.formats.truth import Settled, Truth, TruthCoverage, Unresolved
 from bot.history.instant import RepositoryAt
-from bot.history.rewind import labels_at
 from bot.history.select import Frozen
-from bot.history.timeline import History, Pull
+from bot.history.similar import OpenTitles
+from bot.history.task import build_task
+from bot.history.timeline import History
 from bot.history.truth.conventions import Conventions
 from bot.history.truth.endings import fate_of, last_closer
 from bot.history.vocabulary import Vocabulary, unscored_labels
-
-
-def build_task(repository: RepositoryAt, number: int, *, with_body: bool, change: Change | None) -> Task:
-    """Return the task for a PR that was open at the repository's instant."""
-    pull = repository.item(number)
-    assert isinstance(pull, Pull) and pull.author is not None
-    record = repository.record(pull.author)
-    return Task(
-        work_unit_id=work_unit_id(repository.history.repo, number),
-        number=number,
-        frozen_at=repository.at,
-        title=pull.title,
-        body=(pull.body or "") if with_body else None,
-        author_login=pull.author,
-        labels=labels_at(pull, repository.at),
-        author_merged_count=record.merged,
-        author_closed_count=record.closed,
-        change=change,
-    )
 
 
 def build_snapshot(
@@ -43,24 +27,18 @@ def build_snapshot(
     *,
     with_bodies: bool,
 ) -> Snapshot:
-    tasks = [
-        build_task(
-            RepositoryAt(history, item.at),
-            item.pull.number,
-            with_body=with_bodies,
-            change=changes.get(item.pull.number),
-        )
-        for item in asked
-    ]
-    latest = max(item.at for item in asked)
-    in_use = {name: at for name, at in vocabulary.first_used.items() if at < latest}
+    tasks = {}
+    with closing(OpenTitles(history)) as titles:
+        for item in sorted(asked, key=attrgetter("at")):
+            repository, number = RepositoryAt(history, item.at), item.pull.number
+            tasks[number] = build_task(repository, number, titles, with_body=with_bodies, change=changes.get(number))
     snapshot = Snapshot(
         schema_version=FORMAT_VERSION,
         repo_full_name=history.repo,
         horizon_days=horizon_days,
         snapshot_checksum="",
-        vocabulary={history.repo: in_use},
-        tasks=tasks,
+        vocabulary={history.repo: vocabulary.turns_before(max(item.at for item in asked))},
+        tasks=[tasks[item.pull.number] for item in asked],
     )
     snapshot.snapshot_checksum = snapshot.checksum()
     return snapshot

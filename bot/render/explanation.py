@@ -1,6 +1,6 @@
 """One PR, explained: what the agent was shown, the truth with its evidence, what came later, and the answers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Final
@@ -11,7 +11,7 @@ from bot.errors import InputError
 from bot.formats.base import ACTIONS, Action, Reversal
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
-from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Answered, Evidence, Facts, Unit
+from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, MAX_SUBJECTS, Answered, Evidence, Facts, Unit
 from bot.formats.truth import OVERRIDDEN, Happening
 from bot.render.shared.text import TrustedText, counted, one_line, printable, pull_url
 from bot.scoring.visibility import hidden_ids
@@ -21,6 +21,7 @@ Line = list[str]
 
 _MOST_EVENTS: Final = 10
 _MOST_LABELS: Final = 20
+_MOST_TITLES: Final = 5
 _MOST_ANSWERS: Final = 20
 _LONGEST_REASON: Final = 500
 _REVERSALS: Final = {"reversal_reverted": "reverted", "reversal_reopened": "reopened"}
@@ -121,7 +122,31 @@ def _author(facts: Facts) -> Line:
     if facts.author_login is None:
         return _own(f"Author: has {'no ' if facts.first_time_author else ''}earlier merged or closed PRs")
     record = f"{facts.author_merged_count or 0:,} merged and {facts.author_closed_count or 0:,} closed"
-    return [*_own("Author: "), one_line(facts.author_login, 100), *_own(f", with {record} before")]
+    role = f", a {facts.author_role}" if facts.author_role else ""
+    days = facts.author_account_age_days
+    age = "" if days is None else f", and an account {counted(days, 'day')} old"
+    return [*_own("Author: "), one_line(facts.author_login, 100), *_own(f"{role}, with {record} before{age}")]
+
+
+def _titles(lead: str, titles: Mapping[int, str]) -> Line:
+    return _names(lead, [f"#{number} {title}" for number, title in titles.items()], _MOST_TITLES)
+
+
+def _context(facts: Facts) -> Iterator[Line]:
+    """Yield a line for each of the facts that only some benchmarks have."""
+    if facts.base_branch:
+        source = [one_line(facts.head_branch, 100), *_own(" ")] if facts.head_branch else []
+        yield [*_own("Branch: "), *source, *_own("into "), one_line(facts.base_branch, 100)]
+    if facts.paths is not None:
+        yield _names("A diff, and these paths", facts.paths, MAX_PATHS, facts.path_count)
+    if size := facts.size:
+        added = counted(size.additions, "line")
+        yield _own(f"Size: {added} added and {size.deletions:,} removed, in {counted(size.files, 'file')}")
+        yield _names("Commits", facts.commit_subjects or [], MAX_SUBJECTS, size.commits)
+    if facts.linked_issues is not None:
+        yield _titles("Linked issues", facts.linked_issues)
+    if facts.similar_pulls is not None:
+        yield _titles("Similar open PRs", facts.similar_pulls)
 
 
 def _body_line(facts: Facts, options: SnapshotOptions | None) -> Line:
@@ -146,8 +171,7 @@ def _task(dossier: Dossier) -> Section:
         return Section(TrustedText(heading), [_own(why)])
     lines = [[*_own("Title: "), one_line(dossier.title, 300)], _author(facts)]
     lines.append(_names("Labels", facts.labels, _MOST_LABELS))
-    if facts.paths is not None:
-        lines.append(_names("A diff, and these paths", facts.paths, MAX_PATHS, facts.path_count))
+    lines += _context(facts)
     lines.append(_body_line(facts, dossier.options))
     body = "\n".join((facts.body or "")[:MAX_BODY_LENGTH].strip().splitlines())
     return Section(TrustedText(f"{heading}, as of {facts.frozen_on}"), lines, printable(body).splitlines())

@@ -1,15 +1,15 @@
 """A benchmark and proposals in, a result out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import msgspec
 
 from bot.errors import InputError
-from bot.formats.base import DEFAULT_AGENT_ID, Id
+from bot.formats.base import DEFAULT_AGENT_ID, Id, repo_of, work_unit_id
 from bot.formats.proposals import Proposal
-from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, Choice, Facts, Result
+from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, MAX_SUBJECTS, Choice, Facts, Result
 from bot.formats.snapshot import Snapshot, Task
 from bot.masking import label_masker, masker
 from bot.render.shared.text import counted
@@ -77,8 +77,11 @@ def read_tasks(benchmark: Path, snapshot_ref: str) -> dict[str, Task]:
     return {task.work_unit_id: task for task in snapshot.tasks} if snapshot else {}
 
 
-def facts_of(task: Task) -> Facts:
-    """Return what a result keeps of a task. The body and the paths are cut, so that results stay small."""
+def facts_of(task: Task, held_out: Container[str] = ()) -> Facts:
+    """Return what a result keeps of a task. Long texts and lists are cut, so that results stay small.
+
+    `held_out` has the ids of the PRs whose titles are not to be shown.
+    """
     facts = Facts(
         frozen_on=task.frozen_at.date(),
         first_time_author=task.author_merged_count + task.author_closed_count == 0,
@@ -86,7 +89,22 @@ def facts_of(task: Task) -> Facts:
         author_login=task.author_login,
         author_merged_count=task.author_merged_count,
         author_closed_count=task.author_closed_count,
+        author_role=task.author_role,
+        author_account_age_days=task.author_account_age_days,
+        base_branch=task.base_branch,
+        head_branch=task.head_branch,
+        size=task.size,
     )
+    if task.commit_messages is not None:
+        facts.commit_subjects = [message.partition("\n")[0] for message in task.commit_messages[:MAX_SUBJECTS]]
+    if task.linked_issues is not None:
+        facts.linked_issues = {issue.number: issue.title for issue in task.linked_issues}
+    if task.similar_pulls is not None:
+        repo = repo_of(task.work_unit_id)
+        facts.similar_pulls = {
+            pull.number: "(held out)" if work_unit_id(repo, pull.number) in held_out else pull.title
+            for pull in task.similar_pulls
+        }
     if task.body is not None:
         facts.body = task.body[:MAX_BODY_LENGTH]
         if len(task.body) > MAX_BODY_LENGTH:
@@ -101,11 +119,12 @@ def facts_of(task: Task) -> Facts:
 def _describe_units(result: Result, snapshot: Snapshot) -> None:
     """Add each PR's title and facts from the snapshot."""
     tasks = {task.work_unit_id: task for task in snapshot.tasks}
+    held_out = {unit.work_unit_id for unit in result.every_pr() if unit.held_out}
     for unit in result.every_pr():
         task = tasks.get(unit.work_unit_id)
         if task is not None:
             unit.title = task.title
-            unit.facts = facts_of(task)
+            unit.facts = facts_of(task, held_out)
 
 
 def _describe_and_mask(result: Result, benchmark: Path) -> None:

@@ -1,5 +1,7 @@
 """The repository at an instant."""
 
+from contextlib import closing
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,11 +9,27 @@ from msgspec.structs import replace
 from support.builders import at, event, pull
 
 from bot.formats.config import Config
+from bot.formats.snapshot import Change
 from bot.history.accounts import with_accounts
-from bot.history.build import build_task
 from bot.history.excerpt import Instants, excerpt
 from bot.history.instant import RepositoryAt
-from bot.history.timeline import Check, Comment, Edit, Event, ForcePush, History, Issue, Pull, Review, Revision
+from bot.history.similar import OpenTitles
+from bot.history.task import build_task
+from bot.history.timeline import (
+    Account,
+    ChangedFile,
+    Check,
+    Comment,
+    Commit,
+    Edit,
+    Event,
+    ForcePush,
+    History,
+    Issue,
+    Pull,
+    Review,
+    Revision,
+)
 from bot.history.truth.conventions import Conventions
 
 DEEDS = "pull issue rename edit label unlabel close merge draft retarget comment review dismiss push check finish"
@@ -33,7 +51,11 @@ def apply_to_pull(item, deed, now, who, text):
         item.reviews[0].dismissed_at = now
     elif deed == "push" and not item.merged_at:
         item.force_pushes.append(ForcePush(now, item.head, text))
-        item.revisions.append(Revision(now, "base", text))
+        item.revisions.append(
+            Revision(
+                now, "base", text, [Commit(text, now, who, text)], [ChangedFile(who, "added", len(item.revisions), 0)]
+            )
+        )
         item.head, item.commits = text, [text]
     elif deed == "check":
         item.checks.append(Check(text, item.head, now))
@@ -61,24 +83,40 @@ def apply(item, deed, now, who, text):
 
 def lived(story):
     """Play the deeds, one a day, and return the history that GitHub would then give."""
-    items = [pull(edits=[], reviews=[], body="Fixes #2")]
+    items = [pull(edits=[], reviews=[], body="Fixes #2", title="Fixes ann #1", head_branch="topic")]
     for day, (deed, index, who) in enumerate(story, 1):
         if deed in ("pull", "issue"):
             kind = Pull if deed == "pull" else Issue
             items.append(
-                kind(len(items) + 1, at(day), who, "Title", edits=[], **({"reviews": []} if kind is Pull else {}))
+                kind(
+                    len(items) + 1,
+                    at(day),
+                    who,
+                    f"Fixes {who} #{index}",
+                    edits=[],
+                    **({"reviews": []} if kind is Pull else {}),
+                )
             )
         else:
             apply(items[index % len(items)], deed, at(day), who, f"Fixes #{index} on day {day}")
     pulls = [item for item in items if isinstance(item, Pull)]
     history = History("acme/widgets", at(99), pulls, [item for item in items if not isinstance(item, Pull)])
+    history.accounts = {"author": Account("author", at(-30))}
     return with_accounts(history, Conventions(Config(), pulls))
+
+
+def task_of(history, instant, *asked_before):
+    change = Change("base", "head", [], False, "0" * 64)
+    with closing(OpenTitles(history)) as titles:
+        for other in asked_before:
+            titles.most_like(history.pulls[0], other, 1)
+        return build_task(RepositoryAt(history, instant), 1, titles, with_body=True, change=change)
 
 
 def everything(history, instant):
     repository = RepositoryAt(history, instant)
     accounts = [(repository.account(login), repository.role(login)) for login in ("ann", "bob", "cat", "author")]
-    return list(repository.items()), accounts, build_task(repository, 1, with_body=True, change=None)
+    return list(repository.items()), accounts, task_of(history, instant)
 
 
 @given(st.lists(deeds, max_size=25), st.lists(deeds, max_size=25))
@@ -91,6 +129,21 @@ def test_the_stored_excerpt_gives_the_same_task(story, day):
     history = lived(story)
     stored = excerpt(history, Instants([at(day), at(31)]), {"author"}, with_bodies=True)
     assert everything(stored, at(day))[2] == everything(history, at(day))[2]
+
+
+@given(st.lists(deeds, min_size=15, max_size=40), st.integers(0, 40), st.lists(st.integers(0, 40), max_size=5))
+def test_a_task_does_not_depend_on_the_other_tasks(story, day, other_days):
+    history = lived(story)
+    assert task_of(history, at(day), *map(at, other_days)) == task_of(history, at(day))
+
+
+@given(st.lists(deeds, min_size=15, max_size=40), st.integers(0, 40))
+def test_the_open_prs_and_the_authors_own_give_the_same_task(story, day):
+    history = lived(story)
+    then = RepositoryAt(history, at(day)).as_history()
+    pulls = [one for one in then.pulls if not one.closed_at or one.author == "author"]
+    few = replace(then, pulls=pulls, accounts={"author": then.accounts["author"]})
+    assert task_of(few, at(day)) == task_of(history, at(day))
 
 
 def repository(*items, day=10, **config):

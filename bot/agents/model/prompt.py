@@ -8,6 +8,7 @@ from typing import Final
 
 from bot.agents.base import TaskData
 from bot.formats.base import ACTIONS
+from bot.formats.snapshot import Task
 from bot.storage.disk import read_text
 from bot.templating.includes import COMPUTED_NAME, IncludingSandbox, SourceSandbox
 from bot.templating.limits import render_user_template
@@ -63,5 +64,7 @@ class Prompt:
 
 
 def _variables(task: TaskData) -> dict[str, object]:
+    """A field that the benchmark lacks is none."""
     fields = {"change": None, "availableLabels": [], **task}
-    return {**fields, "task": fields}
+    # `task` is not padded further, so a prompt that prints all of it keeps its text, and with that its cached answers.
+    return {**dict.fromkeys(Task.__struct_encode_fields__), **fields, "task": fields}
