@@ -99,6 +99,7 @@ class Facts(Format):
     commit_subjects: list[str] | None = None
     linked_issues: dict[int, str] | None = None
     similar_pulls: dict[int, str] | None = None
+    similar_held_out: int = 0
 
 
 class Evidence(Format, kw_only=True):

@@ -146,7 +146,8 @@ def _context(facts: Facts) -> Iterator[Line]:
     if facts.linked_issues is not None:
         yield _titles("Linked issues", facts.linked_issues)
     if facts.similar_pulls is not None:
-        yield _titles("Similar open PRs", facts.similar_pulls)
+        besides = f", besides {facts.similar_held_out} held out" if facts.similar_held_out else ""
+        yield _titles(f"Similar open PRs{besides}", facts.similar_pulls)
 
 
 def _body_line(facts: Facts, options: SnapshotOptions | None) -> Line:

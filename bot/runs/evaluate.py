@@ -80,7 +80,7 @@ def read_tasks(benchmark: Path, snapshot_ref: str) -> dict[str, Task]:
 def facts_of(task: Task, held_out: Container[str] = ()) -> Facts:
     """Return what a result keeps of a task. Long texts and lists are cut, so that results stay small.
 
-    `held_out` has the ids of the PRs whose titles are not to be shown.
+    `held_out` has the ids of the PRs that are only to be counted.
     """
     facts = Facts(
         frozen_on=task.frozen_at.date(),
@@ -101,10 +101,9 @@ def facts_of(task: Task, held_out: Container[str] = ()) -> Facts:
         facts.linked_issues = {issue.number: issue.title for issue in task.linked_issues}
     if task.similar_pulls is not None:
         repo = repo_of(task.work_unit_id)
-        facts.similar_pulls = {
-            pull.number: "(held out)" if work_unit_id(repo, pull.number) in held_out else pull.title
-            for pull in task.similar_pulls
-        }
+        visible = [pull for pull in task.similar_pulls if work_unit_id(repo, pull.number) not in held_out]
+        facts.similar_pulls = {pull.number: pull.title for pull in visible}
+        facts.similar_held_out = len(task.similar_pulls) - len(visible)
     if task.body is not None:
         facts.body = task.body[:MAX_BODY_LENGTH]
         if len(task.body) > MAX_BODY_LENGTH:
