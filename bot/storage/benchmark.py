@@ -1,6 +1,7 @@
 """The benchmark folder: `snapshot.json`, `truth.json`, `history.jsonl` and one file for each PR's diff."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -10,7 +11,7 @@ import msgspec
 
 from bot.errors import InputError
 from bot.formats.snapshot import Snapshot, Task, checksum_of
-from bot.formats.truth import Settled, Truth
+from bot.formats.truth import Settled, Truth, Unresolved
 from bot.history.timeline import History
 from bot.storage.codec import decode, encode_by_line
 from bot.storage.disk import read_bytes
@@ -119,10 +120,22 @@ def _remove_stale(folder: Path, written: list[Path]) -> None:
         path.unlink(missing_ok=True)
 
 
+def _check_settled(snapshot: Snapshot, truth: Truth) -> None:
+    """A benchmark that cannot be scored must not replace one that can. With --at, the tasks alone are of use."""
+    whys = Counter(entry.why for entry in truth.truths if isinstance(entry, Unresolved))
+    if whys.total() == len(truth.truths) and truth.options and not truth.options.at:
+        counts = "; ".join(f"{count:,}: {why}" for why, count in whys.most_common())
+        raise InputError(
+            f"There are no settled PRs in {', '.join(snapshot.repositories())} to make a benchmark from ({counts}). "
+            "Try another --horizon-days, --since or --until, or a repository with more history."
+        )
+
+
 def write_benchmark(
     folder: Path, snapshot: Snapshot, truth: Truth, diffs: Mapping[str, str], histories: Sequence[History] = ()
 ) -> None:
     """Write the folder, and remove what an earlier snapshot left in it. `diffs` is keyed by work unit id."""
+    _check_settled(snapshot, truth)
     check_benchmark_output(folder, with_diffs=bool(diffs))
     files: dict[Path, Iterable[bytes]] = {}
     if diffs and not _owns_diffs(folder):
