@@ -1,13 +1,15 @@
 """GraphQL requests that give all that was asked for, mark the nodes of which a part was refused, or fail."""
 
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from datetime import datetime
+from threading import local
 from typing import Any, Final, TypeVar
 
 from msgspec import Struct
 
 from bot.errors import GitHubError, OutageError
-from bot.github.client import Client
+from bot.github.client import Client, Reply
 from bot.github.refusals import lacks_permission
 from bot.github.retry import retry_outages
 
@@ -21,6 +23,10 @@ GAP: Final = "paretobot:gap"
 NULL_ITEM: Final = (
     "GitHub gave an empty item and no reason. Check that the token has `contents: read` and `pull-requests: read`."
 )
+
+
+class ForbiddenError(GitHubError):
+    """The token lacks the permission for a whole query."""
 
 
 class _Error(Struct):
@@ -37,6 +43,11 @@ class _Body(Struct):
 def _is_missing_root(error: _Error) -> bool:
     """Whether the error says only that the repository, or a node asked for by its id, does not exist."""
     return error.type == "NOT_FOUND" and len(error.path) <= 2
+
+
+def _is_hidden_team(error: _Error) -> bool:
+    """A workflow's token cannot see the team whose review was requested, and only accounts are kept."""
+    return error.path[-1:] == ["requestedReviewer"]
 
 
 def _describe_gap(error: _Error) -> str:
@@ -76,24 +87,37 @@ def _mark_unexplained_nulls(nodes: list[Any], errors: list[_Error]) -> None:
 
 
 class GraphQL:
+    """Several threads may share it. Once it is closed, their next queries are cancelled."""
+
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._thread = local()
+        self._is_closed = False
         self.first_reply_at: datetime | None = None
         self.points_left: str | None = None
 
+    def close(self) -> None:
+        self._is_closed = True
+
     def query(self, text: str, **variables: object) -> dict[str, Any]:
         """A repository or node that does not exist is null in the data. A node with a refused part has a `GAP`."""
+        if self._is_closed:
+            raise CancelledError
+        if not hasattr(self._thread, "client"):
+            self._thread.client = self._client.for_another_thread()
         body = {"query": text, "variables": variables}
-        reply = self._client.send("POST", self._client.graphql_url, body=body, retry=False)
+        reply: Reply = self._thread.client.send("POST", self._client.graphql_url, body=body, retry=False)
         self.first_reply_at = self.first_reply_at or reply.date()
         self.points_left = reply.headers.get("x-ratelimit-remaining")
         parsed = reply.parse(_Body)
-        errors = [error for error in parsed.errors if not _is_missing_root(error) and not _mark_gap(parsed.data, error)]
+        errors = [error for error in parsed.errors if not _is_missing_root(error) and not _is_hidden_team(error)]
+        errors = [error for error in errors if not _mark_gap(parsed.data, error)]
         if errors or parsed.data is None:
             first = (errors or parsed.errors or [_Error("no data")])[0]
-            kind = OutageError if first.type in _TOO_HEAVY else GitHubError
+            kind: type[GitHubError] = OutageError if first.type in _TOO_HEAVY else GitHubError
             said = f"GitHub's GraphQL API failed: {first.message[:600].rstrip('.')}."
             if lacks_permission(first.message):
+                kind = ForbiddenError
                 said += " The token needs `contents: read` and `pull-requests: read`."
             raise kind(f"{said} What was read is kept for the next run.")
         _mark_unexplained_nulls(parsed.data.get("nodes") or [], parsed.errors)

@@ -1,50 +1,67 @@
-"""The GraphQL that reads a history. A page of 100 PRs costs 2 points, and a batch of any other part costs 1."""
+"""The GraphQL that reads a history. A page of 100 PRs costs 2 points, and any other request costs 1."""
 
+import re
 from typing import Final, Literal
 
-# What is read of a PR, a batch at a time. Only the listing is read for every PR.
-Part = Literal["listing", "details", "comments", "reviewers"]
+NodeType = Literal["PullRequest", "Issue", "PullRequestReview"]
+# What is read of a PR or an issue, a batch at a time. Only the listing is read for all of them.
+Part = Literal["listing", "details", "comments", "reviews"]
 
-_WHO: Final = "{ __typename login }"
+_WHO: Final = "{ __typename ... on Actor { login } ... on User { createdAt } ... on Bot { createdAt } }"
 _EVENT: Final = f"createdAt actor {_WHO}"
-_REVIEW: Final = f"submittedAt authorAssociation author {_WHO}"
-_PUSH: Final = "... on HeadRefForcePushedEvent { createdAt beforeCommit { oid } }"
+_TEXT: Final = f"author {_WHO} body lastEditedAt"
+_CHANGE_REQUEST: Final = f"submittedAt authorAssociation author {_WHO}"
+_PUSH: Final = {"HeadRefForcePushedEvent": "createdAt beforeCommit { oid } afterCommit { oid }"}
+_ISSUE_EVENTS: Final = {
+    "ClosedEvent": f"{_EVENT} closer {{ ... on Commit {{ oid }} }}",
+    "ReopenedEvent": _EVENT,
+    "LabeledEvent": f"{_EVENT} label {{ name }}",
+    "UnlabeledEvent": f"{_EVENT} label {{ name }}",
+    "RenamedTitleEvent": f"{_EVENT} previousTitle",
+    "AssignedEvent": f"{_EVENT} assignee {_WHO}",
+    "UnassignedEvent": f"{_EVENT} assignee {_WHO}",
+    "LockedEvent": _EVENT,
+    "UnlockedEvent": _EVENT,
+}
+_PULL_EVENTS: Final = _ISSUE_EVENTS | {
+    "MergedEvent": _EVENT,
+    "ReadyForReviewEvent": _EVENT,
+    "ConvertToDraftEvent": _EVENT,
+    "ReviewDismissedEvent": f"previousReviewState review {{ {_CHANGE_REQUEST} }}",
+    "ReviewRequestedEvent": f"{_EVENT} requestedReviewer {_WHO}",
+    "BaseRefDeletedEvent": _EVENT,
+    "BaseRefChangedEvent": f"{_EVENT} previousRefName",
+    "AutomaticBaseChangeSucceededEvent": f"{_EVENT} previousRefName: oldBase",
+    "AddedToMergeQueueEvent": _EVENT,
+    "AutoMergeEnabledEvent": _EVENT,
+    "AutoSquashEnabledEvent": _EVENT,
+    "AutoRebaseEnabledEvent": _EVENT,
+}
+
+
+def _timeline(fields_by_type: dict[str, str]) -> tuple[str, str, str]:
+    """A timeline is filtered by its types' names in upper snake case, such as CLOSED_EVENT."""
+    types = (re.sub(r"\B(?=[A-Z])", "_", name).upper() for name in fields_by_type)
+    fragments = (f"... on {name} {{ {fields} }}" for name, fields in fields_by_type.items())
+    return "timelineItems", f"itemTypes: [{', '.join(types)}]", f"__typename {' '.join(fragments)}"
+
 
 # Each inner connection, by its alias: its field, its arguments and what is read of its nodes.
 _CONNECTIONS: Final = {
-    "reviews": ("reviews", "states: [CHANGES_REQUESTED]", _REVIEW),
-    "events": (
-        "timelineItems",
-        """itemTypes: [CLOSED_EVENT, REOPENED_EVENT, MERGED_EVENT, LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT,
-            READY_FOR_REVIEW_EVENT, CONVERT_TO_DRAFT_EVENT, REVIEW_DISMISSED_EVENT, ADDED_TO_MERGE_QUEUE_EVENT,
-            AUTO_MERGE_ENABLED_EVENT, AUTO_SQUASH_ENABLED_EVENT, AUTO_REBASE_ENABLED_EVENT,
-            REVIEW_REQUESTED_EVENT, BASE_REF_DELETED_EVENT]""",
-        f"""__typename
-        ... on ClosedEvent {{ {_EVENT} closer {{ ... on Commit {{ oid }} }} }}
-        ... on ReopenedEvent {{ {_EVENT} }}
-        ... on MergedEvent {{ {_EVENT} }}
-        ... on LabeledEvent {{ {_EVENT} label {{ name }} }}
-        ... on UnlabeledEvent {{ {_EVENT} label {{ name }} }}
-        ... on RenamedTitleEvent {{ {_EVENT} previousTitle }}
-        ... on ReadyForReviewEvent {{ {_EVENT} }}
-        ... on ConvertToDraftEvent {{ {_EVENT} }}
-        ... on ReviewDismissedEvent {{ previousReviewState review {{ {_REVIEW} }} }}
-        ... on ReviewRequestedEvent {{ {_EVENT} }}
-        ... on BaseRefDeletedEvent {{ {_EVENT} }}
-        ... on AddedToMergeQueueEvent {{ {_EVENT} }}
-        ... on AutoMergeEnabledEvent {{ {_EVENT} }}
-        ... on AutoSquashEnabledEvent {{ {_EVENT} }}
-        ... on AutoRebaseEnabledEvent {{ {_EVENT} }}""",
+    "changeRequests": ("reviews", "states: [CHANGES_REQUESTED]", _CHANGE_REQUEST),
+    "events": _timeline(_PULL_EVENTS),
+    "issueEvents": _timeline(_ISSUE_EVENTS),
+    "comments": ("comments", "", f"createdAt {_TEXT}"),
+    "reviews": (
+        "reviews",
+        "states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]",
+        f"id state submittedAt {_TEXT}",
     ),
-    "comments": ("comments", "", f"createdAt author {_WHO} body"),
-    "reviewers": ("reviews", "states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]", f"state {_REVIEW}"),
+    "dismissals": _timeline({"ReviewDismissedEvent": "createdAt previousReviewState review { id }"}),
+    "reviewComments": ("comments", "", f"createdAt path {_TEXT}"),
     "edits": ("userContentEdits", "", "editedAt deletedAt diff"),
-    "pushes": ("timelineItems", "itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]", _PUSH),
-    "pushesAndCommits": (
-        "timelineItems",
-        "itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT, PULL_REQUEST_COMMIT]",
-        f"{_PUSH} ... on PullRequestCommit {{ commit {{ oid message }} }}",
-    ),
+    "pushes": _timeline(_PUSH),
+    "pushesAndCommits": _timeline(_PUSH | {"PullRequestCommit": "commit { oid message }"}),
 }
 CONNECTION_NAMES: Final = tuple(_CONNECTIONS)
 
@@ -54,37 +71,57 @@ def _connection(alias: str, paging: str = "first: 100") -> str:
     return f"{alias}: {field}({paging} {arguments}) {{ pageInfo {{ hasNextPage endCursor }} nodes {{ {nodes} }} }}"
 
 
-_LISTED: Final = f"""number createdAt updatedAt closedAt mergedAt lastEditedAt title body isDraft baseRefOid headRefOid
-    author {_WHO} mergedBy {_WHO} mergeCommit {{ oid }}
-    {_connection("reviews")}
-    {_connection("events")}"""
+_COMMON: Final = f"number createdAt updatedAt closedAt title {_TEXT}"
+_LISTED: Final = {
+    "Issue": f"{_COMMON} {_connection('issueEvents')}",
+    "PullRequest": f"""{_COMMON} isDraft isCrossRepository baseRefName headRefName baseRefOid headRefOid
+        mergedAt mergedBy {_WHO} mergeCommit {{ oid }} {_connection("changeRequests")} {_connection("events")}""",
+}
 
-PULLS: Final = f"""
+REPOSITORY: Final = """
+query($owner: String!, $name: String!, $after: String) {
+  repository(owner: $owner, name: $name) {
+    databaseId nameWithOwner defaultBranchRef { name }
+    labels(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes { name color description } }
+  }
+}"""
+
+
+def listing_of(kind: NodeType) -> str:
+    """Return the query for a page of a repository's PRs or issues."""
+    field = "issues" if kind == "Issue" else "pullRequests"
+    return f"""
 query($owner: String!, $name: String!, $first: Int!, $after: String, $order: IssueOrderField!) {{
   repository(owner: $owner, name: $name) {{
-    nameWithOwner
-    pullRequests(first: $first, after: $after, orderBy: {{field: $order, direction: DESC}}) {{
+    listing: {field}(first: $first, after: $after, orderBy: {{field: $order, direction: DESC}}) {{
       totalCount
       pageInfo {{ hasNextPage endCursor }}
-      nodes {{ id {_LISTED} }}
+      nodes {{ __typename id {_LISTED[kind]} }}
     }}
   }}
 }}"""
 
 
-def part_of(part: Part, is_merged: bool) -> str:
-    """Return the query for one part of some PRs, by their ids."""
+def _by_ids(kind: NodeType, fields: str) -> str:
+    return f"query($ids: [ID!]!) {{ nodes(ids: $ids) {{ __typename ... on {kind} {{ id {fields} }} }} }}"
+
+
+# Asked for inside each PR's reviews, these would cost a point for every PR.
+REVIEW_COMMENTS: Final = _by_ids("PullRequestReview", _connection("reviewComments"))
+
+
+def part_of(part: Part, kind: NodeType, *, is_merged: bool) -> str:
+    """Return the query for one part of some PRs or issues, by their ids."""
     if part == "listing":
-        fields = _LISTED
-    elif part == "details":
+        return _by_ids(kind, _LISTED[kind])
+    aliases = {"details": ["edits"], "comments": ["comments"], "reviews": ["reviews", "dismissals"]}[part]
+    if part == "details" and kind == "PullRequest":
         # Commits matter only for reverts, so only a merged PR's are read. A junk PR can have hundreds.
-        fields = f"{_connection('edits')} {_connection('pushesAndCommits' if is_merged else 'pushes')}"
-    else:
-        fields = _connection(part)
-    return f"query($ids: [ID!]!) {{ nodes(ids: $ids) {{ ... on PullRequest {{ id {fields} }} }} }}"
+        aliases.append("pushesAndCommits" if is_merged else "pushes")
+    return _by_ids(kind, " ".join(map(_connection, aliases)))
 
 
-def more_of(alias: str) -> str:
-    """The next page of one PR's connection."""
+def more_of(alias: str, kind: NodeType) -> str:
+    """Return the query for the next page of one node's connection."""
     page = _connection(alias, "first: $first, after: $after")
-    return f"query($id: ID!, $first: Int!, $after: String) {{ node(id: $id) {{ ... on PullRequest {{ id {page} }} }} }}"
+    return f"query($id: ID!, $first: Int!, $after: String) {{ node(id: $id) {{ ... on {kind} {{ id {page} }} }} }}"

@@ -1,29 +1,27 @@
 """A live repository in, a benchmark out: the same rules as for an archive, fed from GitHub."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import Final
-from urllib.parse import quote, urlsplit
 
 from msgspec import Struct
 
 from bot.formats.config import Config
 from bot.github.client import Client
+from bot.github.queries import Part
+from bot.history.excerpt import Instants
 from bot.history.instant import before
 from bot.history.select import INCOMPLETE, Criteria, Frozen, Selection, select
-from bot.history.timeline import History, Pull
+from bot.history.timeline import History, Issue, Pull
 from bot.history.truth.acts import Window
 from bot.history.truth.conventions import Conventions
 from bot.history.truth.endings import find_endings
 from bot.render.shared.progress import OnProgress
 from bot.snapshots.code import CodeSource
 from bot.snapshots.freeze import Benchmark, NoTasksError, freeze
-from bot.sources.live import LiveHistory
-from bot.storage.cache import open_cache
+from bot.sources.live import LiveHistory, open_live_history
 
-# The number changes whenever cached PRs change shape.
-_CACHE_FOLDER: Final = "history-4"
 _MOST_NUMBERS_NAMED: Final = 10
 
 
@@ -58,26 +56,40 @@ def _need_details(history: History, asked: list[Frozen]) -> list[Pull]:
 
 
 def _need_comments(history: History, selection: Selection, conventions: Conventions) -> list[Pull]:
-    """Return the PRs whose comments can change a truth, or the record of a task's author."""
-    authors = {item.author for item in selection.asked}
+    """Return the PRs whose comments can change a truth, or the record of a frozen PR's author."""
     for_truths = [item.pull for item in selection.frozen if truth_needs_comments(item.pull, item.window, conventions)]
-    return for_truths + [
-        pull for pull in history.pulls if pull.author in authors and ending_needs_comments(pull, conventions)
-    ]
+    return for_truths + _need_comments_for_records(history, {item.author for item in selection.frozen}, conventions)
 
 
-def _need_reviewers(asked: list[Frozen]) -> list[Pull]:
-    """Reviews serve only the warning that most merges are unreviewed self-merges."""
-    merges = [item for item in asked if item.settlement.outcome == "merge"]
-    self_merges = [item.pull for item in merges if item.settlement.by == item.author]
-    return self_merges if len(self_merges) > len(merges) / 2 else []
+def _need_comments_for_records(
+    history: History, authors: Container[str | None], conventions: Conventions
+) -> list[Pull]:
+    return [pull for pull in history.pulls if pull.author in authors and ending_needs_comments(pull, conventions)]
+
+
+def _fetch_excerpt(live: LiveHistory, whole: History, asked: list[Frozen], conventions: Conventions) -> bool:
+    """Fetch what the stored history keeps beyond the tasks. Return whether any of it was new."""
+    if not asked:
+        return False
+    instants = Instants(item.at for item in asked)
+    recent = [item for item in whole.by_number.values() if instants.show_recent(item)]
+    shown_open = [item for item in recent if instants.show_open(item)]
+    open_pulls = [item for item in shown_open if isinstance(item, Pull)]
+    for_records = _need_comments_for_records(whole, {pull.author for pull in open_pulls}, conventions)
+    wanted: dict[Part, list[Issue]] = {
+        "comments": [*shown_open, *for_records],
+        "details": [*open_pulls, *(item for item in recent if item.edits)],
+        "reviews": [*open_pulls],
+    }
+    were_new = [live.fetch(part, items) for part, items in wanted.items()]
+    return any(were_new)
 
 
 def _fetch_what_is_needed(live: LiveHistory, criteria: Criteria, config: Config) -> None:
     """Fetch all that the benchmark depends on, and no more.
 
     Each step can change which PRs are taken, as when one drops out and an older one takes its place. So the PRs are
-    selected again after any step that had something to read.
+    selected again after any step that added something, and the rest of the excerpt comes only once they are known.
     """
     while True:
         whole = live.history()
@@ -85,10 +97,10 @@ def _fetch_what_is_needed(live: LiveHistory, criteria: Criteria, config: Config)
         conventions = Conventions(config.for_repo(history.repo), history.pulls)
         selection = select(history, criteria, conventions)
         has_read_more = (
-            live.fetch("listing", whole.pulls)
+            live.mend()
             or live.fetch("comments", _need_comments(history, selection, conventions))
             or live.fetch("details", _need_details(history, selection.asked))
-            or live.fetch("reviewers", _need_reviewers(selection.asked))
+            or _fetch_excerpt(live, whole, selection.asked, conventions)
         )
         if not has_read_more:
             return
@@ -116,6 +128,11 @@ def _gap_notes(live: LiveHistory) -> list[str]:
             "What was left out can skew the mix of actions, lower an author's record or hide a revert. "
             "The next run asks for it again."
         )
+    if live.review_gaps:
+        reason = live.review_gaps[min(live.review_gaps)]
+        notes.append(f"The history lacks the reviews of {_name_pulls(live.review_gaps)}. {reason}")
+    if live.are_issues_refused:
+        notes.append("The history has no issues, so no task has a linked one. The token needs `issues: read`.")
     return notes
 
 
@@ -123,10 +140,7 @@ def fetch_benchmark(
     client: Client, repo: str, criteria: Criteria, config: Config, options: FetchOptions, on_progress: OnProgress
 ) -> Benchmark:
     """Read from GitHub whatever the cache lacks, and freeze the history."""
-    name = quote(f"{urlsplit(client.graphql_url).netloc}/{repo}".lower(), safe="")
-    with open_cache(options.cache_dir / _CACHE_FOLDER / name) as cache:
-        live = LiveHistory(client, repo, cache, options.max_history, on_progress)
-        live.sync()
+    with open_live_history(client, repo, options.cache_dir, options.max_history, on_progress) as live:
         _fetch_what_is_needed(live, criteria, config)
     notes = _gap_notes(live)
     try:

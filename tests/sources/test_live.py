@@ -2,7 +2,8 @@
 
 import json
 import subprocess
-from datetime import datetime
+from collections import Counter
+from datetime import UTC, datetime
 from email.utils import format_datetime
 from pathlib import Path
 from threading import Event
@@ -13,9 +14,16 @@ from support.graphql import FakeGraphQL
 from support.outside import PARETOBOT, repo_of_archive, shared
 from support.serving import mounted
 
+from bot.history import timeline
+from bot.history.instant import RepositoryAt
+from bot.history.rewind import labels_at
+from bot.history.timeline import Comment, Pull, Review
+from bot.storage.history import read_histories
+
 KEEPER = {"login": "keeper", "type": "User"}
 APP = {"login": "triage[bot]", "type": "Bot"}
 SNAPSHOT = "snapshot", "acme/widgets"
+WARM_REQUESTS = 3  # The repository, its PRs and its issues.
 
 
 @pytest.fixture(autouse=True)
@@ -25,10 +33,12 @@ def token(isolated, monkeypatch):
 
 def serve_archive(fake, folder):
     captured = datetime.fromisoformat(json.loads((folder / "state.json").read_text())["last_backup"])
-    files = (json.loads(path.read_text()) for path in folder.glob("pulls/*.json"))
+    files = (json.loads(path.read_text()) for path in folder.glob("*/*.json"))
     fake.graphql = FakeGraphQL(files, format_datetime(captured, usegmt=True))
     fake.graphql.name = repo_of_archive(folder.name)
     fake.graphql.known_names = {fake.graphql.name.partition("/")[2]}
+    bases = Counter(file["pull"]["base"].get("ref") for file in fake.graphql.files.values() if "pull" in file)
+    fake.graphql.default_branch = bases.most_common(1)[0][0] or "main"
     return fake.graphql
 
 
@@ -53,9 +63,10 @@ def merged(number, *events, edits=(), **fields):
 
 
 @pytest.mark.parametrize("name", ["bitcoin-core-gui", pytest.param("bitcoin-bitcoin", marks=pytest.mark.slow)])
-def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, monkeypatch, archive, sleeps, name):
+def test_the_live_path_equals_the_archive_path(cli, loopback, monkeypatch, archive, sleeps, name):
     monkeypatch.setenv("GITHUB_API_URL", loopback.origin)
     api = serve_archive(loopback, archive(name))
+    api.most_points = 5000
     cli("snapshot", repo_of_archive(name), "--archive", archive(name), "--out", "archived")
     cli("snapshot", repo_of_archive(name), "--limit", "99999")
     assert read() == read("archived")
@@ -64,13 +75,10 @@ def test_the_live_path_equals_the_archive_path_within_its_budget(cli, loopback, 
     differing = [number for number in actions.keys() | expected.keys() if actions.get(number) != expected.get(number)]
     assert len(differing) <= 0.002 * len(expected)
     print(f"{len(differing)} truths differ from the independent reading.")
-    print(f"{name}: {len(api.files)} PRs, {len(api.calls)} requests, {api.points} points")
-    assert len(api.calls) <= len(api.files) / 25
-    assert api.points <= 1000
     assert sleeps == []
     before, api.calls = Path(".paretobot/snapshot.json").read_bytes(), []
     cli("snapshot", repo_of_archive(name), "--limit", "99999")
-    assert len(api.calls) == 1
+    assert len(api.calls) == WARM_REQUESTS
     assert Path(".paretobot/snapshot.json").read_bytes() == before
 
 
@@ -81,11 +89,11 @@ def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, 
     api, halfway, killed = serve_archive(loopback, archive(name)), Event(), Event()
 
     def stall(variables):
-        if len(api.calls) > len(api.files) / 200:
+        if len(api.calls) > 3 + len(api.files) / 200:
             halfway.set()
             killed.wait(60)
 
-    api.before = stall
+    api.before, api.most_points = stall, 5000
     with subprocess.Popen([PARETOBOT, "snapshot", repo_of_archive(name), "--limit", "99999"]) as first:
         assert halfway.wait(300)
         first.kill()
@@ -99,13 +107,18 @@ def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, 
         (403, {"message": "You have exceeded a secondary rate limit"}),
     ]
     with loopback.lock:
-        api.calls, api.before = [], lambda _: faults.pop() if faults and len(api.calls) % 2 == 0 else None
+        api.calls, api.queries = [], []
+        api.before = lambda _: faults.pop() if faults and len(api.calls) % 2 == 0 else None
     cli("snapshot", repo_of_archive(name), "--limit", "99999")
     cli("snapshot", repo_of_archive(name), "--archive", archive(name), "--out", "archived")
     assert read() == read("archived")
     assert faults == []
     assert {30, 60} <= set(sleeps)
-    assert all(call["after"] for call in api.calls if call.get("order") == "CREATED_AT")
+    assert all(call["after"] for call in pages_of_pulls(api) if call["order"] == "CREATED_AT")
+
+
+def pages_of_pulls(api):
+    return [call for call, query in zip(api.calls, api.queries, strict=True) if "pullRequests(" in query]
 
 
 def numbers(folder=".paretobot"):
@@ -140,12 +153,13 @@ def test_the_default_is_the_newest_500(cli, github):
 def test_a_refresh_reads_only_what_changed(cli, github):
     api = serve_merged(github, 120)
     cli(*SNAPSHOT)
-    api.calls.clear()
+    api.calls, api.queries = [], []
     api.files[121] = merged(121, updated_at=day(9))
     api.files[3]["pull"] |= {"updated_at": day(9), "merged_at": None, "closed_at": None}
     cli(*SNAPSHOT)
     assert numbers() == [1, 2, *range(4, 122)]
-    assert len(api.calls) == 2
+    assert len(pages_of_pulls(api)) == 1
+    assert {one for call in api.calls for one in call.get("ids", ())} == {"PR_3", "PR_121"}
 
 
 def test_updates_to_old_prs_leave_no_hole_in_a_longer_history(cli, github):
@@ -167,7 +181,7 @@ def test_a_removed_pr_leaves_the_cache(cli, github, options, removed):
     assert_warm_equals_cold(cli, *options)
     api.calls.clear()
     cli(*SNAPSHOT, *options)
-    assert len(api.calls) == 1
+    assert len(api.calls) == WARM_REQUESTS
 
 
 def test_a_restored_pr_enters_the_cache(cli, github):
@@ -204,7 +218,7 @@ def test_a_page_that_times_out_is_halved(cli, github):
     api = serve_merged(github, 1)
     api.before = lambda variables: (504, {}) if variables.get("first", 0) > 25 else None
     cli(*SNAPSHOT)
-    assert [call["first"] for call in api.calls[:3]] == [100, 50, 25]
+    assert [call["first"] for call in pages_of_pulls(api)] == [100, 50, 25]
 
 
 def test_bodies_are_rewound_through_their_edits(cli, github):
@@ -305,18 +319,139 @@ def test_a_null_in_place_of_a_prs_details_is_not_taken_for_a_removal(cli, github
 
 def test_comments_are_read_only_where_they_can_matter(cli, github):
     by_another = closed(1, user={"login": "other", "type": "User"})
-    api = github.graphql = FakeGraphQL([by_another, closed(2), merged(3), merged(4)])
-    cli(*SNAPSHOT, "--limit", 2)
-    assert ids_asked_for(api, "comments(") == ["PR_2"]
+    later = merged(4, created_at=day(6), merged_at=day(8), closed_at=day(8))
+    api = github.graphql = FakeGraphQL([by_another, closed(2), merged(3), later])
+    cli(*SNAPSHOT, "--limit", 1)
+    assert ids_asked_for(api, "comments(") == ["PR_2", "PR_4"]
 
 
-@pytest.mark.parametrize(("self_merges", "asked"), [(2, []), (3, ["PR_1", "PR_2", "PR_3"])])
-def test_reviews_are_read_only_when_most_merges_are_self_merges(cli, github, self_merges, asked):
-    api = serve_merged(github, 4)
-    for number in range(1, self_merges + 1):
-        api.files[number]["pull"]["user"] = KEEPER
+def stored(folder=".paretobot"):
+    checksum = json.loads(Path(folder, "snapshot.json").read_text())["snapshotChecksum"]
+    return next(iter(read_histories(Path(folder), checksum).values()))
+
+
+def issue(number, *events, edits=(), **fields):
+    raw = {"number": number, "title": "Bug", "user": KEEPER, "created_at": day(1), "updated_at": day(1)}
+    return {"issue": raw | fields, "events": events, "edits": edits}
+
+
+def at(number, hour=0):
+    return datetime.fromisoformat(day(number, hour))
+
+
+def comment(when, text, **fields):
+    return {"event": "commented", "created_at": when, "user": KEEPER, "body": text} | fields
+
+
+def review(id, when, state, text=""):
+    event = {"event": "reviewed", "id": id, "submitted_at": when, "state": state, "body": text}
+    return event | {"user": KEEPER, "author_association": "MEMBER"}
+
+
+LAST_TASK = merged(9, created_at=day(4))
+
+
+@pytest.mark.slow
+def test_the_repository_at_an_instant_matches_an_independent_reading(cli, github, archive):
+    name = "bitcoin-core-secp256k1"
+    serve_archive(github, archive(name))
+    cli("snapshot", repo_of_archive(name), "--at", "2024-06-01", "--keep-unresolved")
+    instant = datetime(2024, 6, 1, tzinfo=UTC)
+    found = {
+        str(item.number): {
+            "kind": "pull" if isinstance(item, Pull) else "issue",
+            "title": item.title,
+            "labels": labels_at(item, instant),
+            "comments": len(item.comments),
+        }
+        for item in RepositoryAt(stored(), instant).items()
+        if item.closed_at is None
+    }
+    assert found == json.loads(shared(f"history/{name}.at-2024-06-01.json").read_text())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["bitcoin-core-secp256k1", "bitcoin-bitcoin"])
+def test_the_default_fits_a_workflow_tokens_budget(cli, github, archive, sleeps, name):
+    api = serve_archive(github, archive(name))
+    cli("snapshot", repo_of_archive(name))
+    print(f"{name}: {len(api.calls)} requests, {len(pages_of_pulls(api))} of them list PRs, {api.points} points")
+    assert api.points <= 1000
+    assert sleeps == []
+
+
+def test_an_issue_is_stored_as_it_stood(cli, github):
+    edits = [{"editedAt": day(1), "diff": "First"}, {"editedAt": day(9), "diff": "Fixed by #9"}]
+    assigned = {"event": "assigned", "created_at": day(2), "actor": KEEPER, "assignee": APP}
+    comments = comment(day(2), "Seen"), comment(day(3), "Fixed", updated_at=day(9)), comment(day(8), "Thanks")
+    github.graphql = FakeGraphQL([issue(1, assigned, *comments, body="Fixed by #9", edits=edits), LAST_TASK])
     cli(*SNAPSHOT)
-    assert ids_asked_for(api, "reviewers:") == asked
+    (found,) = stored().issues
+    assert (found.body, [one.text for one in found.comments]) == ("First", ["Seen", ""])
+    assert found.events == [timeline.Event("assigned", at(2), "keeper", account="triage[bot]")]
+
+
+def test_a_dismissed_review_keeps_its_state_and_its_text(cli, github):
+    dismissal = {"event": "review_dismissed", "created_at": day(3, 5)}
+    dismissal["dismissed_review"] = {"review_id": 7, "state": "approved"}
+    github.graphql = FakeGraphQL([merged(1, review(7, day(3), "dismissed", "ACK"), dismissal), LAST_TASK])
+    cli(*SNAPSHOT)
+    assert stored().pulls[0].reviews == [Review(at(3), "keeper", "ACK", state="APPROVED", dismissed_at=at(3, 5))]
+
+
+def test_a_review_comment_dates_from_when_its_review_was_submitted(cli, github):
+    drafts = [comment(day(2), "Nit", path="a.py", pull_request_review_id=id) for id in (7, 8)]
+    pull = merged(1, review(7, day(3), "commented"), review(8, day(5), "commented")) | {"comments": drafts}
+    github.graphql = FakeGraphQL([pull, LAST_TASK])
+    cli(*SNAPSHOT)
+    assert stored().pulls[0].review_comments == [Comment(at(3), "keeper", "Nit", path="a.py")]
+
+
+@pytest.mark.parametrize("name", ["base_ref_changed", "automatic_base_change_succeeded"])
+def test_a_pr_has_the_branches_that_it_had_then(cli, github, name):
+    ends = {"base": {"sha": "b", "ref": "main"}, "head": {"sha": "h", "ref": "fix", "repo": {"full_name": "a/fork"}}}
+    github.graphql = FakeGraphQL([merged(1, {"event": name, "created_at": day(4), "previous_base": "next"}, **ends)])
+    cli(*SNAPSHOT)
+    (pull,) = stored().pulls
+    assert (pull.base_branch, pull.head_branch, pull.is_from_fork) == ("next", "fix", True)
+
+
+def test_labels_the_default_branch_and_accounts_dates_are_stored(cli, github):
+    api = github.graphql = FakeGraphQL([merged(1, user={"login": "author", "type": "User", "created_at": day(1)})])
+    api.labels, api.default_branch = [{"name": f"l{n}", "color": "ffffff"} for n in range(101)], "trunk"
+    cli(*SNAPSHOT)
+    history = stored()
+    assert (len(history.labels), history.default_branch, history.accounts["author"].created_at) == (101, "trunk", at(1))
+
+
+def test_a_team_that_the_token_cannot_see_is_no_gap(cli, github):
+    requested = {"event": "review_requested", "created_at": day(3), "forbidden": "requestedReviewer"}
+    github.graphql = FakeGraphQL([merged(1, requested)])
+    cli(*SNAPSHOT)
+    assert numbers() == [1]
+
+
+def test_a_token_that_cannot_read_issues_is_told_so(cli, github):
+    serve_merged(github, 1).may_read_issues = False
+    assert "`issues: read`" in cli(*SNAPSHOT).stderr
+
+
+def test_what_an_earlier_run_cached_does_not_change_the_stored_bytes(cli, github):
+    landed = closed(1, comment(day(4), "Landed"), user={"login": "other", "type": "User"})
+    later = merged(2, comment(day(6), "Mine", user=landed["pull"]["user"]), created_at=day(6), merged_at=day(8))
+    github.graphql = FakeGraphQL([landed, later])
+    Path("paretobot.toml").write_text('[merge_bot]\ncomments = ["Landed"]')
+    cli(*SNAPSHOT, "--out", "wider")
+    assert_warm_equals_cold(cli, "--limit", 1)
+    assert Path(".paretobot/history.jsonl").read_bytes() == Path("cold/history.jsonl").read_bytes()
+
+
+def test_the_cache_serves_after_a_transfer(cli, github):
+    api = serve_merged(github, 3)
+    cli(*SNAPSHOT)
+    api.name, api.calls = "heir/widgets", []
+    cli("snapshot", "heir/widgets", "--out", "moved")
+    assert len(api.calls) == WARM_REQUESTS
 
 
 def test_a_repository_without_settled_prs_writes_nothing(cli, github):

@@ -1,7 +1,7 @@
-"""GitHub's GraphQL API for the fake: it serves an archive's PRs, with GitHub's page, node and point limits."""
+"""GitHub's GraphQL API for the fake: it serves an archive, with GitHub's page, node and point limits."""
 
 import json
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import graphql
@@ -52,25 +52,42 @@ def _connection(items, first, after=None):
 def _actor(user):
     if not user or user["login"] == "ghost":
         return None
-    return {"__typename": user["type"], "login": user["login"].removesuffix("[bot]")}
+    login = user["login"].removesuffix("[bot]")
+    return {"__typename": user["type"], "login": login, "createdAt": user.get("created_at")}
 
 
 def _commit(sha, message=""):
     return {"__typename": "Commit", "oid": sha, "message": message} if sha else None
 
 
-def _review(event):
+def _comment(event):
+    at, updated = event.get("created_at"), event.get("updated_at")
     return {
-        "state": event["state"].upper(),
-        "submittedAt": event.get("submitted_at"),
-        "author": _actor(event.get("user")),
-        "authorAssociation": event["author_association"],
+        "createdAt": at,
+        "lastEditedAt": updated if at and updated != at else None,
+        "author": _actor(event.get("user") or event.get("actor")),
+        "body": event.get("body") or "",
+        "path": event.get("path"),
     }
 
 
-def _comment(event):
-    author = _actor(event.get("user") or event.get("actor"))
-    return {"createdAt": event["created_at"], "author": author, "body": event.get("body") or ""}
+def _review(file, event):
+    def comments(_, **page):
+        own = [one for one in file.get("comments", ()) if one.get("pull_request_review_id") == event["id"]]
+        return _connection([_comment(one) for one in own], **page)
+
+    return _comment(event) | {
+        "__typename": "PullRequestReview",
+        "id": f"PR_{_raw(file)['number']}_{event['id']}",
+        "state": event["state"].upper(),
+        "submittedAt": event.get("submitted_at"),
+        "authorAssociation": event["author_association"],
+        "comments": comments,
+    }
+
+
+def _raw(file):
+    return file.get("pull") or file["issue"]
 
 
 def _refuse(*_, **__):
@@ -93,17 +110,38 @@ def _item(event, reviews):
         "review": reviews.get(dismissed.get("review_id")),
         "commit": _commit(event.get("sha"), event.get("message")),
         "beforeCommit": _commit(event.get("before")),
+        "afterCommit": _commit(event.get("commit_id")),
+        "assignee": _actor(event.get("assignee")),
+        "requestedReviewer": _actor(event.get("requested_reviewer")),
+        "previousRefName": event.get("previous_base", ""),
+        "oldBase": event.get("previous_base", ""),
     }
 
 
-def _pull(file):
-    """Besides an archive's keys, a test may give `edits`, and `before` on a force-push.
+def _pull_fields(raw):
+    head_repo, base_repo = ((raw[end].get("repo") or {}).get("full_name") for end in ("head", "base"))
+    return {
+        "__typename": "PullRequest",
+        "id": f"PR_{raw['number']}",
+        "isDraft": raw.get("draft", False),
+        "isCrossRepository": head_repo != base_repo,
+        "baseRefName": raw["base"].get("ref", ""),
+        "headRefName": raw["head"].get("ref", ""),
+        "baseRefOid": raw["base"]["sha"],
+        "headRefOid": raw["head"]["sha"],
+        "mergedBy": _actor(raw.get("merged_by")),
+        "mergeCommit": _commit(raw.get("merged_at") and raw.get("merge_commit_sha")),
+    }
+
+
+def _pull_or_issue(file):
+    """Besides an archive's keys, a test may give `edits`, `before` on a force-push and `previous_base`.
 
     On the file or an event, `forbidden` names a field that the token may not read. On the file, `null_in` names a
     connection that gets a null item.
     """
-    raw, edits = file["pull"], file.get("edits", [])
-    reviews = {event["id"]: _review(event) for event in file["events"] if event["event"] == "reviewed"}
+    raw, edits = _raw(file), file.get("edits", [])
+    reviews = {event["id"]: _review(file, event) for event in file["events"] if event["event"] == "reviewed"}
 
     comments = [_comment(event) for event in file["events"] if event["event"] == "commented"]
 
@@ -119,17 +157,11 @@ def _pull(file):
 
     fields = {
         **{f"{name}At": raw.get(f"{name}_at") for name in ("created", "updated", "closed", "merged")},
-        "__typename": "PullRequest",
-        "id": f"PR_{raw['number']}",
+        **(_pull_fields(raw) if "pull" in file else {"__typename": "Issue", "id": f"I_{raw['number']}"}),
         "number": raw["number"],
         "title": raw["title"],
         "body": raw.get("body") or "",
-        "isDraft": raw.get("draft", False),
         "author": _actor(raw.get("user")),
-        "baseRefOid": raw["base"]["sha"],
-        "headRefOid": raw["head"]["sha"],
-        "mergedBy": _actor(raw.get("merged_by")),
-        "mergeCommit": _commit(raw.get("merged_at") and raw.get("merge_commit_sha")),
         "lastEditedAt": max((edit["editedAt"] for edit in edits), default=None),
         "comments": lambda _, **page: connection("comments", comments, **page),
         "reviews": lambda _, states, **page: _connection([r for r in reviews.values() if r["state"] in states], **page),
@@ -143,7 +175,11 @@ def _pull(file):
 
 class FakeGraphQL:
     def __init__(self, files, now="Thu, 01 Jan 2026 00:00:00 GMT"):
-        self.files = {file["pull"]["number"]: file for file in files}
+        self.files = {_raw(file)["number"]: file for file in files}
+        self.labels = []
+        self.default_branch = "main"
+        self.may_read_issues = True
+        self.most_points = 1000
         self.now = now
         self.name = "acme/widgets"
         self.known_names = {"widgets"}  # The names that a query can ask for, without the owner.
@@ -153,27 +189,33 @@ class FakeGraphQL:
         self.null_pulls = set()  # These are given as null, with no error.
         self.before = lambda variables: None  # A test's hook. If it returns a reply, that is sent instead.
 
-    def _pulls(self, _, orderBy, first, after=None):
+    def _list(self, kind, _, orderBy, first, after=None):
         """As on GitHub, a cursor names a place in the order, so it outlives PRs that are added or removed."""
         assert orderBy["direction"] == "DESC"
+        if kind == "issue" and not self.may_read_issues:
+            _refuse()
+        files = [file for file in self.files.values() if kind in file]
 
         def place(file):
-            return [file["pull"][orderBy["field"].lower()], file["pull"]["number"]]
+            return [file[kind][orderBy["field"].lower()], file[kind]["number"]]
 
-        rest = sorted(self.files.values(), key=place, reverse=True)
+        rest = sorted(files, key=place, reverse=True)
         if after:
             last = json.loads(after)
             rest = [file for file in rest if place(file) < last]
         page = rest[:first]
         info = {"hasNextPage": len(rest) > first, "endCursor": json.dumps(place(page[-1])) if page else None}
-        nodes = [None if file["pull"]["number"] in self.null_pulls else _pull(file) for file in page]
-        return {"totalCount": len(self.files), "pageInfo": info, "nodes": nodes}
+        nodes = [None if file[kind]["number"] in self.null_pulls else _pull_or_issue(file) for file in page]
+        return {"totalCount": len(files), "pageInfo": info, "nodes": nodes}
 
     def _node(self, _, id):
-        number = int(id.removeprefix("PR_"))
+        number, *review_id = map(int, id.split("_")[1:])
         if number not in self.files:
             return FileNotFoundError(f"Could not resolve to a node with the global id of '{id}'")
-        return None if number in self.null_pulls else _pull(self.files[number])
+        file = self.files[number]
+        if review_id:
+            return _review(file, next(event for event in file["events"] if [event.get("id")] == review_id))
+        return None if number in self.null_pulls else _pull_or_issue(file)
 
     def __call__(self, body):
         document, variables = _parse(body["query"]), body["variables"]
@@ -185,14 +227,21 @@ class FakeGraphQL:
         requests, nodes = _measure(document.definitions[0].selection_set, _schema().query_type, coerced)
         assert nodes <= 500_000
         self.points += max(1, int(requests / 100 + 0.5))
-        headers = {"Date": self.now, "x-ratelimit-remaining": str(max(0, 1000 - self.points))}
-        if self.points > 1000:
+        headers = {"Date": self.now, "x-ratelimit-remaining": str(max(0, self.most_points - self.points))}
+        if self.points > self.most_points:
             return 200, {"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded"}]}, headers
         if "name" in variables and variables["name"].lower() not in self.known_names:
             error = {"type": "NOT_FOUND", "path": ["repository"], "message": "Could not resolve to a Repository"}
             return 200, {"data": {"repository": None}, "errors": [error]}, headers
         root = {
-            "repository": {"nameWithOwner": self.name, "pullRequests": self._pulls},
+            "repository": {
+                "databaseId": 1,
+                "nameWithOwner": self.name,
+                "defaultBranchRef": {"name": self.default_branch},
+                "labels": lambda _, **page: _connection(self.labels, **page),
+                "pullRequests": partial(self._list, "pull"),
+                "issues": partial(self._list, "issue"),
+            },
             "node": self._node,
             "nodes": lambda info, ids: [self._node(info, one) for one in ids],
         }
