@@ -6,11 +6,18 @@ from support.outside import tool_file
 
 from bot.github import queries
 
+PARTS = get_args(queries.Part)
+OWNERS = {"issueEvents": "Issue", "reviewComments": "PullRequestReview"}
 QUERIES = {
-    "listing": queries.PULLS,
-    "details of merged PRs": queries.part_of("details", is_merged=True),
-    **{f"{part} by id": queries.part_of(part, is_merged=False) for part in get_args(queries.Part)},
-    **{f"more {alias}": queries.more_of(alias) for alias in queries.CONNECTION_NAMES},
+    "repository": queries.REPOSITORY,
+    "PRs": queries.listing_of("PullRequest"),
+    "issues": queries.listing_of("Issue"),
+    "review comments": queries.REVIEW_COMMENTS,
+    "details of merged PRs": queries.part_of("details", "PullRequest", is_merged=True),
+    **{f"{part} of PRs": queries.part_of(part, "PullRequest", is_merged=False) for part in PARTS},
+    **{f"{part} of issues": queries.part_of(part, "Issue", is_merged=False) for part in PARTS if part != "reviews"},
+    **{f"more {alias}": queries.more_of(alias, OWNERS.get(alias, "PullRequest")) for alias in queries.CONNECTION_NAMES},
+    **{f"more {alias} of an issue": queries.more_of(alias, "Issue") for alias in ("comments", "edits")},
 }
 
 

@@ -18,6 +18,7 @@ from bot.history import timeline
 from bot.history.instant import RepositoryAt
 from bot.history.rewind import labels_at
 from bot.history.timeline import Comment, Pull, Review
+from bot.label_names import label_identities
 from bot.storage.history import read_histories
 
 KEEPER = {"login": "keeper", "type": "User"}
@@ -157,7 +158,8 @@ def test_a_refresh_reads_only_what_changed(cli, github):
     api.files[121] = merged(121, updated_at=day(9))
     api.files[3]["pull"] |= {"updated_at": day(9), "merged_at": None, "closed_at": None}
     cli(*SNAPSHOT)
-    assert numbers() == [1, 2, *range(4, 122)]
+    assert numbers() == list(range(1, 122))
+    assert read()[1][2]["why"] == "no decision within the horizon"
     assert len(pages_of_pulls(api)) == 1
     assert {one for call in api.calls for one in call.get("ids", ())} == {"PR_3", "PR_121"}
 
@@ -361,13 +363,16 @@ def test_the_repository_at_an_instant_matches_an_independent_reading(cli, github
         str(item.number): {
             "kind": "pull" if isinstance(item, Pull) else "issue",
             "title": item.title,
-            "labels": labels_at(item, instant),
+            "labels": label_identities(labels_at(item, instant)),
             "comments": len(item.comments),
         }
         for item in RepositoryAt(stored(), instant).items()
         if item.closed_at is None
     }
-    assert found == json.loads(shared(f"history/{name}.at-2024-06-01.json").read_text())
+    backup = json.loads(shared(f"history/{name}.at-2024-06-01.json").read_text())
+    # The fake serves each label under the name that it was put on with, and one was renamed since.
+    backup["1235"]["labels"] = ["build", "documentation"]
+    assert found == {number: item | {"labels": label_identities(item["labels"])} for number, item in backup.items()}
 
 
 @pytest.mark.slow
