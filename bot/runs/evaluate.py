@@ -77,7 +77,7 @@ def read_tasks(benchmark: Path, snapshot_ref: str) -> dict[str, Task]:
     return {task.work_unit_id: task for task in snapshot.tasks} if snapshot else {}
 
 
-def facts_of(task: Task, held_out: Container[str] = ()) -> Facts:
+def facts_of(task: Task, held_out: Container[str]) -> Facts:
     """Return what a result keeps of a task. Long texts and lists are cut, so that results stay small.
 
     `held_out` has the ids of the PRs that are only to be counted.

@@ -120,5 +120,5 @@ def look_up(benchmark: Path, pr: str, files: Sequence[Path] = ()) -> Dossier:
         dossier.why_unresolved = entry.why
     if task := read_tasks(benchmark, truth.snapshot_ref).get(work_unit_id):
         dossier.title = task.title
-        dossier.facts = facts_of(task)
+        dossier.facts = facts_of(task, {entry.work_unit_id for entry in truth.truths if entry.held_out})
     return dossier

@@ -7,6 +7,7 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 from support.builders import at, event, pull
 
+from bot.agents.model.agent import ModelAgent
 from bot.agents.model.prompt import Prompt
 from bot.formats.snapshot import Change, LinkedIssue, SimilarPull, Size
 from bot.history.instant import RepositoryAt
@@ -80,7 +81,7 @@ def test_a_title_without_words_is_like_no_other():
 
 
 def test_explain_shows_the_context():
-    facts = facts_of(task(pull(number=2, title="Parser")))
+    facts = facts_of(task(pull(number=2, title="Parser")), held_out=())
     lines = explain_pr(Dossier(work_unit_id="acme/widgets#1", facts=facts)).sections[0].lines
     assert ["".join(line) for line in lines[1:-1]] == [
         "Author: author, a first-timer, with 0 merged and 0 closed before, and an account 30 days old",
@@ -115,3 +116,14 @@ def test_the_default_prompt_shows_the_context_between_its_markers():
 def test_a_field_that_a_task_lacks_is_none_in_a_prompt(tmp_path):
     (tmp_path / "prompt.j2").write_text("{{ size is none }} {{ task.size is defined }}")
     assert prompt_for(to_builtins(task(change=None)), tmp_path / "prompt.j2") == "True False"
+
+
+def test_the_context_does_not_change_the_cache_key_of_a_prompt_that_ignores_it(tmp_path):
+    (tmp_path / "prompt.j2").write_text("{{ title }} {{ body }} {{ change }}")
+    new = to_builtins(task())
+    keys = []
+    for data in (new, {key: new[key] for key in ("workUnitId", "title", "body", "change")}):
+        agent = ModelAgent("model", tmp_path / "prompt.j2", {}, {})
+        agent.prepare([data], [])
+        keys.append(agent.input_for(data))
+    assert keys[0] == keys[1]
