@@ -22,7 +22,7 @@ def explanation(text, body, paths):
     evidence = Evidence(by=text, because=text, at=text, events=(Happening(at(), text, text),), labels=[text])
     answers = [NamedAnswer(text, Proposal(text, "close", text))]
     dossier = Dossier(
-        work_unit_id=text, title=text, facts=facts_of(task), action="merge", evidence=evidence, answers=answers
+        work_unit_id=text, title=text, facts=facts_of(task, ()), action="merge", evidence=evidence, answers=answers
     )
     return explain_pr(dossier)
 
