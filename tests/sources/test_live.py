@@ -44,9 +44,14 @@ def serve_archive(fake, folder):
 
 
 def read(folder=".paretobot"):
-    """The tasks but for their bodies, which an archive cannot give, and the truth."""
     tasks = json.loads(Path(folder, "snapshot.json").read_text())["tasks"]
-    return [task | {"body": None} for task in tasks], json.loads(Path(folder, "truth.json").read_text())["truths"]
+    return tasks, json.loads(Path(folder, "truth.json").read_text())["truths"]
+
+
+def snapshot_of_archive(cli, folder):
+    """The fake gives an archive's bodies as never edited, so the archive's tasks must have them too."""
+    cli("snapshot", repo_of_archive(folder.name), "--archive", folder, "--todays-bodies", "--out", "archived")
+    return read("archived")
 
 
 def day(number, hour=0):
@@ -68,9 +73,8 @@ def test_the_live_path_equals_the_archive_path(cli, loopback, monkeypatch, archi
     monkeypatch.setenv("GITHUB_API_URL", loopback.origin)
     api = serve_archive(loopback, archive(name))
     api.most_points = 5000
-    cli("snapshot", repo_of_archive(name), "--archive", archive(name), "--out", "archived")
     cli("snapshot", repo_of_archive(name), "--limit", "99999")
-    assert read() == read("archived")
+    assert read() == snapshot_of_archive(cli, archive(name))
     actions = {entry["workUnitId"].partition("#")[2]: entry.get("action", "unresolved") for entry in read()[1]}
     expected = json.loads(shared(f"history/{name}.expected-2.json").read_text())
     differing = [number for number in actions.keys() | expected.keys() if actions.get(number) != expected.get(number)]
@@ -111,8 +115,7 @@ def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, 
         api.calls, api.queries = [], []
         api.before = lambda _: faults.pop() if faults and len(api.calls) % 2 == 0 else None
     cli("snapshot", repo_of_archive(name), "--limit", "99999")
-    cli("snapshot", repo_of_archive(name), "--archive", archive(name), "--out", "archived")
-    assert read() == read("archived")
+    assert read() == snapshot_of_archive(cli, archive(name))
     assert faults == []
     assert {30, 60} <= set(sleeps)
     assert all(call["after"] for call in pages_of_pulls(api) if call["order"] == "CREATED_AT")
@@ -351,6 +354,14 @@ def review(id, when, state, text=""):
 
 
 LAST_TASK = merged(9, created_at=day(4))
+
+
+@pytest.mark.slow
+def test_the_live_path_equals_the_archive_path_where_there_are_issues(cli, github, archive):
+    name = "bitcoin-core-secp256k1"
+    serve_archive(github, archive(name))
+    cli("snapshot", repo_of_archive(name), "--limit", "99999")
+    assert read() == snapshot_of_archive(cli, archive(name))
 
 
 @pytest.mark.slow
