@@ -37,6 +37,7 @@ def isolated(tmp_path, monkeypatch):
     (tmp_path / "cwd").mkdir()
     monkeypatch.chdir(tmp_path / "cwd")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file:http")  # Git cannot see the mocks that stand in for github.com.
     monkeypatch.setenv("COLUMNS", "80")
 
 

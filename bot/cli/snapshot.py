@@ -12,6 +12,8 @@ from bot.formats.proposals import parse_share
 from bot.snapshots.refresh import check_options, plan_snapshot, stored_path
 from bot.snapshots.summary import summarize
 from bot.snapshots.take import GitHubOptions, take_snapshot
+from bot.storage.benchmark import TRUTH_FILE
+from bot.storage.spare import whole
 
 _CLEARABLE: Final = [field for field in SnapshotOptions.__struct_fields__ if field != "repos"]
 _MAX_WAIT: Final = 900
@@ -63,8 +65,15 @@ def _given_options(values: dict[str, Any], out: Path) -> dict[str, object]:
             given[field] = getattr(cleared, field)
         elif is_given:
             given[field] = stored_path(value, out) if isinstance(value, Path) else value
-    if given.get("archives"):
-        given["archives"] = [stored_path(path, out) for path in given["archives"]]
+    for field in ("archives", "clones"):
+        if given.get(field):
+            given[field] = [stored_path(path, out) for path in given[field]]
+    if given.get("clones"):
+        if values["no_diffs"]:
+            raise click.UsageError("--clone and --no-diffs contradict each other. Pass one.")
+        given.setdefault("diffs", None)
+    if not (whole(out) / TRUTH_FILE).exists():
+        given.setdefault("diffs", None)
     return given
 
 
@@ -76,6 +85,13 @@ def _given_options(values: dict[str, Any], out: Path) -> dict[str, object]:
     type=PATH,
     multiple=True,
     help="Read a github-metadata-backup folder instead of GitHub; one for each repository, in order.",
+)
+@click.option(
+    "--clone",
+    "clones",
+    type=PATH,
+    multiple=True,
+    help="Read code from this git clone instead of fetching it; one for each repository, in order.",
 )
 @click.option("--out", type=PATH, default=".paretobot", help="The benchmark folder.")
 @click.option("--horizon-days", type=click.IntRange(1, 3650), default=14, help="How long a PR has to be decided.")
@@ -101,13 +117,17 @@ def _given_options(values: dict[str, Any], out: Path) -> dict[str, object]:
     metavar="OWNER/REPO",
     help="Hold out all of this repository. Can be repeated.",
 )
-@click.option("--keep-unresolved", is_flag=True, help="Also make tasks of PRs that cannot be scored.")
-@click.option("--diffs", is_flag=True, help="Give each task its change as it stood; 1 or 2 requests a PR.")
+@click.option("--keep-unresolved", is_flag=True, help="Also make tasks of PRs that cannot be scored.  [default: on]")
+@click.option(
+    "--diffs",
+    is_flag=True,
+    help="Give tasks their code even if over 5% of PRs lack it, and leave those out. --no-diffs gives none.",
+)
 @click.option("--todays-bodies", is_flag=True, help="Take today's bodies, although they can leak the outcome.")
 @click.option("--config", type=PATH, help="The conventions file.  [default: paretobot.toml, if there is one]")
 @click.option("--max-history", type=click.IntRange(1), help="Read only the newest N PRs; records count only these.")
 @click.option("--max-wait", type=click.IntRange(0), default=_MAX_WAIT, help="Seconds to wait for a rate limit.")
-@click.option("--cache-dir", type=PATH, help="Where fetched PRs are kept.  [default: the user's cache folder]")
+@click.option("--cache-dir", type=PATH, help="Where fetched PRs and code are kept.  [default: the user's cache folder]")
 @_with_negations
 def snapshot(out: Path, max_wait: int, cache_dir: Path | None, **values: Any) -> None:
     """Turn the pull requests of one or more repositories into a leak-free benchmark.

@@ -1,6 +1,8 @@
 """The options that `paretobot snapshot` was given. A benchmark keeps them, so that a refresh makes it the same way."""
 
+import os
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Final, NamedTuple
 
 from msgspec import Meta
@@ -15,10 +17,14 @@ class SnapshotOptions(Format, kw_only=True):
 
     Paths are relative to the benchmark's folder, or start with `~/`. An option that was not given has its default.
     Without `holdout`, the newest 30% are held out, or nothing with `until`.
+
+    `clones` is empty, or holds a git clone for each of `repos`. `diffs` is null in a new benchmark, whose tasks then
+    have code unless too many lack it. Where it is absent, they have none.
     """
 
     repos: list[str]
     archives: list[str] = []
+    clones: list[str] = []
     horizon_days: int = 14
     since: datetime | None = None
     until: datetime | None = None
@@ -27,7 +33,7 @@ class SnapshotOptions(Format, kw_only=True):
     holdout: Annotated[float, Meta(ge=0, lt=1)] | None = None
     holdout_repos: list[str] = []
     keep_unresolved: bool = False
-    diffs: bool = False
+    diffs: bool | None = False
     todays_bodies: bool = False
     config: str | None = None
     max_history: int | None = None
@@ -39,7 +45,12 @@ class SnapshotOptions(Format, kw_only=True):
         return 0 if self.until else DEFAULT_HOLDOUT
 
 
-_IRREGULAR_NAMES: Final = {"repos": "OWNER/REPO", "archives": "--archive", "holdout_repos": "--holdout-repo"}
+_IRREGULAR_NAMES: Final = {
+    "repos": "OWNER/REPO",
+    "archives": "--archive",
+    "clones": "--clone",
+    "holdout_repos": "--holdout-repo",
+}
 
 
 class OptionChange(NamedTuple):
@@ -51,6 +62,13 @@ class OptionChange(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name}: {self.old} → {self.new}"
+
+
+def find_path(stored: str, folder: Path) -> Path:
+    """Return where a path among the options of the benchmark in `folder` leads."""
+    if stored.startswith("~/"):
+        return Path.home() / stored.removeprefix("~/")
+    return Path(os.path.normpath(folder.resolve() / stored))  # The folder may not exist yet.
 
 
 def option_name(field: str) -> str:
@@ -84,7 +102,7 @@ def as_arguments(options: SnapshotOptions) -> str:
     defaults = SnapshotOptions(repos=options.repos)
     for field in SnapshotOptions.__struct_fields__:
         value = getattr(options, field)
-        if value == getattr(defaults, field):
+        if value is None or value == getattr(defaults, field):
             continue
         for one in value if isinstance(value, list) else [value]:
             words.append(option_name(field) if one is True else f"{option_name(field)} {_in_words(one)}")

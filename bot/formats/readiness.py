@@ -7,7 +7,13 @@ from bot.formats.truth import Fate
 
 # Why no threshold qualifies.
 Obstacle = Literal[
-    "never_proposed", "unreadable_confidences", "too_few_prs", "too_imprecise", "fails_held_out", "unproven_held_out"
+    "prs_left_out",
+    "never_proposed",
+    "unreadable_confidences",
+    "too_few_prs",
+    "too_imprecise",
+    "fails_held_out",
+    "unproven_held_out",
 ]
 
 

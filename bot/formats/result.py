@@ -150,6 +150,7 @@ class Result(Format, kw_only=True):
     partial: Choice | None = None
     options: SnapshotOptions | None = None
     rules_checksum: str | None = None
+    left_out_for_code: int = 0
     labels: LabelReport | None = None
     unscored_labels: dict[str, list[str]] = {}
     unresolved: list[Answered] = []

@@ -66,6 +66,7 @@ class Truth(Format, kw_only=True):
 
     `options` says how the benchmark was made, and `rulesChecksum` under which rules of `paretobot.toml`.
     `unscoredLabels` holds, for each repository, the labels that are ignored or that only bots put on.
+    `leftOutForCode` counts the PRs that are missing because their code could not be recovered.
     """
 
     schema_version: FormatVersion
@@ -76,5 +77,6 @@ class Truth(Format, kw_only=True):
     coverage: TruthCoverage | None = None
     options: SnapshotOptions | None = None
     rules_checksum: str | None = None
+    left_out_for_code: int = 0
     unscored_labels: dict[str, list[str]] = {}
     truths: list[Settled | Unresolved]

@@ -1,6 +1,5 @@
 """A PR or an issue as it stood at an instant, events at that instant included."""
 
-from collections.abc import Sequence
 from datetime import datetime
 from typing import TypeVar
 
@@ -141,22 +140,3 @@ def rewind(item: ItemT, at: datetime) -> ItemT:
         edits=edits if was_edited else [],
         **(_rewind_pull(item, at) if isinstance(item, Pull) else {}),
     )
-
-
-def tip_after(pull: Pull, at: datetime) -> str | None:
-    """A commit whose ancestry holds the head at `at`: what the next force-push replaced, else today's head."""
-    later = [push for push in pull.force_pushes if push.at > at]
-    return min(later, key=lambda push: push.at).before if later else pull.head
-
-
-def head_at(line: Sequence[tuple[str, datetime]], at: datetime) -> str | None:
-    """The head at `at`, given the PR's commits and their dates, oldest first.
-
-    A commit cannot have been pushed before it was made, nor before its parent, whatever its own date says.
-    """
-    head = None
-    for sha, committed_at in line:
-        if committed_at > at:
-            break
-        head = sha
-    return head

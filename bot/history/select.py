@@ -1,7 +1,6 @@
 """Which PRs enter a benchmark, at which instant, and with what truth."""
 
 from collections import Counter
-from collections.abc import Callable
 from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import Final
@@ -60,10 +59,6 @@ class Selection(Struct):
     left_out: Counter[str]
 
 
-# Gives a reason to leave out a would-be task, or None to keep it.
-Veto = Callable[[Frozen], str | None]
-
-
 def _instant(pull: Pull, criteria: Criteria, last_instant: datetime, conventions: Conventions) -> datetime | str:
     """When the PR is frozen, or why it is left out."""
     if pull.is_incomplete:
@@ -106,7 +101,7 @@ def _is_asked(item: Frozen, criteria: Criteria) -> bool:
     return criteria.keep_unresolved or item.settlement.decision is not None
 
 
-def select(history: History, criteria: Criteria, conventions: Conventions, veto: Veto | None = None) -> Selection:
+def select(history: History, criteria: Criteria, conventions: Conventions) -> Selection:
     """Freeze and settle PRs, newest first, up to the limit."""
     horizon = timedelta(days=criteria.horizon_days)
     candidates, left_out = _candidates(history, criteria, conventions)
@@ -119,10 +114,6 @@ def select(history: History, criteria: Criteria, conventions: Conventions, veto:
             break
         pull, window = candidate.pull, Window(candidate.at, candidate.at + horizon)
         item = Frozen(pull, candidate.author, window, settle(pull, window, conventions, reverted.get(pull.number)))
-        reason = veto(item) if veto and _is_asked(item, criteria) else None
-        if reason:
-            left_out[reason] += 1
-            continue
         frozen.append(item)
         if item.settlement.decision is not None:
             settled += 1

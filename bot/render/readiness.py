@@ -129,6 +129,12 @@ def _reasons(found: Readiness) -> list[str]:
     """Say why no threshold qualifies."""
     if found.threshold is not None:
         return []
+    if found.why == "prs_left_out":
+        return [
+            "The benchmark leaves out PRs whose code could not be recovered. Those tend to end differently from the "
+            "rest, and an automated agent would meet them too.",
+            "Run `paretobot snapshot --no-diffs` to keep every PR, and then run and score the agent again.",
+        ]
     if found.why == "unreadable_confidences":
         return [
             f"The confidence could not be read in {counted(found.unreadable_confidences, 'answer')} of {found.action}, "

@@ -82,6 +82,7 @@ def score_units(truth: Truth, proposals: Iterable[Proposal], subject_id: str) ->
         report=report_tally(tally_units(units), truth.snapshot_ref, subject_id, len(unresolved), unscorable),
         options=truth.options,
         rules_checksum=truth.rules_checksum,
+        left_out_for_code=truth.left_out_for_code,
         unscored_labels=truth.unscored_labels,
         unresolved=unresolved if _were_asked(unresolved, truth) else [],
         units=units,

@@ -1,13 +1,14 @@
 """History in, benchmark out."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Final
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.clones.command import GitError
 from bot.errors import InputError
 from bot.formats.base import work_unit_id
 from bot.formats.config import Config
@@ -21,11 +22,11 @@ from bot.history.excerpt import Instants, excerpt
 from bot.history.instant import before
 from bot.history.rewind import body_at
 from bot.history.select import Criteria, Frozen, Selection, choose_held_out, select
-from bot.history.timeline import History
+from bot.history.timeline import History, Pull
 from bot.history.truth.conventions import Conventions
 from bot.history.vocabulary import find_vocabulary
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
-from bot.snapshots.code import CodeSource
+from bot.snapshots.code import Code, CodeSource, read_code, shares_by_action
 
 # A gap in more of the tasks than this would itself hint at the outcome.
 MAX_WITHHELD_SHARE: Final = 0.05
@@ -80,6 +81,46 @@ def _choose_bodies(asked: list[Frozen], *, are_edits_known: bool) -> tuple[bool,
     return True, [f"Bodies whose earlier text is lost are given as empty: {withheld:,}."] if withheld else []
 
 
+def _choose_code(pulls: list[Pull], asked: list[Frozen], source: CodeSource) -> tuple[Code | None, list[str]]:
+    """Return the code if tasks get it, and what the user should know about it.
+
+    Code is mostly lost to a later force-push, so leaving out the PRs that lack it selects by the outcome.
+    """
+    try:
+        code = read_code(pulls, asked, source)
+    except GitError as error:
+        if source.is_required or source.replaces_code:
+            raise GitError(f"{error}\nTo make the benchmark without code, pass --no-diffs.") from None
+        return None, [f"Code is left out. {error}"]
+    lacking = [item for item in asked if item.pull.number not in code.changes]
+    if not lacking:
+        return code, []
+    if source.is_required and not code.changes:
+        raise InputError(
+            "The code of no PR was found. If you gave --clone, check that it is of this repository and has the PRs' "
+            "commits, as one from `git clone --mirror` does. To make the benchmark without code, pass --no-diffs."
+        )
+    shares = shares_by_action(lacking, asked)
+    if len(lacking) > MAX_WITHHELD_SHARE * len(asked) and not source.is_required:
+        return None, [
+            f"Code is left out: too many PRs lack theirs, and leaving those out would select by the outcome: {shares}. "
+            "Pass --diffs to leave them out anyway."
+        ]
+    return code, [
+        f"PRs that lack their code are left out, which selects by the outcome: {shares}. "
+        "So `paretobot readiness` gives no yes on this benchmark. Pass --no-diffs to keep every PR, without code."
+    ]
+
+
+def _only_with_code(selection: Selection, code: Code) -> Selection:
+    lacking = {item.pull.number for item in selection.asked} - code.changes.keys()
+    return Selection(
+        [item for item in selection.frozen if item.pull.number not in lacking],
+        [item for item in selection.asked if item.pull.number not in lacking],
+        selection.left_out + Counter({NO_CHANGE: len(lacking)}),
+    )
+
+
 def _no_tasks_error(repo: str, selection: Selection, criteria: Criteria) -> NoTasksError:
     reasons = selection.left_out + Counter(item.settlement.because for item in selection.frozen)
     counts = "; ".join(f"{count:,}: {reason}" for reason, count in reasons.most_common())
@@ -104,36 +145,33 @@ def freeze(
     holdout: float = 0,
     is_among_several: bool = False,
     code: CodeSource | None = None,
-    find_change: Callable[[Frozen], Change | None] | None = None,
 ) -> Benchmark:
     """Make the tasks and the truth of the PRs that meet the criteria, and hold out the share `holdout`.
 
-    With `find_change`, every task has its change. A PR without one is left out, because the gap would be a hint.
+    With `code`, every task has its change or none has, because a gap would be a hint.
     `is_among_several` says that the result will be combined with those of other repositories.
     """
     if todays_bodies:
         history = _with_todays_bodies(history)
     are_edits_known = any(pull.edits is not None for pull in history.pulls)
+    uncut = history.pulls
     history = before(history, criteria.until)
     conventions = Conventions(config.for_repo(history.repo), history.pulls)
     history = with_accounts(history, conventions)
+    selection = select(history, criteria, conventions)
+    found, code_notes = _choose_code(uncut, selection.asked, code) if code and selection.asked else (None, [])
     changes: dict[int, Change] = {}
     diffs: dict[str, str] = {}
-
-    def lacks_change(item: Frozen) -> str | None:
-        if find_change is None:
-            return None
-        change = find_change(item)
-        if change is None:
-            return NO_CHANGE
-        changes[item.pull.number] = replace(change, diff=None)
-        diffs[work_unit_id(history.repo, item.pull.number)] = change.diff or ""
-        return None
-
-    selection = select(history, criteria, conventions, lacks_change)
+    if found:
+        selection = _only_with_code(selection, found)
+        pulls = [replace(pull, revisions=found.revisions[pull.number]) for pull in history.pulls]
+        history = replace(history, pulls=pulls)
+        changes = {number: replace(change, diff=None) for number, change in found.changes.items()}
+        diffs = {work_unit_id(history.repo, number): change.diff or "" for number, change in found.changes.items()}
     if not selection.asked:
         raise _no_tasks_error(history.repo, selection, criteria)
     with_bodies, notes = _choose_bodies(selection.asked, are_edits_known=are_edits_known)
+    notes += code_notes
     if todays_bodies:
         notes.append("Bodies are today's text, which can give away the outcome.")
     vocabulary = find_vocabulary(history.pulls, conventions)

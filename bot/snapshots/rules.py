@@ -1,6 +1,5 @@
 """The rules of `paretobot.toml` that a benchmark was made under, and whether they are still today's."""
 
-import os
 from hashlib import sha256
 from pathlib import Path
 from typing import Final
@@ -10,6 +9,7 @@ import msgspec
 from bot.errors import InputError
 from bot.formats.config import CONFIG_FILE, Config, RepoRules
 from bot.formats.options import SnapshotOptions
+from bot.formats.options import find_path as find_path
 from bot.formats.result import Result
 from bot.storage.config import read_config
 
@@ -49,13 +49,6 @@ def note_unused_tables(config: Config, repos: list[str]) -> list[str]:
         f"{CONFIG_FILE} has settings for {repo!r}, which is not in this benchmark, so they play no part."
         for repo in unused
     ]
-
-
-def find_path(stored: str, folder: Path) -> Path:
-    """Return where a path among the options of the benchmark in `folder` leads."""
-    if stored.startswith("~/"):
-        return Path.home() / stored.removeprefix("~/")
-    return Path(os.path.normpath(folder.resolve() / stored))  # The folder may not exist yet.
 
 
 def read_rules(options: SnapshotOptions, folder: Path) -> Config:

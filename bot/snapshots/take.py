@@ -2,20 +2,24 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Final
 
 from msgspec import Struct
 
+from bot.clones.locate import Remote, fetch_commits, open_clone
 from bot.errors import InputError
 from bot.formats.config import Config
-from bot.formats.options import SnapshotOptions
+from bot.formats.options import SnapshotOptions, find_path
 from bot.history.select import WHOLE_REPOSITORY, Criteria
 from bot.render.shared.progress import progress_bar
+from bot.render.shared.text import counted, listed
+from bot.snapshots.code import CodeSource
 from bot.snapshots.combine import combine
-from bot.snapshots.freeze import Benchmark, NoTasksError, freeze
+from bot.snapshots.freeze import NO_CHANGE, Benchmark, NoTasksError, freeze
 from bot.snapshots.refresh import Plan
-from bot.snapshots.rules import find_path, note_unused_tables, read_rules, rules_checksum
+from bot.snapshots.rules import note_unused_tables, read_rules, rules_checksum
 from bot.sources.archive import read_archive
 from bot.storage.benchmark import check_benchmark_output, write_benchmark
 
@@ -63,12 +67,32 @@ def _freeze_each(options: SnapshotOptions, freeze_repo: Callable[[str], Benchmar
     return benchmarks
 
 
-def _from_archives(options: SnapshotOptions, rules: Config, out: Path, warn: Warn) -> list[Benchmark]:
-    if options.diffs or options.max_history:
+def _clones(options: SnapshotOptions, out: Path) -> dict[str, CodeSource]:
+    """Return the source of each repository's code, if the user has given clones for it."""
+    if not options.clones or options.diffs is False:
+        return {}
+    if len(options.clones) != len(options.repos):
         raise InputError(
-            "--diffs and --max-history need GitHub, not --archive: an archive holds no code. "
-            "If the benchmark has kept one of them, clear it with --no-diffs, --no-max-history or --no-archive."
+            f"Got {counted(len(options.clones), 'clone')} for {listed(options.repos)}. "
+            "Pass one --clone for each repository, in the same order, or --no-clone."
         )
+
+    def source(stored: str) -> CodeSource:
+        directory = open_clone(find_path(stored, out))
+        return CodeSource(lambda commits: directory, is_required=True)
+
+    return dict(zip(options.repos, map(source, options.clones), strict=True))
+
+
+def _from_archives(options: SnapshotOptions, rules: Config, out: Path, warn: Warn) -> list[Benchmark]:
+    if options.max_history:
+        raise InputError(
+            "--max-history needs GitHub, not --archive. "
+            "If the benchmark has kept one of them, clear it with --no-max-history or --no-archive."
+        )
+    if options.diffs and not options.clones:
+        raise InputError("--diffs needs --clone beside --archive: an archive holds no code. Or pass --no-diffs.")
+    clones = _clones(options, out)
     folders = {repo: find_path(path, out) for repo, path in zip(options.repos, options.archives, strict=True)}
     if len({folder.resolve() for folder in folders.values()}) < len(folders):
         raise InputError("The same --archive is given twice. Pass each repository's own, in the same order.")
@@ -81,21 +105,32 @@ def _from_archives(options: SnapshotOptions, rules: Config, out: Path, warn: War
             todays_bodies=options.todays_bodies,
             holdout=_holdout(options, repo),
             is_among_several=len(options.repos) > 1,
+            code=clones.get(repo),
         )
 
     return _freeze_each(options, freeze_repo, warn)
 
 
-def _from_github(options: SnapshotOptions, rules: Config, github: GitHubOptions, warn: Warn) -> list[Benchmark]:
+def _from_github(
+    options: SnapshotOptions, rules: Config, out: Path, github: GitHubOptions, warn: Warn
+) -> list[Benchmark]:
     # These load PyGithub, which a snapshot from archives does without.
-    from bot.github.login import connect
+    from bot.github.client import Client
+    from bot.github.login import find_api_url, find_token, server_url
     from bot.snapshots.fetch import FetchOptions, fetch_benchmark
 
-    client = connect(os.environ, github.max_wait, warn)
+    clones = _clones(options, out)
+    api_url = find_api_url(os.environ)
+    token = find_token(os.environ, api_url)
+    client = Client(token, api_url, github.max_wait, warn)
+    remote = Remote(server_url(api_url), token, github.cache_dir)
+    has_code = any(out.glob("diffs/*.diff"))
     criteria = _criteria(options, warn)
 
     def freeze_repo(repo: str) -> Benchmark:
+        fetched = CodeSource(partial(fetch_commits, remote, repo), bool(options.diffs), replaces_code=has_code)
         fetch_options = FetchOptions(
+            code=None if options.diffs is False else clones.get(repo, fetched),
             cache_dir=github.cache_dir,
             max_history=options.max_history,
             todays_bodies=options.todays_bodies,
@@ -113,7 +148,7 @@ def _from_github(options: SnapshotOptions, rules: Config, github: GitHubOptions,
 def take_snapshot(plan: Plan, out: Path, github: GitHubOptions, warn: Warn) -> Benchmark:
     """Make the planned benchmark, and write it to the folder `out`."""
     options = plan.options
-    check_benchmark_output(out, with_diffs=options.diffs)
+    check_benchmark_output(out, with_diffs=bool(options.diffs or options.clones))
     rules = read_rules(options, out)
     checksum = rules_checksum(rules)
     if plan.old_rules_checksum not in (None, checksum):
@@ -122,10 +157,11 @@ def take_snapshot(plan: Plan, out: Path, github: GitHubOptions, warn: Warn) -> B
     if options.archives:
         parts = _from_archives(options, rules, out, warn)
     else:
-        parts = _from_github(options, rules, github, warn)
+        parts = _from_github(options, rules, out, github, warn)
     benchmark = combine(parts, rules)
     benchmark.notes += note_unused_tables(rules, benchmark.snapshot.repositories())
     benchmark.truth.options = options
+    benchmark.truth.left_out_for_code = benchmark.left_out[NO_CHANGE]
     benchmark.truth.rules_checksum = checksum
     write_benchmark(out, benchmark.snapshot, benchmark.truth, benchmark.diffs, benchmark.histories)
     return benchmark

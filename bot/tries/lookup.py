@@ -64,7 +64,7 @@ def _why_absent(pr: str, truth: Truth) -> str:
         "it became ready outside the period that the benchmark covers",
         "its author's account is deleted",
     ]
-    if options is None or options.diffs:
+    if options is None or options.diffs is not False:
         reasons.append("its diff could not be recovered")
     return f"The benchmark does not record why. One of these is likely: {'; '.join(reasons)}."
 

@@ -1,14 +1,13 @@
 """Several repositories in one benchmark."""
 
-from hashlib import sha256
-
 import pytest
 from support.builders import at, event, pull
+from support.commits import Commits
 
 from bot.errors import InputError
-from bot.formats.snapshot import Change
 from bot.history.select import Criteria
 from bot.history.timeline import History
+from bot.snapshots.code import CodeSource
 from bot.snapshots.combine import combine
 from bot.snapshots.freeze import freeze
 from bot.snapshots.rules import rules_checksum
@@ -93,14 +92,12 @@ def test_a_hint_names_its_repository_and_its_table():
     assert 'under [repos."C/d_e".labels] in paretobot.toml:\n    hold = ["parked"]' in hint
 
 
-def change_of(item):
-    diff = item.pull.title
-    return Change("base", "head", [], False, sha256(diff.encode()).hexdigest(), diff)
-
-
 @pytest.fixture
 def with_diffs(tmp_path):
-    made = combined([pull(title="First")], [pull(title="Second")], find_change=change_of)
+    repo = Commits(tmp_path / "clone")
+    heads = [repo.add(repo.root, at(-1), {"a": text}) for text in ("First\n", "Second\n")]
+    pulls = [[pull(base=repo.root, head=head)] for head in heads]
+    made = combined(*pulls, code=CodeSource(lambda commits: repo.folder, is_required=True))
     write_benchmark(tmp_path, made.snapshot, made.truth, made.diffs)
     return tmp_path
 
@@ -108,7 +105,7 @@ def with_diffs(tmp_path):
 def test_the_diffs_of_two_prs_with_one_number_stay_apart(with_diffs):
     snapshot = read_snapshot(with_diffs)
     attach_diffs(snapshot, with_diffs)
-    assert [task.change.diff for task in snapshot.tasks] == ["First", "Second"]
+    assert [task.change.diff.split()[-1] for task in snapshot.tasks] == ["+First", "+Second"]
 
 
 def test_those_diffs_are_files_of_the_benchmark(with_diffs):

@@ -246,6 +246,9 @@ def assess_readiness(result: Result, action: Action, goal: float, *, hidden: set
             bool(pull.call and pull.call.has_unreadable_confidence) for pull in answers.proposed
         ),
     )
+    if result.left_out_for_code:
+        readiness.why = "prs_left_out"
+        return readiness
     if readiness.unreadable_confidences:
         readiness.why = "unreadable_confidences"
         return readiness

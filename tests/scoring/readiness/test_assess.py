@@ -224,3 +224,10 @@ def test_an_agent_that_speaks_only_to_close_is_judged():
 def test_a_precision_of_one_cannot_be_proven():
     with pytest.raises(InputError, match="between 0 and 1"):
         assess_readiness(fated_result(SURE_CLOSES), "close", 1)
+
+
+def test_there_is_no_yes_where_prs_were_left_out_for_their_code():
+    result = fated_result(SURE_CLOSES, MERGES)
+    result.left_out_for_code = 1
+    readiness = assess_readiness(result, "close", 0.95)
+    assert (readiness.threshold, readiness.why) == (None, "prs_left_out")

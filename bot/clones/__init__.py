@@ -1,0 +1,1 @@
+"""Git repositories on this machine: fetching commits into one, and reading code from one."""
