@@ -81,7 +81,8 @@ def _recall(folder: Path, given: Mapping[str, object]) -> Plan:
 
 
 def _check_kept_paths(options: SnapshotOptions, given: Mapping[str, object], folder: Path) -> None:
-    paths = {"archives": options.archives, "config": [options.config] if options.config else []}
+    config = [options.config] if options.config else []
+    paths = {"archives": options.archives, "clones": options.clones, "config": config}
     for field, stored in paths.items():
         missing = [path for path in stored if not find_path(path, folder).exists()]
         if missing and field not in given:
@@ -92,19 +93,20 @@ def _check_kept_paths(options: SnapshotOptions, given: Mapping[str, object], fol
             )
 
 
-def _kept_archives(kept: SnapshotOptions, repos: list[str]) -> list[str]:
-    """Return the archives of these repositories, or none if the benchmark was made without any of them."""
-    archives = dict(zip((repo.lower() for repo in kept.repos), kept.archives, strict=False))
+def _kept_folders(kept: SnapshotOptions, field: str, repos: list[str]) -> list[str]:
+    """Return the archives or the clones of these repositories, or none if the benchmark has none for any of them."""
+    folders = dict(zip((repo.lower() for repo in kept.repos), getattr(kept, field), strict=False))
     names = [repo.lower() for repo in repos]
-    if archives.keys().isdisjoint(names):
+    if folders.keys().isdisjoint(names):
         return []
-    lacking = [repo for repo in repos if repo.lower() not in archives]
+    lacking = [repo for repo in repos if repo.lower() not in folders]
     if lacking:
+        option = option_name(field).removeprefix("--")
         raise InputError(
-            f"The benchmark was made from archives, and has none for {listed(lacking)}. "
-            "Pass one --archive for each repository, in order, or --no-archive to read them all from GitHub."
+            f"The benchmark was made from {field}, and has none for {listed(lacking)}. "
+            f"Pass one --{option} for each repository, in order, or --no-{option} to read them all from GitHub."
         )
-    return [archives[name] for name in names]
+    return [folders[name] for name in names]
 
 
 def _transfers(old_repos: list[str], repos: list[str]) -> dict[str, str]:
@@ -160,7 +162,7 @@ def check_options(options: SnapshotOptions) -> None:
 
 def plan_snapshot(folder: Path, given: Mapping[str, object]) -> Plan:
     """`given` holds the fields of `SnapshotOptions` that the user set. The benchmark in `folder` supplies the rest."""
-    fresh = replace(SnapshotOptions(repos=[], keep_unresolved=True), **given)
+    fresh = replace(SnapshotOptions(repos=[], keep_unresolved=True, diffs=None), **given)
     if not (whole(folder) / TRUTH_FILE).exists():
         if not fresh.repos:
             raise InputError(f"{folder} holds no benchmark to refresh. Make one with `paretobot snapshot OWNER/REPO`.")
@@ -180,8 +182,9 @@ def plan_snapshot(folder: Path, given: Mapping[str, object]) -> Plan:
             f"--until makes training data, which would replace the benchmark in {folder}. "
             "Pass another --out, such as --out training."
         )
-    if "archives" not in given:
-        options.archives = _kept_archives(carried, options.repos)
+    for field in ("archives", "clones"):
+        if field not in given:
+            setattr(options, field, _kept_folders(carried, field, options.repos))
     _check_kept_paths(options, given, folder)
     _check_transferred_rules(options, transfers, folder)
     changes = [f"  {change}" for change in changed_options(kept.options, options)]

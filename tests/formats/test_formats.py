@@ -19,8 +19,10 @@ from bot.formats.snapshot import Snapshot
 from bot.formats.standings import Leaderboard, Trend
 from bot.formats.truth import Truth
 from bot.render.outcome.view import View
+from bot.storage.benchmark import read_truth
 from bot.storage.bundle import pack, unpack
 from bot.storage.config import parse_config
+from bot.storage.history import HISTORY_FILE, encode_histories, read_histories
 from bot.storage.tries import AgentOptions, Try
 
 SAMPLES = Path(__file__).parent / "1"
@@ -81,6 +83,14 @@ def test_an_agent_runs_on_a_stored_benchmark(cli, folder):
 def test_stored_proposals_give_the_stored_result(cli, folder):
     cli("score", folder, folder / "proposals.jsonl", "--out", "result.json")
     assert cli("compare", folder / "result.json", "result.json").stdout.startswith("no real change")
+
+
+@pytest.mark.parametrize("folder", VERSIONS[2:], ids=sample_name)
+def test_a_stored_history_opens_whole(folder):
+    ref = read_truth(folder).snapshot_ref
+    written = encode_histories(read_histories(folder, ref).values(), ref)
+    stored = (folder / HISTORY_FILE).read_bytes().splitlines()
+    assert list(map(json.loads, written)) == list(map(json.loads, stored))
 
 
 def test_a_stored_artifact_opens_with_its_result():

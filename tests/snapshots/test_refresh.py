@@ -211,3 +211,25 @@ def test_a_transfer_does_not_drop_overrides(make, move):
     Path("paretobot.toml").write_text('[overrides]\n"a/b#1" = "hold"')
     make()
     assert "write c/b in their keys" in move("c/b", code=2).stderr
+
+
+def test_a_new_benchmark_gets_code_where_it_can():
+    assert plan_snapshot(OUT, {"repos": ["a/b"]}).options.diffs is None
+
+
+@pytest.fixture
+def with_clones(make):
+    """A benchmark whose options name two repositories, each with a clone."""
+    make()
+    truth = read_truth(OUT)
+    truth.options = replace(truth.options, repos=["a/b", "c/d"], archives=[], clones=["../b", "../d"])
+    (OUT / "truth.json").write_bytes(encode(truth))
+    Path("d").mkdir()
+
+
+def test_a_clone_stays_with_its_repository(with_clones):
+    assert plan_snapshot(OUT, {"repos": ["c/d"]}).options.clones == ["../d"]
+
+
+def test_a_clone_that_is_gone_is_named(cli, with_clones):
+    assert "--no-clone" in cli("snapshot", code=2).stderr
