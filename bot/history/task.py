@@ -75,7 +75,7 @@ def build_task(
         author_role=repository.role(pull.author),
         author_account_age_days=_account_age_days(repository, pull.author),
         base_branch=pull.base_branch,
-        head_branch=pull.head_branch,
+        head_branch=pull.head_branch or None,
         size=_size(revision) if revision else None,
         commit_messages=[one.message[:_LONGEST_TEXT] for one in revision.commits[:_MOST_COMMITS]] if revision else None,
         linked_issues=_linked_issues(repository, pull) if with_body else None,
