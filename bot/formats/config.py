@@ -16,6 +16,7 @@ class _Table(Struct, rename="kebab", forbid_unknown_fields=True):
 
 
 class Labels(_Table):
+    close: list[str] = []
     request_changes: list[str] = []
     hold: list[str] = []
     ignore: list[str] = []

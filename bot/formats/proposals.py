@@ -8,6 +8,7 @@ from typing import Annotated, Any, ClassVar, Final, Literal, TypeVar, cast
 from msgspec import Meta, field
 
 from bot.formats.base import ACTIONS, SHA256_PATTERN, Answer, Format, Id
+from bot.formats.trace import Trace
 from bot.label_names import distinct_labels
 from bot.masking import quote_start
 
@@ -39,6 +40,7 @@ class Call(Format):
     cost: Annotated[float, Meta(ge=0)] | None = None
     has_unreadable_confidence: bool = False
     model: str = ""
+    trace: Trace | None = None
 
 
 class Proposal(Format):

@@ -86,6 +86,7 @@ class Conventions:
         self._actions: dict[str, Action | None] = {}
         self._actions |= dict.fromkeys(_keys(*_REQUEST_CHANGES_LABELS, *labels.request_changes), "request_changes")
         self._actions |= dict.fromkeys(_keys(*_HOLD_LABELS, *labels.hold), "hold")
+        self._actions |= dict.fromkeys(_keys(*labels.close), "close")
         self._actions |= dict.fromkeys(_keys(*labels.ignore), None)
         self._status_prefixes = _keys(*_STATUS_PREFIXES, *labels.status_prefixes)
         self._stale_words = _keys(*_STALE_WORDS, *labels.stale)

@@ -1,0 +1,21 @@
+"""What a replayed agent asked of GitHub and what it wrote, on one task."""
+
+from typing import Final
+
+from bot.formats.base import Format
+
+MOST_LINES: Final = 200
+
+
+class Trace(Format):
+    """Each list holds lines for people to read, the first `MOST_LINES` at most. All of them are outside text.
+
+    `standIns` names what was read in place of a value that cannot be rewound. `unserved` names the routes and fields
+    that replay does not have, and `refused` the hosts that the sandbox kept the agent from.
+    """
+
+    requests: list[str] = []
+    writes: list[str] = []
+    stand_ins: list[str] = []
+    unserved: list[str] = []
+    refused: list[str] = []

@@ -1,0 +1,1 @@
+"""Runs an agent that calls GitHub itself against GitHub as it stood at each task's instant."""
