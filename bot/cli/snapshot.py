@@ -12,8 +12,6 @@ from bot.formats.proposals import parse_share
 from bot.snapshots.refresh import check_options, plan_snapshot, stored_path
 from bot.snapshots.summary import summarize
 from bot.snapshots.take import GitHubOptions, take_snapshot
-from bot.storage.benchmark import TRUTH_FILE
-from bot.storage.spare import whole
 
 _CLEARABLE: Final = [field for field in SnapshotOptions.__struct_fields__ if field != "repos"]
 _MAX_WAIT: Final = 900
@@ -71,8 +69,6 @@ def _given_options(values: dict[str, Any], out: Path) -> dict[str, object]:
     if given.get("clones"):
         if values["no_diffs"]:
             raise click.UsageError("--clone and --no-diffs contradict each other. Pass one.")
-        given.setdefault("diffs", None)
-    if not (whole(out) / TRUTH_FILE).exists():
         given.setdefault("diffs", None)
     return given
 

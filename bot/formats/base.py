@@ -28,6 +28,8 @@ REPORT_MARKER: Final = "<!-- paretobot: report -->\n"
 
 DEFAULT_AGENT_ID: Final = "agent"
 MAX_FAILED_SHARE: Final = 0.02
+# A gap in more of the tasks than this would hint at the outcome, and leaving those out would select by it.
+MAX_WITHHELD_SHARE: Final = 0.05
 
 
 class Format(Struct, rename="camel", omit_defaults=True, gc=False):

@@ -48,7 +48,7 @@ def _join_snapshots(snapshots: list[Snapshot], *, with_bodies: bool) -> Snapshot
         snapshots[0],
         repos=[snapshot.repo_full_name for snapshot in snapshots],
         vocabulary={repo: labels for snapshot in snapshots for repo, labels in (snapshot.vocabulary or {}).items()},
-        tasks=tasks if with_bodies else [replace(task, body=None) for task in tasks],
+        tasks=tasks if with_bodies else [replace(task, body=None, linked_issues=None) for task in tasks],
     )
     joined.snapshot_checksum = joined.checksum()
     return joined

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bot.clones.command import GitError
 from bot.errors import InputError
-from bot.formats.base import work_unit_id
+from bot.formats.base import MAX_WITHHELD_SHARE, work_unit_id
 from bot.formats.config import Config
 from bot.formats.snapshot import Change, Snapshot
 from bot.formats.truth import Truth
@@ -28,8 +28,6 @@ from bot.history.vocabulary import find_vocabulary
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 from bot.snapshots.code import Code, CodeSource, read_code, shares_by_action
 
-# A gap in more of the tasks than this would itself hint at the outcome.
-MAX_WITHHELD_SHARE: Final = 0.05
 NO_CHANGE: Final = "its code at that instant cannot be recovered"
 
 
@@ -108,7 +106,8 @@ def _choose_code(pulls: list[Pull], asked: list[Frozen], source: CodeSource) -> 
         ]
     return code, [
         f"PRs that lack their code are left out, which selects by the outcome: {shares}. "
-        "So `paretobot readiness` gives no yes on this benchmark. Pass --no-diffs to keep every PR, without code."
+        f"Past {MAX_WITHHELD_SHARE:.0%}, `paretobot readiness` gives no yes. "
+        "Pass --no-diffs to keep every PR, without code."
     ]
 
 

@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from bot.errors import InputError
 from bot.formats.config import CONFIG_FILE
-from bot.formats.options import DEFAULT_HOLDOUT, SnapshotOptions, as_arguments, changed_options, option_name
+from bot.formats.options import DEFAULT_HOLDOUT, SnapshotOptions, as_arguments, changed_options, find_path, option_name
 from bot.formats.snapshot import Snapshot
 from bot.formats.truth import Truth, Unresolved
 from bot.render.shared.text import counted, listed
-from bot.snapshots.rules import find_path, read_rules
+from bot.snapshots.rules import read_rules
 from bot.storage.benchmark import TRUTH_FILE, read_snapshot
 from bot.storage.codec import decode
 from bot.storage.disk import read_bytes

@@ -8,8 +8,7 @@ import msgspec
 
 from bot.errors import InputError
 from bot.formats.config import CONFIG_FILE, Config, RepoRules
-from bot.formats.options import SnapshotOptions
-from bot.formats.options import find_path as find_path
+from bot.formats.options import SnapshotOptions, find_path
 from bot.formats.result import Result
 from bot.storage.config import read_config
 

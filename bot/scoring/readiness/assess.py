@@ -5,7 +5,7 @@ from math import ceil
 from typing import Final
 
 from bot.errors import InputError
-from bot.formats.base import MAX_FAILED_SHARE, Action
+from bot.formats.base import MAX_FAILED_SHARE, MAX_WITHHELD_SHARE, Action
 from bot.formats.readiness import Closers, Cut, Mistake, Readiness
 from bot.formats.result import Answered, Result, Unit
 from bot.scoring.matching import silent_share
@@ -246,7 +246,7 @@ def assess_readiness(result: Result, action: Action, goal: float, *, hidden: set
             bool(pull.call and pull.call.has_unreadable_confidence) for pull in answers.proposed
         ),
     )
-    if result.left_out_for_code:
+    if result.left_out_for_code > MAX_WITHHELD_SHARE * (len(result.every_pr()) + result.left_out_for_code):
         readiness.why = "prs_left_out"
         return readiness
     if readiness.unreadable_confidences:

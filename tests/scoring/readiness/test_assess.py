@@ -228,6 +228,6 @@ def test_a_precision_of_one_cannot_be_proven():
 
 def test_there_is_no_yes_where_prs_were_left_out_for_their_code():
     result = fated_result(SURE_CLOSES, MERGES)
-    result.left_out_for_code = 1
+    result.left_out_for_code = len(result.units) // 10
     readiness = assess_readiness(result, "close", 0.95)
     assert (readiness.threshold, readiness.why) == (None, "prs_left_out")
