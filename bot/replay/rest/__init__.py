@@ -1,0 +1,1 @@
+"""GitHub's REST API, as a view of a session."""

@@ -1,0 +1,38 @@
+"""Finds the handler of a REST request, and turns what it returns into a reply."""
+
+import re
+from typing import Final
+from urllib.parse import unquote
+
+from werkzeug.exceptions import HTTPException
+
+from bot.replay.messages import Request, Response, Unserved
+from bot.replay.rest import pulls  # noqa: F401 (Importing them registers their routes.)
+from bot.replay.rest.call import ROUTES, Call
+from bot.replay.rest.shapes import REPOSITORY_ID, owner_of
+from bot.replay.session import Session
+
+_RAW_HOST: Final = "raw.githubusercontent.com"
+
+
+def _route_path(session: Session, request: Request) -> str:
+    """Put `/repo` or `/org` in place of each way to name the replayed repository or its owner."""
+    repo, path = re.escape(session.repo), unquote(request.path)
+    if request.host == _RAW_HOST:
+        return re.sub(rf"^(/{repo}(?=/))?", lambda found: "/raw" if found[0] else "/other", path, flags=re.IGNORECASE)
+    path = re.sub(rf"^/(repos/{repo}|repositories/{REPOSITORY_ID})(?=/|$)", "/repo", path, flags=re.IGNORECASE)
+    return re.sub(rf"^/orgs/{re.escape(owner_of(session))}(?=/|$)", "/org", path, flags=re.IGNORECASE)
+
+
+def respond(session: Session, request: Request) -> Response:
+    """Answer a request to api.github.com or to raw.githubusercontent.com."""
+    try:
+        handler, arguments = ROUTES.bind(request.host).match(_route_path(session, request), request.method)
+    except HTTPException as error:
+        raise Unserved(f"{request.method} {request.path}") from error
+    call = Call(session, request)
+    reply = handler(call, **arguments)
+    if not isinstance(reply, Response):
+        reply = Response(204) if reply is None else Response.json(reply)
+    reply.headers |= call.headers
+    return reply
