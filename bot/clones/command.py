@@ -26,10 +26,19 @@ class GitError(InputError):
     """Git could not be started, or failed."""
 
 
+def _environment(directory: Path, settings: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name in _KEPT_VARIABLES}
+    pairs = {**_SETTINGS, **settings}
+    env |= {**_VARIABLES, **variables, "GIT_DIR": str(directory), "GIT_CONFIG_COUNT": str(len(pairs))}
+    for index, (key, value) in enumerate(pairs.items()):
+        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return env
+
+
 def run_git(
     directory: Path,
     *arguments: str,
-    lines: Iterable[str] = (),
+    lines: Iterable[str] | bytes = (),
     settings: Mapping[str, str] = {},
     variables: Mapping[str, str] = {},
     output: IO[bytes] | None = None,
@@ -38,12 +47,8 @@ def run_git(
 
     `settings` travel in the environment, so one of them may be a secret.
     """
-    env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name in _KEPT_VARIABLES}
-    pairs = {**_SETTINGS, **settings}
-    env |= {**_VARIABLES, **variables, "GIT_DIR": str(directory), "GIT_CONFIG_COUNT": str(len(pairs))}
-    for index, (key, value) in enumerate(pairs.items()):
-        env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    given = "".join(f"{line}\n" for line in lines).encode()
+    env = _environment(directory, settings, variables)
+    given = lines if isinstance(lines, bytes) else "".join(f"{line}\n" for line in lines).encode()
     try:
         done = subprocess.run(
             ["git", *arguments], input=given, stdout=output or subprocess.PIPE, stderr=subprocess.PIPE, env=env
@@ -55,6 +60,18 @@ def run_git(
     return done.stdout or b""
 
 
+def start_git(directory: Path, *arguments: str) -> subprocess.Popen[bytes]:
+    """Start a git that answers one request after another, until its input is closed."""
+    env, pipe = _environment(directory, {}, {}), subprocess.PIPE
+    return subprocess.Popen(["git", *arguments], stdin=pipe, stdout=pipe, env=env, start_new_session=True)
+
+
 def init_bare(directory: Path) -> None:
     directory.mkdir(parents=True, exist_ok=True)
     run_git(directory, "init", "--bare", "--quiet", "--template=")
+
+
+def init_borrowing(directory: Path, lender: Path) -> None:
+    """Make an empty repository that borrows another's objects, and so has none of its refs or settings."""
+    init_bare(directory)
+    (directory / "objects/info/alternates").write_bytes(bytes(lender.absolute() / "objects") + b"\n")

@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Final, Literal, NamedTuple, TypeVar
 
-from bot.clones.command import SHA, GitError, init_bare, run_git
+from bot.clones.command import SHA, GitError, init_borrowing, run_git
 from bot.history.ancestry import Ancestry
 from bot.history.timeline import ChangedFile, Commit
 
@@ -110,8 +110,6 @@ class Objects:
 
 @contextmanager
 def open_objects(directory: Path) -> Iterator[Objects]:
-    """Read through an empty repository that borrows the objects, and so has none of the clone's own settings."""
     with TemporaryDirectory() as scratch:
-        init_bare(Path(scratch))
-        Path(scratch, "objects/info/alternates").write_bytes(bytes(directory / "objects") + b"\n")
+        init_borrowing(Path(scratch), directory)
         yield Objects(Path(scratch))
