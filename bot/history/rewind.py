@@ -48,6 +48,16 @@ def title_at(item: Issue, at: datetime) -> str:
     return rename.previous_title if rename else item.title
 
 
+def is_draft_at(pull: Pull, at: datetime) -> bool:
+    change = _next_event(pull, at, "ready", "drafted")
+    return change.kind == "ready" if change else pull.draft
+
+
+def base_branch_at(pull: Pull, at: datetime) -> str:
+    retargeting = _next_event(pull, at, "retargeted")
+    return retargeting.previous_base if retargeting else pull.base_branch
+
+
 def labels_at(item: Issue, at: datetime) -> list[str]:
     labels = {}
     for event in item.events:
@@ -104,12 +114,11 @@ def _check_at(check: Check, at: datetime) -> Check:
 def _rewind_pull(pull: Pull, at: datetime) -> dict[str, object]:
     """Pointers into git are today's, so they go. A merged PR's commits no longer change."""
     is_merged = pull.merged_at is not None and pull.merged_at <= at
-    draft_change, retargeting = _next_event(pull, at, "ready", "drafted"), _next_event(pull, at, "retargeted")
     return {
-        "draft": draft_change.kind == "ready" if draft_change else pull.draft,
+        "draft": is_draft_at(pull, at),
         "merged_at": pull.merged_at if is_merged else None,
         "merged_by": pull.merged_by if is_merged else None,
-        "base_branch": retargeting.previous_base if retargeting else pull.base_branch,
+        "base_branch": base_branch_at(pull, at),
         "reviews": pull.reviews and [_review_at(review, at) for review in _comments_at(pull.reviews, at)],
         "review_comments": _comments_at(pull.review_comments, at),
         "revisions": [revision for revision in pull.revisions if revision.at <= at],

@@ -1,0 +1,1 @@
+"""Lists and searches of PRs and issues, at any instant, from one index."""
