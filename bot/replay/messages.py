@@ -1,6 +1,6 @@
 """One HTTP exchange with the replayed GitHub, apart from any server."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import msgspec
@@ -31,9 +31,14 @@ class Response(Struct):
 class Refusal(Exception):
     """GitHub itself would have answered with this error, such as 404 for a PR that did not exist yet."""
 
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, errors: Sequence[Mapping[str, str]] = ()) -> None:
         super().__init__(message)
         self.status = status
+        self.errors = errors
+
+    def as_response(self) -> Response:
+        details = {"errors": self.errors} if self.errors else {}
+        return Response.json({"message": str(self), **details, "status": str(self.status)}, self.status)
 
 
 class Unserved(Exception):

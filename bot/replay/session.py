@@ -3,10 +3,11 @@
 The REST and GraphQL APIs are both views of this. Every date here is the history's own, until `show` moves it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from datetime import datetime, timedelta
-from typing import Final, Literal, Protocol
+from typing import Any, Final, Literal, Protocol
 
 from msgspec import Struct
 
@@ -111,6 +112,8 @@ class Session:
         # All writes share one instant, so that the answer does not depend on how long the agent took.
         self.written_at = at + timedelta(seconds=1)
         self.written: dict[int, Issue] = {}
+        # Statuses, check runs and reactions, which the history has no place for, by the REST list that holds them.
+        self.posted: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self.trace = Trace()
         self._deleted_comments: set[int] = set()
         self._new_labels: list[Label] = []
@@ -180,6 +183,17 @@ class Session:
             return item, comment
         raise Refusal(404, "Not Found")
 
+    def reviews(self, pull: Pull) -> dict[int, Review]:
+        if pull.reviews is None:
+            self.note_stand_in("no reviews, where the benchmark does not have them")
+        return dict(enumerate(pull.reviews or (), pull.number * _IDS_AN_ITEM))
+
+    def review_comments(self, pull: Pull) -> dict[int, Comment]:
+        return dict(enumerate(pull.review_comments, pull.number * _IDS_AN_ITEM))
+
+    def events(self, item: Issue) -> dict[int, Event]:
+        return dict(enumerate(item.events, item.number * _IDS_AN_ITEM))
+
     def labels(self) -> list[Label]:
         """Return today's list, with the labels that `paretobot.toml` names and those that the agent made."""
         named = self.replayed.config.labels
@@ -218,6 +232,14 @@ class Session:
         what = " ".join(filter(None, [kind.replace("_", " "), account]))
         self._change(number, what).events.append(Event(kind, self.written_at, AGENT, account=account))
 
+    def open_issue(self, title: str, body: str) -> int:
+        """Return the issue's number, which is the next one at the task's instant."""
+        earlier = [number for number, item in self.replayed.history.by_number.items() if item.created_at <= self.at]
+        number = max(*earlier, *self.written, self.number) + 1
+        self.written[number] = Issue(number, self.written_at, AGENT, title, body)
+        self.note_write(number, f"opened the issue {title}")
+        return number
+
     def create_label(self, label: Label) -> Label:
         self._new_labels.append(label)
         return self.label(label.name) or label
@@ -236,6 +258,11 @@ class Session:
         item = self._change(number, f"commented: {text}")
         item.comments.append(Comment(self.written_at, AGENT, text))
         return max(self.comments(item))
+
+    def add_review_comment(self, number: int, path: str, text: str) -> int:
+        pull = self._change_pull(number, f"commented on {path}: {text}")
+        pull.review_comments.append(Comment(self.written_at, AGENT, text, path=path))
+        return max(self.review_comments(pull))
 
     def edit_comment(self, comment_id: int, text: str) -> None:
         self._change(self.comment(comment_id)[0].number, f"edited a comment: {text}")

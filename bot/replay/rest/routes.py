@@ -1,4 +1,7 @@
-"""Finds the handler of a REST request, and turns what it returns into a reply."""
+"""Finds the handler of a REST request, and turns what it returns into a reply.
+
+Importing a module of handlers registers its routes.
+"""
 
 import re
 from typing import Final
@@ -7,7 +10,7 @@ from urllib.parse import unquote
 from werkzeug.exceptions import HTTPException
 
 from bot.replay.messages import Request, Response, Unserved
-from bot.replay.rest import pulls  # noqa: F401 (Importing them registers their routes.)
+from bot.replay.rest import accounts, checks, comments, commits, contents, issues, pulls, timeline  # noqa: F401
 from bot.replay.rest.call import ROUTES, Call
 from bot.replay.rest.shapes import REPOSITORY_ID, owner_of
 from bot.replay.session import Session
@@ -16,10 +19,11 @@ _RAW_HOST: Final = "raw.githubusercontent.com"
 
 
 def _route_path(session: Session, request: Request) -> str:
-    """Put `/repo` or `/org` in place of each way to name the replayed repository or its owner."""
+    """Put `/repo`, `/raw` or `/org` in place of each way to name the replayed repository or its owner."""
     repo, path = re.escape(session.repo), unquote(request.path)
     if request.host == _RAW_HOST:
-        return re.sub(rf"^(/{repo}(?=/))?", lambda found: "/raw" if found[0] else "/other", path, flags=re.IGNORECASE)
+        own = re.fullmatch(rf"/{repo}(/.+)", path, re.IGNORECASE)
+        return f"/raw{own[1]}" if own else "/"
     path = re.sub(rf"^/(repos/{repo}|repositories/{REPOSITORY_ID})(?=/|$)", "/repo", path, flags=re.IGNORECASE)
     return re.sub(rf"^/orgs/{re.escape(owner_of(session))}(?=/|$)", "/org", path, flags=re.IGNORECASE)
 

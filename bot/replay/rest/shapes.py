@@ -5,7 +5,7 @@ from typing import Any, Final
 from urllib.parse import quote
 
 from bot.history.rewind import revision_at
-from bot.history.timeline import Issue, Kind, Label, Pull, Revision, merged_at
+from bot.history.timeline import Issue, Label, Pull, Revision, merged_at
 from bot.replay.ids import node_id
 from bot.replay.session import Session
 
@@ -76,6 +76,18 @@ def user_json(session: Session, login: str | None) -> Json:
     }
 
 
+def organization_json(session: Session) -> Json:
+    url = f"{API}/orgs/{owner_of(session)}"
+    owner = user_json(session, owner_of(session))
+    lists = ("repos", "events", "hooks", "issues", "members", "public_members")
+    return {
+        **{field: owner[field] for field in ("login", "id", "node_id", "avatar_url")},
+        **{f"{name}_url": f"{url}/{name}" for name in lists},
+        "url": url,
+        "description": None,
+    }
+
+
 def repository_json(session: Session, fork_owner: str | None = None) -> Json:
     name = session.repo.partition("/")[2]
     owner = fork_owner or owner_of(session)
@@ -123,10 +135,9 @@ def label_json(session: Session, label: Label) -> Json:
     }
 
 
-def _named(item: Issue, added: Kind, removed: Kind | None = None) -> list[str]:
-    """Return the accounts whose last event of these two kinds added them."""
-    last = {event.account: event.kind for event in item.events if event.kind in (added, removed)}
-    return [login for login, kind in last.items() if login and kind == added]
+def assignees_of(item: Issue) -> list[str]:
+    last = {event.account: event.kind for event in item.events if event.kind in ("assigned", "unassigned")}
+    return [login for login, kind in last.items() if login and kind == "assigned"]
 
 
 def requested_reviewers(session: Session, pull: Pull) -> list[Json]:
@@ -139,7 +150,7 @@ def requested_reviewers(session: Session, pull: Pull) -> list[Json]:
 
 def _item_json(session: Session, item: Issue) -> Json:
     """The fields that an issue and a PR have in common."""
-    assignees = [user_json(session, login) for login in _named(item, "assigned", "unassigned")]
+    assignees = [user_json(session, login) for login in assignees_of(item)]
     locks = [event.kind for event in item.events if event.kind in ("locked", "unlocked")]
     return {
         "id": item.number,

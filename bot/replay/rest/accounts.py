@@ -1,0 +1,173 @@
+"""Accounts and what they may do, and the agent's own identity as a token or an App."""
+
+from datetime import timedelta
+from typing import Final
+
+from bot.replay.messages import Refusal
+from bot.replay.rest.call import Call, created, route
+from bot.replay.rest.shapes import API, WEB, Json, organization_json, owner_of, repository_json, user_json
+from bot.replay.session import AGENT, Session
+
+_NEUTRAL_AGE: Final = timedelta(days=5 * 365)
+_HOUR: Final = timedelta(hours=1)
+_PERMISSIONS: Final = dict.fromkeys(["checks", "contents", "issues", "pull_requests", "statuses"], "write")
+
+
+def _maintainers(session: Session) -> list[str]:
+    session.note_stand_in("members and collaborators, who are the maintainers that earlier events show")
+    return sorted(login for login in session.replayed.history.accounts if session.past.role(login) == "maintainer")
+
+
+def _as_spelled(session: Session, login: str) -> str:
+    """GitHub matches a login in any letter case."""
+    return next((one for one in _maintainers(session) if one.lower() == login.lower()), login)
+
+
+def _maintainer(session: Session, login: str) -> str:
+    login = _as_spelled(session, login)
+    if session.permission(login) != "write":
+        raise Refusal(404, "Not Found")
+    return login
+
+
+@route("GET", "/users/<login>", "/user")
+def get_user(call: Call, login: str = AGENT) -> object:
+    """Only an account that had opened something shows its age, since the history knows others from later events."""
+    session = call.session
+    session.note_stand_in("an empty profile")
+    created_at = session.past.account(login).created_at
+    items = session.replayed.history.by_number.values()
+    if not created_at or not any(item.author == login and item.created_at <= session.at for item in items):
+        session.note_stand_in("an account's age of five years, where it is not known")
+        created_at = session.at - _NEUTRAL_AGE
+    return {
+        **user_json(session, login),
+        **dict.fromkeys(["name", "bio", "blog", "company", "email", "hireable", "location"]),
+        **dict.fromkeys(["followers", "following", "public_gists", "public_repos"], 0),
+        **dict.fromkeys(["created_at", "updated_at"], session.show(created_at)),
+    }
+
+
+def _collaborator_json(session: Session, login: str) -> Json:
+    role = session.permission(login)
+    permissions = {"admin": False, "maintain": False, "push": role == "write", "triage": role == "write", "pull": True}
+    return user_json(session, login) | {"role_name": role, "permissions": permissions}
+
+
+@route("GET", "/repo/collaborators", "/repo/assignees", "/org/members", "/org/teams/<team>/members")
+def list_maintainers(call: Call, team: str = "") -> object:
+    logins = [] if call.get("permission") in ("admin", "maintain") else _maintainers(call.session)
+    return [_collaborator_json(call.session, login) for login in call.page(logins)]
+
+
+@route("GET", "/repo/collaborators/<login>", "/repo/assignees/<login>")
+@route("GET", "/org/members/<login>", "/org/public_members/<login>")
+def check_maintainer(call: Call, login: str) -> None:
+    _maintainer(call.session, login)
+
+
+@route("GET", "/repo/collaborators/<login>/permission")
+def get_permission(call: Call, login: str) -> object:
+    user = _collaborator_json(call.session, _as_spelled(call.session, login))
+    return {"permission": user["role_name"], "role_name": user["role_name"], "user": user}
+
+
+@route("GET", "/org")
+def get_organization(call: Call) -> object:
+    session = call.session
+    session.note_stand_in("an empty profile")
+    return {
+        **organization_json(session),
+        "type": "Organization",
+        "html_url": f"{WEB}/{owner_of(session)}",
+        "archived_at": None,
+        **dict.fromkeys(["has_organization_projects", "has_repository_projects"], False),
+        **dict.fromkeys(["followers", "following", "public_gists", "public_repos"], 0),
+        **dict.fromkeys(["created_at", "updated_at"], repository_json(session)["created_at"]),
+    }
+
+
+@route("GET", "/org/memberships/<login>", "/org/teams/<team>/memberships/<login>")
+def get_membership(call: Call, login: str, team: str = "") -> object:
+    user, organization = user_json(call.session, _maintainer(call.session, login)), organization_json(call.session)
+    membership = {"state": "active", "role": "member", "url": API + call.request.path}
+    if team:
+        return membership
+    return membership | {"user": user, "organization": organization, "organization_url": organization["url"]}
+
+
+@route("PUT", "/org/blocks/<login>", "/user/blocks/<login>")
+def block(call: Call, login: str) -> None:
+    call.session.note_write(None, f"blocked {login}")
+
+
+@route("GET", "/rate_limit")
+def get_rate_limit(call: Call) -> object:
+    reset = call.session.at + call.session.shift + _HOUR
+    rate = {"limit": 5000, "remaining": 5000, "used": 0, "reset": int(reset.timestamp())}
+    return {"rate": rate, "resources": dict.fromkeys(["core", "search", "graphql"], rate)}
+
+
+def _app_dates(session: Session) -> Json:
+    return dict.fromkeys(["created_at", "updated_at"], session.show(session.at - _NEUTRAL_AGE))
+
+
+@route("GET", "/app")
+def get_app(call: Call) -> object:
+    slug = AGENT.removesuffix("[bot]")
+    return {
+        "id": 1,
+        "node_id": user_json(call.session, AGENT)["node_id"],
+        "slug": slug,
+        "name": slug,
+        "owner": user_json(call.session, owner_of(call.session)),
+        "description": None,
+        "permissions": _PERMISSIONS,
+        "events": [],
+        **dict.fromkeys(["html_url", "external_url"], f"{WEB}/apps/{slug}"),
+        **_app_dates(call.session),
+    }
+
+
+@route("GET", "/repo/installation", "/org/installation", "/users/<login>/installation")
+@route("GET", "/app/installations/<int:installation>")
+def get_installation(call: Call, installation: int = 1, login: str = "") -> Json:
+    owner = user_json(call.session, owner_of(call.session))
+    return {
+        "id": installation,
+        "app_id": 1,
+        "app_slug": AGENT.removesuffix("[bot]"),
+        "account": owner,
+        "target_id": owner["id"],
+        "target_type": owner["type"],
+        "repository_selection": "selected",
+        "permissions": _PERMISSIONS,
+        "events": [],
+        "access_tokens_url": f"{API}/app/installations/{installation}/access_tokens",
+        "repositories_url": f"{API}/installation/repositories",
+        "html_url": f"{WEB}/settings/installations/{installation}",
+        **dict.fromkeys(["single_file_name", "suspended_by", "suspended_at"]),
+        **_app_dates(call.session),
+    }
+
+
+@route("GET", "/app/installations")
+def list_installations(call: Call) -> object:
+    return call.page([get_installation(call)])
+
+
+@route("GET", "/installation/repositories")
+def list_installed_repositories(call: Call) -> object:
+    return {"total_count": 1, "repositories": call.page([repository_json(call.session)])}
+
+
+@route("POST", "/app/installations/<int:installation>/access_tokens")
+def mint_token(call: Call, installation: int) -> object:
+    expires_at = call.session.show(call.session.at + _HOUR)
+    token = {"token": "ghs_made_up_by_paretobot", "expires_at": expires_at}
+    return created(token | {"permissions": _PERMISSIONS, "repository_selection": "selected"})
+
+
+@route("DELETE", "/installation/token")
+def revoke_token(call: Call) -> None:
+    """A made-up token needs no revoking."""
