@@ -1,0 +1,197 @@
+"""Real clients and agents, unchanged, on bitcoin-core/secp256k1, in a network namespace that has only loopback.
+
+The expected answers are worked out from the archive's raw files and plain git, with none of paretobot's code.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from support.outside import PARETOBOT, ROOT, SEARCH_PATH, missing, program, shared, tool_file
+
+pytestmark = pytest.mark.slow
+
+# 19, 936 and 1012 repeat an earlier title, and 15 and 440 have a title that is repeated later. 1144, 1426 and 1686
+# were renamed later, 1144, 1177, 1364 and 1426 got more commits, 1209 and 1426 began as drafts, and 1364 and 1441
+# close an issue.
+TASKS = [15, 19, 440, 936, 1012, 1144, 1177, 1209, 1364, 1426, 1441, 1686]
+NEEDS_ISSUE = "status/need-issue"
+
+
+class Raw:
+    """The archive and the clone. Each method answers for the instant at which the PR `task` was first ready."""
+
+    def __init__(self, archive, clone):
+        self.archive, self.clone = archive, clone
+        self.pulls, self.issues = self._read("pull"), self._read("issue")
+
+    def _read(self, kind):
+        files = (json.loads(path.read_text()) for path in (self.archive / f"{kind}s").glob("*.json"))
+        return {file[kind]["number"]: file[kind] | {"events": file["events"]} for file in files}
+
+    def git(self, *arguments):
+        return subprocess.check_output(["git", "-C", self.clone, *arguments], text=True)
+
+    def instant(self, task):
+        pull = self.pulls[task]
+        ready = (event["created_at"] for event in pull["events"] if event["event"] == "ready_for_review")
+        return min(ready, default=pull["created_at"])
+
+    def earlier_pulls(self, task):
+        at = self.instant(task)
+        return [pull for _, pull in sorted(self.pulls.items()) if pull["created_at"] <= at]
+
+    def title(self, item, task):
+        renames = [event for event in item["events"] if event["event"] == "renamed"]
+        later = (event["rename"]["from"] for event in renames if event["created_at"] > self.instant(task))
+        return next(later, item["title"])
+
+    def state(self, item, task):
+        at = self.instant(task)
+        if item.get("merged_at") and item["merged_at"] <= at:
+            return "MERGED"
+        changes = [
+            (one["created_at"], one["event"]) for one in item["events"] if one["event"] in ("closed", "reopened")
+        ]
+        changes += [(item["closed_at"], "closed")] if item.get("closed_at") else []
+        return "CLOSED" if max((one for one in changes if one[0] <= at), default=("", ""))[1] == "closed" else "OPEN"
+
+    def closed_issues(self, task):
+        pattern = r"(?i)\b(?:fix(?:es)?|closes?|resolves?):? (?:#|https://\S+/secp256k1/issues/)(\d+)"
+        numbers = map(int, re.findall(pattern, self.pulls[task].get("body") or ""))
+        return [self.issues[number] for number in numbers if number in self.issues]
+
+    def _last_commit(self, ref, task):
+        return self.git("rev-list", "-1", "--first-parent", f"--before={self.instant(task)}", ref).strip()
+
+    def head(self, task):
+        return self._last_commit(f"refs/pull/{task}/head", task)
+
+    def base(self, task):
+        return self.git("merge-base", self._last_commit("master", task), self.head(task)).strip()
+
+    def additions(self, task):
+        """Return the number of added lines by each changed file's path."""
+        lines = self.git("diff", "--numstat", self.base(task), self.head(task)).splitlines()
+        return {path: int(added) for added, _, path in (line.split("\t") for line in lines)}
+
+
+@pytest.fixture(scope="module")
+def raw(archive, tmp_path_factory):
+    clone = tmp_path_factory.mktemp("clone")
+    subprocess.run(
+        ["git", "clone", "-q", "--mirror", shared("history/bitcoin-core-secp256k1.bundle"), clone], check=True
+    )
+    return Raw(archive("bitcoin-core-secp256k1"), clone)
+
+
+@pytest.fixture(scope="module")
+def benchmark(raw, tmp_path_factory):
+    """Overrides leave only the chosen PRs settled, and so only they become tasks."""
+    folder = tmp_path_factory.mktemp("secp256k1")
+    overrides = [f'{number} = "{"merge" if number in TASKS else "unresolved"}"' for number in raw.pulls]
+    config = ["[labels]", f'request-changes = ["{NEEDS_ISSUE}"]', "[overrides]", *overrides]
+    (folder / "paretobot.toml").write_text("\n".join(config))
+    sources = ["--archive", raw.archive, "--clone", raw.clone, "--cache-dir", folder / "cache"]
+    options = ["--todays-bodies", "--diffs", "--no-keep-unresolved", "--holdout", "0"]
+    subprocess.run([PARETOBOT, "snapshot", "bitcoin-core/secp256k1", *sources, *options], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture
+def replay(benchmark):
+    """Return each task's action, reason and labels. Nothing that the agent asked for may be unserved."""
+    shutil.copytree(Path(__file__).with_name("agents"), "agents")
+    shutil.copy(benchmark / "paretobot.toml", ".")
+
+    def run(command, *, path=SEARCH_PATH, beside=()):
+        offline = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
+        if subprocess.run([*offline, "true"], capture_output=True).returncode:
+            missing("network namespaces")
+        modules = tool_file("node_modules")
+        env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+        env |= {"PATH": f"{path}:{modules / '.bin'}", "NODE_PATH": str(modules), "PYTHONPATH": str(ROOT / "tests")}
+        arguments = ["run", benchmark / ".paretobot", "--agent", f"github:{command}", "--out", "answers.jsonl"]
+        subprocess.run([*offline, *beside, PARETOBOT, *arguments, "--timeout", "120"], env=env, check=True)
+        entries = [json.loads(line) for line in Path("answers.jsonl").read_text().splitlines()]
+        for entry in entries:
+            trace = entry["paretobot"]["call"]["trace"]
+            assert not (entry.get("error") or trace.get("failure") or trace.get("unserved")), entry
+        return {one["pr"]: (one["action"], one.get("reason", ""), one.get("labels", [])) for one in entries}
+
+    return run
+
+
+@pytest.mark.parametrize("gh", ["current", "Debian's"])
+def test_a_gh_script_closes_the_prs_that_repeat_an_earlier_title(replay, raw, gh):
+    def expected(task):
+        title = raw.title(raw.pulls[task], task)
+        same = [pull for pull in raw.earlier_pulls(task) if raw.title(pull, task).lower() == title.lower()]
+        others = ", ".join(f"#{pull['number']} ({raw.state(pull, task)})" for pull in same if pull["number"] != task)
+        if others:
+            return "close", f"Duplicate of {others}", []
+        return "abstain", f"No other PR is called: {title}".strip(), []
+
+    executable = tool_file("conda/bin/gh") if gh == "current" else tool_file("/usr/bin/gh")
+    answers = replay("agents/duplicates.sh {pr}", path=f"{executable.parent}:{SEARCH_PATH}")
+    assert answers == {task: expected(task) for task in TASKS}
+    assert [task for task in TASKS if answers[task][0] == "close"] == [19, 936, 1012]
+
+
+def test_gemini_cli_triage_labels_the_prs_that_name_no_issue(replay, raw):
+    def expected(task):
+        is_named = raw.closed_issues(task) or re.search(r"(?<![^\W_])#\d+\b", raw.pulls[task].get("body") or "")
+        return ("abstain", "", []) if is_named else ("request_changes", "", [NEEDS_ISSUE])
+
+    with tarfile.open(shared("agents.tar.xz")) as file:
+        file.extract("agents/gemini-cli-triage/pr-triage.sh", filter="data")
+    answers = replay("bash agents/gemini-cli-triage/pr-triage.sh")
+    assert answers == {task: expected(task) for task in TASKS}
+    assert {action for action, _, _ in answers.values()} == {"abstain", "request_changes"}
+
+
+def test_a_pygithub_script_sees_the_code_and_the_authors_record_of_that_day(replay, raw):
+    def expected(task):
+        additions, author = raw.additions(task), raw.pulls[task]["user"]
+        commits = int(raw.git("rev-list", "--count", f"{raw.base(task)}..{raw.head(task)}"))
+        merged = sum(
+            raw.state(pull, task) == "MERGED" for pull in raw.earlier_pulls(task) if pull.get("user") == author
+        )
+        summary = f"{commits} commits add {sum(additions.values())} lines; {merged} merged"
+        return "request_changes" if len(additions) > 3 else "merge", summary, []
+
+    assert replay(f"{sys.executable} agents/size.py") == {task: expected(task) for task in TASKS}
+
+
+def test_an_octokit_script_sees_the_open_prs_the_files_and_the_issues_of_that_day(replay, raw):
+    def expected(task):
+        issues = [[issue["number"], raw.state(issue, task)] for issue in raw.closed_issues(task)]
+        report = {
+            "open": sum(raw.state(pull, task) == "OPEN" for pull in raw.earlier_pulls(task)),
+            "readme": raw.git("show", f"{raw.base(task)}:README.md").count("\n"),
+            "issues": issues,
+        }
+        return "label" if issues else "abstain", json.dumps(report, separators=(",", ":")), ["bug"] if issues else []
+
+    assert replay("node agents/backlog.mjs") == {task: expected(task) for task in TASKS}
+
+
+def test_danger_warns_of_the_files_and_the_head_of_that_day(replay, raw):
+    answers = replay("danger ci --dangerfile agents/dangerfile.js")
+    warnings = {task: re.findall(r"\d+ files at [0-9a-f]{40}", reason)[:1] for task, (_, reason, _) in answers.items()}
+    assert warnings == {task: [f"{len(raw.additions(task))} files at {raw.head(task)}"] for task in TASKS}
+
+
+def test_codex_acts_on_what_its_model_read_through_gh(replay, raw):
+    def expected(task):
+        paths = sorted(raw.additions(task))
+        return "close" if len(paths) == 1 else "abstain", " ".join(paths), []
+
+    answers = replay("agents/codex.sh", beside=[sys.executable, "-m", "support.scripted_model"])
+    assert answers == {task: expected(task) for task in TASKS}
