@@ -229,6 +229,13 @@ def test_one_sessions_writes_are_not_found_by_another():
     assert replayed.index.search(Session(replayed, 1, at(10), NOW), "is:open") == [1]
 
 
+def test_a_head_branch_matches_by_its_start_in_a_search_and_whole_in_a_list():
+    replayed = replayed_of(pull(head_branch="fix"), pull(number=2, head_branch="fix-2"))
+    session = Session(replayed, 1, at(10), NOW)
+    assert replayed.index.search(session, "head:fix") == [2, 1]
+    assert replayed.index.find(session, [("head", "fix")], "created", descending=True) == [1]
+
+
 def test_a_list_takes_a_label_with_a_comma_whole():
     replayed = replayed_of(pull(event("labeled", 1, label="a, b")), pull(event("labeled", 1, label="a"), number=2))
     assert replayed.index.find(Session(replayed, 1, at(10), NOW), [("label", "a, b")], "created", descending=True) == [

@@ -20,9 +20,7 @@ class SearchIndex:
 
     def find(self, session: Session, qualifiers: Qualifiers, order: Order, *, descending: bool) -> list[int]:
         """A name such as `-label` is negated, and dates are the agent's. A value is taken whole, commas included."""
-        terms: list[Query] = [
-            Not(Term(name[1:], value)) if name.startswith("-") else Term(name, value) for name, value in qualifiers
-        ]
+        terms = [_listed(name, value) for name, value in qualifiers]
         view = View(self._columns, session)
         return _ordered(view, Matcher(view, session).matches(And(terms)), [view.values(order)], descending=descending)
 
@@ -50,6 +48,13 @@ class SearchIndex:
             session.note_stand_in("a search's best match, ranked by the words in the title and then by age")
         in_title = sum((view.with_phrase("title", phrase) for phrase in phrases), np.zeros(len(view.numbers)))
         return _ordered(view, found, [view.values("created"), in_title], descending=True)
+
+
+def _listed(name: str, value: str) -> Query:
+    """A list's head branch must match whole, where a search's need only begin with the value."""
+    if name.startswith("-"):
+        return Not(_listed(name[1:], value))
+    return Term("head-is" if name == "head" else name, value)
 
 
 def _ordered(view: View, found: Array, keys: list[Array], *, descending: bool) -> list[int]:

@@ -88,8 +88,12 @@ class Matcher:
                 return view.with_keyword(name)
             case ("label", _):
                 return self._equal(name, label_identity(value))
-            case ("base" | "head", _):
+            case ("base", _):
                 return self._equal(name, value)
+            case ("head", _):
+                return view.with_keyword(name, lambda branch: branch.startswith(value))
+            case ("head-is", _):
+                return self._equal("head", value)
             case ("author" | "assignee" | "commenter" | "mentions" | "reviewed-by", account):
                 return self._equal(name, _login(account))
             case ("involves", account):
