@@ -24,19 +24,28 @@ class _AsksForLogin:
         return 401, {"WWW-Authenticate": 'Basic realm="stand-in"'}, b"{}"
 
 
-def authorizations_sent_by(*command):
-    """Return the Authorization header of each plain HTTP request that the command makes."""
+def run_offline(module, *arguments):
+    """Run a module of the tests in the namespace, and return the JSON that it prints."""
     unshare = [program("unshare"), "--map-root-user", "--net"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:
         missing("network namespaces")
     env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
-    arguments = [*unshare, sys.executable, "-m", __name__, *map(str, command)]
-    return json.loads(subprocess.check_output(arguments, env=env, stdin=subprocess.DEVNULL))
+    command = [*unshare, sys.executable, "-m", module, *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, env=env, stdin=subprocess.DEVNULL))
+
+
+def authorizations_sent_by(*command):
+    """Return the Authorization header of each plain HTTP request that the command makes."""
+    return run_offline(__name__, *command)
+
+
+def start_loopback():
+    with socket.socket() as control:
+        fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
 
 
 if __name__ == "__main__":
-    with socket.socket() as control:
-        fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+    start_loopback()
     with served(_AsksForLogin()) as proxy:
         direct = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         subprocess.run(sys.argv[1:], env=direct | {"http_proxy": proxy.origin}, stdout=sys.stderr, check=True)

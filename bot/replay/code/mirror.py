@@ -88,8 +88,7 @@ class Mirror:
         """Leave exactly these files. Those in `rewritten` are written anew even if they are right."""
         folders = {path for path, file in files.items() if file.mode == SUBMODULE}
         plain = {path: file for path, file in files.items() if path not in folders} if folders else dict(files)
-        folders |= {path.rpartition("/")[0] for path in files} - {""}
-        folders |= folders_of(folders)
+        folders |= folders_of(files)
         known = self._files
         self._files = {path: file for path, file in plain.items() if known.get(path) == file}
         for path in rewritten:

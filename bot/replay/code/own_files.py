@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from posixpath import dirname
 from typing import Final, TypeVar
 
 import yaml
@@ -33,20 +32,16 @@ _SKIPPED_FOLDERS: Final = frozenset({".git", "__pycache__"})
 
 def folders_of(paths: Iterable[str]) -> set[str]:
     """Return every folder that leads to one of these paths, but for the root."""
-    folders: set[str] = set()
-    for path in paths:
-        while (path := dirname(path)) and path not in folders:
-            folders.add(path)
-    return folders
+    parents = {path.rpartition("/")[0] for path in paths} - {""}
+    return parents and parents | folders_of(parents)
 
 
 def lay_over(below: Mapping[str, T], own: Mapping[str, T]) -> dict[str, T]:
     """Return both, without what stands where the agent has a folder, or lies under what is now one of its files."""
-    merged = dict(below)
+    beneath = tuple(f"{path}/" for path in folders_of(below).intersection(own))
+    merged = {path: value for path, value in below.items() if not path.startswith(beneath)} if beneath else dict(below)
     for folder in folders_of(own):
         merged.pop(folder, None)
-    if replaced := tuple(f"{path}/" for path in own if path in below):
-        merged = {path: value for path, value in merged.items() if not path.startswith(replaced)}
     return merged | dict(own)
 
 

@@ -1,0 +1,24 @@
+import pytest
+from support.replay_code import Story
+
+from bot.replay.code.store import GitCode
+
+
+@pytest.fixture(scope="session")
+def story(tmp_path_factory):
+    return Story(tmp_path_factory.mktemp("story") / "store")
+
+
+@pytest.fixture
+def own_files(tmp_path):
+    for name in ("triage.sh", "labeler.yml"):
+        (tmp_path / name).write_text("today\n")
+    (tmp_path / "triage.sh").chmod(0o755)
+    return {"tools/triage.sh": tmp_path / "triage.sh", ".github/labeler.yml": tmp_path / "labeler.yml"}
+
+
+@pytest.fixture
+def code(story, own_files):
+    code = GitCode(story.store.folder, own_files)
+    yield code
+    code.close()
