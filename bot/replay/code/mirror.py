@@ -5,15 +5,19 @@ still the one that it had when it was written.
 """
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from bot.replay.code.database import SUBMODULE, SYMLINK
 from bot.replay.code.own_files import folders_of
+from bot.replay.code.watch import Watch
 
 _FOLDER_MODE: Final = 0o755
+# Linux leaves an access time alone that lies ahead, so it does not tell what an earlier task read.
+_NEVER_READ: Final = 2**31 - 1
 
 
 class File(NamedTuple):
@@ -35,74 +39,84 @@ def _remove(path: Path) -> None:
     path.rmdir()
 
 
-def _write(path: Path, file: File) -> None:
+def _write(path: str, file: File) -> int:
+    """Return the new file's change time."""
     if file.mode == SYMLINK:
-        path.symlink_to(os.fsdecode(file.read(file.key)))
+        Path(path).symlink_to(os.fsdecode(file.read(file.key)))
     else:
         with os.fdopen(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, file.mode & 0o777), "wb") as stream:
             stream.write(file.read(file.key))
-    os.utime(path, (file.modified, file.modified), follow_symlinks=False)
-
-
-def _reset(folder: str) -> None:
-    """Undo what can be stored on a folder itself."""
-    Path(folder).chmod(_FOLDER_MODE)
-    os.utime(folder)
-    if hasattr(os, "listxattr"):
-        with suppress(OSError):  # Some file systems have no extended attributes.
-            for name in os.listxattr(folder):
-                if not name.startswith("security."):
-                    os.removexattr(folder, name)
+    os.utime(path, (_NEVER_READ, file.modified), follow_symlinks=False)
+    return os.lstat(path).st_ctime_ns
 
 
 class Mirror:
+    """An `update` that fails leaves this unfit for use."""
+
     def __init__(self, root: Path) -> None:
-        root.mkdir(parents=True)
+        root.mkdir()
         self.root = root
         self._files: dict[str, File] = {}
+        self._folders: set[str] = set()
         self._stamps: dict[str, int] = {}
+        self._watch = Watch()
+        self._watch.add(root)
 
-    def _sweep(self, prefix: str, found: dict[str, int], folders: set[str]) -> None:
-        """Note each file that is as it was written and each folder that was laid, and remove all else."""
-        stamps, files = self._stamps, self._files
-        # With a descriptor, the system need not walk the whole path again for each file.
-        descriptor = os.open(f"{self.root}/{prefix}", os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            entries = [(one, one.stat(follow_symlinks=False).st_ctime_ns) for one in os.scandir(descriptor)]
-        finally:
-            os.close(descriptor)
-        for entry, stamp in entries:
+    def _sweep(self, prefix: str) -> Iterator[str]:
+        """Yield each file that is as it was written and each folder that was laid, and remove all else."""
+        for entry in list(os.scandir(f"{self.root}/{prefix}")):
             path = prefix + entry.name
-            if path in files and stamps.get(path) == stamp:
-                found[path] = stamp
-            elif path in folders and entry.is_dir(follow_symlinks=False):
-                if stamps.get(path) != stamp:
-                    _reset(f"{self.root}/{path}")
-                    stamp = (self.root / path).lstat().st_ctime_ns
-                found[path] = stamp
-                self._sweep(f"{path}/", found, folders)
+            is_untouched = self._stamps.get(path) == entry.stat(follow_symlinks=False).st_ctime_ns
+            if path in self._files and is_untouched:
+                yield path
+            elif path in self._folders and entry.is_dir(follow_symlinks=False):
+                if not is_untouched:
+                    self._renew(path)
+                yield path
+                yield from self._sweep(f"{path}/")
             else:
-                _remove(self.root / path)
+                _remove(Path(entry))
 
-    def update(self, files: Mapping[str, File], rewritten: Iterable[str] = ()) -> None:
-        """Leave exactly these files. Those in `rewritten` are written anew even if they are right."""
-        folders = {path for path, file in files.items() if file.mode == SUBMODULE}
-        plain = {path: file for path, file in files.items() if path not in folders} if folders else dict(files)
-        folders |= folders_of(files)
-        known = self._files
-        self._files = {path: file for path, file in plain.items() if known.get(path) == file}
-        for path in rewritten:
-            self._files.pop(path, None)
-        found: dict[str, int] = {}
-        if self.root.is_symlink():
-            raise NotADirectoryError(self.root)
-        _reset(str(self.root))
-        self._sweep("", found, folders)
-        self._files, self._stamps = plain, found
+    def _renew(self, path: str) -> None:
+        """Undo what can be stored on a folder itself, and watch it, as the agent may have made it anew."""
+        folder = self.root / path
+        if folder.is_symlink():
+            raise NotADirectoryError(folder)
+        folder.chmod(_FOLDER_MODE)
+        os.utime(folder)
+        if sys.platform == "linux":
+            with suppress(OSError):  # Some file systems have no extended attributes.
+                for name in os.listxattr(folder):
+                    if not name.startswith("security."):
+                        os.removexattr(folder, name)
+        self._watch.add(folder)
+        self._stamps[path] = folder.stat().st_ctime_ns
+
+    def _forget_changed(self) -> None:
+        self._renew("")
+        kept = set(self._sweep(""))
+        self._files = {path: file for path, file in self._files.items() if path in kept}
+        self._folders &= kept
+
+    def update(self, files: Mapping[str, File], rewritten: Collection[str] = ()) -> None:
+        """Leave exactly these files. Those in `rewritten`, and their folders, are touched even if they are right."""
+        if self._watch.take_writes():
+            self._forget_changed()
+        folders = folders_of(files) | {path for path, file in files.items() if file.mode == SUBMODULE}
+        stale = {path for path, file in self._files.items() if files.get(path) != file}
+        for path in stale | (self._files.keys() & rewritten):
+            (self.root / path).unlink()
+            del self._files[path], self._stamps[path]
+        for path in sorted(self._folders - folders, reverse=True):
+            with suppress(FileNotFoundError):
+                (self.root / path).rmdir()
         # Where the file system takes two names for one, the first stays. Folders go first, so no link is followed.
-        for path in sorted(folders - found.keys()):
-            (self.root / path).mkdir(_FOLDER_MODE, exist_ok=True)
-        for path in plain.keys() - found.keys():
+        for path in sorted((folders - self._folders) | (folders & folders_of(rewritten))):
+            (self.root / path).mkdir(exist_ok=True)
+            self._renew(path)
+        self._folders = folders
+        for path in files.keys() - self._files.keys() - folders:
             with suppress(FileExistsError):
-                _write(self.root / path, plain[path])
-                found[path] = (self.root / path).lstat().st_ctime_ns
+                self._stamps[path] = _write(f"{self.root}/{path}", files[path])
+                self._files[path] = files[path]
+        self._watch.take_writes()

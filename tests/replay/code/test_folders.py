@@ -57,6 +57,8 @@ def test_a_task_on_a_later_commit_leaves_no_trace(story, code, folders):
     [
         "echo note > note; mkdir -p a/b .git/hooks; echo note > .git/hooks/post-checkout; chmod 0 a/b a",
         "cp -p src/b.c kept; echo B > src/b.c; touch -r kept src/b.c",
+        "ln src/b.c link; echo B > link; rm link",
+        "rm -r src; mkdir src",
         "chmod +x README; chmod 0 src .",
         "git config core.fsmonitor false; git -c user.name=A -c user.email=a@example.com commit -qm Note --allow-empty",
         'rm -r src .git README; ln -s "$OUTSIDE" src; ln -s "$OUTSIDE" .git; ln -s "$OUTSIDE/kept" README',
@@ -71,8 +73,10 @@ def test_what_an_agent_changed_is_undone_and_nothing_outside_is_touched(story, c
     with folders.lay(story.session(code)) as folder:
         first = state_of(folder)
         sh(folder, change, OUTSIDE=str(outside))
-    with folders.lay(story.session(code)) as folder:
-        assert (state_of(folder), state_of(outside)) == (first, before)
+    for _ in range(2):
+        with folders.lay(story.session(code)) as folder:
+            assert (state_of(folder), state_of(outside)) == (first, before)
+            (folder / "src/note").touch()
 
 
 def test_only_the_files_of_the_pr_are_written_again(story, code, folders):

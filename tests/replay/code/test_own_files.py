@@ -18,7 +18,8 @@ jobs:
 def root(tmp_path):
     names = """.github/labeler.yml .github/dependabot.yml .github/CODEOWNERS .github/VOUCHED.td .github/workflows/ci.yml
         .github/bench/truth.json .github/bench/snapshot.json .github/bench/diffs/1.diff .git/config run.sh README.md
-        tools/triage.sh tools/lib/rules.txt docs/prompt.md docs/other.md src/main.py action/action.yml pkg/__main__.py"""
+        tools/triage.sh tools/lib/rules.txt docs/prompt.md docs/other.md src/main.py action/action.yml
+        pkg/__main__.py"""
     root = tmp_path / "repo"
     for name in [*names.split(), ".github/workflows/triage.yml"]:
         (root / name).parent.mkdir(parents=True, exist_ok=True)
