@@ -86,6 +86,13 @@ def _operation(verb, path):
     raise AssertionError(f"GitHub has no {verb} {path}")
 
 
+def check_reply(verb, path, status, reply):
+    """Unlike `check_exchange`, this fills in nothing, so each required field must be there."""
+    response = _resolve(_operation(verb, path)["responses"][str(status)])
+    if status != 204:
+        _validate(response["content"]["application/json"]["schema"], reply)
+
+
 @cache
 def check_exchange(verb, path, query, request, status, reply):
     """`request` and `reply` are JSON text or empty."""

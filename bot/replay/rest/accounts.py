@@ -137,7 +137,8 @@ def get_installation(call: Call, installation: int = 1, login: str = "") -> Json
         "id": installation,
         "app_id": 1,
         "app_slug": AGENT.removesuffix("[bot]"),
-        "account": owner,
+        # GitHub's description asks for an enterprise's fields too.
+        "account": owner | dict.fromkeys(["name", "slug"], owner["login"]) | _app_dates(call.session),
         "target_id": owner["id"],
         "target_type": owner["type"],
         "repository_selection": "selected",

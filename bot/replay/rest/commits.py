@@ -73,14 +73,13 @@ def _split_patch(patch: str) -> tuple[str, str]:
     return header, (start + hunks).strip("\n")
 
 
-def file_json(session: Session, head: str, file: ChangedFile, patch: str | None) -> Json:
+def _file_json(session: Session, head: str, file: ChangedFile, patch: str | None, blob: str | None) -> Json:
     if patch is None:
         session.note_stand_in("a changed file without its patch")
-    header, hunks = _split_patch(patch or "")
-    blobs = re.search(r"^index (\w+)\.\.(\w+)", header, re.MULTILINE)
+    _, hunks = _split_patch(patch or "")
     path = quote(file.path)
     return {
-        "sha": blobs[1 if file.status == "removed" else 2] if blobs else None,
+        "sha": blob,
         "filename": file.path,
         "status": file.status,
         "additions": file.additions,
@@ -105,9 +104,17 @@ def _changed_file(path: str, patch: str) -> ChangedFile:
     return ChangedFile(path, status, hunks.count("\n+"), hunks.count("\n-"), renamed[1] if renamed else None)
 
 
-def _files_json(session: Session, base: str, head: str) -> list[Json]:
+def files_json(session: Session, base: str, head: str, files: Sequence[ChangedFile]) -> list[Json]:
+    """A removed file has the blob that it had in the base."""
+    code = session.replayed.code
+    patches = code.patches(session, base, head) if code else {}
+    blobs = {entry.path: entry.sha for sha in (base, head) for entry in code.tree(session, sha)} if code else {}
+    return [_file_json(session, head, file, patches.get(file.path), blobs.get(file.path)) for file in files]
+
+
+def _changes_json(session: Session, base: str, head: str) -> list[Json]:
     patches = session.code.patches(session, base, head)
-    return [file_json(session, head, _changed_file(path, patch), patch) for path, patch in patches.items()]
+    return files_json(session, base, head, [_changed_file(path, patch) for path, patch in patches.items()])
 
 
 def _parent(commit: GitCommit) -> str:
@@ -171,7 +178,7 @@ def get_commit(call: Call, ref: str) -> object:
         return Response(200, commit.sha.encode(), {"Content-Type": "application/vnd.github.sha; charset=utf-8"})
     if call.accepts("diff") or call.accepts("patch"):
         return diff_response(call, _parent(commit), commit.sha, lambda: [commit])
-    files = _files_json(session, _parent(commit), commit.sha)
+    files = _changes_json(session, _parent(commit), commit.sha)
     stats = {field: sum(file[field] for file in files) for field in ("additions", "deletions")}
     return commit_json(session, commit) | {"stats": stats | {"total": sum(stats.values())}, "files": files}
 
@@ -212,5 +219,5 @@ def compare(call: Call, base: str, head: str) -> object:
         "behind_by": behind_by,
         "total_commits": len(ahead),
         "commits": [commit_json(session, commit) for commit in (call.page(ahead) if is_paged else ahead[-250:])],
-        "files": _files_json(session, merge_base.sha, head_log[0].sha)[:_MOST_FILES],
+        "files": _changes_json(session, merge_base.sha, head_log[0].sha)[:_MOST_FILES],
     }

@@ -84,21 +84,6 @@ def get_readme(call: Call) -> object:
     raise Refusal(404, "Not Found")
 
 
-@route("GET", "/raw/<path:ref_and_path>")
-def get_raw(call: Call, ref_and_path: str) -> object:
-    """A branch's name may hold slashes, so the shortest start that names a commit is the ref."""
-    session, parts = call.session, ref_and_path.split("/")
-    for length in range(1, len(parts)):
-        try:
-            commit = session.code.resolve(session, "/".join(parts[:length]))
-        except Refusal:
-            continue
-        _, content = session.code.read(session, commit, "/".join(parts[length:]))
-        if isinstance(content, bytes):
-            return _raw(content)
-    raise Refusal(404, "Not Found")
-
-
 def _find_object(session: Session, sha: str) -> tuple[str, Entry]:
     """Return a commit that holds a tree or a blob, of the base and the head of the task's PR, and its entry there."""
     revision = revision_at(session.pull(session.number), session.at)

@@ -82,7 +82,8 @@ def search_issues(call: Call) -> object:
     if sort := call.get("sort"):
         query += f" sort:{sort}-{call.choice('order', 'desc', 'asc')}"
     numbers = session.replayed.index.search(session, query)
-    items = [issue_json(session, session.item(one)) | {"score": 1.0} for one in call.page(numbers[:_MOST_RESULTS])]
+    found = [session.item(number) for number in call.page(numbers[:_MOST_RESULTS])]
+    items = [issue_json(session, item) | {"score": 1.0, "body": session.body(item)} for item in found]
     return {"total_count": len(numbers), "incomplete_results": False, "search_type": "lexical", "items": items}
 
 

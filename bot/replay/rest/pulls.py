@@ -9,7 +9,7 @@ from bot.history.timeline import Comment, Pull, Review
 from bot.replay.messages import Refusal, Unserved
 from bot.replay.rest.call import Call, created, route
 from bot.replay.rest.comments import authored_json, dates_json, updated_since
-from bot.replay.rest.commits import commit_json, commits_of, diff_response, file_json
+from bot.replay.rest.commits import commit_json, commits_of, diff_response, files_json
 from bot.replay.rest.issues import Edit, apply_edit, find
 from bot.replay.rest.shapes import Json, api_url, known_revision, pull_json, requested_reviewers, web_url
 from bot.replay.session import Session
@@ -70,9 +70,7 @@ def edit_pull(call: Call, number: int) -> object:
 def list_files(call: Call, number: int) -> object:
     session = call.session
     revision = session.revision(session.pull(number))
-    patches = session.code.patches(session, revision.base, revision.head) if session.replayed.code else {}
-    files = call.page(revision.files[:_MOST_FILES])
-    return [file_json(session, revision.head, file, patches.get(file.path)) for file in files]
+    return files_json(session, revision.base, revision.head, call.page(revision.files[:_MOST_FILES]))
 
 
 @route("GET", "/repo/pulls/<int:number>/commits")

@@ -4,7 +4,6 @@ Importing a module of handlers registers its routes.
 """
 
 import re
-from typing import Final
 from urllib.parse import unquote
 
 from werkzeug.exceptions import HTTPException
@@ -15,21 +14,15 @@ from bot.replay.rest.call import ROUTES, Call
 from bot.replay.rest.shapes import REPOSITORY_ID, owner_of
 from bot.replay.session import Session
 
-_RAW_HOST: Final = "raw.githubusercontent.com"
-
 
 def _route_path(session: Session, request: Request) -> str:
-    """Put `/repo`, `/raw` or `/org` in place of each way to name the replayed repository or its owner."""
+    """Put `/repo` or `/org` in place of each way to name the replayed repository or its owner."""
     repo, path = re.escape(session.repo), unquote(request.path)
-    if request.host == _RAW_HOST:
-        own = re.fullmatch(rf"/{repo}(/.+)", path, re.IGNORECASE)
-        return f"/raw{own[1]}" if own else "/"
     path = re.sub(rf"^/(repos/{repo}|repositories/{REPOSITORY_ID})(?=/|$)", "/repo", path, flags=re.IGNORECASE)
     return re.sub(rf"^/orgs/{re.escape(owner_of(session))}(?=/|$)", "/org", path, flags=re.IGNORECASE)
 
 
 def respond(session: Session, request: Request) -> Response:
-    """Answer a request to api.github.com or to raw.githubusercontent.com."""
     try:
         handler, arguments = ROUTES.bind(request.host).match(_route_path(session, request), request.method)
     except HTTPException as error:
