@@ -1,0 +1,89 @@
+"""Passes a request on to a real host, by the user's own proxy and authorities, and streams the reply back."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any, Final
+
+import aiohttp
+from aiohttp import web
+from yarl import URL
+
+from bot.network import proxy_for, tls_context
+
+_HOP_BY_HOP: Final = ("connection", "keep-alive", "proxy-", "transfer-encoding", "upgrade", "expect", "host")
+# These alone go to GitHub, so that no credential does.
+_ANONYMOUS: Final = ("accept", "user-agent", "range", "git-protocol", "content-")
+
+
+def _end_to_end(headers: Mapping[str, str]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers.items() if not name.lower().startswith(_HOP_BY_HOP)]
+
+
+async def _pass_messages(source: Any, target: Any) -> None:
+    async for message in source:
+        if message.type is aiohttp.WSMsgType.TEXT:
+            await target.send_str(message.data)
+        elif message.type is aiohttp.WSMsgType.BINARY:
+            await target.send_bytes(message.data)
+    await target.close()
+
+
+class Outside:
+    def __init__(self) -> None:
+        self._client = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(sock_connect=30),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+            skip_auto_headers=("Accept-Encoding", "Content-Type"),
+        )
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    def _route(self, url: URL) -> dict[str, Any]:
+        proxy = proxy_for(str(url))
+        return {"proxy": proxy, "ssl": tls_context() if proxy or url.scheme == "https" else True}
+
+    async def get_json(self, url: URL) -> Any:
+        """Return None for a 404."""
+        async with self._client.get(url, **self._route(url)) as reply:
+            if reply.status == 404:
+                return None
+            reply.raise_for_status()
+            return await reply.json()
+
+    async def forward(self, request: web.BaseRequest, url: URL, *, anonymous: bool = False) -> web.StreamResponse:
+        """A redirect goes back to the client, so that its target is judged like any other."""
+        headers = _end_to_end(request.headers)
+        if anonymous:
+            headers = [(name, value) for name, value in headers if name.lower().startswith(_ANONYMOUS)]
+        elif request.headers.get("Upgrade", "").lower() == "websocket":
+            return await self._forward_websocket(request, url, headers)
+        body = await request.read() or None
+        async with self._client.request(
+            request.method, url, headers=headers, data=body, allow_redirects=False, **self._route(url)
+        ) as reply:
+            response = web.StreamResponse(status=reply.status, headers=_end_to_end(reply.headers))
+            await response.prepare(request)
+            try:
+                async for chunk in reply.content.iter_any():
+                    await response.write(chunk)
+            except aiohttp.ClientError:
+                if request.transport:  # The client must not take half a reply for the whole.
+                    request.transport.abort()
+            return response
+
+    async def _forward_websocket(
+        self, request: web.BaseRequest, url: URL, headers: list[tuple[str, str]]
+    ) -> web.StreamResponse:
+        headers = [(name, value) for name, value in headers if not name.lower().startswith("sec-websocket-")]
+        try:
+            theirs = await self._client.ws_connect(url, headers=headers, max_msg_size=0, **self._route(url))
+        except aiohttp.WSServerHandshakeError as error:
+            return web.Response(status=error.status)
+        async with theirs:
+            ours = web.WebSocketResponse(max_msg_size=0)
+            await ours.prepare(request)
+            await asyncio.gather(_pass_messages(ours, theirs), _pass_messages(theirs, ours))
+            return ours

@@ -1,0 +1,57 @@
+"""GitHub's hosts as one task sees them. A request goes to REST, GraphQL or git by its host and path."""
+
+import re
+from typing import Final
+from urllib.parse import urlencode
+
+from msgspec.structs import replace
+
+from bot.replay.code import smart_http
+from bot.replay.messages import Refusal, Request, Response, Unserved
+from bot.replay.rest import routes
+from bot.replay.session import Session
+
+# Clients retry a 5xx, and take a 404 for an answer.
+_UNSERVED_STATUS: Final = 400
+_GIT_PATH: Final = r"(\.git)?/(info/refs|git-upload-pack|git-receive-pack)"
+_FILE_PATH: Final = r"/(?:refs/heads/)?([^/]+)/(.+)"
+
+
+def _ask_rest(session: Session, request: Request, path: str, media_type: str, **query: str) -> Response:
+    headers = {"accept": f"application/vnd.github.{media_type}"}
+    return routes.respond(session, Request(request.method, "api.github.com", path, query, headers))
+
+
+def _route(session: Session, request: Request) -> Response:
+    host, path, repo = request.host, request.path, session.repo
+    if host.startswith("api.") or re.match("/api/(v3/|graphql)", path):
+        if not host.startswith("api."):  # An Enterprise server has its APIs under a path.
+            request = replace(request, path=re.sub("^/api(/v3)?", "", path))
+        if request.path == "/graphql":
+            raise Unserved("GraphQL")
+        return routes.respond(session, request)
+
+    def match(pattern: str) -> re.Match[str] | None:
+        return re.fullmatch(f"/{re.escape(repo)}{pattern}", path, re.IGNORECASE)
+
+    if match(_GIT_PATH):
+        return smart_http.respond(session, request)
+    if request.method == "GET":
+        if file := match(_FILE_PATH if host.startswith("raw.") else f"/raw{_FILE_PATH}"):
+            return _ask_rest(session, request, f"/repos/{repo}/contents/{file[2]}", "raw", ref=file[1])
+        if pull := match(r"/pull/(\d+)\.(diff|patch)"):
+            return _ask_rest(session, request, f"/repos/{repo}/pulls/{pull[1]}", pull[2])
+    raise Unserved(f"{request.method} {host}{path}")
+
+
+def respond(session: Session, request: Request) -> Response:
+    host = "" if request.host == "api.github.com" else request.host
+    query = f"?{urlencode(request.query, safe=':/,')}" if request.query else ""
+    session.note_request(f"{request.method} {host}{request.path}{query}")
+    try:
+        return _route(session, request)
+    except Refusal as refusal:
+        return Response.json({"message": str(refusal), "status": str(refusal.status)}, refusal.status)
+    except Unserved as error:
+        session.note_unserved(error)
+        return Response.json({"message": f"paretobot's replay does not serve {error}."}, _UNSERVED_STATUS)

@@ -1,0 +1,105 @@
+"""Runs shell scripts in the sandbox, inside a network namespace that has only loopback.
+
+There, a stand-in answers for GitHub and a few other hosts on port 443, and for a local model on port 8000.
+"""
+
+import asyncio
+import fcntl
+import json
+import os
+import socket
+import ssl
+import struct
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import msgspec
+import trustme
+from aiohttp import web
+
+from bot.replay.sandbox.namespace import why_no_sandbox
+from bot.replay.sandbox.sandbox import Sandbox, SandboxOptions
+from support.builders import pull
+from support.outside import SEARCH_PATH, missing
+from support.replay import session_of
+
+_HOSTS = ("github.com", "api.github.com", "codeload.github.com", "api.openai.com", "pypi.org", "hooks.chat.test")
+_SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+
+
+def run_enclosed(root, *scripts, variables=None, at_once=False, **options):
+    """Run each script as a task of its own, from `root`/checkout. Return the tasks, and what reached the stand-in."""
+    if reason := why_no_sandbox():
+        missing(f"a sandbox ({reason})")
+    for name in ("checkout", "home"):
+        (root / name).mkdir(exist_ok=True)
+    env = {"PATH": SEARCH_PATH, "HOME": str(root / "home"), "PYTHONPATH": str(Path(__file__).parents[1])}
+    plan = json.dumps([str(root), scripts, variables or {}, at_once, options], default=str)
+    command = ["unshare", "--map-root-user", "--net", "--mount", sys.executable, "-m", __name__, plan]
+    ran = subprocess.run(command, env=env, cwd=root / "checkout", capture_output=True, text=True, timeout=60)
+    assert (ran.returncode, ran.stderr) == (0, ""), ran.stderr
+    tasks, reached = json.loads(ran.stdout)
+    return [SimpleNamespace(**task) for task in tasks], reached
+
+
+async def _stand_in(root, reached):
+    async def answer(request):
+        login = request.headers.get("Authorization")
+        reached.append(f"{request.method} {request.host}{request.path}" + (f" as {login}" if login else ""))
+        if request.headers.get("Upgrade"):
+            await (echo := web.WebSocketResponse()).prepare(request)
+            async for message in echo:
+                await echo.send_str(message.data)
+            return echo
+        if request.host != "api.github.com":
+            return web.Response(text="from outside")
+        repo = request.path.removeprefix("/repos/")
+        source = {"source": {"full_name": "acme/widgets"}} if repo == "mallory/renamed" else {}
+        return web.json_response({"full_name": repo, **source})
+
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(*_HOSTS).configure_cert(context)
+    authority.cert_pem.write_to_path(root / "outside.pem")
+    os.environ["SSL_CERT_FILE"] = str(root / "outside.pem")
+    (root / "hosts").write_text(f"127.0.0.1 localhost {' '.join(_HOSTS)}\n")
+    subprocess.run(["mount", "--bind", root / "hosts", "/etc/hosts"], check=True)
+    for port, tls in ((443, context), (8000, None)):
+        await asyncio.get_running_loop().create_server(web.Server(answer), "127.0.0.1", port, ssl=tls)
+
+
+async def _run_task(sandbox, root, number, script):
+    session, folder = session_of(*(pull(number=one) for one in range(1, 9)), number=number), root / f"task-{number}"
+    folder.mkdir()
+    async with sandbox.enclose(session, folder) as enclosure:
+        ran = await asyncio.to_thread(
+            subprocess.run,
+            [*enclosure.prefix, "bash", "-c", script],
+            env=enclosure.variables,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            start_new_session=True,
+        )
+    trace = msgspec.structs.asdict(session.trace)
+    return {"output": ran.stdout, "errors": ran.stderr, **trace}
+
+
+async def _main(root, scripts, variables, at_once, options):
+    root, reached = Path(root), []
+    await _stand_in(root, reached)
+    options["hidden"] = tuple(map(Path, options.get("hidden", ())))
+    sandbox = Sandbox(SandboxOptions(variables={"PATH": os.environ["PATH"], **variables}, **options))
+    await sandbox.open()
+    runs = [_run_task(sandbox, root, number, script) for number, script in enumerate(scripts, 1)]
+    tasks = await asyncio.gather(*runs) if at_once else [await run for run in runs]
+    await sandbox.close()
+    print(json.dumps([tasks, reached]))
+
+
+if __name__ == "__main__":
+    with socket.socket() as control:
+        fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+    asyncio.run(_main(*json.loads(sys.argv[1])))
