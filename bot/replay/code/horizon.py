@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import cache, cached_property
+from typing import Final
 
 from bot.clones.command import SHA, run_git
 from bot.history.rewind import revision_at
@@ -9,7 +10,7 @@ from bot.history.timeline import History, Pull, Revision
 from bot.replay.code.database import Database
 from bot.replay.session import Session
 
-_GITHUB = "GitHub <noreply@github.com>"
+_GITHUB: Final = "GitHub <noreply@github.com>"
 
 
 class Horizon:
@@ -17,6 +18,7 @@ class Horizon:
         self._database = database
         self._pulls = history.pulls
         self._merge = cache(self._make_merge)
+        self._merges: dict[str, datetime] = {}
         self._tips: dict[str, datetime] = {}
         for pull in history.pulls:
             for revision in pull.revisions:
@@ -39,9 +41,8 @@ class Horizon:
     def shows(self, session: Session, sha: str) -> bool:
         if sha in self._tips and self._tips[sha] <= session.at:  # The usual case needs no walk of the history.
             return self._database.has(sha)
-        if sha in self._since:
-            return self._since[sha] <= session.at
-        return self._database.has(sha) and sha in self.refs(session).values() if SHA.fullmatch(sha) else False
+        since = self._merges.get(sha) or self._since.get(sha)
+        return since is not None and since <= session.at
 
     def starting_with(self, session: Session, prefix: str) -> list[str]:
         return [sha for sha, at in self._since.items() if sha.startswith(prefix) and at <= session.at]
@@ -54,7 +55,9 @@ class Horizon:
         """Make GitHub's test merge. The base is an ancestor of the head, so the merge has the head's files."""
         who = f"{_GITHUB} {int(at.timestamp())} +0000"
         header = f"tree {self._database.tree_of(head)}\nparent {base}\nparent {head}\nauthor {who}\ncommitter {who}"
-        return self._database.add_commit(f"{header}\n\nMerge {head} into {base}\n".encode())
+        sha = self._database.add_commit(f"{header}\n\nMerge {head} into {base}\n".encode())
+        self._merges[sha] = at
+        return sha
 
     def branch(self, session: Session, name: str) -> str | None:
         """A branch stands at the base of the newest PR that aims at it, unless the session's own does."""
@@ -82,7 +85,8 @@ class Horizon:
         refs = {f"refs/pull/{pull.number}/head": revision.head}
         ended_for_good = pull.closed_at and pull.closed_at <= session.at
         if not ended_for_good and session.pull(pull.number).closed_at is None:
-            refs[f"refs/pull/{pull.number}/merge"] = self._merge(revision.base, revision.head, revision.at)
+            at = max(revision.at, pull.created_at)
+            refs[f"refs/pull/{pull.number}/merge"] = self._merge(revision.base, revision.head, at)
         return refs
 
     def refs(self, session: Session) -> dict[str, str]:
