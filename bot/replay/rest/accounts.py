@@ -30,10 +30,8 @@ def _maintainer(session: Session, login: str) -> str:
     return login
 
 
-@route("GET", "/users/<login>", "/user")
-def get_user(call: Call, login: str = AGENT) -> object:
+def profile_json(session: Session, login: str) -> Json:
     """Only an account that had opened something shows its age, since the history knows others from later events."""
-    session = call.session
     session.note_stand_in("an empty profile")
     created_at = session.past.account(login).created_at
     items = session.replayed.history.by_number.values()
@@ -46,6 +44,11 @@ def get_user(call: Call, login: str = AGENT) -> object:
         **dict.fromkeys(["followers", "following", "public_gists", "public_repos"], 0),
         **dict.fromkeys(["created_at", "updated_at"], session.show(created_at)),
     }
+
+
+@route("GET", "/users/<login>", "/user")
+def get_user(call: Call, login: str = AGENT) -> object:
+    return profile_json(call.session, login)
 
 
 def _collaborator_json(session: Session, login: str) -> Json:

@@ -37,6 +37,8 @@ def dates_json(session: Session, comment: Comment) -> Json:
 
 
 def comment_json(session: Session, item: Issue, comment_id: int, comment: Comment) -> Json:
+    if not comment.text:
+        session.note_stand_in("an empty comment, where its text at the instant is not known")
     return {
         **authored_json(session, "IssueComment", comment_id, comment),
         **dates_json(session, comment),

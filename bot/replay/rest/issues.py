@@ -84,7 +84,8 @@ def search_issues(call: Call) -> object:
     numbers = session.replayed.index.search(session, query)
     found = [session.item(number) for number in call.page(numbers[:_MOST_RESULTS])]
     items = [issue_json(session, item) | {"score": 1.0, "body": session.body(item)} for item in found]
-    return {"total_count": len(numbers), "incomplete_results": False, "search_type": "lexical", "items": items}
+    # Octokit takes the first field after these two for the list.
+    return {"total_count": len(numbers), "incomplete_results": False, "items": items, "search_type": "lexical"}
 
 
 @route("GET", "/repo/issues/<int:number>")

@@ -56,6 +56,10 @@ def test_a_search_counts_what_its_page_leaves_out(session):
     assert (found["total_count"], numbers(found["items"])) == (2, [1])
 
 
+def test_a_search_puts_its_items_where_octokit_looks_for_them(session):
+    assert list(get(session, "/search/issues?q=is:pr"))[:3] == ["total_count", "incomplete_results", "items"]
+
+
 def test_a_page_links_to_its_neighbours_with_the_same_filters(session):
     reply = send(session, "GET", f"{REPO}/issues?state=all&per_page=1&page=2")
     url = f"https://api.github.com{REPO}/issues?state=all&per_page=1&page="
