@@ -1,0 +1,322 @@
+"""Issues and PRs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Final
+
+from bot.history import timeline
+from bot.history.rewind import CommentT, revision_at
+from bot.history.timeline import account_key
+from bot.replay.graphql.accounts import User, actor
+from bot.replay.graphql.code import Commit, Ref
+from bot.replay.graphql.comments import (
+    NO_REACTIONS,
+    IssueComment,
+    PullRequestReview,
+    PullRequestReviewComment,
+    PullRequestReviewThread,
+    item_url,
+    label_fields,
+)
+from bot.replay.graphql.views import Fields, Listing, View
+from bot.replay.ids import node_id
+from bot.replay.session import AGENT, Session
+
+_CHANGE_TYPES: Final = {"removed": "DELETED"}
+
+
+@dataclass
+class Item(View):
+    """What an issue and a PR have in common."""
+
+    FIXED = dict.fromkeys(["viewerCanUpdate", "viewerCanClose", "viewerCanReopen", "viewerCanLabel"], True)
+    NEUTRAL = NO_REACTIONS | {
+        "milestone": None,
+        "activeLockReason": None,
+        "projectCards": [],
+        "projectItems": [],
+        "projectsV2": [],
+    }
+
+    item: timeline.Issue
+
+    def id(self) -> str:
+        return node_id(self.typename(), self.item.number)
+
+    def number(self) -> int:
+        return self.item.number
+
+    database_id = number
+
+    def full_database_id(self) -> str:
+        return str(self.database_id())
+
+    def url(self) -> str:
+        return item_url(self.session, self.item)
+
+    permalink = url
+
+    def repository(self) -> View:
+        from bot.replay.graphql.query import Repository  # A repository and its items refer to each other.
+
+        return Repository(self.session)
+
+    def title(self) -> str:
+        return self.item.title
+
+    def body(self) -> str:
+        return self.session.body(self.item)
+
+    def body_text(self) -> str:
+        self.session.note_stand_in("Markdown in place of plain text")
+        return self.body()
+
+    def author(self) -> User | None:
+        return actor(self.session, self.item.author)
+
+    def author_association(self) -> str:
+        return self.session.association(self.item.author)
+
+    def viewer_did_author(self) -> bool:
+        return self.item.author == AGENT
+
+    def state(self) -> str:
+        return "MERGED" if timeline.merged_at(self.item) else "CLOSED" if self.closed() else "OPEN"
+
+    def closed(self) -> bool:
+        return self.item.closed_at is not None
+
+    def created_at(self) -> str | None:
+        return self.session.show(self.item.created_at)
+
+    published_at = created_at
+
+    def updated_at(self) -> str | None:
+        return self.session.show(self.session.updated_at(self.item))
+
+    def closed_at(self) -> str | None:
+        return self.session.show(self.item.closed_at)
+
+    def last_edited_at(self) -> str | None:
+        return self.session.show(max((edit.at for edit in self.item.edits or ()), default=None))
+
+    def locked(self) -> bool:
+        return [event.kind for event in self.item.events if event.kind in ("locked", "unlocked")][-1:] == ["locked"]
+
+    def labels(self, order_by: Fields) -> list[Fields]:
+        return in_order([label_fields(self.session, one) for one in self.session.labels_on(self.item)], order_by)
+
+    def assignees(self) -> list[User]:
+        kinds = {one.account: one.kind for one in self.item.events if one.kind in ("assigned", "unassigned")}
+        return [User(self.session, login) for login, kind in kinds.items() if login and kind == "assigned"]
+
+    assigned_actors = assignees
+
+    def suggested_actors(self, query: str = "") -> list[User]:
+        return assignable(self.session, query)
+
+    def participants(self) -> list[User]:
+        logins = dict.fromkeys([self.item.author, *(comment.author for comment in self.item.comments)])
+        return [User(self.session, login) for login in logins if login and not login.endswith("[bot]")]
+
+    def comments(self, order_by: Fields | None = None) -> list[IssueComment]:
+        comments = [IssueComment(self.session, self.item, *one) for one in self.session.comments(self.item).items()]
+        if order_by:
+            comments.sort(key=lambda one: one.updated_at() or "", reverse=order_by["direction"] == "DESC")
+        return comments
+
+    def mentions(self) -> list["Item"]:
+        """Return the PRs and issues whose bodies refer to this one."""
+        session, number = self.session, self.item.number
+        found = sorted(session.replayed.index.search(session, f"{number} in:body"))
+        return [
+            item_view(session, source.number)
+            for source in map(session.item, found)
+            if source.number != number and any(one.number == number for one in session.past.mentioned_in(source.body))
+        ]
+
+    def timeline_items(self, item_types: Sequence[str] = (), since: str = "", skip: int = 0) -> Listing:
+        from bot.replay.graphql.events import timeline_of  # Events refer to items too.
+
+        return timeline_of(self, item_types, since, skip)
+
+
+class Issue(Item):
+    NEUTRAL = (
+        Item.NEUTRAL
+        | dict.fromkeys(["issueType", "parent", "duplicateOf"])
+        | {name: [] for name in ("subIssues", "blockedBy", "blocking", "linkedBranches")}
+        | {"isPinned": False, "subIssuesSummary": {"total": 0, "completed": 0, "percentCompleted": 0}}
+    )
+
+    def state_reason(self, enable_duplicate: bool = False) -> str | None:
+        if self.closed():
+            self.session.note_stand_in("a neutral Issue.stateReason")
+        return "COMPLETED" if self.closed() else None
+
+    def closed_by_pull_requests_references(self, include_closed_prs: bool = False) -> list["PullRequest"]:
+        pulls = [one for one in self.mentions() if isinstance(one, PullRequest) and one.closes(self.item)]
+        return [pull for pull in pulls if include_closed_prs or pull.state() != "CLOSED"]
+
+
+@dataclass
+class PullRequest(Item):
+    NEUTRAL = (
+        Item.NEUTRAL
+        | dict.fromkeys(["autoMergeRequest", "mergeCommit", "potentialMergeCommit", "mergeQueue", "mergeQueueEntry"])
+        | dict.fromkeys(["maintainerCanModify", "isInMergeQueue", "isMergeQueueEnabled"], False)
+        | {"mergeable": "MERGEABLE", "mergeStateStatus": "CLEAN", "stack": None, "stackEntry": None}
+    )
+
+    item: timeline.Pull
+
+    @cached_property
+    def _revision(self) -> timeline.Revision:
+        """`gh` reads a PR's size and last commit before most acts, so these do not fail where there is no code."""
+        revision = revision_at(self.item, self.session.at)
+        if revision is None:
+            self.session.note_stand_in("no commits and no changed lines, where the benchmark lacks a PR's code")
+        return revision or timeline.Revision(self.session.at, "0" * 40, "0" * 40)
+
+    def is_draft(self) -> bool:
+        return self.item.draft
+
+    def merged(self) -> bool:
+        return self.item.merged_at is not None
+
+    def merged_at(self) -> str | None:
+        return self.session.show(self.item.merged_at)
+
+    def merged_by(self) -> User | None:
+        return actor(self.session, self.item.merged_by)
+
+    def base_ref_name(self) -> str:
+        return self.item.base_branch
+
+    def base_ref(self) -> Ref:
+        return Ref(self.session, self.item.base_branch)
+
+    def base_ref_oid(self) -> str:
+        return self._revision.base
+
+    base_repository = Item.repository
+
+    def head_ref_name(self) -> str:
+        return self.item.head_branch
+
+    def head_ref(self) -> Fields:
+        head = self.item.head_branch
+        return {"id": node_id("Ref", head), "name": head, "target": lambda: self._commit(self.head_ref_oid())}
+
+    def head_ref_oid(self) -> str:
+        return self._revision.head
+
+    def is_cross_repository(self) -> bool:
+        return self.item.is_from_fork
+
+    def head_repository_owner(self) -> User:
+        owner = self.session.repo.partition("/")[0]
+        return User(self.session, (self.item.author or "ghost") if self.item.is_from_fork else owner)
+
+    def head_repository(self) -> View | Fields:
+        if not self.item.is_from_fork:
+            return self.repository()
+        owner, name = self.head_repository_owner(), self.session.repo.partition("/")[2]
+        fork = f"{owner.account}/{name}"
+        names = {"name": name, "nameWithOwner": fork, "url": f"https://github.com/{fork}"}
+        return {"id": node_id("Repository", fork), "owner": owner, "isFork": True, **names}
+
+    def additions(self) -> int:
+        return sum(file.additions for file in self._revision.files)
+
+    def deletions(self) -> int:
+        return sum(file.deletions for file in self._revision.files)
+
+    def changed_files(self) -> int:
+        return len(self._revision.files)
+
+    def files(self) -> list[Fields]:
+        return [
+            {"path": file.path, "additions": file.additions, "deletions": file.deletions}
+            | {"changeType": _CHANGE_TYPES.get(file.status, file.status.upper())}
+            for file in self.session.revision(self.item).files
+        ]
+
+    def _commit(self, sha: str) -> Commit:
+        return Commit(self.session, sha, self.item)
+
+    def commits(self) -> list[Fields]:
+        return [
+            {"__typename": "PullRequestCommit", "id": node_id("PullRequestCommit", one.sha)}
+            | {"commit": self._commit(one.sha), "url": f"{self.url()}/commits/{one.sha}"}
+            for one in self._revision.commits
+        ]
+
+    def status_check_rollup(self) -> Fields | None:
+        return self._commit(self.head_ref_oid()).status_check_rollup()
+
+    def closes(self, issue: timeline.Issue) -> bool:
+        return any(one.number == issue.number for one in self.session.past.linked_issues(self.item))
+
+    def closing_issues_references(self, user_linked_only: bool = False) -> list[Item]:
+        self.session.note_stand_in("linked issues, derived from the body")
+        linked = [] if user_linked_only else self.session.past.linked_issues(self.item)
+        return [item_view(self.session, issue.number) for issue in linked]
+
+    def total_comments_count(self) -> int:
+        return len(self.comments()) + len(self.item.review_comments)
+
+    def _keyed(self, comments: Sequence[CommentT]) -> Iterator[tuple[int, CommentT]]:
+        return enumerate(comments, self.item.number * 100_000)
+
+    def reviews(self, states: Sequence[str] = (), author: str = "") -> list[PullRequestReview]:
+        if self.item.reviews is None:
+            self.session.note_stand_in("no reviews, where the history has none")
+        reviews = [PullRequestReview(self.session, self.item, *one) for one in self._keyed(self.item.reviews or [])]
+        return [
+            review
+            for review in reviews
+            if (not states or review.state() in states)
+            and (not author or account_key(author) == account_key(review.comment.author or ""))
+        ]
+
+    def latest_reviews(self) -> list[PullRequestReview]:
+        return list({review.comment.author: review for review in self.reviews()}.values())
+
+    def latest_opinionated_reviews(self, writers_only: bool = False) -> list[PullRequestReview]:
+        latest = {one.comment.author: one for one in self.reviews(["APPROVED", "CHANGES_REQUESTED"])}
+        return [one for one in latest.values() if not writers_only or one.author_can_push_to_repository()]
+
+    def review_decision(self) -> str | None:
+        states = {review.state() for review in self.latest_opinionated_reviews(writers_only=True)}
+        return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in states), None)
+
+    def review_threads(self) -> list[PullRequestReviewThread]:
+        comments = self._keyed(self.item.review_comments)
+        return [PullRequestReviewComment(self.session, self.item, *one).as_thread() for one in comments]
+
+    def review_requests(self) -> list[Fields]:
+        """A review answers the request for it."""
+        asked = {one.account: one.at for one in self.item.events if one.kind == "review_requested" and one.account}
+        reviewed = {review.author: review.at for review in self.item.reviews or ()}
+        waiting = [login for login, at in asked.items() if login not in reviewed or reviewed[login] < at]
+        return [{"requestedReviewer": actor(self.session, login), "asCodeOwner": False} for login in waiting]
+
+
+def item_view(session: Session, number: int) -> Item:
+    item = session.item(number)
+    return PullRequest(session, item) if isinstance(item, timeline.Pull) else Issue(session, item)
+
+
+def in_order(labels: list[Fields], order: Fields) -> list[Fields]:
+    """Labels have no dates, so the order of their list stands for the order in which they were made."""
+    if order["field"] == "NAME":
+        labels = sorted(labels, key=lambda label: label["name"].lower())
+    return labels[::-1] if order["direction"] == "DESC" else labels
+
+
+def assignable(session: Session, query: str) -> list[User]:
+    session.note_stand_in("assignable accounts, derived from earlier events")
+    logins = sorted(login for login in session.replayed.history.accounts if query.lower() in login.lower())
+    return [User(session, login) for login in logins if session.past.role(login) == "maintainer"]
