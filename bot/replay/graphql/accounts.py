@@ -3,19 +3,23 @@
 from dataclasses import dataclass
 
 from bot.replay.graphql.views import View
-from bot.replay.ids import node_id
+from bot.replay.rest.accounts import profile_json
+from bot.replay.rest.shapes import id_of, owner_of, user_json
 from bot.replay.session import Session
 
 
 @dataclass
 class User(View):
     FIXED = {"isSiteAdmin": False}
-    NEUTRAL = dict.fromkeys(["name", "bio", "company", "location", "websiteUrl"]) | {"email": ""}
+    NEUTRAL = dict.fromkeys(["name", "bio", "company", "location", "websiteUrl"]) | {"email": "", "projectsV2": []}
 
     account: str
 
     def id(self) -> str:
-        return node_id("Bot" if self.account.endswith("[bot]") else "User", self.account)
+        return str(user_json(self.session, self.account)["node_id"])
+
+    def database_id(self) -> int:
+        return id_of(self.account)
 
     def login(self) -> str:
         return self.account
@@ -24,10 +28,10 @@ class User(View):
         return f"https://github.com/{self.account}"
 
     def avatar_url(self, size: int = 0) -> str:
-        return f"https://avatars.githubusercontent.com/{self.account}"
+        return str(user_json(self.session, self.account)["avatar_url"])
 
-    def created_at(self) -> str | None:
-        return self.session.show(self.session.past.account(self.account).created_at)
+    def created_at(self) -> str:
+        return str(profile_json(self.session, self.account)["created_at"])
 
 
 class Bot(User):
@@ -36,6 +40,15 @@ class Bot(User):
 
     def url(self) -> str:
         return f"https://github.com/apps/{self.login()}"
+
+
+class Organization(User):
+    NEUTRAL = User.NEUTRAL | {"teams": [], "projects": []}
+
+
+def owner_view(session: Session) -> User:
+    login = owner_of(session)
+    return (Organization if user_json(session, login)["type"] == "Organization" else User)(session, login)
 
 
 def actor(session: Session, login: str | None) -> User | None:

@@ -8,13 +8,10 @@ from bot.history import timeline
 from bot.replay.graphql.accounts import User, actor
 from bot.replay.graphql.views import Fields, View
 from bot.replay.ids import node_id
+from bot.replay.rest.shapes import web_url
 from bot.replay.session import AGENT, Session
 
 NO_REACTIONS: Final[Fields] = {"reactionGroups": [], "reactions": []}
-
-
-def item_url(session: Session, item: timeline.Issue) -> str:
-    return f"https://github.com/{session.repo}/{'pull' if isinstance(item, timeline.Pull) else 'issues'}/{item.number}"
 
 
 def label_fields(session: Session, label: timeline.Label) -> Fields:
@@ -50,7 +47,7 @@ class IssueComment(View):
         return str(self.key)
 
     def url(self) -> str:
-        return f"{item_url(self.session, self.item)}#{self._ANCHOR}{self.key}"
+        return f"{web_url(self.session, self.item)}#{self._ANCHOR}{self.key}"
 
     def author(self) -> User | None:
         return actor(self.session, self.comment.author)

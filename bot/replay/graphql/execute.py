@@ -78,6 +78,8 @@ def respond(session: Session, request: Request) -> Response:
 
     operation = graphql.get_operation_ast(document, call.operation_name or None)
     is_mutation = operation is not None and operation.operation is OperationType.MUTATION
+    if operation and operation.name:
+        session.note_request(f"GraphQL {operation.operation.value} {operation.name.value}")
     result = graphql.execute_sync(
         schema(),
         document,

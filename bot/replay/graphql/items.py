@@ -1,14 +1,13 @@
 """Issues and PRs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Final
 
 from bot.history import timeline
-from bot.history.rewind import CommentT, revision_at
 from bot.history.timeline import account_key
-from bot.replay.graphql.accounts import User, actor
+from bot.replay.graphql.accounts import User, actor, owner_view
 from bot.replay.graphql.code import Commit, Ref
 from bot.replay.graphql.comments import (
     NO_REACTIONS,
@@ -16,11 +15,11 @@ from bot.replay.graphql.comments import (
     PullRequestReview,
     PullRequestReviewComment,
     PullRequestReviewThread,
-    item_url,
     label_fields,
 )
 from bot.replay.graphql.views import Fields, Listing, View
 from bot.replay.ids import node_id
+from bot.replay.rest.shapes import assignees_of, known_revision, requested_reviewers, web_url
 from bot.replay.session import AGENT, Session
 
 _CHANGE_TYPES: Final = {"removed": "DELETED"}
@@ -53,7 +52,7 @@ class Item(View):
         return str(self.database_id())
 
     def url(self) -> str:
-        return item_url(self.session, self.item)
+        return web_url(self.session, self.item)
 
     permalink = url
 
@@ -108,8 +107,7 @@ class Item(View):
         return in_order([label_fields(self.session, one) for one in self.session.labels_on(self.item)], order_by)
 
     def assignees(self) -> list[User]:
-        kinds = {one.account: one.kind for one in self.item.events if one.kind in ("assigned", "unassigned")}
-        return [User(self.session, login) for login, kind in kinds.items() if login and kind == "assigned"]
+        return [User(self.session, login) for login in assignees_of(self.item)]
 
     assigned_actors = assignees
 
@@ -174,10 +172,7 @@ class PullRequest(Item):
     @cached_property
     def _revision(self) -> timeline.Revision:
         """`gh` reads a PR's size and last commit before most acts, so these do not fail where there is no code."""
-        revision = revision_at(self.item, self.session.at)
-        if revision is None:
-            self.session.note_stand_in("no commits and no changed lines, where the benchmark lacks a PR's code")
-        return revision or timeline.Revision(self.session.at, "0" * 40, "0" * 40)
+        return known_revision(self.session, self.item)
 
     def is_draft(self) -> bool:
         return self.item.draft
@@ -203,10 +198,10 @@ class PullRequest(Item):
     base_repository = Item.repository
 
     def head_ref_name(self) -> str:
-        return self.item.head_branch
+        return self.item.head_branch or f"pull-{self.item.number}"
 
     def head_ref(self) -> Fields:
-        head = self.item.head_branch
+        head = self.head_ref_name()
         return {"id": node_id("Ref", head), "name": head, "target": lambda: self._commit(self.head_ref_oid())}
 
     def head_ref_oid(self) -> str:
@@ -216,8 +211,7 @@ class PullRequest(Item):
         return self.item.is_from_fork
 
     def head_repository_owner(self) -> User:
-        owner = self.session.repo.partition("/")[0]
-        return User(self.session, (self.item.author or "ghost") if self.item.is_from_fork else owner)
+        return User(self.session, self.item.author or "ghost") if self.item.is_from_fork else owner_view(self.session)
 
     def head_repository(self) -> View | Fields:
         if not self.item.is_from_fork:
@@ -267,13 +261,9 @@ class PullRequest(Item):
     def total_comments_count(self) -> int:
         return len(self.comments()) + len(self.item.review_comments)
 
-    def _keyed(self, comments: Sequence[CommentT]) -> Iterator[tuple[int, CommentT]]:
-        return enumerate(comments, self.item.number * 100_000)
-
     def reviews(self, states: Sequence[str] = (), author: str = "") -> list[PullRequestReview]:
-        if self.item.reviews is None:
-            self.session.note_stand_in("no reviews, where the history has none")
-        reviews = [PullRequestReview(self.session, self.item, *one) for one in self._keyed(self.item.reviews or [])]
+        by_id = self.session.reviews(self.item)
+        reviews = [PullRequestReview(self.session, self.item, *one) for one in by_id.items()]
         return [
             review
             for review in reviews
@@ -293,15 +283,12 @@ class PullRequest(Item):
         return next((state for state in ("CHANGES_REQUESTED", "APPROVED") if state in states), None)
 
     def review_threads(self) -> list[PullRequestReviewThread]:
-        comments = self._keyed(self.item.review_comments)
+        comments = self.session.review_comments(self.item).items()
         return [PullRequestReviewComment(self.session, self.item, *one).as_thread() for one in comments]
 
     def review_requests(self) -> list[Fields]:
-        """A review answers the request for it."""
-        asked = {one.account: one.at for one in self.item.events if one.kind == "review_requested" and one.account}
-        reviewed = {review.author: review.at for review in self.item.reviews or ()}
-        waiting = [login for login, at in asked.items() if login not in reviewed or reviewed[login] < at]
-        return [{"requestedReviewer": actor(self.session, login), "asCodeOwner": False} for login in waiting]
+        waiting = requested_reviewers(self.session, self.item)
+        return [{"requestedReviewer": actor(self.session, one["login"]), "asCodeOwner": False} for one in waiting]
 
 
 def item_view(session: Session, number: int) -> Item:

@@ -114,6 +114,19 @@ class Mutation(View):
     def reopen_pull_request(self, pull_request_id: str) -> Fields:
         return self._update(self._number(pull_request_id, PullRequest), state="OPEN")
 
+    def create_issue(
+        self,
+        repository_id: str,
+        title: str,
+        body: str = "",
+        label_ids: Sequence[str] = (),
+        assignee_ids: Sequence[str] = (),
+    ) -> Fields:
+        labels, logins = self._label_names(label_ids), self._logins(assignee_ids)
+        number = self.session.open_issue(title, body)
+        self._set_labels(number, labels)
+        return self._set_assignees(number, logins)
+
     def close_issue(self, issue_id: str, state_reason: str = "", duplicate_issue_id: str = "") -> Fields:
         return self._update(self._number(issue_id, Issue), state="CLOSED")
 
@@ -177,7 +190,7 @@ class Mutation(View):
         number = self._number(pull_request_id, PullRequest)
         self.session.add_review(number, _REVIEW_STATES[event], body)
         for comment in filter(None, [*comments, *threads]):
-            self.session.note_write(number, f"commented on {comment.get('path')}: {comment['body']}")
+            self.session.add_review_comment(number, comment.get("path") or "", comment["body"])
         review = self._node(pull_request_id, PullRequest).reviews()[-1]
         return {"pullRequestReview": review, "reviewEdge": {"node": review}}
 

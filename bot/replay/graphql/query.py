@@ -1,10 +1,11 @@
 """The root of every query, and the repository."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Final
 
-from bot.replay.graphql.accounts import User, actor
+from bot.replay.graphql.accounts import Organization, User, actor, owner_view
 from bot.replay.graphql.code import Commit, Ref, git_object
 from bot.replay.graphql.comments import IssueComment, label_fields
 from bot.replay.graphql.events import read_date
@@ -45,7 +46,7 @@ class Repository(View):
         return self.session.repo
 
     def owner(self) -> User:
-        return User(self.session, self.session.repo.partition("/")[0])
+        return owner_view(self.session)
 
     def url(self) -> str:
         return f"https://github.com/{self.session.repo}"
@@ -83,8 +84,9 @@ class Repository(View):
         return assignable(self.session, query)
 
     def _numbered(self, number: int, kind: type[Item], what: str) -> Item:
-        if self.session.past.item(number) and isinstance(view := item_view(self.session, number), kind):
-            return view
+        with suppress(Refusal):
+            if isinstance(view := item_view(self.session, number), kind):
+                return view
         raise Refusal(404, f"Could not resolve to {what} with the number of {number}.")
 
     def pull_request(self, number: int) -> Item:
@@ -184,9 +186,13 @@ class Query(View):
 
     repository_owner = user
 
-    def organization(self, login: str) -> None:
-        self.session.note_stand_in("a user in place of an organization")
-        raise Refusal(404, f"Could not resolve to an Organization with the login of '{login}'.")
+    def organization(self, login: str) -> User:
+        owner = owner_view(self.session)
+        if login.lower() != owner.account.lower():
+            raise Unserved(f"the organization {login}")
+        if not isinstance(owner, Organization):
+            raise Refusal(404, f"Could not resolve to an Organization with the login of '{login}'.")
+        return owner
 
     def node(self, id: str) -> View | Fields:
         return find_node(self.session, id)

@@ -97,7 +97,7 @@ def _parameters(method: Callable[..., object]) -> frozenset[str]:
     return frozenset(signature(method).parameters)
 
 
-def _member(view: View, info: GraphQLResolveInfo, arguments: Fields) -> object:
+def _member(view: View, info: "GraphQLResolveInfo[Session]", arguments: Fields) -> object:
     """An argument that the query sets and the method does not take is unserved."""
     name, owner = info.field_name, info.parent_type.name
     if name in view.FIXED:
@@ -120,7 +120,7 @@ def _member(view: View, info: GraphQLResolveInfo, arguments: Fields) -> object:
     return (lambda: {**call(), "clientMutationId": mutation_id}) if owner == "Mutation" else call
 
 
-def resolve_field(source: View | Fields, info: GraphQLResolveInfo, **arguments: Any) -> object:
+def resolve_field(source: View | Fields, info: "GraphQLResolveInfo[Session]", **arguments: Any) -> object:
     paging = [arguments.pop(name, None) for name in _PAGING]
     value = source.get(info.field_name, _ABSENT) if isinstance(source, dict) else _member(source, info, arguments)
     if value is _ABSENT:
