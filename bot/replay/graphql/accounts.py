@@ -1,9 +1,12 @@
 """Accounts. Every login exists, since the list of those that the history knows would show who came later."""
 
+import json
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from bot.replay.graphql.views import View
-from bot.replay.rest.accounts import profile_json
+from bot.replay.messages import Request
+from bot.replay.rest import routes
 from bot.replay.rest.shapes import id_of, owner_of, user_json
 from bot.replay.session import Session
 
@@ -11,7 +14,12 @@ from bot.replay.session import Session
 @dataclass
 class User(View):
     FIXED = {"isSiteAdmin": False}
-    NEUTRAL = dict.fromkeys(["name", "bio", "company", "location", "websiteUrl"]) | {"email": "", "projectsV2": []}
+    NEUTRAL = dict.fromkeys(["name", "bio", "company", "location", "websiteUrl"]) | {
+        "email": "",
+        "projectsV2": [],
+        "followers": [],
+        "following": [],
+    }
 
     account: str
 
@@ -31,7 +39,8 @@ class User(View):
         return str(user_json(self.session, self.account)["avatar_url"])
 
     def created_at(self) -> str:
-        return str(profile_json(self.session, self.account)["created_at"])
+        profile = routes.respond(self.session, Request("GET", "api.github.com", f"/users/{quote(self.account)}"))
+        return str(json.loads(profile.body)["created_at"])
 
 
 class Bot(User):
