@@ -62,7 +62,9 @@ def test_a_later_object_is_answered_like_one_that_never_existed(story, code, lat
             lines = ["command=fetch", "0001", "no-progress", want, line, "0000"]
         else:
             lines = [want, "0000", line, "0000"] if verb == "have" else [want, line, "0000", "done"]
-        return post(story.session(code), *lines, version=version).replace(sha.encode(), b"")
+        # A pack comes in pieces of any size, so only what precedes it can be compared.
+        negotiation, _, _ = post(story.session(code), *lines, version=version).partition(b"packfile")
+        return negotiation.replace(sha.encode(), b"")
 
     assert reply(getattr(story, later)) == reply(NEVER)
 
