@@ -45,11 +45,15 @@ def _spellings(secret: str) -> set[str]:
     return {secret, in_json, in_json.replace("/", r"\/"), *in_urls, *in_lower_case}
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _NAME_OF_A_PLACE.search(name)
+
+
 def _secrets(env: Mapping[str, str]) -> list[str]:
     """The longest come first, as one secret may hold another."""
     found: set[str] = set()
     for name in env:
-        if _SECRET_NAME.search(name) and not _NAME_OF_A_PLACE.search(name):
+        if is_secret_name(name):
             value = env[name].strip()
             if len(value) >= _SHORTEST_SECRET and not _SETTING_OF_A_LABEL.fullmatch(f"{name}={value}"):
                 found |= _spellings(value)

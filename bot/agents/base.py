@@ -80,6 +80,10 @@ class Agent:
         """The entry points, the program, and every other file that the agent's command names."""
         return self.entry_points()
 
+    def own_files(self) -> list[Path] | None:
+        """All the files that the agent is given, in a folder of its own. None if it runs among the user's files."""
+        return None
+
     def python(self) -> str | None:
         """The interpreter whose installed packages count as part of the agent."""
         return None

@@ -7,6 +7,7 @@ from typing import Final
 
 from msgspec import Struct
 
+from bot.formats.trace import Trace
 from bot.masking import mask
 
 _MAX_AMOUNT: Final = 10**9
@@ -14,12 +15,13 @@ _MAX_MODEL_LENGTH: Final = 200
 
 
 class Meter(Struct):
-    """One figure for each reply that reported it, the last model that a reply named, and the last reply's text."""
+    """One figure for each reply that reported it, the last model that a reply named, and the last text and trace."""
 
     tokens: list[int] = []
     costs: list[float] = []
     model: str = ""
     reply: str | None = None
+    trace: Trace | None = None
 
 
 # Each asyncio task has its own value, and `asyncio.to_thread` hands it on, so calls that overlap are kept apart.
@@ -57,6 +59,12 @@ def note_reply(reply: str | bytes) -> None:
     """Record a reply as it arrived, before it is read."""
     for meter in _running.get():
         meter.reply = reply if isinstance(reply, str) else reply.decode(errors="replace")
+
+
+def note_trace(trace: Trace) -> None:
+    """Record what a replayed agent asked and wrote."""
+    for meter in _running.get():
+        meter.trace = trace
 
 
 def note_model(name: object) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Final
 
 import msgspec
@@ -10,9 +11,10 @@ from bot.agents.base import CallFailed, TaskData
 from bot.agents.meter import charge, note_model
 from bot.agents.model.labels import usable_labels
 from bot.agents.model.loose import find_answers
-from bot.formats.base import repo_of
+from bot.formats.base import Answer, repo_of
 from bot.formats.proposals import (
     MAX_LABEL_LENGTH,
+    MAX_LABELS,
     Call,
     Proposal,
     ShortForm,
@@ -22,7 +24,7 @@ from bot.formats.proposals import (
     read_labels,
 )
 from bot.formats.references import parse_reference
-from bot.label_names import label_identities
+from bot.label_names import distinct_labels, label_identities, label_identity
 from bot.masking import label_masker, mask, quote_start
 from bot.storage.codec import DECODE_ERRORS, explain
 
@@ -65,13 +67,22 @@ def _storable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _clean(text: str) -> str:
+def clean_text(text: str) -> str:
+    """Make an agent's text safe to store."""
     return _storable(mask(text))
 
 
 def _clean_labels(names: tuple[str, ...], task: TaskData) -> tuple[str, ...]:
     mask_label = label_masker(_repository_labels(task))
     return tuple(_storable(mask_label(name))[:MAX_LABEL_LENGTH] for name in names)
+
+
+def fit_proposal(task: TaskData, answer: Answer, reason: str, labels: Iterable[str]) -> Proposal:
+    """Make a proposal of what an agent did, cut to what can be stored. The repository's own labels are cut last."""
+    known = label_identities(_repository_labels(task))
+    names = distinct_labels(name for name in _clean_labels(tuple(labels), task) if name.strip())
+    kept = sorted(names, key=lambda name: label_identity(name) not in known)[:MAX_LABELS]
+    return Proposal(task["workUnitId"], answer, clean_text(reason)[:_MAX_REASON_LENGTH], labels=tuple(kept))
 
 
 def _shorten_error(error: str) -> str:
@@ -81,16 +92,16 @@ def _shorten_error(error: str) -> str:
 
 
 def _unreadable(why: str, reply: str) -> CallFailed:
-    return CallFailed(f"unreadable answer: {_clean(why)}: {_clean(reply)[:200]!r}")
+    return CallFailed(f"unreadable answer: {clean_text(why)}: {clean_text(reply)[:200]!r}")
 
 
 def _read_fields(fields: object, task: TaskData) -> Proposal:
     reply = msgspec.convert(fields, ShortForm)
     if reply.error:
-        raise CallFailed(_shorten_error(_clean(reply.error_text)))
+        raise CallFailed(_shorten_error(clean_text(reply.error_text)))
     _check_pr(reply.pr, task)
     answer = parse_action(reply.action)
-    reason = _clean(reply.reason or "")[:_MAX_REASON_LENGTH]
+    reason = clean_text(reply.reason or "")[:_MAX_REASON_LENGTH]
     names = () if reply.labels is None else read_labels(reply.labels)
     labels = _clean_labels(names, task) if names else ()
     confidence = _confidence(reply.confidence)

@@ -77,7 +77,7 @@ class Runner:
             with metering() as meter:
                 proposal = await self._ask_with_retries(question.task)
             call = proposal.call = proposal.call or Call()
-            call.model = meter.model
+            call.model, call.trace = meter.model, meter.trace
             call.tokens = sum(meter.tokens) if meter.tokens else None
             call.cost = sum(meter.costs) if meter.costs else None
             on_answer(question, proposal, meter.reply)

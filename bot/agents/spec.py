@@ -28,6 +28,8 @@ class AgentSpec(Struct, kw_only=True):
     timeout: float = TIMEOUT_SECONDS
     agent_paths: tuple[Path, ...] = ()
     cache_key: str | None = None
+    allowed_hosts: tuple[str, ...] = ()
+    is_sandboxed: bool = True
 
 
 def _parse_settings(pairs: Iterable[str]) -> dict[str, object]:
@@ -51,11 +53,21 @@ def check_agent_name(name: AgentName) -> None:
         parse_target(name.target)
 
 
-def make_agent(spec: AgentSpec, env: Mapping[str, str]) -> Agent:
-    kind, target = spec.name.kind, spec.name.target
-    if kind is not AgentKind.MODEL and (spec.prompt or spec.settings):
+def check_options(spec: AgentSpec) -> None:
+    """Refuse the options that are for another kind of agent."""
+    if spec.name.kind is not AgentKind.MODEL and (spec.prompt or spec.settings):
         raise InputError("Only openai: agents take a prompt or settings. Leave them out for this agent.")
-    match kind:
+    if not spec.name.is_replayed and (spec.allowed_hosts or not spec.is_sandboxed):
+        raise InputError(
+            "Only github: agents run in a sandbox. Leave out --allow-host and --no-sandbox, "
+            "or write github: before the command."
+        )
+
+
+def make_agent(spec: AgentSpec, env: Mapping[str, str]) -> Agent:
+    """Make any agent but a replayed one, which needs the benchmark's history."""
+    target = spec.name.target
+    match spec.name.kind:
         case AgentKind.MODEL:
             from bot.agents.model.agent import ModelAgent  # This is the only kind that needs Jinja.
 
@@ -68,5 +80,5 @@ def make_agent(spec: AgentSpec, env: Mapping[str, str]) -> Agent:
             return BuiltinAgent(target)
         case AgentKind.PYTHON:
             return PythonAgent(target, log_out(env, set(spec.pass_env)), spec.timeout)
-        case AgentKind.COMMAND:
+        case _:
             return CommandAgent(target, log_out(env, set(spec.pass_env)), spec.timeout)

@@ -14,6 +14,7 @@ from bot.formats.result import Result
 from bot.render.outcome.present import present
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText
+from bot.render.shared.traces import trace_lines
 from bot.render.tries import Passage, present_partial, present_tries, render_sheet
 from bot.runs.propose import Exchange
 from bot.scoring.compare.gate import as_comparison, decide
@@ -74,11 +75,15 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
 
 def _passages(exchange: Exchange) -> list[Passage]:
     pr = exchange.work_unit_id
-    passages = [Passage(f"{pr}: the {'prompt' if exchange.is_prompt else 'task'}", exchange.sent)]
+    if exchange.trace:
+        passages = [Passage(f"{pr}: what the agent asked and wrote", "\n".join(trace_lines(exchange.trace)))]
+    else:
+        passages = [Passage(f"{pr}: the {'prompt' if exchange.is_prompt else 'task'}", exchange.sent)]
+    heading = f"{pr}: {'what it printed' if exchange.trace else 'the reply'}"
     if exchange.reply is not None:
-        passages.append(Passage(f"{pr}: the reply", exchange.reply))
+        passages.append(Passage(heading, exchange.reply))
     elif exchange.error is None:
-        passages.append(Passage(f"{pr}: the reply", "No text was kept with this answer. --fresh asks again."))
+        passages.append(Passage(heading, "No text was kept with this answer. --fresh asks again."))
     if exchange.error is not None:
         passages.append(Passage(f"{pr}: the call failed", exchange.error))
     return passages

@@ -11,6 +11,7 @@ class AgentKind(Enum):
     MODEL = "openai"
     SERVICE = "https"
     COMMAND = "command"
+    GITHUB = "github"
 
 
 class AgentName(Struct, frozen=True):
@@ -23,15 +24,20 @@ class AgentName(Struct, frozen=True):
     @property
     def runs_users_code(self) -> bool:
         """Whether the agent is the user's own code or service, which runs in a job of its own and not in the Action."""
-        return self.kind in (AgentKind.PYTHON, AgentKind.SERVICE, AgentKind.COMMAND)
+        return self.kind in (AgentKind.PYTHON, AgentKind.SERVICE, AgentKind.COMMAND) or self.is_replayed
+
+    @property
+    def is_replayed(self) -> bool:
+        """Whether the agent calls GitHub itself, which is then replayed for it."""
+        return self.kind is AgentKind.GITHUB
 
 
 def parse_agent_name(text: str) -> AgentName:
-    """Read builtin:NAME, python:module:function, openai:MODEL or a URL. Anything else is a command line."""
+    """Read builtin:NAME, python:module:function, openai:MODEL, github:COMMAND or a URL. All else is a command."""
     if text.lower().startswith(("https://", "http://")):
         return AgentName(text, AgentKind.SERVICE, text)
     prefix, _, target = text.partition(":")
-    for kind in (AgentKind.BUILTIN, AgentKind.PYTHON, AgentKind.MODEL):
+    for kind in (AgentKind.BUILTIN, AgentKind.PYTHON, AgentKind.MODEL, AgentKind.GITHUB):
         if prefix == kind.value:
             return AgentName(text, kind, target)
     return AgentName(text, AgentKind.COMMAND, text)

@@ -11,7 +11,8 @@ class Trace(Format):
     """Each list holds lines for people to read, the first `MOST_LINES` at most. All of them are outside text.
 
     `standIns` names what was read in place of a value that cannot be rewound. `unserved` names the routes and fields
-    that replay does not have, and `refused` the hosts that the sandbox kept the agent from.
+    that replay does not have, and `refused` the hosts that the sandbox kept the agent from. `failure` says how the
+    agent failed after a write, which leaves its answer standing.
     """
 
     requests: list[str] = []
@@ -19,3 +20,4 @@ class Trace(Format):
     stand_ins: list[str] = []
     unserved: list[str] = []
     refused: list[str] = []
+    failure: str = ""

@@ -14,6 +14,7 @@ from bot.formats.proposals import Proposal
 from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, MAX_SUBJECTS, Answered, Evidence, Facts, Unit
 from bot.formats.truth import OVERRIDDEN, Happening
 from bot.render.shared.text import TrustedText, counted, one_line, printable, pull_url
+from bot.render.shared.traces import trace_lines
 from bot.scoring.visibility import hidden_ids
 
 # A line is its pieces, joined without spaces. A piece that is no `TrustedText` is outside text, and must be escaped.
@@ -23,6 +24,7 @@ _MOST_EVENTS: Final = 10
 _MOST_LABELS: Final = 20
 _MOST_TITLES: Final = 5
 _MOST_ANSWERS: Final = 20
+_MOST_TRACES: Final = 2
 _LONGEST_REASON: Final = 500
 _REVERSALS: Final = {"reversal_reverted": "reverted", "reversal_reopened": "reopened"}
 _NON_ANSWERS: Final = {"silent": "no answer", "abstain": "abstained", "failed": "the call failed"}
@@ -56,7 +58,7 @@ class Dossier(Struct, kw_only=True):
 
 
 class Section(Struct):
-    """`quote` holds the lines of a PR's body, to be shown as they are below the others."""
+    """`quote` holds the lines of a PR's body or of a trace, to be shown as they are below the others."""
 
     heading: TrustedText
     lines: list[Line]
@@ -240,6 +242,15 @@ def _answer(answer: NamedAnswer, action: Action | None) -> Line:
     return line
 
 
+def _traces(answers: Sequence[NamedAnswer]) -> Iterator[Section]:
+    """Yield what each replayed agent asked of GitHub and what it wrote."""
+    for answer in answers[:_MOST_TRACES]:
+        call = answer.proposal.call
+        if call and call.trace:
+            lines = [[*_own("For the answer of "), one_line(answer.name), *_own(":")]]
+            yield Section(TrustedText("What the agent asked and wrote"), lines, trace_lines(call.trace))
+
+
 def explain_pr(dossier: Dossier, server_url: str = "", *, reveal: bool = False) -> Explanation:
     """Make the view that the terminal and the comment both show. It links to the PR on `server_url`, if given."""
     if hidden_ids([dossier], reveal=reveal):
@@ -254,6 +265,7 @@ def explain_pr(dossier: Dossier, server_url: str = "", *, reveal: bool = False) 
     answers = [_answer(answer, dossier.action) for answer in dossier.answers[:_MOST_ANSWERS]]
     if len(dossier.answers) > _MOST_ANSWERS:
         answers.append(_own(f"{len(dossier.answers) - _MOST_ANSWERS:,} more are not shown."))
+    sections += _traces(dossier.answers)
     sections.append(Section(TrustedText("Answers"), answers or [_own("None at hand.")]))
     url = TrustedText(pull_url(server_url, dossier.work_unit_id))
     return Explanation(one_line(dossier.work_unit_id), url, one_line(dossier.title, 100), sections)

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from bot.agents.base import Agent, TaskData, agent_environment
-from bot.agents.spec import AgentSpec, make_agent
+from bot.agents.spec import AgentSpec, check_options, make_agent
 from bot.errors import InputError
 from bot.formats.base import repo_of
 from bot.formats.proposals import Origin
@@ -78,13 +78,23 @@ def _choose(tasks: dict[str, TaskData], ids: Sequence[str]) -> dict[str, TaskDat
     return {work_unit_id: tasks[work_unit_id] for work_unit_id in ids}
 
 
+def _make_agent(benchmark: Path, options: RunOptions, env: dict[str, str]) -> Agent:
+    spec = options.agent
+    check_options(spec)
+    if not spec.name.is_replayed:
+        return make_agent(spec, env)
+    from bot.replay.agent import Places, ReplayedAgent  # No other kind needs the server's libraries.
+
+    return ReplayedAgent(spec, env, Places(benchmark, options.cache_dir, options.out))
+
+
 def plan_run(benchmark: Path, options: RunOptions) -> Plan:
     """Make the agent and list its tasks. Even if that fails, old proposals in `out` no longer pass for this run's."""
     spec = options.agent
     env = agent_environment(os.environ, spec.pass_env)
     inputs = [*benchmark_files(benchmark), *([spec.prompt] if spec.prompt else [])]
     try:
-        agent = make_agent(spec, env)
+        agent = _make_agent(benchmark, options, env)
         inputs += agent.local_files()
     finally:
         if options.out:

@@ -17,8 +17,10 @@ from bot.agents.spec import make_agent
 from bot.errors import AgentError, InputError
 from bot.formats.base import MAX_FAILED_SHARE, Format, repo_of
 from bot.formats.proposals import Origin, Proposal
+from bot.formats.trace import Trace
 from bot.masking import mask
 from bot.render.shared.progress import OnProgress, no_progress
+from bot.render.shared.traces import describe_own_files
 from bot.runs.plan import Plan, RunOptions, plan_run
 from bot.runs.voting import vote
 from bot.scoring.visibility import hidden_ids
@@ -30,13 +32,17 @@ Warn = Callable[[str], None]
 
 
 class Exchange(Format, kw_only=True):
-    """`sent` is a model's prompt, or else the task. `reply` is None if none was kept. All of it is masked."""
+    """`sent` is a model's prompt, or else the task. `reply` is None if none was kept. All of it is masked.
+
+    A replayed agent is sent nothing. It has a `trace`, and its `reply` is what it printed.
+    """
 
     work_unit_id: str
     is_prompt: bool
     sent: str
     reply: str | None
     error: str | None
+    trace: Trace | None = None
 
 
 class AgentRun(Struct):
@@ -124,12 +130,15 @@ class Run:
             reply: str | None = msgspec.json.encode(proposal).decode()
         else:
             reply = self._store.find_reply(self._keys[proposal.work_unit_id], of_this_run=has_failed)
+        trace = proposal.call.trace if proposal.call else None
+        sent = json.dumps(task, indent=2, ensure_ascii=False) if prompt is None else prompt
         return Exchange(
             work_unit_id=proposal.work_unit_id,
             is_prompt=prompt is not None,
-            sent=mask(json.dumps(task, indent=2, ensure_ascii=False) if prompt is None else prompt),
+            sent="" if trace else mask(sent),
             reply=reply,
             error=proposal.reason if has_failed else None,
+            trace=trace,
         )
 
     def collect(self) -> AgentRun:
@@ -156,6 +165,8 @@ def open_run(plan: Plan, warn: Warn, elsewhere: Elsewhere | None = None) -> Iter
         return
     files = benchmark_files(plan.benchmark)
     policy = CachePolicy(plan.agent, options.agent, plan.env, [*files, *([options.out] if options.out else [])], warn)
+    if (own_files := plan.agent.own_files()) is not None:
+        warn(describe_own_files(own_files))
     if policy.has_just_edited_python():
         plan.agent = make_agent(options.agent, plan.env | {"PYTHONDONTWRITEBYTECODE": "1"})
     plan.agent.prepare(list(plan.tasks.values()), [*files, Tries(plan.benchmark).folder])  # A try holds the truth too.

@@ -7,10 +7,24 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from bot.formats.proposals import MAX_LABELS, Call, Proposal
+from bot.formats.trace import Trace
 from bot.label_names import label_identity
 
 
-def _combine_calls(key: str, repeats: Sequence[Proposal]) -> Call:
+def _combine_traces(chosen: Proposal, calls: Sequence[Call]) -> Trace | None:
+    """Keep the chosen repeat's requests and writes, with what any repeat lacked."""
+    if chosen.call is None or chosen.call.trace is None:
+        return None
+    traces = [call.trace for call in calls if call.trace]
+    return replace(
+        chosen.call.trace,
+        stand_ins=sorted({name for trace in traces for name in trace.stand_ins}),
+        unserved=sorted({name for trace in traces for name in trace.unserved}),
+        refused=sorted({name for trace in traces for name in trace.refused}),
+    )
+
+
+def _combine_calls(key: str, chosen: Proposal, repeats: Sequence[Proposal]) -> Call:
     """Tokens and cost add up over the repeats, and seconds are their mean."""
     calls = [repeat.call for repeat in repeats if repeat.call]
     seconds = [call.seconds for call in calls if call.seconds is not None]
@@ -24,6 +38,7 @@ def _combine_calls(key: str, repeats: Sequence[Proposal]) -> Call:
         cost=sum(costs) if costs else None,
         has_unreadable_confidence=any(call.has_unreadable_confidence for call in calls),
         model=next((call.model for call in calls if call.model), ""),
+        trace=_combine_traces(chosen, calls),
     )
 
 
@@ -47,17 +62,17 @@ def _confidence(winners: Sequence[Proposal], repeat_count: int) -> float:
 
 def vote(key: str, repeats: Sequence[Proposal]) -> Proposal:
     """Choose the most common answer. A tie abstains, and one failed repeat fails the task."""
-    call = _combine_calls(key, repeats)
     for repeat in repeats:
         if repeat.answer == "failed":
-            return replace(repeat, call=call)
+            return replace(repeat, call=_combine_calls(key, repeat, repeats))
     if len(repeats) == 1:
-        return replace(repeats[0], call=call)
+        return replace(repeats[0], call=_combine_calls(key, repeats[0], repeats))
     labels = _majority_labels(repeats)
     votes = Counter(repeat.answer for repeat in repeats)
     most = max(votes.values())
     leaders = [answer for answer, count in votes.items() if count == most]
+    winners = [repeat for repeat in repeats if repeat.answer == leaders[0]]
+    call = _combine_calls(key, winners[0], repeats)
     if len(leaders) > 1:
         return Proposal(repeats[0].work_unit_id, "abstain", "the repeats tied", call, labels)
-    winners = [repeat for repeat in repeats if repeat.answer == leaders[0]]
     return replace(winners[0], call=call, labels=labels, confidence=_confidence(winners, len(repeats)))

@@ -13,9 +13,9 @@ from bot.formats.options import DEFAULT_HOLDOUT, SnapshotOptions, as_arguments, 
 from bot.formats.snapshot import Snapshot
 from bot.formats.truth import Truth, Unresolved
 from bot.render.shared.text import counted, listed
-from bot.snapshots.rules import read_rules
 from bot.storage.benchmark import TRUTH_FILE, read_snapshot
 from bot.storage.codec import decode
+from bot.storage.config import read_rules
 from bot.storage.disk import read_bytes
 from bot.storage.spare import whole
 

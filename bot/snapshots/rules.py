@@ -10,7 +10,7 @@ from bot.errors import InputError
 from bot.formats.config import CONFIG_FILE, Config, RepoRules
 from bot.formats.options import SnapshotOptions, find_path
 from bot.formats.result import Result
-from bot.storage.config import read_config
+from bot.storage.config import read_rules
 
 # These settings shape neither a task nor a truth.
 _NOT_RULES: Final = ("scope", "gate", "fail-on", "template")
@@ -48,11 +48,6 @@ def note_unused_tables(config: Config, repos: list[str]) -> list[str]:
         f"{CONFIG_FILE} has settings for {repo!r}, which is not in this benchmark, so they play no part."
         for repo in unused
     ]
-
-
-def read_rules(options: SnapshotOptions, folder: Path) -> Config:
-    """Read the file that the options name, else the one in the working directory, else use the defaults."""
-    return read_config(find_path(options.config, folder) if options.config else None)
 
 
 def _are_rules_at_hand(options: SnapshotOptions, folder: Path) -> bool:

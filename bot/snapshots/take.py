@@ -19,9 +19,10 @@ from bot.snapshots.code import CodeSource
 from bot.snapshots.combine import combine
 from bot.snapshots.freeze import NO_CHANGE, Benchmark, NoTasksError, freeze
 from bot.snapshots.refresh import Plan
-from bot.snapshots.rules import note_unused_tables, read_rules, rules_checksum
+from bot.snapshots.rules import note_unused_tables, rules_checksum
 from bot.sources.archive import read_archive
 from bot.storage.benchmark import check_benchmark_output, write_benchmark
+from bot.storage.config import read_rules
 
 _LIVE_LIMIT: Final = 500
 

@@ -9,6 +9,7 @@ import msgspec
 
 from bot.errors import InputError
 from bot.formats.config import CONFIG_FILE, Config
+from bot.formats.options import SnapshotOptions, find_path
 from bot.formats.references import parse_reference
 from bot.storage.codec import explain
 from bot.storage.disk import read_text
@@ -111,3 +112,8 @@ def read_config(path: Path | None) -> Config:
         return Config()
     path = path or Path(CONFIG_FILE)
     return parse_config(read_text(path), path)
+
+
+def read_rules(options: SnapshotOptions | None, folder: Path) -> Config:
+    """Read the file that a benchmark's options name, else the one in the working directory, else use the defaults."""
+    return read_config(find_path(options.config, folder) if options and options.config else None)

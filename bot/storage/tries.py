@@ -38,6 +38,8 @@ class AgentOptions(Format, kw_only=True, omit_defaults=True):
     cache_dir: str | None = None
     cache_key: str | None = None
     agent_paths: tuple[str, ...] = ()
+    allowed_hosts: tuple[str, ...] = ()
+    no_sandbox: bool | None = None
 
 
 class Try(Format, kw_only=True):

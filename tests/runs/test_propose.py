@@ -1,11 +1,8 @@
 import asyncio
-from contextlib import asynccontextmanager
-from pathlib import Path
 
 import pytest
-from support.agents import COMMAND, FUNCTION, write_agent
+from support.agents import FUNCTION, write_agent
 
-from bot.agents.kinds.processes import Workspace
 from bot.agents.spec import AgentSpec
 from bot.formats.agent import parse_agent_name
 from bot.formats.config import Config
@@ -64,28 +61,3 @@ def test_a_refresh_that_keeps_a_task_keeps_its_answer(synthetic, ids, tmp_path):
     after = propose(synthetic, chosen, print)
     assert after.origin != before.origin
     assert (before.calls, after.calls) == (6, 0)
-
-
-def test_each_task_has_its_own_workspace_between_set_up_and_tear_down(synthetic, ids, tmp_path, monkeypatch):
-    write_agent("return {'action': 'merge', 'reason': os.environ['TASK'] + ' in ' + os.path.basename(os.getcwd())}")
-    command = COMMAND.replace("agent.py", str(Path("agent.py").resolve()))
-    plan, events = plan_run(synthetic, options(command, only=ids[:2], jobs=1)), []
-
-    async def note(event):
-        events.append(event)
-
-    @asynccontextmanager
-    async def workspace(agent, task):
-        folder = tmp_path / f"task-{len(events)}"
-        folder.mkdir()
-        await note("call")
-        yield Workspace({"TASK": task["workUnitId"]}, folder)
-
-    monkeypatch.setattr(type(plan.agent), "workspace", workspace)
-    monkeypatch.setattr(type(plan.agent), "open", lambda agent: note("open"))
-    monkeypatch.setattr(type(plan.agent), "close", lambda agent: note("close"))
-    with open_run(plan, print) as run:
-        run.ask()
-        reasons = [proposal.reason for proposal in run.collect().proposals]
-    assert reasons == [f"{ids[0]} in task-1", f"{ids[1]} in task-2"]
-    assert events == ["open", "call", "call", "close"]

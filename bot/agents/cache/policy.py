@@ -16,6 +16,7 @@ from bot.agents.cache.audit import RECENT_SECONDS
 from bot.agents.cache.fingerprint import UnseenError, digest_file, digest_files, project_around, python_imports
 from bot.agents.cache.mentions import find_mentions
 from bot.agents.cache.reads import ReadLog
+from bot.agents.cache.variables import portable_variables
 from bot.agents.kinds.logins import drop_login_variables
 from bot.agents.spec import AgentSpec
 from bot.formats.agent import AgentKind
@@ -37,15 +38,19 @@ class CachePolicy:
         self, agent: Agent, spec: AgentSpec, env: Mapping[str, str], ignored: list[Path], warn: Callable[[str], None]
     ) -> None:
         self._name = spec.name.text
-        self._runs_users_code = spec.name.kind in (AgentKind.PYTHON, AgentKind.COMMAND)
+        self._runs_in_place = spec.name.kind in (AgentKind.PYTHON, AgentKind.COMMAND)
         self._ignored = ignored
         self._warn = warn
         self._own_files = {path.resolve() for path in (*agent.local_files(), *agent.entry_points())}
         self._named_paths = [path.resolve() for path in spec.agent_paths]
         self._digests: dict[str, str | None] = {}
         self.is_lasting = True
-        surroundings = None
-        if spec.name.kind is not AgentKind.MODEL:
+        surroundings: object = None
+        if (own_files := agent.own_files()) is not None:
+            self._own_files = {path.resolve() for path in own_files}
+            self._digests = {os.path.relpath(path): digest_file(path) for path in own_files}
+            surroundings = portable_variables(env, spec.pass_env, own_files)
+        elif spec.name.kind is not AgentKind.MODEL:
             try:
                 surroundings = self._fingerprint(agent, spec, env)
             except UnseenError as error:
@@ -83,7 +88,7 @@ class CachePolicy:
 
     def has_just_edited_python(self) -> bool:
         """Python trusts bytecode whose source has the same size and second, so it could miss the next edit."""
-        for name in self._digests:
+        for name in self._digests if self._runs_in_place else ():
             with suppress(OSError):
                 if name.endswith(".py") and time.time() - Path(name).stat().st_mtime < RECENT_SECONDS:
                     return True
@@ -148,7 +153,7 @@ class CachePolicy:
         with open_answers(folder, self.key) if folder else nullcontext() as disk:
             store = AnswerStore(disk, elsewhere)
             try:
-                with self._watch_reads(agent, disk, store) if disk and self._runs_users_code else nullcontext():
+                with self._watch_reads(agent, disk, store) if disk and self._runs_in_place else nullcontext():
                     try:
                         yield store
                     finally:

@@ -6,7 +6,8 @@ import re
 import shlex
 import sys
 from codecs import BOM_UTF8
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import pairwise, takewhile
 from pathlib import Path
 from shutil import which
@@ -18,7 +19,7 @@ import msgspec
 from bot.agents.base import Agent, CallFailed, TaskData
 from bot.agents.cache.fingerprint import is_project_file
 from bot.agents.cache.reads import PYTHON_HOOK
-from bot.agents.kinds.processes import Children, Workspace
+from bot.agents.kinds.processes import Child, Children, Workspace
 from bot.agents.kinds.python import find_module
 from bot.agents.meter import note_reply
 from bot.agents.replies import MAX_REPLY_BYTES, read_command_output
@@ -65,37 +66,38 @@ class CommandAgent(Agent):
         self._hooked_argv: list[str] | None = None
         self._children, self._timeout = Children(env), timeout
 
-    def workspace(self, task: TaskData) -> AbstractAsyncContextManager[Workspace]:
-        """Set up this task's variables and folder for one call. The command's relative paths start at the folder."""
-        return nullcontext(Workspace())
-
-    async def ask(self, task: TaskData) -> Proposal:
-        async with self.workspace(task) as workspace:
-            return await asyncio.to_thread(self._ask_in_thread, task, workspace)
-
-    def _ask_in_thread(self, task: TaskData, workspace: Workspace) -> Proposal:
+    @contextmanager
+    def _run(self, argv: Sequence[str], workspace: Workspace, given: bytes) -> Iterator[tuple[Child, bytes]]:
+        """Run a process to its end, and yield it with the end of its output. Raise CallFailed if it times out."""
         # Files rather than pipes: nothing blocks on an agent that reads no input or leaves a process behind.
         with TemporaryFile() as stdin, TemporaryFile() as stdout:
-            stdin.write(msgspec.json.encode(task) + b"\n")
+            stdin.write(given)
             stdin.seek(0)
-            child = self._children.start(self._hooked_argv or self._argv, workspace, stdin, stdout)
+            child = self._children.start(argv, workspace, stdin, stdout)
             try:
                 with child.time_limit(self._timeout):
-                    code = child.process.wait()
-                output = _read_end(stdout)
-                note_reply(output)
-                if code:
-                    with suppress(CallFailed):
-                        read_command_output(output, task)  # This charges any cost that it printed before it failed.
-                    raise child.failure(f"exited with code {code}")
-                if not output.strip():
-                    raise child.failure("printed nothing; print the answer as JSON on standard output")
-                try:
-                    return read_command_output(output, task)
-                except CallFailed as error:
-                    raise child.failure(str(error)) from None
+                    child.process.wait()
+                yield child, _read_end(stdout)
             finally:
                 self._children.end(child)
+
+    async def ask(self, task: TaskData) -> Proposal:
+        return await asyncio.to_thread(self._ask_in_thread, task)
+
+    def _ask_in_thread(self, task: TaskData) -> Proposal:
+        with self._run(self._hooked_argv or self._argv, Workspace(), msgspec.json.encode(task) + b"\n") as ended:
+            child, output = ended
+            note_reply(output)
+            if code := child.process.returncode:
+                with suppress(CallFailed):
+                    read_command_output(output, task)  # This charges any cost that it printed before it failed.
+                raise child.failure(f"exited with code {code}")
+            if not output.strip():
+                raise child.failure("printed nothing; print the answer as JSON on standard output")
+            try:
+                return read_command_output(output, task)
+            except CallFailed as error:
+                raise child.failure(str(error)) from None
 
     def definition(self) -> object:
         calls_out = any("://" in word for word in self._argv)

@@ -59,11 +59,12 @@ class Child:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self.process.pid, signal.SIGKILL)
 
-    def failure(self, what: str) -> CallFailed:
-        """A failed call, with the end of the agent's stderr."""
+    def end_of_stderr(self) -> str:
         self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - _STDERR_BYTES_MASKED))
-        stderr = mask(self._stderr.read().decode(errors="replace"))[-_STDERR_CHARACTERS_SHOWN:].strip()
-        return CallFailed(f"{what}\n{stderr}".strip())
+        return mask(self._stderr.read().decode(errors="replace"))[-_STDERR_CHARACTERS_SHOWN:].strip()
+
+    def failure(self, what: str) -> CallFailed:
+        return CallFailed(f"{what}\n{self.end_of_stderr()}".strip())
 
     @contextmanager
     def time_limit(self, seconds: float) -> Iterator[None]:

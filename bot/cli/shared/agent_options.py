@@ -11,11 +11,12 @@ from bot.cli.shared.common import F, default_cache_dir, warn
 from bot.formats.agent import parse_agent_name
 from bot.render.shared.progress import progress_bar
 from bot.render.shared.text import counted
+from bot.render.shared.traces import notices_on_replay
 from bot.runs.evaluate import notices_on_confidences
 from bot.runs.plan import MAX_WAIT_SECONDS, REPEATS, RunOptions
 from bot.runs.propose import AgentRun, propose
 
-AGENT_HELP: Final = "builtin:NAME, python:module:function, openai:MODEL, a URL or a command line."
+AGENT_HELP: Final = "builtin:NAME, python:module:function, openai:MODEL, github:COMMAND, a URL or a command line."
 _RESUME_HINT: Final = "Interrupted. The same command, without --fresh, resumes from any answers that were kept."
 
 _OPTIONS: Final = (
@@ -47,6 +48,10 @@ _OPTIONS: Final = (
         type=click.Path(exists=True),
         help="Only changes here make a local agent run again.  [default: its whole repository]",
     ),
+    click.option(
+        "--allow-host", "allowed_hosts", multiple=True, metavar="HOST", help="Let a github: agent reach this host."
+    ),
+    click.option("--no-sandbox", is_flag=True, help="Run a github: agent where no sandbox can be made."),
     click.option("--fresh", is_flag=True, help="Ask again, whatever earlier runs answered."),
 )
 
@@ -68,6 +73,8 @@ def read_agent_options(values: Mapping[str, Any]) -> RunOptions:
         timeout=values["timeout"],
         agent_paths=tuple(Path(path) for path in values["agent_paths"]),
         cache_key=values["cache_key"],
+        allowed_hosts=values["allowed_hosts"],
+        is_sandboxed=not values["no_sandbox"],
     )
     return RunOptions(
         agent=spec,
@@ -93,6 +100,6 @@ def run_agent(benchmark: Path, options: RunOptions, heading: str) -> AgentRun:
         f"{heading}: {counted(tasks, 'task')}, {counted(finished.calls, 'call')}, "
         f"{cached:,} from the cache, {len(finished.failures):,} failed."
     )
-    for notice in notices_on_confidences(finished.proposals):
+    for notice in (*notices_on_confidences(finished.proposals), *notices_on_replay(finished.proposals)):
         warn(notice)
     return finished

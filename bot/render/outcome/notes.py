@@ -8,6 +8,7 @@ from bot.formats.result import Report
 from bot.render.outcome.next_steps import next_step
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText, code_span, counted, listed
+from bot.render.shared.traces import notices_on_replay
 from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import Compared, Outcome, Uncompared, result_of, rubric_of
 from bot.scoring.labels import are_scored
@@ -115,6 +116,7 @@ def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
     caveats += _on_leaks(outcome)
     caveats += _on_unscored_labels(outcome, context)
     result = result_of(outcome)
+    caveats += notices_on_replay(result.every_pr() if result else ())
     if isinstance(outcome, Compared) and context.is_baseline_older_than_base:
         caveats.append("The base has no result, so the baseline is an older ancestor's: other commits may play a part.")
     if isinstance(outcome, Compared | Uncompared) and context.is_self_reported:

@@ -1,0 +1,82 @@
+"""Reads what an agent wrote as its answer, by the rules that read maintainers' acts as the truth."""
+
+from collections.abc import Sequence
+from typing import Final
+
+from msgspec.structs import replace
+
+from bot.agents.base import TaskData
+from bot.agents.replies import clean_text, fit_proposal
+from bot.formats.base import Answer
+from bot.formats.proposals import Proposal
+from bot.formats.trace import Trace
+from bot.history.rewind import labels_at
+from bot.history.timeline import Comment, Pull
+from bot.history.truth.acts import Window
+from bot.history.truth.conventions import Conventions
+from bot.history.truth.settle import settle
+from bot.label_names import label_identities, label_identity
+from bot.replay.session import Session
+
+# No real login has a space, so this is never the PR's author, a bot or one of the user's listed agents.
+_MAINTAINER: Final = "a maintainer"
+_MOST_KEPT_LINES: Final = 30
+_LONGEST_KEPT_LINE: Final = 200
+
+
+def _labels_left_on(session: Session, pull: Pull) -> list[str]:
+    added = label_identities(one.label for one in pull.events if one.kind == "labeled" and one.at > session.at)
+    return [name for name in labels_at(pull, session.written_at) if label_identity(name) in added]
+
+
+def _comments(session: Session, pull: Pull) -> list[Comment]:
+    everyones = [*session.comments(pull).values(), *(pull.reviews or ()), *pull.review_comments]
+    return [comment for comment in everyones if (comment.edited_at or comment.at) > session.at and comment.text.strip()]
+
+
+def _action(session: Session, pull: Pull, labels: Sequence[str]) -> Answer:
+    """A label that the agent took off again, such as one that says it is at work, decides nothing."""
+    left_on = label_identities(labels)
+    events = [
+        replace(event, actor=_MAINTAINER)
+        for event in pull.events
+        if event.at > session.at and (event.kind != "labeled" or label_identity(event.label) in left_on)
+    ]
+    comments = [replace(comment, author=_MAINTAINER) for comment in pull.comments if comment.at > session.at]
+    acts = replace(pull, events=events, comments=comments, merged_by=_MAINTAINER)
+    rules = replace(session.replayed.config, maintainers=[_MAINTAINER], overrides={})
+    decision = settle(acts, Window(session.at, session.written_at), Conventions(rules, [])).decision
+    return decision.action if decision else "abstain"
+
+
+def read_answer(session: Session, task: TaskData) -> Proposal:
+    """Only what the agent wrote on the task's own PR counts."""
+    pull = session.pull(session.number)
+    labels = _labels_left_on(session, pull)
+    reason = "\n\n".join(comment.text.strip() for comment in _comments(session, pull))
+    return fit_proposal(task, _action(session, pull, labels), reason, labels)
+
+
+def _shorten(line: str) -> str:
+    line = " ".join(clean_text(line).split())
+    return line if len(line) <= _LONGEST_KEPT_LINE else f"{line[: _LONGEST_KEPT_LINE - 1]}…"
+
+
+def _kept(lines: Sequence[str]) -> list[str]:
+    return [_shorten(line) for line in lines[:_MOST_KEPT_LINES]]
+
+
+def _kept_with_rest(lines: Sequence[str]) -> list[str]:
+    return _kept(lines) + (["and more"] if len(lines) > _MOST_KEPT_LINES else [])
+
+
+def keep_trace(trace: Trace, failure: str = "") -> Trace:
+    """Return the trace masked and cut short, as a result holds one for each PR."""
+    return Trace(
+        requests=_kept_with_rest(trace.requests),
+        writes=_kept_with_rest(trace.writes),
+        stand_ins=_kept(trace.stand_ins),
+        unserved=_kept(trace.unserved),
+        refused=_kept(trace.refused),
+        failure=_shorten(failure),
+    )

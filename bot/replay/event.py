@@ -1,0 +1,38 @@
+"""The event that fired at a task's instant, as GitHub's webhook spells it."""
+
+from typing import Final, NamedTuple
+
+from bot.replay.rest.shapes import pull_json, repository_json, user_json
+from bot.replay.session import Session
+
+# A webhook spells these in every repository, while the REST API may leave them out.
+_SETTINGS: Final = {"is_template": False, "web_commit_signoff_required": False, "topics": [], "custom_properties": {}}
+
+
+class Event(NamedTuple):
+    name: str
+    pull_request = {"rebaseable": None} | pull_json(session, pull)
+    for side in ("base", "head"):
+        pull_request[side]["repo"] = _SETTINGS | pull_request[side]["repo"]
+    payload: dict[str, object]
+
+
+def fired_event(session: Session, name: str) -> Event:
+    """Return the PR's last `ready_for_review`, or else its `opened`, as the event of this name.
+
+    Every agent is given the event and few read all of it, so the stand-ins in it do not count as read.
+    """
+    session = Session(session.replayed, session.number, session.at, session.at + session.shift)
+    pull = session.pull(session.number)
+    ready = next((event for event in reversed(pull.events) if event.kind == "ready"), None)
+    pull_request = {"rebaseable": None} | pull_json(session, pull)
+    for side in ("base", "head"):
+        pull_request[side]["repo"] = _SETTINGS | pull_request[side]["repo"]
+    payload: dict[str, object] = {
+        "action": "ready_for_review" if ready else "opened",
+        "number": pull.number,
+        "pull_request": pull_request,
+        "repository": _SETTINGS | repository_json(session),
+        "sender": user_json(session, ready.actor if ready else pull.author),
+    }
+    return Event(name, payload)
