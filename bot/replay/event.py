@@ -11,9 +11,6 @@ _SETTINGS: Final = {"is_template": False, "web_commit_signoff_required": False, 
 
 class Event(NamedTuple):
     name: str
-    pull_request = {"rebaseable": None} | pull_json(session, pull)
-    for side in ("base", "head"):
-        pull_request[side]["repo"] = _SETTINGS | pull_request[side]["repo"]
     payload: dict[str, object]
 
 
@@ -25,7 +22,8 @@ def fired_event(session: Session, name: str) -> Event:
     session = Session(session.replayed, session.number, session.at, session.at + session.shift)
     pull = session.pull(session.number)
     ready = next((event for event in reversed(pull.events) if event.kind == "ready"), None)
-    pull_request = {"rebaseable": None} | pull_json(session, pull)
+    pull_request = pull_json(session, pull)
+    pull_request.setdefault("rebaseable", None)
     for side in ("base", "head"):
         pull_request[side]["repo"] = _SETTINGS | pull_request[side]["repo"]
     payload: dict[str, object] = {

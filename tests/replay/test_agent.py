@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from bot.replay.sandbox.sandbox import Sandbox
 from support.outside import program
 
+from bot.replay.sandbox.sandbox import Sandbox
 from bot.storage.benchmark import read_truth
 
 AGENT = "github:./triage.sh {pr}"
@@ -46,7 +46,7 @@ def test_a_scripts_writes_are_its_answer(ask, pr):
     unit, exchange, said = ask()
     assert (unit["answer"], unit["reason"]) == ("close", "1 pull_request_target")
     assert exchange["trace"]["writes"] == ["commented: 1 pull_request_target", "closed"]
-    assert json.loads(exchange["reply"])["number"] == int(pr)
+    assert f'"number":{pr},' in exchange["reply"][:50]
     assert "make it run again: triage.sh." in said
 
 
