@@ -11,9 +11,10 @@ from msgspec import Struct
 from bot.agents.spec import AgentSpec
 from bot.checks.workflows import AgentCommand, Workflow
 from bot.doctor.checkout import benchmark_of, inputs_of, is_expression, scoring_steps
-from bot.doctor.findings import Finding, ok, warning
+from bot.doctor.findings import Finding, ok, problem, warning
 from bot.errors import AgentError, InputError, MissingKeyError
 from bot.formats.agent import parse_agent_name
+from bot.replay.sandbox.namespace import why_no_sandbox
 from bot.runs.plan import RunOptions
 from bot.runs.propose import propose
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
@@ -72,6 +73,11 @@ def check_agent(workflows: list[Workflow], agent: str | None, prompt: str | None
     """`agent` and `prompt` take the place of the workflow's."""
     call = _Call(agent) if agent else _find_call(workflows)
     call.prompt = prompt or call.prompt
+    if call.agent.startswith(("github:", "workflow:")):
+        if reason := why_no_sandbox():
+            yield problem("sandbox", reason)
+            return
+        yield ok("sandbox", "This machine can keep a replayed agent from GitHub and from your files.")
     benchmark = benchmark_of(next(iter(scoring_steps(workflows)), None))
     if reason := _why_not_to_call(call, benchmark):
         yield warning("agent", f"It was not called. {reason}")

@@ -7,6 +7,7 @@ import asyncio
 import fcntl
 import json
 import os
+import signal
 import socket
 import ssl
 import struct
@@ -29,14 +30,14 @@ _HOSTS = ("github.com", "api.github.com", "codeload.github.com", "api.openai.com
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 
 
-def run_enclosed(root, *scripts, variables=None, at_once=False, **options):
+def run_enclosed(root, *scripts, variables=None, at_once=False, timeout=30, **options):
     """Run each script as a task of its own, from `root`/checkout. Return the tasks, and what reached the stand-in."""
     if reason := why_no_sandbox():
         missing(f"a sandbox ({reason})")
     for name in ("checkout", "home"):
         (root / name).mkdir(exist_ok=True)
     env = {"PATH": SEARCH_PATH, "HOME": str(root / "home"), "PYTHONPATH": str(Path(__file__).parents[1])}
-    plan = json.dumps([str(root), scripts, variables or {}, at_once, options], default=str)
+    plan = json.dumps([str(root), scripts, variables or {}, at_once, timeout, options], default=str)
     command = ["unshare", "--map-root-user", "--net", "--mount", sys.executable, "-m", __name__, plan]
     ran = subprocess.run(command, env=env, cwd=root / "checkout", capture_output=True, text=True, timeout=60)
     assert (ran.returncode, ran.stderr) == (0, ""), ran.stderr
@@ -69,31 +70,32 @@ async def _stand_in(root, reached):
         await asyncio.get_running_loop().create_server(web.Server(answer), "127.0.0.1", port, ssl=tls)
 
 
-async def _run_task(sandbox, root, number, script):
+async def _run_task(sandbox, root, number, script, timeout):
     session, folder = session_of(*(pull(number=one) for one in range(1, 9)), number=number), root / f"task-{number}"
     folder.mkdir()
     async with sandbox.enclose(session, folder) as enclosure:
-        ran = await asyncio.to_thread(
-            subprocess.run,
-            [*enclosure.prefix, "bash", "-c", script],
+        process = await asyncio.create_subprocess_exec(
+            *[*enclosure.prefix, "bash", "-c", script],
             env=enclosure.variables,
             cwd=folder,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             start_new_session=True,
         )
-    trace = msgspec.structs.asdict(session.trace)
-    return {"output": ran.stdout, "errors": ran.stderr, **trace}
+        limit = asyncio.get_running_loop().call_later(timeout, os.killpg, process.pid, signal.SIGKILL)
+        output, errors = await process.communicate()
+        limit.cancel()
+    return {"output": output.decode(), "errors": errors.decode(), **msgspec.structs.asdict(session.trace)}
 
 
-async def _main(root, scripts, variables, at_once, options):
+async def _main(root, scripts, variables, at_once, timeout, options):
     root, reached = Path(root), []
     await _stand_in(root, reached)
     options["hidden"] = tuple(map(Path, options.get("hidden", ())))
     sandbox = Sandbox(SandboxOptions(variables={"PATH": os.environ["PATH"], **variables}, **options))
     await sandbox.open()
-    runs = [_run_task(sandbox, root, number, script) for number, script in enumerate(scripts, 1)]
+    runs = [_run_task(sandbox, root, number, script, timeout) for number, script in enumerate(scripts, 1)]
     tasks = await asyncio.gather(*runs) if at_once else [await run for run in runs]
     await sandbox.close()
     print(json.dumps([tasks, reached]))

@@ -115,17 +115,18 @@ class Disk:
         wanted = {*map(Path, _SYSTEM), *self._packages, *_installations(folders), *paths_in(*_PATH_VARIABLES)}
         wanted |= {Path.home() / name for name in _IN_HOME}
         self._hidden = {path.resolve() for path in (self._checkout, *hidden)}
-        self._private = self._hidden | {Path.home().resolve(), Path(gettempdir()).resolve()}
+        self._personal = {self._checkout, Path.home().resolve(), Path(gettempdir()).resolve()}
+        self._private = self._hidden | self._personal
         self._tools = self._show({path for path in wanted if os.access(path, os.R_OK) and self._may_show(path)})
 
     def _may_show(self, path: Path) -> bool:
         real = path.resolve()
         if str(path) in _SYSTEM or _holds_packages(real):
             return real not in self._private
-        holds_private = any(private.is_relative_to(real) for private in self._private)
+        is_too_wide = any(folder.is_relative_to(real) for folder in self._personal)
         # A run that starts in the home folder still has the tools that are installed there.
         secret = [folder for folder in self._hidden if not Path.home().is_relative_to(folder)]
-        return not holds_private and not _is_within(real, secret)
+        return not is_too_wide and not _is_within(real, secret)
 
     def _show(self, wanted: set[Path]) -> list[str]:
         """Mount from the outside in, and only where that changes what is seen."""

@@ -192,7 +192,7 @@ class _Gate:
                     self._replies = [reply for reply in self._replies if not reply.done()]
                     self._replies.append(asyncio.ensure_future(self._replay(request, url, await request.read())))
                     return await asyncio.shield(self._replies[-1])
-                return await outside.forward(request, url, anonymous=True)
+                return await outside.forward(request, url.with_scheme("https").with_port(None), anonymous=True)
         return self._refuse(_name(url))
 
     async def _replay(self, request: web.BaseRequest, url: URL, body: bytes) -> web.Response:

@@ -1,10 +1,12 @@
 """Encloses each call of an agent, so that it reaches the replay and never GitHub."""
 
 import asyncio
+import json
 import os
 import socket
-from collections.abc import AsyncIterator, Iterable, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+import sys
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Final
@@ -50,6 +52,16 @@ class Enclosure(Struct):
     variables: dict[str, str]
 
 
+@contextmanager
+def _socket_for_gh() -> Iterator[tuple[socket.socket, str]]:
+    """Yield a socket, and a folder of settings that send gh to it. On macOS, gh reads no certificate variable."""
+    with TemporaryDirectory(prefix="paretobot-gh-") as folder:
+        address = f"{folder}/socket"
+        Path(folder, "config.yml").write_text(f"version: '1'\nhttp_unix_socket: {json.dumps(address)}\n")
+        with socket.create_server(address, family=socket.AF_UNIX) as listener:
+            yield listener, folder
+
+
 class Sandbox:
     """Use it on one event loop, which must keep running while agents do."""
 
@@ -62,6 +74,8 @@ class Sandbox:
 
     async def open(self) -> None:
         options = self._options
+        if sys.platform == "win32":
+            raise InputError("Replay does not run on Windows itself. Run paretobot in WSL 2.")
         if not options.no_sandbox and (reason := why_no_sandbox()):
             raise InputError(
                 f"{reason} Or pass --no-sandbox, and accept that the agent can then read your files, and reach GitHub "
@@ -96,9 +110,10 @@ class Sandbox:
         """The agent works in `folder`. It also sees `writable` and `readable`, each at its own absolute path."""
         certificate = self._authority.certificate
         if self._options.no_sandbox:
-            with socket.create_server(("127.0.0.1", 0)) as listener:
-                async with self._proxy.serve(session, [listener]):
-                    yield Enclosure([], self._variables | proxy_variables(listener.getsockname()[1], certificate))
+            with socket.create_server(("127.0.0.1", 0)) as listener, _socket_for_gh() as (for_gh, settings):
+                variables = proxy_variables(listener.getsockname()[1], certificate) | {"GH_CONFIG_DIR": settings}
+                async with self._proxy.serve(session, [listener, for_gh]):
+                    yield Enclosure([], self._variables | variables)
             return
         namespace = await self._take_namespace()
         async with self._proxy.serve(session, namespace.listeners, namespace.resolver):
