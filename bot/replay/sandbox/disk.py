@@ -53,7 +53,7 @@ def _installation(programs: Path) -> list[Path]:
     if packages := [folder for folder in (programs, *programs.parents) if _holds_packages(folder)]:
         return [programs, packages[-1]]
     prefix = programs.parent
-    if programs.name not in ("bin", "sbin", "shims") or prefix == Path.home():
+    if programs.name not in ("bin", "sbin", "shims") or prefix in (Path.home(), Path("/")):
         return [programs]
     # In ~/.local, `share` holds the user's own data.
     return [programs, *(prefix / name for name in _BESIDE_PROGRAMS if (prefix.name, name) != (".local", "share"))]
@@ -121,6 +121,8 @@ class Disk:
 
     def _may_show(self, path: Path) -> bool:
         real = path.resolve()
+        if path.is_relative_to("/etc"):  # The sandbox has its own.
+            return False
         if str(path) in _SYSTEM or _holds_packages(real):
             return real not in self._private
         is_too_wide = any(folder.is_relative_to(real) for folder in self._personal)
