@@ -65,6 +65,7 @@ def _write_call_files(session: Session, event: Event, scratch: Path) -> dict[str
         "GITHUB_REPOSITORY": session.repo,
         "GH_REPO": session.repo,
         "GITHUB_EVENT_NAME": event.name,
+        "GITHUB_WORKFLOW": "paretobot",  # Tools such as Danger read the event only where this is set.
         "PARETOBOT_REPLAY": "1",
     }
 
@@ -158,11 +159,12 @@ class ReplayedAgent(CommandAgent):
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="paretobot-", ignore_cleanup_errors=True)))
             variables = _write_call_files(session, self.event_for(session), scratch)
-            folder = await asyncio.to_thread(stack.enter_context, self._repositories.folders_for(task).lay(session))
+            # Closing waits for these threads, so a run that stops early removes no folder while it is being laid.
+            loop, laying = asyncio.get_running_loop(), self._repositories.folders_for(task).lay(session)
+            folder = await loop.run_in_executor(self._waiters, stack.enter_context, laying)
             async with self._sandbox.enclose(session, folder, writable=[scratch], readable=self._outside) as enclosure:
                 argv = [*enclosure.prefix, *self.command_for(session, Path(variables["GITHUB_EVENT_PATH"]))]
                 workspace = Workspace(enclosure.variables | variables | {"GITHUB_WORKSPACE": str(folder)}, folder)
-                loop = asyncio.get_running_loop()
                 return await loop.run_in_executor(self._waiters, self._run_to_end, argv, workspace)
 
     async def ask(self, task: TaskData) -> Proposal:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from msgspec.structs import replace
 
 from bot.replay.code import smart_http
+from bot.replay.graphql import execute
 from bot.replay.messages import Refusal, Request, Response, Unserved
 from bot.replay.rest import routes
 from bot.replay.session import Session
@@ -28,7 +29,7 @@ def _route(session: Session, request: Request) -> Response:
         if not host.startswith("api."):  # An Enterprise server has its APIs under a path.
             request = replace(request, path=re.sub("^/api(/v3)?", "", path))
         if request.path == "/graphql":
-            raise Unserved("GraphQL")
+            return execute.respond(session, request)
         return routes.respond(session, request)
 
     def match(pattern: str) -> re.Match[str] | None:

@@ -106,7 +106,7 @@ def benchmark(raw, tmp_path_factory):
 
 @pytest.fixture
 def replay(benchmark):
-    """Return each task's action, reason and labels. Nothing that the agent asked for may be unserved."""
+    """Return each task's action, reason and labels. All must be served, but for the plugins that Codex looks for."""
     shutil.copytree(Path(__file__).with_name("agents"), "agents")
     shutil.copy(benchmark / "paretobot.toml", ".")
 
@@ -122,7 +122,8 @@ def replay(benchmark):
         entries = [json.loads(line) for line in Path("answers.jsonl").read_text().splitlines()]
         for entry in entries:
             trace = entry["paretobot"]["call"]["trace"]
-            assert not (entry.get("error") or trace.get("failure") or trace.get("unserved")), entry
+            unserved = [line for line in trace.get("unserved", []) if "/repos/openai/plugins" not in line]
+            assert not (entry.get("error") or trace.get("failure") or unserved), entry
         return {one["pr"]: (one["action"], one.get("reason", ""), one.get("labels", [])) for one in entries}
 
     return run
