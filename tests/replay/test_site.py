@@ -21,3 +21,10 @@ def test_a_page_that_is_not_served_is_an_error_and_is_named():
     session = session_of(pull())
     assert respond(session, Request("GET", "github.com", "/acme/widgets/pull/1")).status == 400
     assert session.trace.unserved == ["GET github.com/acme/widgets/pull/1"]
+
+
+@pytest.mark.parametrize(("host", "path"), [("api.github.com", "/graphql"), ("git.acme.test", "/api/graphql")])
+def test_graphql_is_served_on_github_and_on_an_enterprise_host(host, path):
+    query = b'{"query": "{ repository(owner: \\"acme\\", name: \\"widgets\\") { name } }"}'
+    reply = respond(session_of(pull()), Request("POST", host, path, body=query))
+    assert reply.body == b'{"data":{"repository":{"name":"widgets"}}}'
