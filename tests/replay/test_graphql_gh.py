@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 from support.outside import missing, tool_file
-from support.replayed_project import items_at_day_ten, searchable
+from support.replayed_project import HEAD, items_at_day_ten, searchable
 
 from bot.replay.sandbox.namespace import why_no_sandbox
 from bot.replay.sandbox.sandbox import Sandbox, SandboxOptions
 
+STATUSES = f"repos/acme/widgets/statuses/{HEAD}"
 # Each line of the script, with a part of what it must print.
 READS = {
     "gh pr view 1": "Fix the crash",
@@ -23,7 +24,7 @@ READS = {
     "gh pr list --search crash --author author": "Fix the crash",
     "gh pr checks 1": "build\tpass",
     "gh issue view 2": "It crashes",
-    "gh issue view 1": "Fix the crash",
+    "gh issue view 1 --json title,state,labels,comments": "Fix the crash",
     "gh issue view 2 --json $(fields issue view)": '"body":"At once."',
     "gh issue list --author reader": "It crashes",
     "gh issue list --search crashes": "It crashes",
@@ -37,6 +38,11 @@ WRITES = {
     "gh pr edit 1 --add-label docs --remove-label bug": ["added the label docs", "removed the label bug"],
     "gh pr edit 1 --title New --body Text": ["changed the title to New", "edited the body"],
     "gh pr edit 1 --remove-assignee keeper": ["unassigned keeper"],
+    "gh pr edit 1 --add-assignee keeper": ["assigned keeper"],
+    "gh pr edit 1 --add-reviewer keeper": ["review requested keeper"],
+    f"gh api {STATUSES} -f context=triage -f state=success && gh pr checks 1 | grep triage": [
+        "set the status triage to success"
+    ],
     "gh pr comment 1 --body One": ["commented: One"],
     "gh pr comment 1 --edit-last --body Two": ["edited a comment: Two"],
     "gh pr review 1 --request-changes --body No": ["reviewed it (changes requested): No"],

@@ -45,6 +45,14 @@ class CheckRun(View):
         return self.session.show(self.check.ended_at)
 
 
+def _posted_checks(session: Session, sha: str) -> list[timeline.Check]:
+    """Return the check runs and the statuses that the agent set through REST."""
+    runs = [(one["name"], one["conclusion"]) for one in session.posted["check-runs"] if one["head_sha"] == sha]
+    runs += [(one["context"], one["state"]) for one in session.posted[f"statuses/{sha}"]]
+    at = session.written_at
+    return [timeline.Check(name, sha, at, None if state in (None, "pending") else at, state) for name, state in runs]
+
+
 def _rollup(session: Session, checks: list[timeline.Check]) -> Fields:
     states = Counter(map(_check_state, checks))
     unpassed = states.keys() - _PASSING
@@ -133,10 +141,11 @@ class Commit(View):
         return _tree_entry(self.session, self.sha, self.session.code.read(self.session, self.sha, path)[0])
 
     def status_check_rollup(self) -> Fields | None:
-        if not (self.pull and self.pull.checks):
-            self.session.note_stand_in("no checks, where the history has none")
-            return None
-        latest = {one.name: one for one in sorted(self.pull.checks, key=lambda one: one.at) if one.sha == self.sha}
+        checks = self.pull.checks if self.pull else []
+        if not checks:
+            self.session.note_stand_in("no checks but the agent's own, where the history has none")
+        checks = [*sorted(checks, key=lambda one: one.at), *_posted_checks(self.session, self.sha)]
+        latest = {one.name: one for one in checks if one.sha == self.sha}
         return _rollup(self.session, list(latest.values())) if latest else None
 
 

@@ -304,6 +304,8 @@ def in_order(labels: list[Fields], order: Fields) -> list[Fields]:
 
 
 def assignable(session: Session, query: str) -> list[User]:
+    """`gh` refuses to edit a PR's assignees or reviewers unless those that it already has are in this list."""
     session.note_stand_in("assignable accounts, derived from earlier events")
-    logins = sorted(login for login in session.replayed.history.accounts if query.lower() in login.lower())
-    return [User(session, login) for login in logins if session.past.role(login) == "maintainer"]
+    logins = {login for login in session.replayed.history.accounts if session.past.role(login) == "maintainer"}
+    logins |= {event.account for event in session.item(session.number).events if event.account}
+    return [User(session, login) for login in sorted(logins) if query.lower() in login.lower()]

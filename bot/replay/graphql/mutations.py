@@ -10,6 +10,7 @@ from bot.replay.graphql.items import Issue, Item, PullRequest, item_view
 from bot.replay.graphql.query import find_node
 from bot.replay.graphql.views import Fields, View
 from bot.replay.messages import Refusal, Unserved
+from bot.replay.rest.shapes import requested_reviewers
 from bot.replay.session import AGENT
 
 ViewT = TypeVar("ViewT", bound=View)
@@ -208,7 +209,9 @@ class Mutation(View):
         union: bool = False,
     ) -> Fields:
         number = self._number(pull_request_id, PullRequest)
-        return self._add_events(number, "review_requested", [*user_logins, *bot_logins, *team_slugs])
+        waiting = {one["login"] for one in requested_reviewers(self.session, self.session.pull(number))}
+        asked = [login for login in (*user_logins, *bot_logins, *team_slugs) if login not in waiting]
+        return self._add_events(number, "review_requested", asked)
 
     def add_assignees_to_assignable(self, assignable_id: str, assignee_ids: Sequence[str] = ()) -> Fields:
         number = self._number(assignable_id)
