@@ -147,14 +147,16 @@ def test_a_wrong_query_gets_errors(session, query):
 
 
 def test_a_mutation_with_an_unknown_id_changes_nothing(session):
-    query = 'mutation($id: ID!) {updatePullRequest(input: {pullRequestId: $id, title: "New", labelIds: ["x"]}) {__typename}}'
+    update = 'updatePullRequest(input: {pullRequestId: $id, title: "New", labelIds: ["x"]})'
+    query = f"mutation($id: ID!) {{{update} {{__typename}}}}"
     assert ask(session, query, id=PULL_ID)["errors"][0]["type"] == "NOT_FOUND"
     assert not session.written
 
 
 def test_a_mutation_returns_what_it_wrote(session):
     payload = "clientMutationId pullRequest {state}"
-    query = f'mutation($id: ID!) {{it: closePullRequest(input: {{pullRequestId: $id, clientMutationId: "m"}}) {{{payload}}}}}'
+    close = 'closePullRequest(input: {pullRequestId: $id, clientMutationId: "m"})'
+    query = f"mutation($id: ID!) {{it: {close} {{{payload}}}}}"
     assert ask(session, query, id=PULL_ID) == {
         "data": {"it": {"clientMutationId": "m", "pullRequest": {"state": "CLOSED"}}}
     }
