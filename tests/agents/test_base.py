@@ -12,8 +12,8 @@ def test_an_agent_gets_its_task_and_nothing_more(calls, agent, kind):
     write_agent("print('a log line')", "return dict(action='merge', reason=' '.join(sorted(task)))", kind=kind)
     calls(agent)
     assert entries()[0]["reason"] == (
-        "authorClosedCount authorLogin authorMergedCount availableLabels body frozenAt horizonDays labels number "
-        "repoFullName title workUnitId"
+        "authorClosedCount authorLogin authorMergedCount authorRole availableLabels baseBranch body frozenAt "
+        "horizonDays labels linkedIssues number repoFullName similarPulls title workUnitId"
     )
 
 

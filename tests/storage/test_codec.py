@@ -26,7 +26,7 @@ JUNK = st.binary(max_size=4) | st.sampled_from([b"null", b"-1", b"1e999", b'"', 
         (b"{\n// mine\n}", "file:2: .* at '// mine'; JSON has no comments"),
         (b"", "empty or cut short"),
         ("{}".encode("utf-16"), "save it as UTF-8"),
-        (b'{"schemaVersion": 3}', "this release reads versions up to 2"),
+        (b'{"schemaVersion": 4}', "this release reads versions up to 3"),
         (b'{"report": {"schemaVersion": 1}}', "this is a result file, not a truth file"),
     ],
 )
