@@ -18,7 +18,7 @@ from support.outside import PARETOBOT, ROOT, SEARCH_PATH, missing, program, shar
 pytestmark = pytest.mark.slow
 
 # 19, 936 and 1012 repeat an earlier title, and 15 and 440 have a title that is repeated later. 1144, 1426 and 1686
-# were renamed later, 1144, 1177, 1364 and 1426 got more commits, 1209 and 1426 began as drafts, and 1364 and 1441
+# were renamed later, 1144, 1177, 1364 and 1426 got more commits, 1209 began as a draft, and 1364 and 1441
 # close an issue.
 TASKS = [15, 19, 440, 936, 1012, 1144, 1177, 1209, 1364, 1426, 1441, 1686]
 NEEDS_ISSUE = "status/need-issue"
@@ -40,8 +40,9 @@ class Raw:
 
     def instant(self, task):
         pull = self.pulls[task]
-        ready = (event["created_at"] for event in pull["events"] if event["event"] == "ready_for_review")
-        return min(ready, default=pull["created_at"])
+        changes = [event for event in pull["events"] if event["event"] in ("ready_for_review", "convert_to_draft")]
+        began_as_draft = changes and changes[0]["event"] == "ready_for_review"
+        return (changes[0] if began_as_draft else pull)["created_at"]
 
     def earlier_pulls(self, task):
         at = self.instant(task)

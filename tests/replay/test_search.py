@@ -223,6 +223,12 @@ def test_a_deleted_comment_is_not_found():
     assert session.replayed.index.search(session, "red") == []
 
 
+def test_an_issue_that_the_agent_opened_is_found():
+    session = Session(replayed_of(pull(title="red")), 1, at(10), NOW)
+    opened = session.open_issue("red", "")
+    assert session.replayed.index.search(session, "red is:open") == [opened, 1]
+
+
 def test_one_sessions_writes_are_not_found_by_another():
     replayed = replayed_of(pull())
     Session(replayed, 1, at(10), NOW).set_open(1, is_open=False)

@@ -127,7 +127,7 @@ class Item(View):
     def mentions(self) -> list["Item"]:
         """Return the PRs and issues whose bodies refer to this one."""
         session, number = self.session, self.item.number
-        found = sorted(session.replayed.index.search(session, f"{number} in:body"))
+        found = session.replayed.index.search(session, f"{number} in:body repo:{session.repo} sort:created-asc")
         return [
             item_view(session, source.number)
             for source in map(session.item, found)

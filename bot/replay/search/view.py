@@ -18,7 +18,7 @@ class View:
         written = [replace(item, comments=[*session.comments(item).values()]) for item in session.written.values()]
         self._written = Columns(written, session.replayed.history)
         self._written_numbers = [item.number for item in written]
-        self.numbers = columns.numbers("created").standing(self._at)[0]
+        self.numbers = np.sort(self.rows("created")[0])
 
     def mask(self, numbers: Array) -> Array:
         return np.isin(self.numbers, numbers)
