@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 from datetime import datetime
 from operator import itemgetter
@@ -10,6 +10,9 @@ from typing import Final
 
 from bot.history.rewind import is_open_at, title_at
 from bot.history.timeline import History, Pull
+
+# Only the newest open PRs are searched, so that a backlog does not make each task cost more than the last.
+MOST_SEARCHED: Final = 500
 
 _WORD: Final = re.compile(r"[^\W_]+")
 _BEST_MATCHES: Final = "SELECT rowid FROM titles(?) WHERE rowid != ? ORDER BY bm25(titles), rowid DESC LIMIT ?"
@@ -32,6 +35,9 @@ class OpenTitles:
     def __init__(self, history: History) -> None:
         self._changes = sorted(((at, pull) for pull in history.pulls for at in _changes(pull)), key=itemgetter(0))
         self._applied = 0
+        self._open: list[int] = []
+        self._titles: dict[int, str] = {}
+        self._rows: set[tuple[int, str]] = set()
         self._index = sqlite3.connect(":memory:", isolation_level=None)
         self._index.execute("CREATE VIRTUAL TABLE titles USING fts5(title, tokenize = 'porter unicode61')")
 
@@ -42,9 +48,16 @@ class OpenTitles:
         due = bisect_right(self._changes, at, key=itemgetter(0))
         first, last = sorted((self._applied, due))
         changed = {pull.number: pull for _, pull in self._changes[first:last]}
-        rows = [(number, title_at(pull, at)) for number, pull in changed.items() if is_open_at(pull, at)]
-        self._index.executemany("DELETE FROM titles WHERE rowid = ?", [(number,) for number in changed])
-        self._index.executemany("INSERT INTO titles (rowid, title) VALUES (?, ?)", rows)
+        for number, pull in changed.items():
+            if self._titles.pop(number, None) is not None:
+                del self._open[bisect_left(self._open, number)]
+            if is_open_at(pull, at):
+                self._titles[number] = title_at(pull, at)
+                insort(self._open, number)
+        rows = {(number, self._titles[number]) for number in self._open[-MOST_SEARCHED:]}
+        self._index.executemany("DELETE FROM titles WHERE rowid = ?", [(number,) for number, _ in self._rows - rows])
+        self._index.executemany("INSERT INTO titles (rowid, title) VALUES (?, ?)", rows - self._rows)
+        self._rows = rows
         self._applied = due
 
     def most_like(self, pull: Pull, at: datetime, count: int) -> list[int]:

@@ -158,9 +158,11 @@ class Session:
     def revision(self, pull: Pull) -> Revision:
         """Return a PR's commits and files."""
         revision = revision_at(pull, self.at)
-        if revision is None:
+        if revision is None and self.replayed.code is None:
             raise Unserved("the code of a PR, which this benchmark does not have")
-        return revision
+        if revision is None:  # A list of many PRs must not fail for one of them.
+            self.note_stand_in("no files and no commits, for another PR whose code is not stored")
+        return revision or Revision(self.at)
 
     @property
     def code(self) -> Code:

@@ -52,7 +52,7 @@ def respond(session: Session, request: Request) -> Response:
     try:
         return _route(session, request)
     except Refusal as refusal:
-        return Response.json({"message": str(refusal), "status": str(refusal.status)}, refusal.status)
+        return refusal.as_response()
     except Unserved as error:
         session.note_unserved(error)
         return Response.json({"message": f"paretobot's replay does not serve {error}."}, _UNSERVED_STATUS)

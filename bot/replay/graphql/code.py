@@ -108,12 +108,12 @@ class Commit(View):
     def message_body(self) -> str:
         return self.message().partition("\n")[2].strip()
 
-    def committed_date(self) -> str:
-        return self._summary.at.isoformat().replace("+00:00", "Z")
+    def committed_date(self) -> str | None:
+        return self.session.show(self._summary.at)
 
-    def authored_date(self) -> str:
+    def authored_date(self) -> str | None:
         at = self._in_git.authored_at if self.session.replayed.code else self._summary.at
-        return at.isoformat().replace("+00:00", "Z")
+        return self.session.show(at)
 
     def author(self) -> Fields:
         return {

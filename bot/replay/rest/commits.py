@@ -106,7 +106,7 @@ def _changed_file(path: str, patch: str) -> ChangedFile:
 
 def files_json(session: Session, base: str, head: str, files: Sequence[ChangedFile]) -> list[Json]:
     """A removed file has the blob that it had in the base."""
-    code = session.replayed.code
+    code = session.replayed.code if files else None
     patches = code.patches(session, base, head) if code else {}
     blobs = {entry.path: entry.sha for sha in (base, head) for entry in code.tree(session, sha)} if code else {}
     return [_file_json(session, head, file, patches.get(file.path), blobs.get(file.path)) for file in files]
@@ -141,7 +141,7 @@ def diff_response(call: Call, base: str, head: str, commits: Callable[[], Sequen
     """Answer in the `diff` or the `patch` media type. Only the second needs the commits."""
     form = "diff" if call.accepts("diff") else "patch"
     if form == "diff":
-        text = _diff(call.session, base, head)
+        text = _diff(call.session, base, head) if head else ""
     else:
         text = "".join(_mail(call.session, commit) for commit in commits() if len(commit.parents) < 2)
     return Response(200, text.encode(), {"Content-Type": f"application/vnd.github.{form}; charset=utf-8"})
