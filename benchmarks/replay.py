@@ -59,7 +59,8 @@ def canned_handler(session):
 def run_canned(numbers, jobs, repo):
     env = os.environ | {"GH_CONFIG_DIR": str(Path.cwd()), "GH_TOKEN": "made-up", "GH_REPO": repo}
     env |= {"GH_NO_UPDATE_NOTIFIER": "1", "GH_TELEMETRY": "false"}
-    command = ["unshare", "--map-root-user", "--net", "xargs", "-n1", f"-P{jobs}", "./triage.sh"]
+    # As under replay, each call is a session of its own, by which Linux shares out a busy processor.
+    command = ["unshare", "--map-root-user", "--net", "xargs", "-n1", f"-P{jobs}", "setsid", "--wait", "./triage.sh"]
     start = time.perf_counter()
     subprocess.run(command, input=" ".join(map(str, numbers)).encode(), env=env, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - start, None

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Final
 
 from bot.formats.proposals import Proposal
-from bot.formats.trace import MOST_LINES, Trace
+from bot.formats.trace import Trace
 from bot.render.shared.text import code_span, counted, one_line
 
 _MOST_NAMES: Final = 8
-_LONGEST_LINE: Final = 400
+_LONGEST_LINE: Final = 250
+_MOST_SHOWN_LINES: Final = 100
 # Without its numbers, a route is the same for every PR, and names none that is held out.
 _IDENTIFIER: Final = re.compile(r"(?<=[/#])(\d+|[0-9a-f]{40})\b")
 
@@ -30,8 +31,8 @@ def trace_lines(trace: Trace) -> list[str]:
     lines = []
     for heading, entries in parts.items():
         if entries:
-            lines += [f"{heading}:", *(f"  {one_line(entry, _LONGEST_LINE)}" for entry in entries[:MOST_LINES])]
-    return lines
+            lines += [f"{heading}:", *(f"  {one_line(entry, _LONGEST_LINE)}" for entry in entries)]
+    return lines[:_MOST_SHOWN_LINES]
 
 
 def describe_own_files(files: Sequence[Path]) -> str:
