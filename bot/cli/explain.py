@@ -16,8 +16,8 @@ from bot.cli.shared.tries import RESULT, benchmark_option
 def explain(pr: str, answers: tuple[Path, ...], benchmark: Path, reveal: bool) -> None:
     """Show one PR's task, its truth with the evidence, and the answers.
 
-    PR is 123, '#123', OWNER/REPO#123 or the PR's address. Answers are read from the files given, and from result.json
-    and proposals.jsonl in the current folder if they are of this benchmark.
+    PR is 123, '#123', OWNER/REPO#123 or the PR's address. Answers are read from the files given, from the last try,
+    and from result.json and proposals.jsonl in the current folder if they are of this benchmark.
     """
     from bot.render.explanation import explain_pr
     from bot.render.outcome.terminal import render_explanation

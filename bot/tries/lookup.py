@@ -18,6 +18,7 @@ from bot.storage.benchmark import read_truth
 from bot.storage.kinds import identify_file
 from bot.storage.proposals import ProposalReader
 from bot.storage.results import read_result
+from bot.storage.tries import LAST, Tries
 
 _USUAL_FILES: Final = (Path("result.json"), Path("proposals.jsonl"))
 
@@ -83,22 +84,27 @@ def _read_answer(path: Path, truth: Truth, work_unit_id: str) -> Proposal | None
     return answers[-1] if answers else None
 
 
-def _answers(files: Sequence[Path], truth: Truth, work_unit_id: str) -> list[NamedAnswer]:
+def _answers(benchmark: Path, files: Sequence[Path], truth: Truth, work_unit_id: str) -> list[NamedAnswer]:
     answers = []
     for path in files:
         proposal = _read_answer(path, truth, work_unit_id)
         answers.append(NamedAnswer(str(path), proposal or Proposal(work_unit_id, "silent")))
     given = {path.resolve() for path in files}
-    for path in _USUAL_FILES:
+    usual = {path: str(path) for path in _USUAL_FILES}
+    tries = Tries(benchmark)
+    with suppress(InputError):
+        if last := tries.find(LAST):
+            usual[tries.result_path(last)] = last.title
+    for path, name in usual.items():
         if path.is_file() and path.resolve() not in given:
             with suppress(InputError):  # Nobody asked for this file, and it may be of another benchmark.
                 if proposal := _read_answer(path, truth, work_unit_id):
-                    answers.append(NamedAnswer(str(path), proposal))
+                    answers.append(NamedAnswer(name, proposal))
     return answers
 
 
 def look_up(benchmark: Path, pr: str, files: Sequence[Path] = ()) -> Dossier:
-    """Gather what is known of a PR. Answers come from `files`, and from the usual two in the current folder."""
+    """Gather what is known of a PR. Answers come from `files`, the usual two in this folder and the last try."""
     truth = read_truth(benchmark)
     entries = {entry.work_unit_id: entry for entry in truth.truths}
     work_unit_id = resolve_pr(pr, entries)
@@ -111,7 +117,7 @@ def look_up(benchmark: Path, pr: str, files: Sequence[Path] = ()) -> Dossier:
         evidence=evidence_of(entry),
         horizon_days=truth.horizon_days,
         options=truth.options,
-        answers=_answers(files, truth, work_unit_id),
+        answers=_answers(benchmark, files, truth, work_unit_id),
     )
     if isinstance(entry, Settled):
         dossier.action = entry.action

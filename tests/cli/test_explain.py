@@ -1,5 +1,6 @@
 """`paretobot explain`"""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,10 @@ def test_a_result_gives_its_answer_to_an_unresolved_pr(cli, explain):
     write_benchmark(Path(".paretobot"), made.snapshot, made.truth, {})
     cli("eval", "--agent", "builtin:always-merge")
     assert "result.json: merge" in explain(4, "last")
+
+
+def test_the_last_trys_answer_is_shown(cli, synthetic):
+    tried = cli("eval", synthetic, "--agent", "builtin:always-merge", "--sample", 5, "--format", "json")
+    cli("eval", synthetic)
+    pr = json.loads(tried.stdout)["units"][0]["workUnitId"]
+    assert "try 1: merge" in cli("explain", pr, "--benchmark", synthetic).stdout

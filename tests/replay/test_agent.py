@@ -5,10 +5,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 from support.outside import program
 
+from bot.formats.config import Config
+from bot.history.select import Criteria
 from bot.replay.sandbox.sandbox import Sandbox
-from bot.storage.benchmark import read_truth
+from bot.snapshots.combine import combine
+from bot.snapshots.freeze import freeze
+from bot.sources.synthetic import synthetic_history
+from bot.storage.benchmark import read_truth, write_benchmark
 
 AGENT = "github:./triage.sh {pr}"
 CLOSE = 'gh api -X PATCH "repos/$GH_REPO/pulls/$1" -f state=closed --silent'
@@ -101,3 +107,21 @@ def test_a_benchmark_without_history_says_how_to_get_it(cli, synthetic):
 
 def test_the_sandboxs_options_are_refused_for_other_agents(cli, synthetic):
     assert "Only github:" in cli("eval", synthetic, "--agent", "builtin:always-merge", "--no-sandbox", code=2).stderr
+
+
+@pytest.mark.slow
+def test_a_shard_of_several_repositories_is_repeated_with_a_new_session_each_time(cli, pr):
+    histories = [replace(synthetic_history(24), repo=repo) for repo in ("acme/one", "acme/two")]
+    made = combine([freeze(history, Criteria(limit=2), Config()) for history in histories], Config())
+    write_benchmark(Path("both"), made.snapshot, made.truth, made.diffs, made.histories)
+    write_script(
+        'state=$(gh api "repos/$GH_REPO/pulls/$1" --jq .state)',
+        'gh api "repos/$GH_REPO/issues/$1/comments" -f "body=$GH_REPO#$1 $state" --silent',
+        CLOSE,
+    )
+    cli("run", "both", "--agent", AGENT, "--shard", "2/2", "--repeats", 2, "--out", "out.jsonl")
+    entries = [json.loads(line) for line in Path("out.jsonl").read_text().splitlines()]
+    assert [(one["reason"], one["paretobot"]["call"]["votes"]) for one in entries] == [
+        (f"{task.work_unit_id} open", ["close", "close"]) for task in made.snapshot.tasks[1::2]
+    ]
+    assert {one["pr"].partition("#")[0] for one in entries} == {"acme/one", "acme/two"}
