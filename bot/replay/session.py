@@ -238,7 +238,7 @@ class Session:
         """Return the issue's number, which is the next one at the task's instant."""
         earlier = [number for number, item in self.replayed.history.by_number.items() if item.created_at <= self.at]
         number = max(*earlier, *self.written, self.number) + 1
-        self.written[number] = Issue(number, self.written_at, AGENT, title, body)
+        self.written[number] = Issue(number, self.written_at, AGENT, title, body, edits=[])
         self.note_write(number, f"opened the issue {title}")
         return number
 

@@ -225,8 +225,8 @@ def test_a_deleted_comment_is_not_found():
 
 def test_an_issue_that_the_agent_opened_is_found():
     session = Session(replayed_of(pull(title="red")), 1, at(10), NOW)
-    opened = session.open_issue("red", "")
-    assert session.replayed.index.search(session, "red is:open") == [opened, 1]
+    opened = session.open_issue("Title", "red")
+    assert session.replayed.index.search(session, "red is:open") == [1, opened]
 
 
 def test_one_sessions_writes_are_not_found_by_another():
