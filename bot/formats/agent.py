@@ -12,6 +12,7 @@ class AgentKind(Enum):
     SERVICE = "https"
     COMMAND = "command"
     GITHUB = "github"
+    WORKFLOW = "workflow"
 
 
 class AgentName(Struct, frozen=True):
@@ -29,15 +30,15 @@ class AgentName(Struct, frozen=True):
     @property
     def is_replayed(self) -> bool:
         """Whether the agent calls GitHub itself, which is then replayed for it."""
-        return self.kind is AgentKind.GITHUB
+        return self.kind in (AgentKind.GITHUB, AgentKind.WORKFLOW)
 
 
 def parse_agent_name(text: str) -> AgentName:
-    """Read builtin:NAME, python:module:function, openai:MODEL, github:COMMAND or a URL. All else is a command."""
+    """Read a URL, or a kind and its target, as in openai:MODEL or workflow:FILE. All else is a command."""
     if text.lower().startswith(("https://", "http://")):
         return AgentName(text, AgentKind.SERVICE, text)
     prefix, _, target = text.partition(":")
-    for kind in (AgentKind.BUILTIN, AgentKind.PYTHON, AgentKind.MODEL, AgentKind.GITHUB):
+    for kind in (AgentKind.BUILTIN, AgentKind.PYTHON, AgentKind.MODEL, AgentKind.GITHUB, AgentKind.WORKFLOW):
         if prefix == kind.value:
             return AgentName(text, kind, target)
     return AgentName(text, AgentKind.COMMAND, text)

@@ -1,0 +1,1 @@
+"""An agent that is a workflow file, which `act` runs."""
