@@ -1,6 +1,7 @@
 """Asking git about a checkout."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -12,3 +13,10 @@ def git(folder: Path, *arguments: str) -> str | None:
     except (OSError, subprocess.CalledProcessError):
         return None
     return os.fsdecode(done.stdout).removesuffix("\n")
+
+
+def origin_name() -> str | None:
+    """Return the OWNER/REPO that the working directory's remote `origin` points to."""
+    url = git(Path(), "remote", "get-url", "origin") or ""
+    match = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:)([\w-]+/[\w.-]+?)(?:\.git)?/?", url, re.ASCII)
+    return match[1] if match else None

@@ -9,7 +9,9 @@ from msgspec import Struct
 from bot.github.types import Comment, Issue
 
 # `/paretobot`, then perhaps a command's name, then the rest of that line as its argument.
-_COMMAND: Final = re.compile(r"\s*/paretobot(?:[ \t]+(\S+)[ \t]*([^\r\n]*))?(?:\s|$)", re.IGNORECASE)
+_COMMAND: Final = re.compile(r"^ {0,3}/paretobot(?:[ \t]+(\S+)[ \t]*([^\r\n]*))?(?:\s|$)", re.IGNORECASE | re.MULTILINE)
+# A command in a code block or in a hidden comment is only being shown, or not even that.
+_NOT_SAID: Final = re.compile(r"(```|~~~).*?(?:\1|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _MAX_NAME_LENGTH: Final = 40
 _MAX_ARGUMENT_LENGTH: Final = 500
 
@@ -26,10 +28,10 @@ class SlashCommand(Struct):
 
 
 def parse_command(number: int, comment: Comment) -> SlashCommand | None:
-    """Return the command that a person's comment on this PR starts with, if any."""
+    """Return the first command that starts a line of a person's comment on this PR, if any."""
     if comment.created_at is None or comment.user is None or comment.user.type == "Bot":
         return None
-    match = _COMMAND.match(comment.body or "")
+    match = _COMMAND.search(_NOT_SAID.sub("…", (comment.body or "").lstrip()))
     if match is None:
         return None
     name, argument = match.groups(default="")

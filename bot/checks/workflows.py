@@ -1,19 +1,26 @@
 """Reads workflow files, to learn whether and how they run paretobot."""
 
+import posixpath
 import re
 from pathlib import Path
 from typing import Any, Final
 
 import yaml
 from msgspec import Struct
+from msgspec.structs import replace
 
-from bot.errors import InputError
+from bot.errors import InputError, NotFoundError
 from bot.github.repository import Repository
 from bot.storage.disk import read_text
 
 WORKFLOWS_FOLDER: Final = ".github/workflows"
 _SUFFIXES: Final = (".yml", ".yaml")
 _RUNS_THE_ACTION: Final = re.compile(r"\b(paretobot|-m bot)\s+action\b")
+_TRIAGE_WORDS: Final = re.compile(
+    r"triage|labell?er|size-label|add.?labels?|close-pull|pr (close|edit|review)|pulls\.update"
+    r"|(pull-requests|issues): *write",
+    re.IGNORECASE,
+)
 _RUNS_AN_AGENT: Final = re.compile(r"\b(?:paretobot|-m bot)[ \t]+run[ \t]+(.+)")
 
 
@@ -39,12 +46,22 @@ class AgentCommand(Struct):
 
 
 class Workflow(Struct):
-    """`triggers` holds each event's settings, which may be empty. `steps` holds only those that run paretobot."""
+    """`triggers` holds each event's settings, which may be empty. `steps` holds only those that run paretobot.
+
+    `calls` names the reusable workflows and the local actions that it uses, either of which may run paretobot.
+    """
 
     path: str
     triggers: dict[str, Any]
     steps: list[Step]
     agent_commands: list[AgentCommand] = []
+    calls: list[str] = []
+    has_triage_words: bool = False
+
+    @property
+    def looks_like_triage(self) -> bool:
+        starts_on_prs = not {"pull_request", "pull_request_target"}.isdisjoint(self.triggers)
+        return starts_on_prs and self.has_triage_words and not self.steps
 
 
 def _as_table(value: object) -> dict[str, Any]:
@@ -74,8 +91,11 @@ def parse_workflow(path: str, text: str, action_repo: str = "") -> Workflow:
         raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}. Correct the file.") from None
     steps = []
     commands = []
-    for job_id, settings in _as_table(document.get("jobs")).items():
+    calls = []
+    # A composite action's steps are read as one job.
+    for job_id, settings in _as_table(document.get("jobs") or {"action": document.get("runs")}).items():
         job = _as_table(settings)
+        calls += [str(job["uses"])] if "uses" in job else []
         job_name = str(job.get("name") or job_id)
         granted = job.get("permissions", document.get("permissions"))
         permissions = None if granted is None else _as_table(granted)
@@ -84,11 +104,13 @@ def parse_workflow(path: str, text: str, action_repo: str = "") -> Workflow:
             env = _as_table(document.get("env")) | _as_table(job.get("env")) | _as_table(step.get("env"))
             if _runs_paretobot(step, action_repo):
                 steps.append(Step(job_name, str(step.get("uses", "")), _as_table(step.get("with")), permissions, env))
+            elif str(step.get("uses")).startswith("./"):
+                calls.append(step["uses"])
             for line in str(step.get("run", "")).replace("\\\n", " ").splitlines():
                 match = _RUNS_AN_AGENT.search(line)
                 if match and not line.lstrip().startswith("#"):
                     commands.append(AgentCommand(match[1], env))
-    return Workflow(path, _as_table(document.get("on")), steps, commands)
+    return Workflow(path, _as_table(document.get("on")), steps, commands, calls, bool(_TRIAGE_WORDS.search(text)))
 
 
 def read_checkout_workflows(action_repo: str = "") -> tuple[list[Workflow], list[InputError]]:
@@ -103,12 +125,43 @@ def read_checkout_workflows(action_repo: str = "") -> tuple[list[Workflow], list
     return workflows, errors
 
 
+def _read_called(repo: Repository, ref: str, call: str) -> tuple[Repository, str, str | None]:
+    """Return where a reusable workflow or a local action is, and its text. A local one may have none."""
+    if call.startswith("./"):
+        path = call.removeprefix("./").rstrip("/")
+        files = [path] if path.endswith(_SUFFIXES) else [posixpath.join(path, f"action{end}") for end in _SUFFIXES]
+        return repo, ref, next(filter(None, (repo.read_file(file, ref) for file in files)), None)
+    location, _, version = call.partition("@")
+    name, _, file = location.partition(f"/{WORKFLOWS_FOLDER}/")
+    other = Repository(repo.client, name, repo.server_url)
+    text = other.read_file(f"{WORKFLOWS_FOLDER}/{file}", version)
+    if text is None:
+        raise NotFoundError(f"The reusable workflow {call} cannot be read, so it may run paretobot.")
+    return other, version, text
+
+
 def read_paretobot_workflows(repo: Repository, ref: str, action_repo: str = "") -> list[Workflow]:
-    """Return the workflows at `ref` that run paretobot. It takes one request for each workflow file."""
+    """Return the workflows at `ref` that run paretobot, also through what they call. Each file takes a request."""
+    followed: dict[tuple[str, str], list[Step]] = {}
+
+    def steps_of(workflow: Workflow, home: Repository, version: str) -> list[Step]:
+        steps = list(workflow.steps)
+        for call in () if steps else workflow.calls:
+            if (home.name, call) not in followed:
+                followed[home.name, call] = []  # This ends a cycle.
+                other, its_version, text = _read_called(home, version, call)
+                followed[home.name, call] = steps_of(parse_workflow(call, text or "", action_repo), other, its_version)
+            steps += followed[home.name, call]
+        return steps
+
     workflows = []
     for path in repo.list_files(WORKFLOWS_FOLDER, ref):
         text = repo.read_file(path, ref) if path.endswith(_SUFFIXES) else None
-        may_run_paretobot = text and re.search(f"paretobot|-m bot|{re.escape(action_repo or 'paretobot')}", text, re.I)
-        if text and may_run_paretobot:
-            workflows.append(parse_workflow(path, text, action_repo))
+        try:
+            workflow = parse_workflow(path, text or "", action_repo)
+        except InputError:
+            if "paretobot" in (text or ""):
+                raise
+        else:
+            workflows.append(replace(workflow, steps=steps_of(workflow, repo, ref)))
     return [workflow for workflow in workflows if workflow.steps]

@@ -1,5 +1,6 @@
 """`paretobot eval`"""
 
+import shlex
 from pathlib import Path
 from typing import Any, get_args
 
@@ -38,6 +39,19 @@ class _Session(Struct, kw_only=True):
     display: Display
 
 
+def _suggest_agents() -> str:
+    from bot.checks.workflows import read_checkout_workflows
+
+    paths = [workflow.path for workflow in read_checkout_workflows()[0] if workflow.looks_like_triage]
+    if paths:
+        commands = (shlex.join(["paretobot", "eval", "--agent", f"workflow:{path}"]) for path in paths)
+        return "\n  ".join(["These workflows look like triage. Name one once:", *commands])
+    return (
+        "Name one once, as in `paretobot eval --agent workflow:FILE`, `--agent python:agent:triage`, "
+        "`--agent openai:MODEL --prompt FILE` or `--agent builtin:track-record`."
+    )
+
+
 def _choose_agent(tries: Tries, values: dict[str, Any]) -> AgentOptions:
     """Lay the options that were given over the remembered ones. With --agent, nothing is recalled."""
     source_of = click.get_current_context().get_parameter_source
@@ -48,10 +62,7 @@ def _choose_agent(tries: Tries, values: dict[str, Any]) -> AgentOptions:
         return AgentOptions(**given)
     remembered = recall_agent(tries)
     if remembered is None:
-        raise InputError(
-            "No agent is remembered for this benchmark. Name one once, as in `paretobot eval --agent "
-            "python:agent:triage`, `--agent openai:MODEL --prompt FILE` or `--agent builtin:track-record`."
-        )
+        raise InputError(f"No agent is remembered for this benchmark. {_suggest_agents()}")
     chosen = msgspec.structs.replace(remembered, **given)
     for path in chosen.agent_paths:
         if not Path(path).exists():

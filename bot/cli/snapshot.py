@@ -128,6 +128,8 @@ def _given_options(values: dict[str, Any], out: Path) -> dict[str, object]:
 def snapshot(out: Path, max_wait: int, cache_dir: Path | None, **values: Any) -> None:
     """Turn the pull requests of one or more repositories into a leak-free benchmark.
 
+    Without OWNER/REPO, a new benchmark is of this checkout's `origin`.
+
     A benchmark keeps its options, so a bare `paretobot snapshot` refreshes the one in --out as it was made. An option
     that you give replaces the kept one, and its --no- form, such as --no-diffs or --no-limit, clears it.
     """

@@ -1,25 +1,12 @@
 """What the checkout says: its origin, its workflows, and the inputs that they give."""
 
-import re
-from pathlib import Path
 from typing import Final
 
 from bot.action.settings import DeclaredInputs
 from bot.checks.workflows import Step, Workflow, read_checkout_workflows
 from bot.doctor.findings import Finding, failure
-from bot.errors import InputError
-from bot.git import git
 
 _ONLY_WEEKLY: Final = "${{ github.event_name == 'schedule' && 'confirmed' || 'never' }}"
-
-
-def origin_name() -> str:
-    """Return the OWNER/REPO that the remote `origin` points to."""
-    url = git(Path(), "remote", "get-url", "origin") or ""
-    match = re.fullmatch(r"(?:\w+://[^/]+/|[^/]+:)([\w-]+/[\w.-]+?)(?:\.git)?/?", url, re.ASCII)
-    if match is None:
-        raise InputError("This folder has no `origin` on GitHub. Name the repository: paretobot doctor OWNER/REPO")
-    return match[1]
 
 
 def read_workflows() -> tuple[list[Workflow], list[Finding]]:

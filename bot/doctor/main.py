@@ -6,20 +6,22 @@ from pathlib import Path
 
 from bot.checks.workflows import WORKFLOWS_FOLDER, Workflow
 from bot.doctor.agent import check_agent
-from bot.doctor.checkout import benchmark_of, is_companion, origin_name, read_workflows, scoring_steps
+from bot.doctor.checkout import benchmark_of, is_companion, read_workflows, scoring_steps
 from bot.doctor.files import check_benchmark, check_config
 from bot.doctor.findings import Finding, failure, guarded, ok, or_else, problem, warning
 from bot.doctor.remote import check_access, check_baseline, check_states
 from bot.doctor.steps import check_steps
 from bot.doctor.triggers import check_triggers
 from bot.errors import InputError, ParetobotError
-from bot.git import git
+from bot.git import git, origin_name
 from bot.github.login import connect, server_url
 from bot.github.repository import Repository
 
 
 def _open_repository(repo_name: str | None) -> Repository:
     name = repo_name or origin_name()
+    if name is None:
+        raise InputError("This folder has no `origin` on GitHub. Name the repository: paretobot doctor OWNER/REPO")
     client = connect(os.environ, max_wait=0)
     return Repository(client, name, server_url(client.api_url))
 

@@ -12,6 +12,7 @@ from bot.formats.config import CONFIG_FILE
 from bot.formats.options import DEFAULT_HOLDOUT, SnapshotOptions, as_arguments, changed_options, find_path, option_name
 from bot.formats.snapshot import Snapshot
 from bot.formats.truth import Truth, Unresolved
+from bot.git import origin_name
 from bot.render.shared.text import counted, listed
 from bot.storage.benchmark import TRUTH_FILE, read_snapshot
 from bot.storage.codec import decode
@@ -164,9 +165,14 @@ def plan_snapshot(folder: Path, given: Mapping[str, object]) -> Plan:
     """`given` holds the fields of `SnapshotOptions` that the user set. The benchmark in `folder` supplies the rest."""
     fresh = replace(SnapshotOptions(repos=[], keep_unresolved=True, diffs=None), **given)
     if not (whole(folder) / TRUTH_FILE).exists():
-        if not fresh.repos:
-            raise InputError(f"{folder} holds no benchmark to refresh. Make one with `paretobot snapshot OWNER/REPO`.")
-        return Plan(fresh, [])
+        if fresh.repos:
+            return Plan(fresh, [])
+        if origin := origin_name():
+            return Plan(replace(fresh, repos=[origin]), [f"Taking {origin}, which is this checkout's `origin`."])
+        raise InputError(
+            f"{folder} holds no benchmark to refresh, and this folder has no `origin` on GitHub. "
+            "Name the repository: paretobot snapshot OWNER/REPO"
+        )
     try:
         kept = _recall(folder, given)
     except InputError as error:

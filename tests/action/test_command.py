@@ -144,3 +144,18 @@ def test_rerun_restores_the_comment_and_starts_the_failed_run(runner, github, fa
     runner.issue_comment(7, "/paretobot rerun")
     assert "regressed" in github.bodies(7)[-1]
     assert github.reruns == [failed.run["id"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_obeyed"),
+    [
+        ("Looks fine.\r\n/paretobot help", True),
+        ("> /paretobot help", False),
+        ("Write:\n```\n/paretobot help\n```", False),
+        ("Try /paretobot help", False),
+    ],
+)
+def test_a_command_may_start_any_line_that_is_not_quoted(runner, github, text, is_obeyed):
+    github.open_pull(7)
+    runner.issue_comment(7, text)
+    assert bool(github.requests) == is_obeyed

@@ -178,3 +178,20 @@ def test_a_pr_that_breaks_the_configuration_fails(runner, settings):
     runner.push(GOOD)
     (runner.workspace / "paretobot.toml").write_text(settings)
     assert runner.pull_request(7, GOOD).code == 2
+
+
+def test_a_base_that_runs_paretobot_through_a_local_action_is_set_up(runner, github):
+    github.files[".github/workflows/ci.yml"] = "on: push\njobs: {a: {steps: [uses: ./.github/check]}}"
+    github.files[".github/check/action.yml"] = "runs: {using: composite, steps: [uses: acme/paretobot@v1]}"
+    assert runner.pull_request(7, BAD).code == 1
+
+
+@pytest.mark.parametrize(
+    ("called", "code"), [(WORKFLOW.format(more=""), 1), ("jobs: {a: {steps: [run: make]}}", 0), (None, 1)]
+)
+def test_a_base_that_calls_a_reusable_workflow_is_set_up_unless_that_runs_no_paretobot(runner, github, called, code):
+    github.files[".github/workflows/ci.yml"] = (
+        "on: push\njobs: {a: {uses: acme/widgets/.github/workflows/shared.yml@v1}}"
+    )
+    github.files_on["v1"] = {".github/workflows/shared.yml": called} if called else {}
+    assert runner.pull_request(7, BAD).code == code

@@ -246,3 +246,13 @@ def test_a_try_is_scored_again_when_the_scope_changes(cli):
     Path("paretobot.toml").write_text('scope = ["merge"]')
     after = json.loads(cli("eval", "--format", "json").stdout)
     assert after["try"]["score"] > before["try"]["score"]
+
+
+def test_without_an_agent_eval_lists_the_workflows_that_look_like_triage(cli):
+    folder = Path(".github/workflows")
+    folder.mkdir(parents=True)
+    (folder / "labels.yml").write_text("on: pull_request_target\njobs: {a: {steps: [uses: actions/labeler@v5]}}")
+    (folder / "tests.yml").write_text("on: pull_request\njobs: {a: {steps: [run: make]}}")
+    assert cli("eval", code=2).stderr.endswith(
+        "once:\n  paretobot eval --agent workflow:.github/workflows/labels.yml\n"
+    )

@@ -1,6 +1,7 @@
 """A benchmark remembers how it was made."""
 
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -233,3 +234,8 @@ def test_a_clone_stays_with_its_repository(with_clones):
 
 def test_a_clone_that_is_gone_is_named(cli, with_clones):
     assert "--no-clone" in cli("snapshot", code=2).stderr
+
+
+def test_a_new_benchmark_without_a_name_is_of_the_checkouts_origin():
+    subprocess.run("git init -q && git remote add origin git@github.com:acme/widgets.git", shell=True, check=True)
+    assert plan_snapshot(Path(".paretobot"), {}).options.repos == ["acme/widgets"]
