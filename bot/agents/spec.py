@@ -30,6 +30,7 @@ class AgentSpec(Struct, kw_only=True):
     cache_key: str | None = None
     allowed_hosts: tuple[str, ...] = ()
     is_sandboxed: bool = True
+    actions: tuple[str, ...] = ()
 
 
 def _parse_settings(pairs: Iterable[str]) -> dict[str, object]:
@@ -57,9 +58,11 @@ def check_options(spec: AgentSpec) -> None:
     """Refuse the options that are for another kind of agent."""
     if spec.name.kind is not AgentKind.MODEL and (spec.prompt or spec.settings):
         raise InputError("Only openai: agents take a prompt or settings. Leave them out for this agent.")
+    if spec.name.kind is not AgentKind.WORKFLOW and spec.actions:
+        raise InputError("Only workflow: agents use actions. Leave out --action for this agent.")
     if not spec.name.is_replayed and (spec.allowed_hosts or not spec.is_sandboxed):
         raise InputError(
-            "Only github: agents run in a sandbox. Leave out --allow-host and --no-sandbox, "
+            "Only github: and workflow: agents run in a sandbox. Leave out --allow-host and --no-sandbox, "
             "or write github: before the command."
         )
 

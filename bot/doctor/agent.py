@@ -15,6 +15,7 @@ from bot.doctor.findings import Finding, ok, problem, warning
 from bot.errors import AgentError, InputError, MissingKeyError
 from bot.formats.agent import parse_agent_name
 from bot.replay.sandbox.namespace import why_no_sandbox
+from bot.replay.workflow.act import why_no_act
 from bot.runs.plan import RunOptions
 from bot.runs.propose import propose
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
@@ -78,6 +79,9 @@ def check_agent(workflows: list[Workflow], agent: str | None, prompt: str | None
             yield problem("sandbox", reason)
             return
         yield ok("sandbox", "This machine can keep a replayed agent from GitHub and from your files.")
+    if call.agent.startswith("workflow:") and (reason := why_no_act()):
+        yield problem("act", reason)
+        return
     benchmark = benchmark_of(next(iter(scoring_steps(workflows)), None))
     if reason := _why_not_to_call(call, benchmark):
         yield warning("agent", f"It was not called. {reason}")

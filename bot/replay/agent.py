@@ -78,30 +78,35 @@ def _explain(failure: str, session: Session) -> str:
 
 
 class ReplayedAgent(CommandAgent):
-    """Runs a command line. Another way to start an agent overrides `event_for`, `command_for` and `find_own_files`."""
+    """Runs a command line. Another way to start an agent overrides the methods from `find_own_files` on."""
 
-    def __init__(self, spec: AgentSpec, env: dict[str, str], places: Places) -> None:
-        super().__init__(spec.name.target, {}, spec.timeout)  # The sandbox gives each process all of its variables.
+    def __init__(self, spec: AgentSpec, env: dict[str, str], places: Places, command: str) -> None:
+        super().__init__(command, {}, spec.timeout)  # The sandbox gives each process all of its variables.
         self._spec, self._env, self._places = spec, env, places
         self._hidden = [path.resolve() for path in places if path]
         self._own = self.find_own_files()
         self._outside = self._find_outside_files()
+        self._readable = list(self._outside)
         self._opened = AsyncExitStack()
 
     def find_own_files(self) -> dict[str, Path]:
         words = self._argv if is_project_file(self._program) else self._argv[1:]
         return find_own_files(Path.cwd(), words, agent_paths=self._spec.agent_paths, hidden=self._hidden)
 
-    def event_for(self, session: Session) -> Event:
-        """This is the event that starts a workflow on the base's files, with the right to write."""
-        return fired_event(session, "pull_request_target")
+    def events_for(self, session: Session) -> list[Event]:
+        """The agent is started once for each. This one gives a workflow the base's files and the right to write."""
+        return [fired_event(session, "pull_request_target")]
 
-    def command_for(self, session: Session, event_path: Path) -> list[str]:
+    def command_for(self, session: Session, event: Event, folder: Path, scratch: Path) -> list[str]:
         """An own file is taken from the agent's folder, even if the command names it by its full path."""
         in_folder = {str(path): f"./{name}" for name, path in self._own.items()}
         program = os.path.abspath(self._program)  # noqa: PTH100 - a virtualenv's Python is a link
         words = (in_folder.get(word, word) for word in (program, *self._argv[1:]))
         return [word.replace("{pr}", str(session.number)) for word in words]
+
+    def read_failure(self, printed: bytes, failure: str) -> str:
+        """Return what went wrong, if anything, given what the process printed and how it ended."""
+        return failure
 
     def _find_outside_files(self) -> list[Path]:
         """Return the files beyond the checkout that the command names, but for an installed program."""
@@ -151,26 +156,29 @@ class ReplayedAgent(CommandAgent):
             with self._run(argv, workspace, b"") as (child, output):
                 code = child.process.returncode
                 failure = str(child.failure(f"exited with code {code}")) if code else ""
-                return _Ending(output + child.end_of_stderr().encode(errors="replace"), failure)
+                printed = output + child.end_of_stderr().encode(errors="replace")
+                return _Ending(printed, self.read_failure(printed, failure))
         except CallFailed as timeout:
             return _Ending(b"", str(timeout))
 
-    async def _call(self, task: TaskData, session: Session) -> _Ending:
+    async def _call(self, task: TaskData, session: Session, event: Event) -> _Ending:
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="paretobot-", ignore_cleanup_errors=True)))
-            variables = _write_call_files(session, self.event_for(session), scratch)
+            variables = _write_call_files(session, event, scratch)
             # Closing waits for these threads, so a run that stops early removes no folder while it is being laid.
             loop, laying = asyncio.get_running_loop(), self._repositories.folders_for(task).lay(session)
             folder = await loop.run_in_executor(self._waiters, stack.enter_context, laying)
-            async with self._sandbox.enclose(session, folder, writable=[scratch], readable=self._outside) as enclosure:
-                argv = [*enclosure.prefix, *self.command_for(session, Path(variables["GITHUB_EVENT_PATH"]))]
-                workspace = Workspace(enclosure.variables | variables | {"GITHUB_WORKSPACE": str(folder)}, folder)
+            async with self._sandbox.enclose(session, folder, writable=[scratch], readable=self._readable) as inside:
+                argv = [*inside.prefix, *self.command_for(session, event, folder, scratch)]
+                workspace = Workspace(inside.variables | variables | {"GITHUB_WORKSPACE": str(folder)}, folder)
                 return await loop.run_in_executor(self._waiters, self._run_to_end, argv, workspace)
 
     async def ask(self, task: TaskData) -> Proposal:
         """As on GitHub, a write stands even if the agent then fails."""
         session = self._repositories.start_session(task)
-        printed, failure = await self._call(task, session)
+        endings = [await self._call(task, session, event) for event in self.events_for(session)]
+        printed = b"".join(one.printed for one in endings) if endings else b"The PR does not start this agent."
+        failure = "\n".join(one.failure for one in endings if one.failure)
         has_written = bool(session.trace.writes)
         note_reply(printed)
         note_trace(keep_trace(session.trace, failure if has_written else ""))

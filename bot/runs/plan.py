@@ -11,6 +11,7 @@ from msgspec import Struct
 from bot.agents.base import Agent, TaskData, agent_environment
 from bot.agents.spec import AgentSpec, check_options, make_agent
 from bot.errors import InputError
+from bot.formats.agent import AgentKind
 from bot.formats.base import repo_of
 from bot.formats.proposals import Origin
 from bot.formats.snapshot import Snapshot
@@ -84,8 +85,12 @@ def _make_agent(benchmark: Path, options: RunOptions, env: dict[str, str]) -> Ag
     if not spec.name.is_replayed:
         return make_agent(spec, env)
     from bot.replay.agent import Places, ReplayedAgent  # No other kind needs the server's libraries.
+    from bot.replay.workflow.agent import WorkflowAgent
 
-    return ReplayedAgent(spec, env, Places(benchmark, options.cache_dir, options.out))
+    places = Places(benchmark, options.cache_dir, options.out)
+    if spec.name.kind is AgentKind.WORKFLOW:
+        return WorkflowAgent(spec, env, places)
+    return ReplayedAgent(spec, env, places, spec.name.target)
 
 
 def plan_run(benchmark: Path, options: RunOptions) -> Plan:

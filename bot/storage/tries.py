@@ -40,6 +40,7 @@ class AgentOptions(Format, kw_only=True, omit_defaults=True):
     agent_paths: tuple[str, ...] = ()
     allowed_hosts: tuple[str, ...] = ()
     no_sandbox: bool | None = None
+    actions: tuple[str, ...] = ()
 
 
 class Try(Format, kw_only=True):

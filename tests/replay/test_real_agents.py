@@ -111,15 +111,15 @@ def replay(benchmark):
     shutil.copytree(Path(__file__).with_name("agents"), "agents")
     shutil.copy(benchmark / "paretobot.toml", ".")
 
-    def run(command, *, path=SEARCH_PATH, beside=()):
+    def run(command, *options, kind="github", path=SEARCH_PATH, beside=()):
         offline = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
         if subprocess.run([*offline, "true"], capture_output=True).returncode:
             missing("network namespaces")
         modules = tool_file("node_modules")
         env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         env |= {"PATH": f"{path}:{modules / '.bin'}", "NODE_PATH": str(modules), "PYTHONPATH": str(ROOT / "tests")}
-        arguments = ["run", benchmark / ".paretobot", "--agent", f"github:{command}", "--out", "answers.jsonl"]
-        subprocess.run([*offline, *beside, PARETOBOT, *arguments, "--timeout", "120"], env=env, check=True)
+        arguments = ["run", benchmark / ".paretobot", "--agent", f"{kind}:{command}", "--out", "answers.jsonl"]
+        subprocess.run([*offline, *beside, PARETOBOT, *arguments, *options, "--timeout", "120"], env=env, check=True)
         entries = [json.loads(line) for line in Path("answers.jsonl").read_text().splitlines()]
         for entry in entries:
             trace = entry["paretobot"]["call"]["trace"]
@@ -197,3 +197,65 @@ def test_codex_acts_on_what_its_model_read_through_gh(replay, raw):
 
     answers = replay("agents/codex.sh", beside=[sys.executable, "-m", "support.scripted_model"])
     assert answers == {task: expected(task) for task in TASKS}
+
+
+@pytest.fixture
+def replay_workflow(replay, tmp_path_factory):
+    """Run a file of `workflows`, which takes the named actions from the archive of real agents."""
+    program("act")
+    shutil.copytree(Path(__file__).with_name("workflows"), ".github")
+
+    def run(name, *actions):
+        folder = tmp_path_factory.mktemp("actions")
+        with tarfile.open(shared("agents.tar.xz")) as file:
+            file.extractall(folder, filter="data")
+        options = [f"--action={repo}={folder}/agents/{repo.partition('/')[2]}" for repo in actions]
+        return replay(f".github/workflows/{name}.yml", *options, kind="workflow")
+
+    return run
+
+
+def test_a_labeler_workflow_labels_by_todays_rules_and_that_days_files(replay_workflow, raw):
+    def expected(task):
+        paths = raw.additions(task)
+        rules = {"area/source": r"src/.*", "area/text": r".*\.md", "area/build": r"configure\.ac|Makefile\.am"}
+        return sorted(label for label, rule in rules.items() if any(re.fullmatch(rule, path) for path in paths))
+
+    answers = replay_workflow("labeler", "actions/labeler")
+    assert {task: sorted(labels) for task, (_, _, labels) in answers.items()} == {one: expected(one) for one in TASKS}
+    assert len({tuple(expected(task)) for task in TASKS}) > 2
+
+
+def test_a_size_workflow_labels_only_the_prs_that_pass_its_path_filter(replay_workflow, raw):
+    def expected(task):
+        if not any(path.startswith("src/") for path in raw.additions(task)):
+            return []
+        lines = raw.git("diff", "--numstat", raw.base(task), raw.head(task)).splitlines()
+        changed = sum(int(count) for line in lines for count in line.split("\t")[:2])
+        return ["size/large" if changed >= 30 else "size/small"]
+
+    answers = replay_workflow("size", "pascalgn/size-label-action")
+    assert {task: labels for task, (_, _, labels) in answers.items()} == {task: expected(task) for task in TASKS}
+    assert len({tuple(expected(task)) for task in TASKS}) == 3
+
+
+def test_one_job_decides_with_github_script_and_the_next_closes(replay_workflow, raw):
+    def expected(task):
+        is_closed = len(raw.additions(task)) == 1 and task != 1209  # A draft that became ready is not `opened`.
+        return ("close", f"Only {min(raw.additions(task))} changes.", []) if is_closed else ("abstain", "", [])
+
+    answers = replay_workflow("close", "actions/github-script", "superbrothers/close-pull-request")
+    assert answers == {task: expected(task) for task in TASKS}
+    assert {action for action, _, _ in answers.values()} == {"close", "abstain"}
+
+
+def test_checkouts_give_the_base_the_head_and_the_merge_under_the_own_files(replay_workflow, raw, monkeypatch):
+    def expected(task):
+        base, head = raw.base(task), raw.head(task)
+        commits = raw.git("rev-list", "--count", head).strip()
+        return f"{base} {head} {commits} {head} {len(raw.additions(task))} 1 hello 9 ghs_"
+
+    monkeypatch.setenv("GREETING", "hello")
+    monkeypatch.setenv("MODEL_KEY", "synthetic")
+    answers = replay_workflow("checkouts")
+    assert {task: reason for task, (_, reason, _) in answers.items()} == {task: expected(task) for task in TASKS}

@@ -16,7 +16,9 @@ from bot.runs.evaluate import notices_on_confidences
 from bot.runs.plan import MAX_WAIT_SECONDS, REPEATS, RunOptions
 from bot.runs.propose import AgentRun, propose
 
-AGENT_HELP: Final = "builtin:NAME, python:module:function, openai:MODEL, github:COMMAND, a URL or a command line."
+AGENT_HELP: Final = (
+    "builtin:NAME, python:module:function, openai:MODEL, github:COMMAND, workflow:FILE, a URL or a command line."
+)
 _RESUME_HINT: Final = "Interrupted. The same command, without --fresh, resumes from any answers that were kept."
 
 _OPTIONS: Final = (
@@ -49,9 +51,16 @@ _OPTIONS: Final = (
         help="Only changes here make a local agent run again.  [default: its whole repository]",
     ),
     click.option(
-        "--allow-host", "allowed_hosts", multiple=True, metavar="HOST", help="Let a github: agent reach this host."
+        "--allow-host", "allowed_hosts", multiple=True, metavar="HOST", help="Let a replayed agent reach this host."
     ),
-    click.option("--no-sandbox", is_flag=True, help="Run a github: agent where no sandbox can be made."),
+    click.option("--no-sandbox", is_flag=True, help="Run a replayed agent where no sandbox can be made."),
+    click.option(
+        "--action",
+        "actions",
+        multiple=True,
+        metavar="OWNER/REPO[@REF]=DIR",
+        help="For workflow: agents, take an action from a folder.",
+    ),
     click.option("--fresh", is_flag=True, help="Ask again, whatever earlier runs answered."),
 )
 
@@ -75,6 +84,7 @@ def read_agent_options(values: Mapping[str, Any]) -> RunOptions:
         cache_key=values["cache_key"],
         allowed_hosts=values["allowed_hosts"],
         is_sandboxed=not values["no_sandbox"],
+        actions=values["actions"],
     )
     return RunOptions(
         agent=spec,

@@ -6,11 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Final, TypeVar
 
-import yaml
-
 from bot.errors import InputError
+from bot.replay.workflow.file import read_workflow_file, read_yaml, strings_in
 from bot.storage.benchmark import SNAPSHOT_FILE, TRUTH_FILE
-from bot.storage.disk import read_bytes
 
 T = TypeVar("T")
 
@@ -45,21 +43,10 @@ def lay_over(below: Mapping[str, T], own: Mapping[str, T]) -> dict[str, T]:
     return merged | dict(own)
 
 
-def _strings(node: object) -> Iterator[str]:
-    if isinstance(node, str):
-        yield node
-    elif isinstance(node, dict | list):
-        for child in node.values() if isinstance(node, dict) else node:
-            yield from _strings(child)
-
-
-def _workflow_texts(workflow: Path) -> list[str]:
-    """The files that a workflow's triggers name are the repository's, so only its jobs and variables count."""
-    try:
-        content = yaml.safe_load(read_bytes(workflow))
-    except yaml.YAMLError as error:
-        raise InputError(f"{workflow} is not valid YAML. Fix it: {error}") from None
-    return list(_strings([content.get("jobs"), content.get("env")])) if isinstance(content, dict) else []
+def _workflow_texts(workflow: Path, root: Path) -> list[str]:
+    """The files that a workflow's triggers name are the repository's, so only its steps and variables count."""
+    documents = map(read_yaml, read_workflow_file(workflow, root).files)
+    return list(strings_in([document.get(key) for document in documents for key in ("jobs", "env", "runs")]))
 
 
 def _named(root: Path, texts: Iterable[str]) -> Iterator[Path]:
@@ -106,7 +93,7 @@ def find_own_files(
         if not path.exists() or not path.resolve().is_relative_to(root):
             raise InputError(f"{path} is not in {root}. Name a file or a folder of the agent that lies there.")
     given = [path if path.is_relative_to(root) else path.resolve() for path in given]
-    named = {*given, *_named(root, [*command, *(_workflow_texts(root / workflow) if workflow else ())])}
+    named = {*given, *_named(root, [*command, *(_workflow_texts(root / workflow, root) if workflow else ())])}
     found = {file: file.resolve() for path in (*named, root / ".github") for file in _walk(path) if file.is_file()}
     folders = {folder for target in found.values() for folder in target.parents if root in folder.parents}
     benchmarks = {one for one in folders if (one / TRUTH_FILE).exists() and (one / SNAPSHOT_FILE).exists()}

@@ -34,7 +34,7 @@ def _made_up_key() -> str:
     return key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption()).decode()
 
 
-def _replace(name: str, value: str) -> str:
+def replace_credential(name: str, value: str) -> str:
     if _KEY_HEADER in value or (_KEY_NAME.fullmatch(name) and "PRIVATE KEY" in value):
         return _made_up_key()
     if value.startswith(b64encode(_KEY_HEADER[:30].encode()).decode()) or (value and _KEY_NAME.fullmatch(name)):
@@ -42,9 +42,18 @@ def _replace(name: str, value: str) -> str:
     return value if not value or drop_login_variables({name: value}, set()) else TOKEN
 
 
+def made_up_credential(name: str) -> str | None:
+    """Return a value for a name that can only be that of a GitHub token or an App's key."""
+    if _KEY_NAME.fullmatch(name):
+        return _made_up_key()
+    return None if drop_login_variables({name: ""}, set()) else TOKEN
+
+
 def without_credentials(variables: Mapping[str, str]) -> dict[str, str]:
     """Replace each GitHub token and App key, under any name, with one of the same form that is worth nothing."""
-    kept = {name: _replace(name, value) for name, value in variables.items() if not _OF_THE_HOST.fullmatch(name)}
+    kept = {
+        name: replace_credential(name, value) for name, value in variables.items() if not _OF_THE_HOST.fullmatch(name)
+    }
     return kept | {
         "GITHUB_TOKEN": TOKEN,
         "GH_TOKEN": TOKEN,

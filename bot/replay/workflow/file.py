@@ -23,7 +23,8 @@ class WorkflowFile(Struct):
 
     `triggers` holds each event's settings. `secrets` and `variables` are names in capitals, without `GITHUB_TOKEN` and
     `PARETOBOT_REPLAY`, which replay supplies. `uses` holds other repositories' actions and workflows as they are
-    written, and `files` every file that was read. Each of the `obstacles` is a reason why it cannot be replayed.
+    written, `heirs` those among them that inherit the secrets, and `files` every file that was read. Each of the
+    `obstacles` is a reason why it cannot be replayed.
     """
 
     path: Path
@@ -31,6 +32,7 @@ class WorkflowFile(Struct):
     secrets: set[str] = set()
     variables: set[str] = set()
     uses: set[str] = set()
+    heirs: set[str] = set()
     runners: set[str] = set()
     files: list[Path] = []
     obstacles: list[str] = []
@@ -119,6 +121,7 @@ def add_jobs(workflow: WorkflowFile, file: Path, root: Path, *, has_secrets: boo
         uses, inherits = str(job.get("uses", "")), has_secrets and job.get("secrets") == "inherit"
         if not uses.startswith("./"):
             workflow.uses.update(filter(None, [uses]))
+            workflow.heirs.update([uses] if inherits else [])
         elif workflow.files.count(root / uses) < 2 + inherits:  # A workflow that calls itself must not hang this.
             add_jobs(workflow, root / uses, root, has_secrets=inherits)
 

@@ -1,0 +1,129 @@
+"""Runs a workflow file with act, for each event that a PR would have started it by."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from bot.agents.base import TaskData
+from bot.agents.spec import AgentSpec
+from bot.errors import InputError, MissingKeyError
+from bot.history.rewind import revision_at
+from bot.masking import mask
+from bot.replay.agent import Places, ReplayedAgent
+from bot.replay.code.own_files import find_own_files
+from bot.replay.code.store import GitCode
+from bot.replay.event import Event, fired_event
+from bot.replay.sandbox.variables import TOKEN, made_up_credential, replace_credential
+from bot.replay.session import Session
+from bot.replay.workflow import act
+from bot.replay.workflow.actions import find_sources, parse_action_options
+from bot.replay.workflow.file import PULL_EVENTS, read_workflow_file
+from bot.replay.workflow.filters import passes_filters
+
+
+def _changed_paths(session: Session) -> list[str]:
+    revision = revision_at(session.pull(session.number), session.at)
+    if revision is None:
+        raise InputError(
+            f"The workflow filters by path, but the benchmark lacks the files of PR {session.number}. "
+            "Take the snapshot again with --clone."
+        )
+    return [path for file in revision.files for path in (file.path, file.previous_path) if path]
+
+
+def _commit_of(session: Session, event: Event) -> str:
+    """A `pull_request` runs on the PR's test merge, and a `pull_request_target` on its base."""
+    code, payload = session.replayed.code, dict[str, Any](event.payload)
+    base: str = payload["pull_request"]["base"]["sha"]
+    if event.name != "pull_request" or not isinstance(code, GitCode):
+        return base
+    refs = code.horizon(session).pull_refs(session, session.pull(session.number))
+    return refs.get(f"refs/pull/{session.number}/merge", base)
+
+
+def _from_environment(names: set[str]) -> dict[str, str]:
+    return {name: replace_credential(name, os.environ[name]) for name in sorted(names) if name in os.environ}
+
+
+class WorkflowAgent(ReplayedAgent):
+    def __init__(self, spec: AgentSpec, env: dict[str, str], places: Places) -> None:
+        self._workflow = read_workflow_file(Path(spec.name.target))
+        self._workflow.refuse_obstacles()
+        self._given = parse_action_options(spec.actions)
+        if reason := act.why_no_act():
+            raise InputError(reason)
+        super().__init__(spec, env | act.VARIABLES, places, "act")
+
+    def find_own_files(self) -> dict[str, Path]:
+        path, agent_paths = self._workflow.path, self._spec.agent_paths
+        return find_own_files(Path.cwd(), workflow=path, agent_paths=agent_paths, hidden=self._hidden)
+
+    def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
+        super().prepare(tasks, benchmark)
+        cache_dir = self._places.cache_dir or Path(self._opened.enter_context(TemporaryDirectory()))
+        repos = {task["repoFullName"] for task in tasks}
+        self._sources = find_sources(self._workflow, self._given, cache_dir.resolve() / "actions", repos)
+        self._workflow.refuse_obstacles()
+        self._readable += [source.folder for source in self._sources.values() if source.folder]
+        self._variables = _from_environment(self._workflow.variables)
+
+    def input_for(self, task: TaskData) -> object:
+        versions = {name: source.version for name, source in self._sources.items()}
+        return [super().input_for(task), versions, {name: os.environ[name] for name in self._variables}]
+
+    async def open(self) -> None:
+        """Only a run that makes calls needs the secrets."""
+        names = self._workflow.secrets
+        made_up = {name: value for name in names if (value := made_up_credential(name))}
+        self._secrets = made_up | _from_environment(names) | {"GITHUB_TOKEN": TOKEN}
+        if missing := sorted(names - self._secrets.keys()):
+            raise MissingKeyError(
+                f"{self._workflow.path} uses secrets that are not in the environment: {', '.join(missing)}. "
+                "Export each, with an empty value if the workflow can do without it."
+            )
+        await super().open()
+
+    def events_for(self, session: Session) -> list[Event]:
+        payload = fired_event(session, PULL_EVENTS[0]).payload
+        branch = session.pull(session.number).base_branch
+        return [
+            Event(name, payload)
+            for name in self._workflow.events_for(str(payload["action"]))
+            if passes_filters(self._workflow.triggers[name], branch, lambda: _changed_paths(session))
+        ]
+
+    def _note_stand_ins(self, session: Session, event: Event) -> None:
+        for name in sorted(self._workflow.variables - self._variables.keys()):
+            session.note_stand_in(f"an empty vars.{name}, which is not in the environment")
+        if event.name == "pull_request" and session.pull(session.number).is_from_fork:
+            session.note_stand_in("secrets and a token that may write, which `pull_request` denies a fork's PR")
+
+    def command_for(self, session: Session, event: Event, folder: Path, scratch: Path) -> list[str]:
+        self._note_stand_ins(session, event)
+        (scratch / "own-files").write_bytes(b"".join(os.fsencode(f"./{name}\0") for name in self._own))
+        for_steps = {
+            "GITHUB_REPOSITORY": session.repo,
+            "SHA_REF": _commit_of(session, event),
+            "PARETOBOT_PR": str(session.number),
+            "PARETOBOT_FOLDER": str(folder),
+            "PARETOBOT_OWN_FILES": str(scratch / "own-files"),
+        }
+        variables = self._variables | {"PARETOBOT_REPLAY": "1"}
+        file = folder / self._workflow.path.resolve().relative_to(Path.cwd().resolve())
+        sender = dict[str, Any](event.payload)["sender"]["login"]
+        # A step that does not ask for these lacks them on GitHub. Without a sandbox, gh would turn to its keyring.
+        withheld = ["PR_NUMBER", "GH_REPO", *(["GH_TOKEN", "GITHUB_TOKEN"] if self._spec.is_sandboxed else [])]
+        return [
+            *("env", *(word for name in withheld for word in ("-u", name))),
+            *act.start_in(scratch),
+            *(event.name, f"--directory={folder}", f"--workflows={file}", f"--actor={sender}"),
+            f"--eventpath={scratch / 'event.json'}",
+            *act.runner_options([*self._workflow.runners, *self._variables.values()]),
+            *act.file_options(scratch, secret=self._secrets, var=variables, env=for_steps, input={}),
+            *(f"--local-repository={name}={source.folder or folder}" for name, source in self._sources.items()),
+        ]
+
+    def read_failure(self, printed: bytes, failure: str) -> str:
+        return mask(act.explain(printed.decode(errors="replace"), failure))

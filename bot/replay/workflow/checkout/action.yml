@@ -1,0 +1,68 @@
+# This stands in for actions/checkout, which would leave out the agent's own files.
+name: Checkout
+description: Checks out a commit from the replay, and lays the agent's own files over it.
+inputs:
+  repository: {description: The repository, default: ""}
+  ref: {description: A branch or a commit, default: ""}
+  path: {description: The folder within the workspace, default: ""}
+  fetch-depth: {description: "The number of commits, or 0 for all", default: "1"}
+  submodules: {description: Whether to check out submodules, default: "false"}
+outputs:
+  ref: {description: The ref, value: "${{ steps.checkout.outputs.ref }}"}
+  commit: {description: The commit, value: "${{ steps.checkout.outputs.commit }}"}
+runs:
+  using: composite
+  steps:
+    - id: checkout
+      shell: bash
+      env:
+        CHECKOUT_REPOSITORY: ${{ inputs.repository || github.repository }}
+        CHECKOUT_REF: ${{ inputs.ref }}
+        CHECKOUT_PATH: ${{ inputs.path }}
+        CHECKOUT_DEPTH: ${{ inputs.fetch-depth }}
+        CHECKOUT_SUBMODULES: ${{ inputs.submodules }}
+        CHECKOUT_FORK: ${{ github.event.pull_request.head.repo.full_name }}
+        CHECKOUT_BASE: ${{ github.event.pull_request.base.sha }}
+      run: |
+        mkdir -p "$GITHUB_WORKSPACE/$CHECKOUT_PATH"
+        cd "$GITHUB_WORKSPACE/$CHECKOUT_PATH"
+        find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +
+        ref=$CHECKOUT_REF
+        is_ours=true
+        if [ "$CHECKOUT_REPOSITORY" = "$GITHUB_REPOSITORY" ]; then
+          ref=${ref:-$GITHUB_REF}
+        elif [ "$CHECKOUT_REPOSITORY" = "$CHECKOUT_FORK" ]; then
+          # Forks are not replayed, but the repository holds each PR's head.
+          [[ $ref =~ ^[0-9a-f]{40}$ ]] || ref=refs/pull/$PARETOBOT_PR/head
+        else
+          is_ours=false
+        fi
+        if $is_ours; then
+          cp -pPR "$PARETOBOT_FOLDER/." .
+        else
+          git init --quiet
+          git remote add origin "$GITHUB_SERVER_URL/$CHECKOUT_REPOSITORY"
+        fi
+        echo "ref=$ref" >> "$GITHUB_OUTPUT"
+        # A benchmark without code has only the own files.
+        if $is_ours && [ ! -e .git/shallow ] && [ -z "$CHECKOUT_REF" ]; then exit; fi
+        case $is_ours:$CHECKOUT_DEPTH:${ref#refs/heads/} in
+          "true:1:$GITHUB_BASE_REF" | "true:1:$CHECKOUT_BASE") ;;
+          *)
+            if [ "$CHECKOUT_DEPTH" = 0 ]; then
+              git fetch --quiet --depth=2147483647 origin "${ref:-HEAD}" '+refs/heads/*:refs/remotes/origin/*'
+            else
+              git fetch --quiet --depth="$CHECKOUT_DEPTH" origin "${ref:-HEAD}"
+            fi
+            if git show-ref --quiet --verify "refs/remotes/origin/${ref#refs/heads/}"; then
+              git checkout --quiet --force -B "${ref#refs/heads/}" FETCH_HEAD
+            else
+              git checkout --quiet --force --detach FETCH_HEAD
+            fi
+            if $is_ours; then tar -cf - -C "$PARETOBOT_FOLDER" --null -T "$PARETOBOT_OWN_FILES" | tar -xf -; fi
+        esac
+        case $CHECKOUT_SUBMODULES in
+          true) git submodule update --init ;;
+          recursive) git submodule update --init --recursive ;;
+        esac
+        echo "commit=$(git rev-parse HEAD)" >> "$GITHUB_OUTPUT"
