@@ -201,9 +201,9 @@ def test_codex_acts_on_what_its_model_read_through_gh(replay, raw):
 
 @pytest.fixture
 def replay_workflow(replay, tmp_path_factory):
-    """Run a file of `workflows`, which takes the named actions from the archive of real agents."""
+    """Run a workflow that takes the named actions from the archive of real agents."""
     program("act")
-    shutil.copytree(Path(__file__).with_name("workflows"), ".github")
+    shutil.copytree(Path(__file__).parent / "workflow/github", ".github")
 
     def run(name, *actions):
         folder = tmp_path_factory.mktemp("actions")
