@@ -45,7 +45,8 @@ WORKFLOW = {
 ACT_ALONE = """#!/bin/sh -e
 echo "{\\"number\\": $1}" > "event-$1.json"
 exec act pull_request_target -W triage.yml -e "event-$1.json" -P ubuntu-latest=-self-hosted -s GITHUB_TOKEN=made-up \\
-  --env "GITHUB_REPOSITORY=$GH_REPO" --action-cache-path act --no-cache-server --container-daemon-socket - 2>&1
+  --env "GITHUB_REPOSITORY=$GH_REPO" --env SHA_REF=none --action-cache-path "$PWD/act" \\
+  --no-cache-server --container-daemon-socket - 2>&1
 """
 # Each row's agent under replay, and its program on canned replies.
 AGENTS = {"Script": ("github:./triage.sh {pr}", "./triage.sh"), "Workflow": ("workflow:triage.yml", "./act.sh")}

@@ -9,6 +9,8 @@ from typing import Final
 import msgspec
 
 VARIABLES: Final = {"ACT_DISABLE_VERSION_CHECK": "1"}
+# Unlike GitHub, act gives each step a terminal, at which git and gh would wait for a key.
+STEP_VARIABLES: Final = {"PAGER": "cat", "GH_PAGER": "cat", "GH_PROMPT_DISABLED": "1"}
 _PROGRAMS: Final = {"act": "https://nektosact.com/installation", "node": "https://nodejs.org"}
 # Unless it is told otherwise, act runs these in Docker.
 _DOCKER_RUNNERS: Final = ("ubuntu-latest", "ubuntu-22.04", "ubuntu-20.04", "ubuntu-18.04")

@@ -103,7 +103,7 @@ class WorkflowAgent(ReplayedAgent):
     def command_for(self, session: Session, event: Event, folder: Path, scratch: Path) -> list[str]:
         self._note_stand_ins(session, event)
         (scratch / "own-files").write_bytes(b"".join(os.fsencode(f"./{name}\0") for name in self._own))
-        for_steps = {
+        for_steps = act.STEP_VARIABLES | {
             "GITHUB_REPOSITORY": session.repo,
             "SHA_REF": _commit_of(session, event),
             "PARETOBOT_PR": str(session.number),
