@@ -18,6 +18,7 @@ jobs:
       (github.event.workflow_run.head_repository.full_name != github.repository ||
       startsWith(github.event.workflow_run.head_branch, 'dependabot/'))
     runs-on: ubuntu-latest
+    timeout-minutes: 20
     permissions:
       actions: read # The PR's and the baseline's artifacts.
       contents: read
@@ -28,6 +29,7 @@ jobs:
   slash-command:
     if: github.event.issue.pull_request && contains(github.event.comment.body, '/paretobot')
     runs-on: ubuntu-latest
+    timeout-minutes: 20
     permissions:
       actions: write # Runs the PR's failed check again. Only people with write access are obeyed.
       contents: read

@@ -7,6 +7,9 @@ on:
     types: [opened, synchronize, reopened, edited] # A change of the base branch is an edit.
   merge_group:
   workflow_call: # From paretobot-weekly.yml.
+    secrets:
+      OPENAI_API_KEY:
+        required: false
   workflow_dispatch:
     inputs:
       pr-number:
@@ -15,13 +18,16 @@ on:
 permissions: {}
 
 concurrency:
-  group: paretobot-${{ github.event.pull_request.number || github.run_id }}
+  # The group holds this file's path, so that a copy for a second agent does not cancel this one.
+  group: ${{ github.workflow_ref }}-${{ github.event.pull_request.number || github.run_id }}
   # An edit of the title or the text waits for the run in progress, and then gates that run's answers again.
   cancel-in-progress: ${{ !(github.event.action == 'edited' && !github.event.changes.base) }}
 
 jobs:
   paretobot:
+    if: ${{ !github.event.pull_request.merged }}
     runs-on: ubuntu-latest
+    timeout-minutes: 180
     permissions:
       actions: read # The baseline's artifact.
       contents: read
@@ -34,6 +40,7 @@ jobs:
         with:
           agent: "openai:MODEL"
           prompt: "paretobot-prompt.md.j2"
+          agent-id: agent # A copy of this file for a second agent needs another.
           benchmark: ".paretobot"
           pr-number: ${{ inputs.pr-number }}
         env:

@@ -1,4 +1,5 @@
 # Renews the baseline before its artifact expires, and fails if the agent has got worse with no change to it.
+# It asks the agent about every PR of the benchmark, so each run costs as much as a full check.
 # The schedule has a file of its own because GitHub disables a whole file that has one, in a public
 # repository that has been idle for 60 days.
 name: paretobot weekly
@@ -15,5 +16,6 @@ jobs:
       actions: read
       contents: read
       pull-requests: write
-    uses: ./.github/workflows/paretobot.yml # zizmor: ignore[self-repository, secrets-inherit] It is this repository's own.
-    secrets: inherit
+    uses: ./.github/workflows/paretobot.yml # zizmor: ignore[self-repository] It is this repository's own.
+    secrets:
+      OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

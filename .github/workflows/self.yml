@@ -12,13 +12,15 @@ on:
 permissions: {}
 
 concurrency:
-  group: self-${{ github.event.pull_request.number || github.run_id }}
+  group: ${{ github.workflow_ref }}-${{ github.event.pull_request.number || github.run_id }}
   # An edit of the title or the text waits for the run in progress, and then gates that run's answers again.
   cancel-in-progress: ${{ !(github.event.action == 'edited' && !github.event.changes.base) }}
 
 jobs:
   paretobot:
+    if: ${{ !github.event.pull_request.merged }}
     runs-on: ubuntu-latest
+    timeout-minutes: 20
     permissions:
       actions: read # The baseline's artifact.
       contents: read

@@ -1,13 +1,12 @@
 """Scores a branch's commit, and stores the result as the baseline for pull requests on it."""
 
-from pathlib import Path
-
+from bot.action.events import MakeBaseline
 from bot.action.outputs import set_verdict_outputs, store
 from bot.action.run import ActionRun
 from bot.action.runner import add_summary, annotate, log
-from bot.action.scoring import Earlier, score_commit, without_failures
+from bot.action.scoring import score_commit
 from bot.action.standard import Succession, succeed
-from bot.checks.baseline import MAX_RISE_IN_SILENCE, Baseline
+from bot.checks.baseline import MAX_RISE_IN_SILENCE
 from bot.errors import AgentError, ParetobotError
 from bot.formats.result import Result
 from bot.formats.run import BASELINE_PREFIX
@@ -26,15 +25,6 @@ def _context(run: ActionRun, agent_id: str) -> RenderContext:
     return RenderContext(agent=agent_id, server_url=run.settings.server_url, head_sha=run.settings.sha)
 
 
-def _previous(run: ActionRun, agent_id: str) -> Baseline:
-    """Return the baseline that this one replaces. A `baseline` file need not exist before the first one is made."""
-    if run.inputs.baseline and not Path(run.inputs.baseline).exists():
-        return Baseline(NoBaseline("The baseline file does not exist yet."))
-    if not run.inputs.baseline and not run.inputs.github_token:
-        return Baseline(NoBaseline("There is no token to read it with. Set github-token.", is_unreadable=True))
-    return run.find_baseline(agent_id, run.settings.branch, run.settings.sha)
-
-
 def _check_agent_finished(run: ActionRun, result: Result, previous: Result | NoBaseline) -> None:
     """Refuse the answers of an agent that died. Against them, any change would read as better."""
     if isinstance(previous, NoBaseline) or run.settings.event == "workflow_dispatch":
@@ -49,17 +39,12 @@ def _check_agent_finished(run: ActionRun, result: Result, previous: Result | NoB
 
 
 def _score(run: ActionRun) -> Result:
-    def earlier_answers() -> Earlier:
-        """A push reuses an unchanged agent's answers. Other runs ask afresh, and so see a model's drift."""
-        previous = _previous(run, run.agent_id)
-        return Earlier([] if run.settings.asks_afresh else without_failures(previous.answers), previous.epoch)
-
     if run.inputs.proposals and run.inputs.agent_status in ("failure", "cancelled"):
         raise AgentError(
             f"No baseline was made: the agent's step or job ended in `{run.inputs.agent_status}`. Check its log, and "
             "run it again. If an unrelated step failed, set the agent-status input to the agent's own outcome."
         )
-    return score_commit(run, earlier_answers)
+    return score_commit(run, MakeBaseline())
 
 
 def _deliver(run: ActionRun, scored: Scored, succession: Succession) -> bool:
@@ -86,7 +71,7 @@ def make_baseline(run: ActionRun) -> bool:
     try:
         config = read_config(None)
         result = _score(run)
-        previous = _previous(run, result.report.subject_id)
+        previous = run.previous_baseline(result.report.subject_id)
         _check_agent_finished(run, result, previous.found)
         succession = succeed(run, previous, result, config)
     except ParetobotError as error:

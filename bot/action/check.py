@@ -9,7 +9,7 @@ from bot.action.outputs import store
 from bot.action.reuse import answers_for_new_base, refuse_void_proposals, stored_answers
 from bot.action.run import ActionRun
 from bot.action.runner import annotate
-from bot.action.scoring import Earlier, check_inputs, score_commit, without_failures
+from bot.action.scoring import check_inputs, score_commit
 from bot.checks.baseline import Baseline
 from bot.checks.publish import Rendered, render_review
 from bot.checks.review import ReviewOptions, review
@@ -54,19 +54,14 @@ def _submit(run: ActionRun, job: Check) -> Submission:
     if prefers_stored and (stored := stored_answers(run, job)):
         return stored
 
-    def earlier_answers() -> Earlier:
-        """Without a key, a call that failed in the baseline cannot be made again, so its failure is reused too."""
-        baseline = run.find_baseline(run.agent_id, target.base_branch, target.base_sha)
-        return Earlier(without_failures(baseline.answers) if job.has_secrets else baseline.answers, baseline.epoch)
-
     try:
-        result = score_commit(run, earlier_answers)
+        result = score_commit(run, job)
     except MissingProposalsError as error:
         if is_rerun and (stored := stored_answers(run, job)):
             return stored
-        if job.is_edit:
+        if job.is_edit and inputs.agent_status != "failure":
             raise MissingProposalsError(
-                "This commit has no stored answers that still hold, and the agent does not run for an edit. "
+                "This commit has no stored answers that still hold, and the agent did not run for this edit. "
                 "Choose Re-run all jobs."
             ) from error
         raise

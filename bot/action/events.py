@@ -48,9 +48,13 @@ def _pull_number(settings: Settings) -> int:
     return int(number[1])
 
 
-def _pull_request(settings: Settings, repo: Repository) -> Check:
+def _pull_request(settings: Settings, repo: Repository) -> Check | None:
     payload = settings.payload
     present = repo.pull(_pull_number(settings))
+    if payload.action == "edited" and present.merged_at:
+        return None
+    if payload.action == "edited" and present.state == "closed":  # A pass would stand for a while after a reopening.
+        raise InputError("This PR is closed, so it was not checked. Reopen it to have it checked.")
     pull = payload.pull_request or present
     is_retargeted = "base" in payload.changes
     if pull.base.ref != present.base.ref:  # A re-run, or a run that had to wait, has the payload of its event.
@@ -85,7 +89,7 @@ def _manual(settings: Settings, repo: Repository) -> MakeBaseline | Check:
 
 
 def plan(settings: Settings, repo: Repository) -> MakeBaseline | Check | Relay | SlashCommand | None:
-    """Return the job that the event calls for. A comment that is no command calls for none."""
+    """Return the job that the event calls for. An edit of a merged PR, or a comment that is no command, has none."""
     event, payload = settings.event, settings.payload
     if event in ("push", "schedule"):
         return MakeBaseline()

@@ -19,7 +19,7 @@ from bot.formats.run import RunRecord, slug
 from bot.github.client import Client
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
-from bot.scoring.compare.outcome import Failed
+from bot.scoring.compare.outcome import Failed, NoBaseline
 from bot.storage.results import read_baseline
 
 
@@ -53,6 +53,14 @@ class ActionRun:
     def _find_baseline(self, agent_id: str, branch: str, sha: str) -> Baseline:
         from_file = self.baseline_from_file()
         return from_file or find_baseline(self.repo, slug(agent_id), branch, sha, self.settings.workflow_file)
+
+    def previous_baseline(self, agent_id: str) -> Baseline:
+        """Return the baseline that this run's replaces. A `baseline` file need not exist before the first is made."""
+        if self.inputs.baseline and not Path(self.inputs.baseline).exists():
+            return Baseline(NoBaseline("The baseline file does not exist yet."))
+        if not self.inputs.baseline and not self.inputs.github_token:
+            return Baseline(NoBaseline("There is no token to read it with. Set github-token.", is_unreadable=True))
+        return self.find_baseline(agent_id, self.settings.branch, self.settings.sha)
 
     def submission(self, result: Result | None, base_branch: str, base_sha: str) -> Submission:
         """Describe this run, with its result if it has one."""

@@ -1,12 +1,12 @@
 """Gets this commit's result: from proposals files, or by running the agent that the inputs name."""
 
-from collections.abc import Callable
 from glob import glob
 from pathlib import Path
 
 from msgspec import Struct
 
 from bot.action.answers_artifact import AnswersArtifact
+from bot.action.events import Check, MakeBaseline
 from bot.action.outputs import check_out_folder
 from bot.action.run import ActionRun
 from bot.action.runner import annotate, log
@@ -26,6 +26,22 @@ class Earlier(Struct):
     epoch: int = 0
 
 
+def earlier_answers(run: ActionRun, job: Check | MakeBaseline) -> Earlier:
+    """A scheduled or manual baseline asks afresh, and so sees a model's drift.
+
+    Without a key, a call that failed in the baseline cannot be made again, so its failure is reused too.
+    """
+    if isinstance(job, MakeBaseline):
+        baseline = run.previous_baseline(run.agent_id)
+        if run.settings.asks_afresh:
+            return Earlier([], baseline.epoch)
+    else:
+        baseline = run.find_baseline(run.agent_id, job.target.base_branch, job.target.base_sha)
+        if not job.has_secrets:
+            return Earlier(baseline.answers, baseline.epoch)
+    return Earlier([answer for answer in baseline.answers if answer.answer != "failed"], baseline.epoch)
+
+
 def _find_proposals(patterns: str) -> list[Path]:
     paths: list[Path] = []
     for line in patterns.splitlines():
@@ -39,7 +55,7 @@ def _find_proposals(patterns: str) -> list[Path]:
     return paths
 
 
-def _run_agent(run: ActionRun, earlier: Callable[[], Earlier]) -> Result:
+def _run_agent(run: ActionRun, job: Check | MakeBaseline) -> Result:
     from bot.agents.cache.answers import Elsewhere
     from bot.agents.spec import AgentSpec
     from bot.runs.plan import RunOptions, plan_run
@@ -57,7 +73,7 @@ def _run_agent(run: ActionRun, earlier: Callable[[], Earlier]) -> Result:
         prompt=Path(inputs.prompt) if inputs.prompt else None,
         settings=tuple(line for line in inputs.settings.splitlines() if line.strip()),
     )
-    reusable = earlier() if name.kind is AgentKind.MODEL else Earlier()
+    reusable = earlier_answers(run, job) if name.kind is AgentKind.MODEL else Earlier()
     benchmark = Path(inputs.benchmark)
     pull = run.settings.payload.pull_request
     artifact = None if pull and pull.is_fork else AnswersArtifact(run, reusable.epoch)  # No run would trust a fork's.
@@ -82,19 +98,14 @@ def check_inputs(inputs: Inputs) -> None:
         )
 
 
-def score_commit(run: ActionRun, earlier: Callable[[], Earlier]) -> Result:
-    """`earlier` is called only for a model, as it costs requests."""
+def score_commit(run: ActionRun, job: Check | MakeBaseline) -> Result:
     inputs = run.inputs
     check_inputs(inputs)
     if inputs.agent:
         check_out_folder(slug(run.agent_id))
-        result = _run_agent(run, earlier)
+        result = _run_agent(run, job)
     else:
         result = evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)
     for notice in (*notices_on_rules(Path(inputs.benchmark), result), *notices_on_confidences(result.every_pr())):
         annotate("warning", notice)
     return result
-
-
-def without_failures(answers: list[Answered]) -> list[Answered]:
-    return [answer for answer in answers if answer.answer != "failed"]

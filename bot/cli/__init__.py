@@ -32,6 +32,7 @@ _COMMANDS = (
     "leaderboard",
     "trend",
     "action",
+    "fetch",
     "serve",
 )
 

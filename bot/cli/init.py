@@ -5,16 +5,20 @@ import re
 from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any, Final
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import click
+from msgspec.structs import replace
 
 from bot import __version__
 from bot.agents.spec import check_agent_name
-from bot.cli.shared.common import say, warn
+from bot.cli.shared.common import default_cache_dir, say, warn
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.git import git
 from bot.render.workflows import Setup, setup_files
+from bot.runs.needs import find_needs
 from bot.storage.disk import write_files
 from bot.storage.tries import AgentOptions, Tries
 from bot.tries.remember import recall_agent
@@ -35,7 +39,10 @@ def _check(setup: Setup) -> None:
         raise click.BadParameter("write OWNER/REPO@REF.", param_hint="--uses")
     if git(Path(), "rev-parse", "--show-prefix"):
         raise InputError("This is a subfolder of a repository, where GitHub finds no workflows. Run it at the root.")
-    if any(Path(path).is_absolute() for path in (setup.benchmark, setup.prompt or "", *setup.agent_paths)):
+    if not all(re.fullmatch(r"(?!GITHUB_)[A-Z_]\w*", name, re.ASCII | re.IGNORECASE) for name in setup.secrets):
+        raise click.BadParameter("give the name of a repository secret, such as MODEL_KEY.", param_hint="--secret")
+    workflow = setup.agent.target if setup.agent.kind is AgentKind.WORKFLOW else ""
+    if any(Path(path).is_absolute() for path in (setup.benchmark, setup.prompt or "", workflow, *setup.agent_paths)):
         raise InputError("A workflow cannot see this machine's paths. Give them from the repository's root.")
     check_agent_name(setup.agent)
 
@@ -45,22 +52,40 @@ def _installed_from() -> str:
     installed = next(iter(distributions(name="paretobot")), None)  # The image holds the source, with no metadata.
     recorded = installed.read_text("direct_url.json") if installed else None
     origin = json.loads(recorded or "{}")
-    repo = re.search(r"github\.com[/:]([\w-]+/[\w.-]+?)(?:\.git)?$", origin.get("url", ""))
-    return f"{repo[1]}@{origin['vcs_info']['commit_id']}" if repo and "vcs_info" in origin else _PLACEHOLDER
+    url, commit = origin.get("url", ""), origin.get("vcs_info", {}).get("commit_id")
+    if origin.get("dir_info", {}).get("editable"):  # A clone's commit will do once it has been pushed.
+        clone = Path(url2pathname(urlsplit(url).path))
+        is_pushed = (clone / ".git").exists() and git(clone, "branch", "-r", "--contains", "HEAD", "--list", "origin/*")
+        url = git(clone, "remote", "get-url", "origin") or ""
+        commit = git(clone, "rev-parse", "HEAD") if is_pushed else None
+    repo = re.search(r"github\.com[/:]([\w-]+/[\w.-]+?)(?:\.git)?$", url)
+    return f"{repo[1]}@{commit}" if repo and commit else _PLACEHOLDER
 
 
 def _next_steps(setup: Setup) -> list[str]:
     steps = []
     if setup.uses == _PLACEHOLDER:
         steps.append(f"Replace {_PLACEHOLDER} in the workflows with the repository that hosts paretobot (--uses).")
+    elif not setup.is_pinned:
+        steps.append("A tag or a branch can be moved. To pin paretobot, give --uses a full commit hash.")
     if not Path(setup.benchmark).exists():
         steps.append("Make the benchmark: paretobot snapshot OWNER/REPO")
+    if setup.agent_paths:
+        steps.append(f"Check that these are all of the agent's files (--agent-path): {', '.join(setup.agent_paths)}")
+    if setup.secrets:
+        steps.append(f"The agent gets these repository secrets and no others (--secret): {', '.join(setup.secrets)}")
+    elif setup.agent.runs_users_code:
+        steps.append("The agent gets no secret. If it needs one, name it with --secret.")
+    if setup.variables:
+        steps.append(
+            "A fork's run may get empty variables, and then runs the agent again. To avoid that, write the values of "
+            f"these in paretobot.yml: {', '.join(setup.variables)}"
+        )
     if setup.agent.kind is not AgentKind.BUILTIN:
         steps.append(
-            "If the agent needs a key, add the repository secret OPENAI_API_KEY, or rename it in the workflow."
+            "paretobot-weekly.yml asks the agent about every PR of the benchmark each Monday, and you pay for those "
+            "calls. For fewer, edit its `cron`, but run it before the baseline expires, by default after 90 days."
         )
-    if setup.agent.runs_users_code and not setup.agent_paths:
-        steps.append("Any change in the repository reruns the agent. To spare the calls, name its files: --agent-path.")
     if setup.bot:
         steps.append("Install the App (docs/bot.md). If there is a paretobot-comment.yml workflow, delete it.")
         steps.append("To block merges, make `paretobot` a required check, and choose the App as its source.")
@@ -71,21 +96,36 @@ def _next_steps(setup: Setup) -> list[str]:
     return steps
 
 
-def _remembered_agent(benchmark: Path) -> AgentOptions:
+def _choose_agent(agent: str | None, benchmark: Path) -> AgentOptions:
+    if agent:
+        return AgentOptions(agent=agent)
     remembered = recall_agent(Tries(benchmark))
     if remembered is None:
         return AgentOptions(agent="builtin:track-record")
     warn(f"The workflows run {remembered.agent}, which `eval` ran last. Pass --agent for another.")
-    if remembered != AgentOptions(agent=remembered.agent, agent_paths=remembered.agent_paths, prompt=remembered.prompt):
+    others = replace(remembered, agent_paths=(), prompt=None, allowed_hosts=(), cache_dir=None)
+    if others != AgentOptions(agent=remembered.agent):
         warn("Its other options, such as --setting and --repeats, are not copied. Put them in paretobot.yml yourself.")
     return remembered
+
+
+def _with_needs(setup: Setup, cache_dir: Path) -> Setup:
+    needs = find_needs(setup.agent, setup.agent_paths, cache_dir)
+    secrets = tuple(sorted({*needs.secrets, *setup.secrets}))
+    return replace(setup, agent_paths=tuple(needs.agent_paths), secrets=secrets, variables=tuple(needs.variables))
 
 
 @click.command()
 @click.option(
     "--agent", help="As for `paretobot run`.  [default: the one that `eval` remembers, else builtin:track-record]"
 )
-@click.option("--agent-path", "agent_paths", multiple=True, help="Only changes here make a local agent run again.")
+@click.option(
+    "--agent-path",
+    "agent_paths",
+    multiple=True,
+    help="Only changes here make a local agent run again.  [default: the files that it read in `eval`]",
+)
+@click.option("--secret", "secrets", multiple=True, metavar="NAME", help="Also give the agent this repository secret.")
 @click.option("--benchmark", default=".paretobot", help="The folder that `snapshot` wrote.")
 @click.option("--shards", type=click.IntRange(1, 256), default=1, help="Spread the agent's work over this many jobs.")
 @click.option("--bot", is_flag=True, help="A read-only workflow, for use with the GitHub App.")
@@ -94,15 +134,18 @@ def _remembered_agent(benchmark: Path) -> AgentOptions:
 @click.option("--force", is_flag=True, help="Overwrite workflows that exist.")
 def init(agent: str | None, branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
     """Write the workflows that check every pull request."""
-    if agent is None:
-        remembered = _remembered_agent(Path(options["benchmark"]))
-        agent = remembered.agent
-        options["prompt"] = remembered.prompt
-        options["agent_paths"] = options["agent_paths"] or remembered.agent_paths
+    chosen = _choose_agent(agent, Path(options["benchmark"]))
+    options["agent_paths"] = options["agent_paths"] or chosen.agent_paths
     setup = Setup(
-        agent=parse_agent_name(agent), uses=uses or _installed_from(), branch=branch or _default_branch(), **options
+        agent=parse_agent_name(chosen.agent),
+        prompt=chosen.prompt,
+        allowed_hosts=chosen.allowed_hosts,
+        uses=uses or _installed_from(),
+        branch=branch or _default_branch(),
+        **options,
     )
     _check(setup)
+    setup = _with_needs(setup, Path(chosen.cache_dir or default_cache_dir()))
     files = {path: text.encode() for path, text in setup_files(setup).items()}
     workflows = [path for path in files if path.suffix == ".yml"]
     clashes = [str(path) for path in workflows if path.is_file() and path.read_bytes() != files[path]]

@@ -1,5 +1,6 @@
 """`paretobot run`"""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,9 @@ import click
 
 from bot.cli.shared.agent_options import AGENT_HELP, agent_options, read_agent_options, run_agent
 from bot.cli.shared.common import PATH
+from bot.formats.proposals import Proposal
+from bot.storage.codec import decode
+from bot.storage.disk import read_bytes
 
 
 def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
@@ -22,9 +26,25 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
 @click.option("--agent", required=True, help=AGENT_HELP)
 @click.option("--out", required=True, type=PATH, help="The proposals file to write.")
 @click.option("--shard", default="1/1", metavar="I/N", callback=_parse_shard, help="Answer one share of the tasks.")
+@click.option("--reuse", type=PATH, help="Answers from `fetch`. They serve an unchanged agent.")
+@click.option(
+    "--secret",
+    "secrets",
+    multiple=True,
+    metavar="NAME",
+    help="A variable whose value is no part of the agent. If it is empty, it is unset.",
+)
 @agent_options
-def run(benchmark: Path, out: Path, shard: tuple[int, int], **values: Any) -> None:
+def run(
+    benchmark: Path, out: Path, shard: tuple[int, int], reuse: Path | None, secrets: tuple[str, ...], **values: Any
+) -> None:
     """Run an agent over a benchmark. An interrupted run resumes where it stopped."""
+    for name in secrets:
+        if os.environ.get(name) == "":  # This is how GitHub gives a secret that is not set, or is kept from a fork.
+            del os.environ[name]
     options = read_agent_options(values)
-    options.out, options.shard = out, shard
+    options.out, options.shard, options.secrets = out, shard, secrets
+    if reuse:
+        hint = "Write it with `paretobot fetch`."
+        options.earlier_answers = decode(read_bytes(reuse), list[Proposal], reuse, hint)
     run_agent(benchmark, options, f"Wrote {out}")

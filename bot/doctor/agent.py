@@ -29,6 +29,8 @@ class _Call(Struct):
     settings: list[str] = []
     pass_env: list[str] = []
     env: dict[str, object] = {}
+    agent_paths: list[str] = []
+    allowed_hosts: list[str] = []
 
 
 def _call_of_command(command: AgentCommand) -> _Call:
@@ -43,7 +45,15 @@ def _call_of_command(command: AgentCommand) -> _Call:
 
     agent = next(iter(values("--agent")), "")
     prompt = next(iter(values("--prompt")), "")
-    return _Call(agent, prompt, values("--setting"), values("--pass-env"), command.env)
+    return _Call(
+        agent,
+        prompt,
+        values("--setting"),
+        values("--pass-env"),
+        command.env,
+        values("--agent-path"),
+        values("--allow-host"),
+    )
 
 
 def _find_call(workflows: list[Workflow]) -> _Call:
@@ -91,6 +101,8 @@ def check_agent(workflows: list[Workflow], agent: str | None, prompt: str | None
         prompt=Path(call.prompt) if call.prompt else None,
         settings=tuple(call.settings),
         pass_env=tuple(call.pass_env),
+        agent_paths=tuple(map(Path, call.agent_paths)),
+        allowed_hosts=tuple(call.allowed_hosts),
     )
     tasks = read_snapshot(Path(benchmark)).tasks
     first_task_only = RunOptions(spec, jobs=1, shard=(1, max(1, len(tasks))))

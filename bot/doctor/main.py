@@ -10,6 +10,7 @@ from bot.doctor.checkout import benchmark_of, is_companion, read_workflows, scor
 from bot.doctor.files import check_benchmark, check_config
 from bot.doctor.findings import Finding, failure, guarded, ok, or_else, problem, warning
 from bot.doctor.remote import check_access, check_baseline, check_states
+from bot.doctor.safeguards import check_safeguards
 from bot.doctor.steps import check_steps
 from bot.doctor.triggers import check_triggers
 from bot.errors import InputError, ParetobotError
@@ -30,6 +31,10 @@ def _scoring(workflows: list[Workflow]) -> list[Workflow]:
     return [workflow for workflow in workflows if workflow.steps and not is_companion(workflow)]
 
 
+def _ours(workflows: list[Workflow]) -> list[Workflow]:
+    return [workflow for workflow in workflows if workflow.steps or "paretobot" in workflow.path]
+
+
 def _check_checkout(workflows: list[Workflow], branch: str | None) -> Iterator[Finding]:
     benchmarks = {benchmark_of(step) for step in scoring_steps(workflows)} or {benchmark_of(None)}
     for benchmark in sorted(benchmarks):
@@ -42,11 +47,12 @@ def _check_checkout(workflows: list[Workflow], branch: str | None) -> Iterator[F
     all_is_well = ok("triggers", "Pushes, PRs, changes of base and manual runs all start paretobot.")
     yield from or_else(check_triggers(scoring, workflows, branch), all_is_well)
     yield from check_steps([workflow for workflow in workflows if workflow.steps])
+    all_is_well = ok("safeguards", "Jobs have time limits, hand on only named secrets, and cancel no other workflow.")
+    yield from or_else(check_safeguards(_ours(workflows)), all_is_well)
 
 
 def _check_github(repo: Repository, workflows: list[Workflow], branch: str) -> Iterator[Finding]:
-    ours = [workflow for workflow in workflows if workflow.steps or "paretobot" in workflow.path]
-    yield from guarded("workflows", check_states(repo, ours, branch))
+    yield from guarded("workflows", check_states(repo, _ours(workflows), branch))
     for workflow in _scoring(workflows):
         for step in workflow.steps:
             yield from guarded("baseline", check_baseline(repo, branch, workflow, step))

@@ -18,20 +18,36 @@ PROMPT_FILE = "paretobot-prompt.md.j2"
 
 
 class Setup(Struct, kw_only=True):
-    """`uses` is paretobot's own repository and version, as OWNER/REPO@REF."""
+    """`uses` is paretobot's own repository and version, as OWNER/REPO@REF.
+
+    `secrets` and `variables` are the names that the agent gets.
+    """
 
     uses: str
     agent: AgentName
     branch: str
     benchmark: str = ".paretobot"
     agent_paths: tuple[str, ...] = ()
+    secrets: tuple[str, ...] = ()
+    variables: tuple[str, ...] = ()
+    allowed_hosts: tuple[str, ...] = ()
     prompt: str | None = None
     shards: int = 1
     bot: bool = False
 
+    @property
+    def has_own_job(self) -> bool:
+        """Whether the agent runs apart from the Action."""
+        return self.shards > 1 or self.agent.runs_users_code
+
+    @property
+    def is_pinned(self) -> bool:
+        return re.search("@[0-9a-f]{40}$", self.uses) is not None
+
 
 def _check_plain_text(setup: Setup) -> None:
-    for text in (setup.agent.text, setup.branch, setup.benchmark, setup.prompt or "", *setup.agent_paths):
+    paths = (setup.benchmark, setup.prompt or "", *setup.agent_paths)
+    for text in (setup.agent.text, setup.branch, *paths, *setup.allowed_hosts):
         if "${{" in text or not text.isprintable():
             raise InputError(
                 "An option holds `${{` or a control character, which a workflow would not take as text. Remove it."
@@ -58,12 +74,13 @@ def setup_files(setup: Setup) -> dict[Path, str]:
     _check_plain_text(setup)
     environment = _workflow_environment()
     is_model = setup.agent.kind is AgentKind.MODEL
-    is_pinned = re.search("@[0-9a-f]{40}$", setup.uses) is not None
     variables = asdict(setup) | {
         "agent": setup.agent.text,
         "prompt": (setup.prompt or PROMPT_FILE) if is_model else "",
-        "own_job": setup.shards > 1 or setup.agent.runs_users_code,
-        "action": setup.uses if is_pinned else f"{setup.uses} # zizmor: ignore[unpinned-uses]",
+        "own_job": setup.has_own_job,
+        "is_replayed": setup.agent.is_replayed,
+        "is_workflow": setup.agent.kind is AgentKind.WORKFLOW,
+        "action": setup.uses if setup.is_pinned else f"{setup.uses} # zizmor: ignore[unpinned-uses]",
     }
     names = {
         ".github/workflows/paretobot.yml": "workflow.yml.j2",

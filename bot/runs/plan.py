@@ -13,7 +13,7 @@ from bot.agents.spec import AgentSpec, check_options, make_agent
 from bot.errors import InputError
 from bot.formats.agent import AgentKind
 from bot.formats.base import repo_of
-from bot.formats.proposals import Origin
+from bot.formats.proposals import Origin, Proposal
 from bot.formats.snapshot import Snapshot
 from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot
 from bot.storage.overwrite import check_output
@@ -27,7 +27,8 @@ class RunOptions(Struct):
     """Without a `cache_dir`, no answer is kept on disk. `out` is the proposals file that the run will replace.
 
     `only` holds the ids of the tasks to answer, in the order to ask them. With `keeps_exchanges`, the run returns what
-    was sent and what was replied, and goes on however many calls fail.
+    was sent and what was replied, and goes on however many calls fail. `earlier_answers` come from another
+    machine, where the variables named in `secrets` may have had other values.
     """
 
     agent: AgentSpec
@@ -40,6 +41,8 @@ class RunOptions(Struct):
     fresh: bool = False
     only: Sequence[str] | None = None
     keeps_exchanges: bool = False
+    earlier_answers: Sequence[Proposal] = ()
+    secrets: Sequence[str] = ()
 
 
 class Plan(Struct, kw_only=True):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.agents.cache.answers import AnswerStore, Elsewhere, Question, make_key
 from bot.agents.cache.policy import CachePolicy
@@ -61,7 +62,10 @@ class AgentRun(Struct):
 class Run:
     """`keys` holds each task's key in the store. It depends on the agent and on that task alone."""
 
-    def __init__(self, plan: Plan, keys: dict[str, str], store: AnswerStore, warn: Warn) -> None:
+    def __init__(
+        self, plan: Plan, keys: dict[str, str], store: AnswerStore, warn: Warn, policy: CachePolicy | None = None
+    ) -> None:
+        self._policy = policy
         self._plan, self._keys, self._store, self._warn = plan, keys, store, warn
         options = plan.options
         self._runner = Runner(plan.agent, choose_pace(options.agent, plan.agent, options.jobs, options.max_wait), warn)
@@ -141,6 +145,14 @@ class Run:
             trace=trace,
         )
 
+    def _for_other_machines(self, proposals: list[Proposal]) -> list[Proposal]:
+        """Another machine cannot tell when a file that the key leaves out has changed, so it must get no key."""
+        unnamed = self._policy.unnamed_reads() if self._policy else []
+        if not unnamed:
+            return proposals
+        self._warn(f"The agent read {', '.join(unnamed)}. Until --agent-path names that, its baseline spares no calls.")
+        return [replace(one, call=replace(one.call, key="")) if one.call else one for one in proposals]
+
     def collect(self) -> AgentRun:
         """Return the finished tasks' proposals, and write them to the options' `out`, if there is one."""
         plan = self._plan
@@ -149,7 +161,9 @@ class Run:
         finished = AgentRun(plan.origin, proposals, self._calls, exchanges)
         if plan.options.out:
             has_several_repos = len({repo_of(one) for one in plan.benchmark_ids}) > 1
-            write_proposals(plan.options.out, proposals, plan.origin, with_repo=has_several_repos)
+            write_proposals(
+                plan.options.out, self._for_other_machines(proposals), plan.origin, with_repo=has_several_repos
+            )
         if finished.failures:
             first = finished.failures[0]
             self._warn(f"The first failed call was for {self._name_task(first.work_unit_id)}: {first.reason}")
@@ -164,7 +178,8 @@ def open_run(plan: Plan, warn: Warn, elsewhere: Elsewhere | None = None) -> Iter
         yield Run(plan, {}, AnswerStore(), warn)
         return
     files = benchmark_files(plan.benchmark)
-    policy = CachePolicy(plan.agent, options.agent, plan.env, [*files, *([options.out] if options.out else [])], warn)
+    settings = {name: value for name, value in plan.env.items() if name not in options.secrets}
+    policy = CachePolicy(plan.agent, options.agent, settings, [*files, *([options.out] if options.out else [])], warn)
     if (own_files := plan.agent.own_files()) is not None:
         warn(describe_own_files(own_files))
     if policy.has_just_edited_python():
@@ -172,10 +187,10 @@ def open_run(plan: Plan, warn: Warn, elsewhere: Elsewhere | None = None) -> Iter
     plan.agent.prepare(list(plan.tasks.values()), [*files, Tries(plan.benchmark).folder])  # A try holds the truth too.
     keys = {one: make_key(policy.key, plan.agent.input_for(task)) for one, task in plan.tasks.items()}
     tasks = {keys[one]: task for one, task in plan.tasks.items()}
-    with policy.open(plan.agent, options.cache_dir, elsewhere) as store:
+    with policy.open(plan.agent, options.cache_dir, elsewhere or Elsewhere(options.earlier_answers)) as store:
         store.look_up(tasks, options.repeats, fresh=options.fresh)
         policy.explain_miss(options.cache_dir, store)
-        yield Run(plan, keys, store, warn)
+        yield Run(plan, keys, store, warn, policy)
 
 
 def propose(benchmark: Path, options: RunOptions, warn: Warn, on_progress: OnProgress = no_progress) -> AgentRun:

@@ -1,5 +1,6 @@
 """`init`, `action.yml`, the examples and the docs that must agree with them."""
 
+import py_compile
 import re
 import subprocess
 from pathlib import Path
@@ -14,13 +15,39 @@ from bot.action.settings import Inputs
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 WORKFLOW = Path(".github/workflows/paretobot.yml")
 WEEKLY = WORKFLOW.with_name("paretobot-weekly.yml")
+TRIAGE = WORKFLOW.with_name("triage.yml")
 SETUPS = {
     "builtin": [],
     "prompt": ["--agent", "openai:MODEL"],
-    "own-code": ["--agent", "python agent/main.py", "--agent-path", "agent"],
+    "own-code": ["--agent", "python agent/main.py", "--agent-path", "agent", "--secret", "OPENAI_API_KEY"],
+    "github": ["--agent", "github:./triage.sh {pr}"],
+    "workflow": ["--agent", f"workflow:{TRIAGE}"],
     "shards": ["--agent", "openai:MODEL", "--shards", "4"],
-    "bot": ["--bot", "--agent", "python:agent:triage", "--uses", "acme/paretobot@" + "a" * 40],
+    "bot": [
+        "--bot",
+        "--agent",
+        "python:agent:triage",
+        "--agent-path",
+        "agent.py",
+        "--uses",
+        "acme/paretobot@" + "a" * 40,
+    ],
 }
+
+
+@pytest.fixture
+def cli(cli):
+    """The checkout has a workflow that can be scored."""
+    TRIAGE.parent.mkdir(parents=True)
+    step = {"run": "./triage.sh", "env": {"KEY": "${{ secrets.MODEL_KEY }}", "MODEL": "${{ vars.MODEL }}"}}
+    step["env"]["GH_TOKEN"] = "${{ secrets.GH_PAT }}"  # Replay makes this one up.
+    TRIAGE.write_text(yaml.dump({"on": "pull_request", "jobs": {"triage": {"steps": [step]}}}))
+    return cli
+
+
+def agents_step():
+    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "--shard" in str(one))
+    return step
 
 
 def gate_job(workflow):
@@ -47,11 +74,12 @@ def test_what_init_writes_is_least_privileged_and_uses_real_inputs(cli, golden, 
         if "write" in job["permissions"].values():
             assert name != "bot" and not any("run" in step for step in job["steps"])
     assert set(gate_inputs(workflow)) <= set(ACTION["inputs"])
-    if name in ("prompt", "own-code", "shards"):
+    if name in ("prompt", "own-code", "shards", "workflow"):
         golden(f"examples/{name}.yml", WORKFLOW.read_text())
+    if name == "prompt":
         golden("examples/fork-comment.yml", WORKFLOW.with_name("paretobot-comment.yml").read_text())
         golden("examples/weekly.yml", WEEKLY.read_text())
-    lint(*Path.cwd().glob(".github/workflows/*"))
+    lint(*Path.cwd().glob(".github/workflows/paretobot*"))
 
 
 def test_the_action_the_examples_and_our_own_workflows_pass_the_linters(tmp_path):
@@ -64,8 +92,10 @@ def test_the_action_the_examples_and_our_own_workflows_pass_the_linters(tmp_path
 
 def test_the_step_that_init_writes_runs(cli, synthetic, tmp_path):
     Path("my agent.py").write_text("""print('{"action": "merge"}')""")
-    cli("init", "--agent", "python -S 'my agent.py'", "--benchmark", synthetic.rename("b m"), "--shards", "9")
-    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "--shard" in str(one))
+    agent = ["--agent", "python -S 'my agent.py'", "--agent-path", "my agent.py"]
+    cli("init", *agent, "--benchmark", synthetic.rename("b m"), "--shards", "9")
+    step = agents_step()
+    (tmp_path / "earlier-answers.json").write_text("[]")
     env = {"PATH": SEARCH_PATH, "PARETOBOT_SHARD": "2", "RUNNER_TEMP": str(tmp_path)}
     subprocess.run(["bash", "-e", "-c", step["run"]], env=env, check=True)
     assert '"shard":[2,9]' in (tmp_path / "proposals-2.jsonl").read_text()
@@ -80,10 +110,52 @@ def test_only_the_command_job_can_start_runs_and_it_checks_out_nothing(cli):
 
 
 @pytest.mark.parametrize("name", SETUPS)
-def test_the_required_job_is_never_skipped(cli, name):
+def test_every_job_has_a_time_limit(cli, name):
     cli("init", *SETUPS[name])
-    job = gate_job(yaml.safe_load(WORKFLOW.read_text()))
-    assert job.get("if") == ("${{ always() }}" if "needs" in job else None)
+    for path in set(WORKFLOW.parent.glob("paretobot*")) - {WEEKLY}:
+        assert all(job["timeout-minutes"] for job in yaml.safe_load(path.read_text())["jobs"].values())
+
+
+@pytest.mark.parametrize(
+    ("name", "secrets"),
+    [("builtin", []), ("github", []), ("prompt", ["OPENAI_API_KEY"]), ("workflow", ["MODEL_KEY"])],
+)
+def test_the_workflows_get_only_the_secrets_that_the_agent_names(cli, name, secrets):
+    cli("init", *SETUPS[name])
+    assert re.findall(r"secrets\.(\w+)", WORKFLOW.read_text()) == secrets
+    assert list(yaml.safe_load(WEEKLY.read_text())["jobs"]["renew"].get("secrets", {})) == secrets
+
+
+def test_a_script_gets_the_keys_that_it_or_its_library_names(cli):
+    Path("triage.py").write_text("import anthropic\nos.environ['SEARCH_API_KEY']")
+    cli("init", "--agent", "github:python triage.py")
+    assert re.findall(r"secrets\.(\w+)", WORKFLOW.read_text()) == ["ANTHROPIC_API_KEY", "SEARCH_API_KEY"]
+
+
+def test_a_workflow_that_cannot_be_replayed_is_refused(cli):
+    TRIAGE.write_text("on: schedule")
+    assert "cannot be replayed" in cli("init", *SETUPS["workflow"], code=2).stderr
+
+
+def test_init_says_that_the_weekly_run_is_paid_for(cli):
+    assert "each Monday, and you pay" in cli("init", *SETUPS["prompt"]).stderr
+
+
+def test_init_asks_for_the_files_of_an_agent_that_has_not_run(cli):
+    assert "--agent-path" in cli("init", "--agent", "python:agent:triage", code=2).stderr
+    assert not WORKFLOW.exists()
+
+
+def test_init_takes_the_files_that_the_agent_read_in_eval(cli, synthetic):
+    Path("agent.py").write_text("import rules\ndef triage(task): return {'action': rules.ACTION}")
+    Path("rules.py").write_text("ACTION = open('action.txt').read()")
+    Path("action.txt").write_text("merge")
+    Path("unrelated.py").write_text("")
+    py_compile.compile("rules.py")
+    synthetic.rename(".paretobot")
+    cli("eval", "--agent", "python:agent:triage")
+    cli("init")
+    assert re.findall(r"--agent-path (\S+)", agents_step()["run"]) == ["action.txt", "agent.py", "rules.py"]
 
 
 @pytest.mark.parametrize("name", SETUPS)
@@ -92,7 +164,6 @@ def test_the_schedule_calls_the_main_workflow_with_the_permissions_of_its_gate(c
     weekly = yaml.safe_load(WEEKLY.read_text())
     assert set(weekly[True]) == {"schedule"}
     assert weekly["jobs"]["renew"]["uses"] == f"./{WORKFLOW}"
-    assert weekly["jobs"]["renew"]["secrets"] == "inherit"
     assert weekly["jobs"]["renew"]["permissions"] == gate_job(yaml.safe_load(WORKFLOW.read_text()))["permissions"]
 
 
@@ -139,7 +210,7 @@ def test_force_overwrites_workflows_but_not_the_configuration(cli):
 
 
 def test_an_expression_in_an_option_is_refused(cli):
-    assert "as text" in cli("init", "--agent", "echo ${{ secrets.KEY }}", code=2).stderr
+    assert "as text" in cli("init", "--agent", "github:echo ${{ secrets.KEY }}", code=2).stderr
 
 
 def table(heading):
@@ -165,18 +236,7 @@ def test_the_code_has_the_inputs_and_outputs_of_action_yml(runner):
 @pytest.mark.parametrize(("fresh", "option"), [("yes", "--fresh"), ("", "--out")])
 def test_the_own_code_step_asks_afresh_only_when_told_to(cli, fresh, option):
     cli("init", *SETUPS["own-code"])
-    (step,) = (one for one in yaml.safe_load(WORKFLOW.read_text())["jobs"]["agent"]["steps"] if "--shard" in str(one))
+    step = agents_step()
     script = f'paretobot() {{ echo "$@"; }}\n{step["run"]}'
     words = subprocess.check_output(["bash", "-c", script], env={"PARETOBOT_FRESH": fresh}, text=True).split()
     assert [word for word in words if word.startswith("--")][-1] == option
-
-
-def test_the_own_code_cache_is_keyed_by_the_epoch_that_a_fresh_baseline_saves(cli):
-    cli("init", *SETUPS["own-code"])
-    jobs = yaml.safe_load(WORKFLOW.read_text())["jobs"]
-    named = {step.get("id"): step for step in jobs["agent"]["steps"]}
-    saved, sought = jobs["paretobot"]["steps"][-1]["with"], named["epoch"]["with"]
-    assert saved["path"] == sought["path"]
-    assert saved["key"].startswith(sought["restore-keys"])
-    assert "steps.epoch.outputs.cache-matched-key" in named["answers"]["env"]["EPOCH"]
-    assert "env.EPOCH" in named["answers"]["with"]["restore-keys"]

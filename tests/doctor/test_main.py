@@ -56,6 +56,12 @@ def test_what_init_writes_is_sound(doctor, cli, options):
     assert all("benchmark" in line for line in doctor("warning").splitlines())  # The synthetic one is small.
 
 
+def test_two_workflows_in_one_concurrency_group_are_a_problem(doctor):
+    edit(WORKFLOW, "github.workflow_ref", "github.workflow")
+    shutil.copy(WORKFLOW, WORKFLOW.with_name("second.yml"))
+    assert "one cancels the other" in doctor("problem", code=2)
+
+
 def test_nothing_is_written(doctor, github, tmp_path):
     before = set(tmp_path.rglob("*"))
     doctor("ok", "--agent", """echo '{"action": "merge"}'""")
@@ -77,7 +83,7 @@ def test_nothing_is_written(doctor, github, tmp_path):
         (WORKFLOW, "pr-number: $", "prompt-file: $", "nearest is `prompt`"),
         (WORKFLOW, "pr-number: ${{ inputs.pr-number }}", "template: lost.j2", "lost.j2"),
         (WORKFLOW, "pr-number: ${{ inputs.pr-number }}", "fail-on: sometimes", "sometimes"),
-        (WORKFLOW, "pr-number: ${{ inputs.pr-number }}", "agent-id: renamed", "To make a baseline"),
+        (WORKFLOW, "agent-id: agent", "agent-id: renamed", "To make a baseline"),
         (WORKFLOW, "pr-number: $", "fail-on: never\n          comment: never\n          pr-number: $", "Rename"),
         (WORKFLOW, "jobs:", "jobs: [", "not valid YAML"),
         (COMPANION, "actions: write", "actions: read", "`actions: write`"),
@@ -97,6 +103,8 @@ def test_a_fault_is_a_problem(doctor, path, old, new, said):
         (WORKFLOW, "workflow_call:", "schedule:", "60 days"),
         (WORKFLOW, "builtin:track-record", "openai:m", "OPENAI_API_KEY"),
         (WORKFLOW, "builtin:track-record", "${{ vars.AGENT }}", "Pass --agent"),
+        (WORKFLOW, "    timeout-minutes: 20\n", "", "`timeout-minutes`"),
+        (WORKFLOW.with_name("paretobot-weekly.yml"), "    uses:", "    secrets: inherit\n    uses:", "every secret"),
         (COMPANION, "issue_comment:", "#", "/paretobot accept"),
     ],
 )
@@ -143,7 +151,7 @@ def test_a_checkout_without_an_origin_needs_the_name(doctor):
 
 def test_the_agent_of_the_run_line_is_called_once(doctor, cli, tmp_path):
     Path("my agent.sh").write_text(f"""echo call >> {tmp_path}/calls; echo '{{"action": "hold"}}'""")
-    cli("init", "--force", *USES, "--agent", "sh 'my agent.sh'")
+    cli("init", "--force", *USES, "--agent", "sh 'my agent.sh'", "--agent-path", "my agent.sh")
     assert "`hold`" in doctor("ok")
     assert (tmp_path / "calls").read_text() == "call\n"
 

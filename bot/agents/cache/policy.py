@@ -13,7 +13,14 @@ import msgspec
 from bot.agents.base import Agent
 from bot.agents.cache.answers import AnswerStore, Elsewhere, make_key, open_answers
 from bot.agents.cache.audit import RECENT_SECONDS
-from bot.agents.cache.fingerprint import UnseenError, digest_file, digest_files, project_around, python_imports
+from bot.agents.cache.fingerprint import (
+    UnseenError,
+    digest_file,
+    digest_files,
+    is_skipped,
+    project_around,
+    python_imports,
+)
 from bot.agents.cache.mentions import find_mentions
 from bot.agents.cache.reads import ReadLog
 from bot.agents.cache.variables import portable_variables
@@ -31,6 +38,18 @@ def _list_paths(paths: list[Path]) -> str:
     return ", ".join(os.path.relpath(path) for path in paths[:3])
 
 
+def _reads_file(folder: Path, agent: str) -> Path:
+    return folder / f"files-{make_key('reads', agent, os.fsencode(Path.cwd()))}.json"
+
+
+def recall_reads(folder: Path, agent: str) -> list[str]:
+    """Return the files here that an agent read when it last ran with this cache folder, if they are still there."""
+    with suppress(OSError, msgspec.DecodeError):
+        names = msgspec.json.decode(_reads_file(folder, agent).read_bytes(), type=list[str])
+        return [name for name in names if Path(name).is_file()]
+    return []
+
+
 class CachePolicy:
     """`key` changes with the agent. Where that cannot be seen, `is_lasting` is false, and no answer is kept."""
 
@@ -44,6 +63,7 @@ class CachePolicy:
         self._own_files = {path.resolve() for path in (*agent.local_files(), *agent.entry_points())}
         self._named_paths = [path.resolve() for path in spec.agent_paths]
         self._digests: dict[str, str | None] = {}
+        self._reads: ReadLog | None = None
         self.is_lasting = True
         surroundings: object = None
         if (own_files := agent.own_files()) is not None:
@@ -113,6 +133,16 @@ class CachePolicy:
         with suppress(OSError):
             manifest.write_bytes(msgspec.json.encode(now))
 
+    def _files_read_here(self) -> list[str]:
+        here = Path.cwd().resolve()
+        files = self._own_files | self._reads.files() if self._reads else set()
+        inside = [file.relative_to(here) for file in files if here in file.parents and file.is_file()]
+        return sorted(file.as_posix() for file in inside if not any(map(is_skipped, (file, *file.parents[:-1]))))
+
+    def unnamed_reads(self) -> list[str]:
+        """Return the files in the working directory that the agent has read, and that `key` does not depend on."""
+        return [name for name in self._files_read_here() if os.path.relpath(name) not in self._digests]
+
     def _roll_back_if_edited(self, store: AnswerStore) -> None:
         """Answers from after an edit would be filed under the version from before it."""
         if not store.added:
@@ -128,7 +158,7 @@ class CachePolicy:
     def _watch_reads(self, agent: Agent, disk: Cache, store: AnswerStore) -> Iterator[None]:
         """Empty the cache if something that the agent read has changed, and store this run's reads too."""
         with TemporaryDirectory(prefix="paretobot-reads-", ignore_cleanup_errors=True) as folder:
-            reads = ReadLog(disk, Path(folder), self._ignored)
+            reads = self._reads = ReadLog(disk, Path(folder), self._ignored)
             if changed := reads.find_changed():
                 self._warn(f"The agent runs again, as this changed since it read it: {_list_paths(changed)}.")
                 disk.put(dict.fromkeys(disk.list_keys()))
@@ -158,6 +188,9 @@ class CachePolicy:
                         yield store
                     finally:
                         self._roll_back_if_edited(store)
+                if folder and self._reads:
+                    with suppress(OSError, UnicodeError):
+                        _reads_file(folder, self._name).write_bytes(msgspec.json.encode(self._files_read_here()))
             except BaseException:
                 store.upload()
                 raise

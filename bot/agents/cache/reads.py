@@ -109,6 +109,11 @@ class ReadLog:
         """What earlier runs read and is no longer the same."""
         return sorted({read.path for read in self._disk.scan(_KEY_PREFIX, Read) if self._has_changed(read)})
 
+    def files(self) -> set[Path]:
+        """Return the files that this version of the agent has read, in any run, but for those that it writes itself."""
+        reads = (read for read in self._disk.scan(_KEY_PREFIX, Read) if read.access in ("read", "name", "stat"))
+        return {read.path.resolve() for read in reads if not read.is_own and read.path.is_file()} - self._outputs
+
     def _was_touched(self, path: Path) -> bool:
         """Whether the file was made or changed since the run began."""
         with suppress(OSError):

@@ -1,0 +1,43 @@
+"""Tells the job that runs the user's own agent what it need not ask."""
+
+from contextlib import chdir
+from pathlib import Path
+
+import msgspec
+
+from bot.action.events import Check, MakeBaseline, plan
+from bot.action.reuse import stored_answers
+from bot.action.run import ActionRun
+from bot.action.runner import log, set_outputs
+from bot.action.scoring import earlier_answers
+from bot.action.settings import Settings
+from bot.formats.proposals import Proposal
+from bot.formats.run import slug
+from bot.storage.disk import write_files
+
+
+def _needs_no_answers(run: ActionRun, job: Check) -> bool:
+    """An edit can take the place of a push's pending run, so it is spared only if the commit has its answers."""
+    is_first_attempt = run.settings.attempt == 1
+    return job.is_outdated or (job.is_edit and is_first_attempt and stored_answers(run, job) is not None)
+
+
+def fetch_answers(settings: Settings, out: Path) -> None:
+    """Write the answers that `run --reuse` may take, without their truth, and set the outputs `ask` and `cache`.
+
+    `ask` is `afresh`, `missing`, or empty where the agent need not run. `cache` starts the keys of its saved caches.
+    """
+    run = ActionRun(settings)
+    with chdir(settings.workspace):
+        job = plan(settings, run.repo)
+        if not isinstance(job, Check | MakeBaseline) or (isinstance(job, Check) and _needs_no_answers(run, job)):
+            log("This run needs no new answers.")
+            return
+        earlier = earlier_answers(run, job)
+    answers = msgspec.convert(msgspec.to_builtins(earlier.answers), list[Proposal])
+    write_files({out: [msgspec.json.encode(answers)]})
+    log(f"The baseline has {len(answers):,} answers, which serve if the agent is unchanged.")
+    is_afresh = isinstance(job, MakeBaseline) and settings.asks_afresh
+    set_outputs(
+        {"ask": "afresh" if is_afresh else "missing", "cache": f"paretobot.{slug(run.agent_id)}.{earlier.epoch}"}
+    )
