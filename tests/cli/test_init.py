@@ -3,6 +3,7 @@
 import py_compile
 import re
 import subprocess
+from importlib.metadata import PathDistribution
 from pathlib import Path
 
 import msgspec
@@ -240,3 +241,22 @@ def test_the_own_code_step_asks_afresh_only_when_told_to(cli, fresh, option):
     script = f'paretobot() {{ echo "$@"; }}\n{step["run"]}'
     words = subprocess.check_output(["bash", "-c", script], env={"PARETOBOT_FRESH": fresh}, text=True).split()
     assert [word for word in words if word.startswith("--")][-1] == option
+
+
+@pytest.mark.parametrize("is_pushed", [True, False])
+def test_an_editable_clone_is_pinned_by_its_commit_once_that_is_pushed(cli, tmp_path, monkeypatch, is_pushed):
+    def git(*arguments):
+        identity = ["-c", "user.name=Ann", "-c", "user.email=ann@example.com"]
+        return subprocess.check_output(["git", "-C", clone, *identity, *arguments], text=True).strip()
+
+    (clone := tmp_path / "clone").mkdir()
+    git("init", "-q")
+    git("commit", "-q", "--allow-empty", "-m", "Start")
+    git("remote", "add", "origin", "https://github.com/acme/paretobot.git")
+    git("update-ref", "refs/remotes/origin/main" if is_pushed else "refs/heads/other", "HEAD")
+    (clone / "direct_url.json").write_bytes(
+        msgspec.json.encode({"url": clone.as_uri(), "dir_info": {"editable": True}})
+    )
+    monkeypatch.setattr("bot.cli.init.distributions", lambda name: [PathDistribution(clone)])
+    cli("init")
+    assert (f"acme/paretobot@{git('rev-parse', 'HEAD')}" in WORKFLOW.read_text()) == is_pushed

@@ -72,7 +72,9 @@ def make_stand_ins(root, checkout, labeler):
     """Return act's options that put them in place."""
     kept = '"$RUNNER_TEMP/paretobot-cache/actions"'
     download = f"mkdir -p {kept} && cp -r {labeler} {kept}/{LABELER_COMMIT}"
-    for name, script in {"pip": "", "sudo": "", "conda": download, "sha256sum": "cat"}.items():
+    programs = {"pip": "", "sudo": "", "conda": download, "sha256sum": "cat"}
+    # Only act has SHA_REF, which would count as a setting of the agent that differs in every run.
+    for name, script in (programs | {"paretobot": f'exec env -u SHA_REF {PARETOBOT} "$@"'}).items():
         write(root / "bin" / name, f"#!/bin/sh\n{script}\n").chmod(0o755)
     inputs = ("proposals", "agent-status", "agent-id", "benchmark")
     given = " ".join(f"INPUT_{name.upper().replace('-', '_')}='${{{{ inputs.{name} }}}}'" for name in inputs)
