@@ -1,5 +1,6 @@
 """`paretobot.toml`: a repository's own conventions. Lists extend the built-in ones."""
 
+from datetime import date
 from typing import Annotated, Final, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
@@ -41,6 +42,26 @@ class GatePolicy(_Table):
         figures = [name for name in (*(self.watch or ()), *self.protect) if name not in SUBJECTS]
         for name in (*figures, *self.floors):
             Metric.parse(name)
+
+
+class AutomatedCloses(_Table, kw_only=True):
+    """Without `confidence`, every close is automated. `precision` is the promise that the gate protects."""
+
+    confidence: Annotated[float, Meta(ge=0, le=1)] = 0
+    precision: Annotated[float, Meta(gt=0, lt=1)]
+
+
+class AutomatedLabels(_Table):
+    only: Annotated[list[str], Meta(min_length=1)]
+    precision: Annotated[float, Meta(gt=0, lt=1)]
+
+
+class Automation(_Table):
+    """What runs unattended, from the day `since` on. It has no key for merges, as nothing merges unattended."""
+
+    close: AutomatedCloses | None = None
+    labels: AutomatedLabels | None = None
+    since: date | None = None
 
 
 class _Rules(_Table):
@@ -86,6 +107,7 @@ class Config(_Rules):
     repos: dict[str, RepoRules] = {}
     scope: Annotated[list[Row], Meta(min_length=1)] | None = None
     gate: GatePolicy = field(default_factory=GatePolicy)
+    automate: Automation = field(default_factory=Automation)
     fail_on: FailOn = "confirmed"
     template: str | None = None
 

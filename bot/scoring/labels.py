@@ -37,7 +37,7 @@ def wanted_labels(unit: Answered) -> list[str] | None:
     return unit.evidence.labels if unit.evidence else None
 
 
-def label_sets(units: Iterable[Unit], unscored: Mapping[str, list[str]]) -> list[LabelSets]:
+def label_sets(units: Iterable[Answered], unscored: Mapping[str, list[str]]) -> list[LabelSets]:
     """Return each PR's scored labels. `unscored` holds, for each repository, the labels that are never scored."""
     never_scored = {repo: label_identities(names) for repo, names in unscored.items()}
     sets = []
