@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from typing import Any, Final
 
-import yaml
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.errors import InputError, NotFoundError
 from bot.github.repository import Repository
 from bot.storage.disk import read_text
+from bot.storage.yaml import as_table, parse_yaml
 
 WORKFLOWS_FOLDER: Final = ".github/workflows"
 _SUFFIXES: Final = (".yml", ".yaml")
@@ -64,19 +64,11 @@ class Workflow(Struct):
         return starts_on_prs and self.has_triage_words and not self.steps
 
 
-def _as_table(value: object) -> dict[str, Any]:
-    """YAML lets a table of names be written as one name or as a list of them."""
-    if isinstance(value, dict):
-        return value
-    names = value if isinstance(value, list) else [value]
-    return {name: {} for name in names if isinstance(name, str) and name}
-
-
 def _runs_paretobot(step: dict[str, Any], action_repo: str) -> bool:
     uses, script = step.get("uses"), step.get("run")
     if isinstance(uses, str):
         action = uses.partition("@")[0].lower()
-        inputs = _as_table(step.get("with"))
+        inputs = as_table(step.get("with"))
         has_our_inputs = "benchmark" in inputs and ("agent" in inputs or "proposals" in inputs)
         return "paretobot" in action or has_our_inputs or action == action_repo.lower()
     return isinstance(script, str) and _RUNS_THE_ACTION.search(script) is not None
@@ -84,33 +76,29 @@ def _runs_paretobot(step: dict[str, Any], action_repo: str) -> bool:
 
 def parse_workflow(path: str, text: str, action_repo: str = "") -> Workflow:
     """Parse a workflow file. `action_repo` is where the Action lives, in case its name does not say paretobot."""
-    try:
-        # BaseLoader builds only strings, lists and tables, and so does not read the key `on` as true.
-        document = _as_table(yaml.load(text, yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}. Correct the file.") from None
+    document = parse_yaml(text, path)
     steps = []
     commands = []
     calls = []
     # A composite action's steps are read as one job.
-    for job_id, settings in _as_table(document.get("jobs") or {"action": document.get("runs")}).items():
-        job = _as_table(settings)
+    for job_id, settings in as_table(document.get("jobs") or {"action": document.get("runs")}).items():
+        job = as_table(settings)
         calls += [str(job["uses"])] if "uses" in job else []
         job_name = str(job.get("name") or job_id)
         granted = job.get("permissions", document.get("permissions"))
-        permissions = None if granted is None else _as_table(granted)
+        permissions = None if granted is None else as_table(granted)
         listed = job.get("steps")
-        for step in map(_as_table, listed if isinstance(listed, list) else []):
-            env = _as_table(document.get("env")) | _as_table(job.get("env")) | _as_table(step.get("env"))
+        for step in map(as_table, listed if isinstance(listed, list) else []):
+            env = as_table(document.get("env")) | as_table(job.get("env")) | as_table(step.get("env"))
             if _runs_paretobot(step, action_repo):
-                steps.append(Step(job_name, str(step.get("uses", "")), _as_table(step.get("with")), permissions, env))
+                steps.append(Step(job_name, str(step.get("uses", "")), as_table(step.get("with")), permissions, env))
             elif str(step.get("uses")).startswith("./"):
                 calls.append(step["uses"])
             for line in str(step.get("run", "")).replace("\\\n", " ").splitlines():
                 match = _RUNS_AN_AGENT.search(line)
                 if match and not line.lstrip().startswith("#"):
                     commands.append(AgentCommand(match[1], env))
-    return Workflow(path, _as_table(document.get("on")), steps, commands, calls, bool(_TRIAGE_WORDS.search(text)))
+    return Workflow(path, as_table(document.get("on")), steps, commands, calls, bool(_TRIAGE_WORDS.search(text)))
 
 
 def read_checkout_workflows(action_repo: str = "") -> tuple[list[Workflow], list[InputError]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.checks.workflows import Workflow
 from bot.doctor.findings import Finding, problem, warning
 from bot.render.shared.text import listed
-from bot.replay.workflow.file import as_table, read_yaml
+from bot.storage.yaml import as_table, read_yaml
 
 
 def _check_jobs(workflow: Workflow) -> Iterator[Finding]:

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Final, TypeVar
 
 from bot.errors import InputError
-from bot.replay.workflow.file import read_workflow_file, read_yaml, strings_in
+from bot.replay.workflow.file import read_workflow_file, strings_in
 from bot.storage.benchmark import SNAPSHOT_FILE, TRUTH_FILE
+from bot.storage.yaml import read_yaml
 
 T = TypeVar("T")
 

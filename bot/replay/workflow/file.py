@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Final
 
-import yaml
 from msgspec import Struct
 
 from bot.errors import InputError
-from bot.storage.disk import read_text
+from bot.storage.yaml import as_list, as_table, read_yaml
 
 PULL_EVENTS: Final = ("pull_request_target", "pull_request")
 _DEFAULT_TYPES: Final = ("opened", "synchronize", "reopened")
@@ -45,24 +44,6 @@ class WorkflowFile(Struct):
     def refuse_obstacles(self) -> None:
         if self.obstacles:
             raise InputError("\n".join([f"{self.path} cannot be replayed.", *dict.fromkeys(self.obstacles)]))
-
-
-def as_list(value: object) -> list[Any]:
-    """A list of one may be written without its brackets."""
-    return value if isinstance(value, list) else [value] if value else []
-
-
-def as_table(value: object) -> dict[str, Any]:
-    """A table of names may be written as one name or as a list of them."""
-    return value if isinstance(value, dict) else {name: {} for name in as_list(value) if isinstance(name, str)}
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        # BaseLoader builds only strings, lists and tables, and so does not read the key `on` as true.
-        return as_table(yaml.load(read_text(path), yaml.BaseLoader))
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML: {' '.join(str(error).split())}. Correct the file.") from None
 
 
 def strings_in(node: object, key: str = "") -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Final
 
 from bot.errors import InputError
-from bot.replay.workflow.file import as_list
+from bot.storage.yaml import as_list
 
 _TOKEN: Final = re.compile(r"\*\*/|\*\*|\\.|\[[\w-]+\]|.")
 # Unlike in a shell, `?` and `+` repeat the character before them.
