@@ -48,9 +48,7 @@ class Project:
 
 
 @pytest.fixture
-def project(loopback, synthetic, tmp_path, monkeypatch):
-    for patience in ("_QUOTA_SECONDS", "_QUOTA_SECONDS_AT_FIRST"):
-        monkeypatch.setattr(f"bot.agents.endpoint.pacing.{patience}", 0)
+def project(loopback, synthetic, tmp_path):
     with served(ModelWithCredit()) as model:
         yield Project(Runner(loopback, tmp_path), model, synthetic)
 
