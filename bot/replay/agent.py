@@ -16,7 +16,7 @@ from bot.agents.base import CallFailed, TaskData
 from bot.agents.cache.fingerprint import is_project_file
 from bot.agents.kinds.command import CommandAgent
 from bot.agents.kinds.logins import drop_login_variables
-from bot.agents.kinds.processes import Workspace
+from bot.agents.kinds.processes import Workspace, shown_end
 from bot.agents.meter import note_reply, note_trace
 from bot.agents.spec import AgentSpec
 from bot.formats.proposals import Proposal
@@ -73,7 +73,8 @@ def _write_call_files(session: Session, event: Event, scratch: Path) -> dict[str
 def _explain(failure: str, session: Session) -> str:
     """What replay denied the agent is the likeliest cause of its failure."""
     causes = [f"Replay does not serve {name}." for name in session.trace.unserved[:3]]
-    causes += [f"The sandbox refused {host}; --allow-host lets it through." for host in session.trace.refused[:3]]
+    if refused := session.trace.refused[:3]:
+        causes.append(f"The sandbox refused {', '.join(refused)}. --allow-host lets any host but GitHub's through.")
     return "\n".join([failure, *causes])
 
 
@@ -155,8 +156,8 @@ class ReplayedAgent(CommandAgent):
         try:
             with self._run(argv, workspace, b"") as (child, output):
                 code = child.process.returncode
-                failure = str(child.failure(f"exited with code {code}")) if code else ""
                 printed = output + child.end_of_stderr().encode(errors="replace")
+                failure = f"exited with code {code}\n{shown_end(printed)}".strip() if code else ""
                 return _Ending(printed, self.read_failure(printed, failure))
         except CallFailed as timeout:
             return _Ending(b"", str(timeout))

@@ -73,6 +73,11 @@ def test_an_agent_that_fails_without_a_write_is_a_failed_call_with_its_trace(ask
     assert "traffic/views" in exchange["trace"]["unserved"][0]
 
 
+def test_a_failure_quotes_a_cause_that_went_to_standard_output(ask):
+    write_script("echo 'no model was named'", "exit 1")
+    assert "no model was named" in ask()[0]["reason"]
+
+
 def test_answers_hold_in_another_checkout_without_a_server(ask, synthetic, tmp_path, monkeypatch):
     write_script('gh api "repos/$GH_REPO/traffic/views"', "true")
     assert ask()[0]["answer"] == "abstain"

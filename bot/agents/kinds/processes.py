@@ -20,8 +20,13 @@ from bot.errors import InputError
 from bot.masking import mask
 
 # Far more is masked than is shown, so that the cut leaves no half of a key.
-_STDERR_BYTES_MASKED: Final = 256 * 1024
-_STDERR_CHARACTERS_SHOWN: Final = 1500
+_BYTES_MASKED: Final = 256 * 1024
+_CHARACTERS_SHOWN: Final = 1500
+
+
+def shown_end(printed: bytes) -> str:
+    """Return the end of what a process printed, masked."""
+    return mask(printed[-_BYTES_MASKED:].decode(errors="replace"))[-_CHARACTERS_SHOWN:].strip()
 
 
 class Workspace(Struct, frozen=True):
@@ -60,8 +65,8 @@ class Child:
                 os.killpg(self.process.pid, signal.SIGKILL)
 
     def end_of_stderr(self) -> str:
-        self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - _STDERR_BYTES_MASKED))
-        return mask(self._stderr.read().decode(errors="replace"))[-_STDERR_CHARACTERS_SHOWN:].strip()
+        self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - _BYTES_MASKED))
+        return shown_end(self._stderr.read())
 
     def failure(self, what: str) -> CallFailed:
         return CallFailed(f"{what}\n{self.end_of_stderr()}".strip())

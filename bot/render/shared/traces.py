@@ -62,7 +62,7 @@ def notices_on_replay(proposals: Iterable[Proposal]) -> list[str]:
     if names := _tally(trace.unserved for trace in traces):
         notices.append(f"The agent got an error for what replay does not serve: {names}.")
     if names := _tally(trace.refused for trace in traces):
-        notices.append(f"The sandbox refused these hosts: {names}. To let one through, pass `--allow-host`.")
+        notices.append(f"The sandbox refused these hosts: {names}. `--allow-host` lets any but GitHub's through.")
     if names := _tally(trace.stand_ins for trace in traces):
         notices.append(f"The agent read stand-ins for what cannot be rewound: {names}.")
     if count := sum(bool(trace.failure) for trace in traces):
