@@ -9,7 +9,7 @@ from bot.formats.base import ACTIONS, Action, Format, FormatVersion, Id, Reversa
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
 from bot.formats.snapshot import Role, Size
-from bot.formats.truth import Fate, Happening
+from bot.formats.truth import AutomaticClose, Fate, Happening, OwnLabels
 
 MAX_BODY_LENGTH: Final = 2000
 MAX_SUBJECTS: Final = 5
@@ -114,6 +114,8 @@ class Evidence(Format, kw_only=True):
     fate: Fate | None = None
     fate_at: datetime | None = None
     fate_by: str | None = None
+    automatic_close: AutomaticClose | None = None
+    own_labels: OwnLabels | None = None
 
 
 class Answered(Proposal, kw_only=True):

@@ -23,6 +23,27 @@ class Happening(Format):
     what: str
 
 
+class AutomaticClose(Format):
+    """A close by a bot or the user's own agent, on nobody's command. It is `undone` if people reopened or merged."""
+
+    at: datetime
+    undone: bool = False
+
+
+class OwnLabels(Format):
+    """The labels that the user's own agent put on in the window.
+
+    A person took off the `removed` ones. The `kept` ones stood while maintainers handled the PR.
+    """
+
+    kept: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    unreviewed: tuple[str, ...] = ()
+
+    def given(self) -> tuple[str, ...]:
+        return (*self.kept, *self.removed, *self.unreviewed)
+
+
 class Entry(Format, tag_field="outcome", kw_only=True):
     """The evidence that both kinds of entry have. Format version 1 has none of it.
 
@@ -39,6 +60,8 @@ class Entry(Format, tag_field="outcome", kw_only=True):
     fate: Fate | None = None
     fate_at: datetime | None = None
     fate_by: str | None = None
+    automatic_close: AutomaticClose | None = None
+    own_labels: OwnLabels | None = None
     held_out: bool = False
 
 

@@ -15,6 +15,7 @@ from bot.history.task import build_task
 from bot.history.timeline import History
 from bot.history.truth.conventions import Conventions
 from bot.history.truth.endings import fate_of, last_closer
+from bot.history.truth.unattended import automatic_close, own_labels
 from bot.history.vocabulary import Vocabulary, unscored_labels
 
 
@@ -62,6 +63,8 @@ def _entry(item: Frozen, history: History, conventions: Conventions) -> Settled 
     entry.unscored_labels = tuple(unscored_labels(item.pull, item.window, settlement.labels, conventions))
     entry.fate, entry.fate_at = fate_of(item.pull, conventions, history.captured_at)
     entry.fate_by = last_closer(item.pull, conventions, history.captured_at) if entry.fate == "closed" else None
+    entry.automatic_close = automatic_close(item.pull, conventions, history.captured_at)
+    entry.own_labels = own_labels(item.pull, item.window, settlement.labels, conventions)
     return entry
 
 

@@ -31,6 +31,8 @@ def evidence_of(entry: Settled | Unresolved) -> Evidence | None:
         fate=entry.fate,
         fate_at=entry.fate_at,
         fate_by=entry.fate_by,
+        automatic_close=entry.automatic_close,
+        own_labels=entry.own_labels,
     )
 
 

@@ -51,7 +51,7 @@ def note_reopening(decision: Decision, ending: Ending, window: Window) -> None:
         decision.signs.append(Happening(ending.reopened.at, ending.reopened.actor, "reopened it"))
 
 
-def _only_restarted_ci(ending: Ending) -> bool:
+def only_restarted_ci(ending: Ending) -> bool:
     return ending.reopened is not None and ending.reopened.at - ending.close.at <= _CI_RESTART
 
 
@@ -59,7 +59,7 @@ def _close(pull: Pull, ending: Ending, window: Window) -> Decision | None:
     """A close by the user's own agent is returned too, so that the PR can be left unresolved for it."""
     is_the_merges_own = pull.merged_at is not None and ending.reopened is None
     is_a_judgement = ending.cause is None or ending.cause.kind == "own_agent"
-    if is_the_merges_own or not is_a_judgement or _only_restarted_ci(ending):
+    if is_the_merges_own or not is_a_judgement or only_restarted_ci(ending):
         return None
     decision = Decision("close", ending.close.at, ending.by, "closed it", signs=_commanded(ending.command))
     note_reopening(decision, ending, window)

@@ -9,7 +9,7 @@ from bot.history.timeline import Comment, Event, Pull, account_key
 from bot.history.truth.conventions import Conventions, label_key
 
 COMMAND_DELAY: Final = timedelta(minutes=10)
-_COMMANDS_FOR: Final = {"closed": ("close",), "drafted": ("draft", "wip")}
+_COMMANDS_FOR: Final = {"closed": ("close",), "reopened": ("reopen",), "drafted": ("draft", "wip")}
 _UNDOING_WORDS: Final = frozenset({"cancel", "remove", "unhold", "unlabel"})
 _FILLER_WORDS: Final = frozenset({"label", "labels", "modify", "add", "please", "the", "this", "not"})
 _SHORTEST_WORD: Final = 2

@@ -49,6 +49,7 @@ _WELL_KNOWN_BOTS: Final = (
     "rust-timer",
     "rustbot",
 )
+_WORKFLOW_ACCOUNT: Final = "github-actions"
 _MAINTAINER_ASSOCIATIONS: Final = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
@@ -130,11 +131,18 @@ class Conventions:
         """Whether this is one of the user's own triage agents, whose decisions must not become truth."""
         return login is not None and account_key(login) in self._agents
 
+    def is_own_labeller(self, login: str | None) -> bool:
+        """Whether this account's labels are the user's own agent's. Unless `agents` is set, workflows' labels are."""
+        return login is not None and account_key(login) in (self._agents or {_WORKFLOW_ACCOUNT})
+
     def is_person(self, login: str | None) -> bool:
         return login is not None and not self.is_bot(login) and not self.is_own_agent(login)
 
     def is_listed_maintainer(self, login: str) -> bool:
         return account_key(login) in map(account_key, self.config.maintainers)
+
+    def is_maintainer(self, login: str | None) -> bool:
+        return login is not None and self.is_person(login) and account_key(login) in self._maintainers
 
     def is_maintainer_review(self, review: Event) -> bool:
         if review.actor is None or self.is_bot(review.actor):
