@@ -1,5 +1,6 @@
-"""What `paretobot readiness` finds: whether one of an agent's actions can be automated, and from which confidence."""
+"""What `paretobot readiness` finds: whether an agent's action, or which of its labels, can be automated."""
 
+from datetime import date
 from typing import Literal
 
 from bot.formats.base import Action, Format, Id
@@ -15,6 +16,17 @@ Obstacle = Literal[
     "fails_held_out",
     "unproven_held_out",
 ]
+# Why a label is not proven.
+LabelObstacle = Literal["prs_left_out", "not_judged", "too_few_prs", "too_imprecise", "unproven_held_out", "refuted"]
+
+
+class Benchmark(Format, omit_defaults=False):
+    """What an answer rests on. The days are those of the oldest and the newest task, where the result has them."""
+
+    snapshot_ref: str
+    repos: list[str]
+    first_day: date | None
+    last_day: date | None
 
 
 class Cut(Format, omit_defaults=False):
@@ -71,11 +83,12 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
     Mistakes on held-out PRs are only counted. `heldOut` is the same cut on the held-out PRs alone.
 
     `looksFitted` says that the agent does better on the visible PRs beyond noise. With `heldOutAlone`, the precision,
-    the bound and the rates of a yes are those of the held-out PRs.
+    the bound and the rates of a yes are those of the held-out PRs. `automate` holds the lines for `paretobot.toml`.
     """
 
     schema_version: Literal[1] = 1
     subject_id: str
+    benchmark: Benchmark
     action: Action
     goal: float
     threshold: float | None = None
@@ -100,3 +113,42 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
     wrong: list[Mistake] = []
     wrong_held_out: int = 0
     curve: list[Cut] = []
+    automate: str | None = None
+
+
+class LabelProof(Format, omit_defaults=False, kw_only=True):
+    """One label, which the agent gave on `given` PRs. `judged` counts those that show whether it was right.
+
+    `bound` is what its record would prove if it were the only label. `why` is None for a proven label. `moreNeeded` is
+    roughly how many more judged PRs would prove it, if any number would. With `heldOutAlone`, the agent does better
+    on the visible PRs beyond noise, and the proof and the bound are those of the held-out PRs.
+    """
+
+    name: str
+    given: int
+    judged: int
+    right: int
+    held_out_judged: int
+    held_out_right: int
+    held_out_alone: bool
+    bound: float
+    why: LabelObstacle | None
+    more_needed: int | None = None
+
+
+class LabelReadiness(Format, omit_defaults=False, kw_only=True):
+    """Every label in `proven` is right at least `goal` of the time, with 95% confidence over all of them together.
+
+    `labels` has every label that the agent gave. `automate` holds the lines for `paretobot.toml`.
+    """
+
+    schema_version: Literal[1] = 1
+    subject_id: str
+    benchmark: Benchmark
+    action: Literal["labels"] = "labels"
+    goal: float
+    prs: int
+    unresolved: int
+    proven: list[str]
+    labels: list[LabelProof]
+    automate: str | None = None

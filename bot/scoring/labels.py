@@ -5,7 +5,7 @@ Names match by `label_identity`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Final
 
 from msgspec import Struct
@@ -53,7 +53,7 @@ def label_sets(units: Iterable[Answered], unscored: Mapping[str, list[str]]) -> 
     return sets
 
 
-def spellings(units: list[Unit]) -> dict[str, str]:
+def spellings(units: Sequence[Answered]) -> dict[str, str]:
     """Return how each label is written, by its identity. The maintainers' spelling comes first."""
     given = {name for unit in units for name in unit.labels}
     wanted = {name for unit in units for name in wanted_labels(unit) or ()}

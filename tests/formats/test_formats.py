@@ -12,7 +12,7 @@ from support.outside import ROOT
 from bot.formats.comparison import Comparison
 from bot.formats.config import Config
 from bot.formats.proposals import FullEntry, ShortEntry
-from bot.formats.readiness import Readiness
+from bot.formats.readiness import LabelReadiness, Readiness
 from bot.formats.result import Result
 from bot.formats.run import RunRecord
 from bot.formats.snapshot import Snapshot
@@ -38,6 +38,7 @@ FORMATS = {
     "leaderboard": Leaderboard,
     "trend": Trend,
     "readiness": Readiness,
+    "readiness-labels": LabelReadiness,
     "config": Config,
 }
 STORED = [path for folder in VERSIONS for path in sorted(folder.glob("*.json"))]

@@ -8,7 +8,7 @@ from bot.formats.base import ACTIONS, repo_of
 from bot.formats.result import Report, Result
 from bot.render.outcome.rows import make_cell
 from bot.render.outcome.view import Cell, View
-from bot.render.readiness import present_readiness
+from bot.render.readiness.action import present_readiness
 from bot.render.report.pulls import KINDS, MOST_EXPLAINED, page_data
 from bot.render.shared.pages import as_script_data, render_page
 from bot.render.shared.text import listed, one_line

@@ -5,12 +5,13 @@ from math import ceil
 from typing import Final
 
 from bot.errors import InputError
-from bot.formats.base import MAX_FAILED_SHARE, MAX_WITHHELD_SHARE, Action
+from bot.formats.base import Action
 from bot.formats.readiness import Closers, Cut, Mistake, Readiness
 from bot.formats.result import Answered, Result, Unit
-from bot.scoring.matching import silent_share
+from bot.scoring.readiness.basis import benchmark_of, check_question, leaves_out_prs
 from bot.scoring.readiness.forecast import find_supply, prs_a_month
 from bot.scoring.readiness.threshold import (
+    HELD_OUT_LEVEL,
     Step,
     answers_needed,
     falls_short,
@@ -25,8 +26,6 @@ from bot.scoring.visibility import hidden_ids
 _MOST_POINTS_ON_CURVE: Final = 100
 # The surest few answers of any agent tend to be right, which says nothing of what more PRs would show.
 _FEWEST_TO_FORECAST_FROM: Final = 20
-# The held-out PRs must prove the goal alone, at this level. At ALPHA, few benchmarks would be large enough for a yes.
-_HELD_OUT_LEVEL: Final = 0.25
 _CLOSED_BY_AUTHOR: Final = "closed by its author"
 
 
@@ -37,34 +36,7 @@ def is_right(pull: Answered, action: Action) -> bool | None:
     return isinstance(pull, Unit) and pull.truth == action and pull.reversal is None
 
 
-def _count_missing_unresolved(result: Result) -> int:
-    """Count the unresolved PRs whose answer is not known. Silence is an answer from an agent that often keeps it."""
-    keeps_silent = bool(result.units) and silent_share(result) > MAX_FAILED_SHARE
-    missing = ("failed",) if keeps_silent else ("failed", "silent")
-    return sum(pull.answer in missing for pull in result.unresolved)
-
-
-def _check_complete(result: Result, action: Action) -> None:
-    if result.partial:
-        raise InputError(
-            "This result is of a partial try, and readiness needs every PR. "
-            "Run `paretobot eval` without --sample, --pr or --wrong."
-        )
-    unresolved = result.report.coverage.unresolved_excluded
-    has_their_answers = any(pull.answer != "silent" for pull in result.unresolved)
-    if unresolved and not has_their_answers:
-        raise InputError(
-            f"This result has no answers for its {unresolved:,} unresolved PRs. An automated agent would meet "
-            "those too, and leaving them out flatters its precision. Run `paretobot snapshot --keep-unresolved`, "
-            "and then run and score the agent again."
-        )
-    missing = _count_missing_unresolved(result)
-    if missing > MAX_FAILED_SHARE * len(result.every_pr()):
-        raise InputError(
-            f"For {missing:,} of the {len(result.unresolved):,} unresolved PRs, the call failed or there is no answer, "
-            "and leaving them out flatters the agent's precision. Run and score the agent again on every task. "
-            "Where it means to do nothing, it should answer `abstain`."
-        )
+def _check_fates(result: Result, action: Action) -> None:
     if action == "close" and any(pull.fate is None for pull in result.every_pr()):
         raise InputError(
             "This result does not say what became of each PR, which decides whether a close was right. "
@@ -190,7 +162,7 @@ def _explain_no_proof(readiness: Readiness, answers: _Answers, held_out: _Answer
     else:
         readiness.why = "too_few_prs"
         if growth:
-            if held_out.prs and (needed := answers_needed(nearest, readiness.goal, _HELD_OUT_LEVEL)):
+            if held_out.prs and (needed := answers_needed(nearest, readiness.goal, HELD_OUT_LEVEL)):
                 growth = max(growth, needed * answers.prs / (nearest.judged * held_out.prs))
             _forecast(readiness, growth, result)
     return readiness.closest
@@ -204,12 +176,12 @@ def _decide(readiness: Readiness, answers: _Answers, held_out: _Answers, result:
         return _explain_no_proof(readiness, answers, held_out, result)
     supported = proven
     if held_out.prs:
-        supported = [one for one in proven if proves(held_out.step_at(one.step.threshold), goal, _HELD_OUT_LEVEL)]
+        supported = [one for one in proven if proves(held_out.step_at(one.step.threshold), goal, HELD_OUT_LEVEL)]
     cut = answers.cut(*(supported or proven)[0])
     readiness.looks_fitted = _looks_fitted(answers, held_out, cut.threshold)
     if supported and not readiness.looks_fitted:
         if held_out.prs:
-            cut.bound = min(cut.bound, lower_bound(held_out.step_at(cut.threshold), _HELD_OUT_LEVEL))
+            cut.bound = min(cut.bound, lower_bound(held_out.step_at(cut.threshold), HELD_OUT_LEVEL))
         _grant(readiness, cut, result)
     elif alone := proven_steps(held_out.steps, goal):
         cut = held_out.cut(*alone[0])
@@ -219,7 +191,7 @@ def _decide(readiness: Readiness, answers: _Answers, held_out: _Answers, result:
         unseen = held_out.step_at(cut.threshold)
         readiness.why = "fails_held_out" if falls_short(unseen, goal) else "unproven_held_out"
         readiness.closest = cut
-        if unseen.judged and not readiness.looks_fitted and (growth := _growth(unseen, goal, _HELD_OUT_LEVEL)):
+        if unseen.judged and not readiness.looks_fitted and (growth := _growth(unseen, goal, HELD_OUT_LEVEL)):
             _forecast(readiness, growth, result)
     return cut
 
@@ -229,13 +201,13 @@ def assess_readiness(result: Result, action: Action, goal: float, *, hidden: set
 
     Mistakes on the `hidden` PRs, by default those that the result holds out, are counted but not listed.
     """
-    if not 0 < goal < 1:
-        raise InputError(f"No number of PRs can prove a precision of {goal:g}. Give one between 0 and 1, such as 0.95.")
-    _check_complete(result, action)
+    check_question(result, goal)
+    _check_fates(result, action)
     pulls = result.every_pr()
     answers = _Answers(pulls, action)
     readiness = Readiness(
         subject_id=result.report.subject_id,
+        benchmark=benchmark_of(result),
         action=action,
         goal=goal,
         prs=len(pulls),
@@ -246,7 +218,7 @@ def assess_readiness(result: Result, action: Action, goal: float, *, hidden: set
             bool(pull.call and pull.call.has_unreadable_confidence) for pull in answers.proposed
         ),
     )
-    if result.left_out_for_code > MAX_WITHHELD_SHARE * (len(result.every_pr()) + result.left_out_for_code):
+    if leaves_out_prs(result):
         readiness.why = "prs_left_out"
         return readiness
     if readiness.unreadable_confidences:

@@ -13,6 +13,8 @@ from typing import Final, NamedTuple
 
 from bot.scoring.stats.chance import ALPHA, binomial_cdf
 
+# The held-out PRs must prove the goal alone, at this level. At ALPHA, few benchmarks would be large enough for a yes.
+HELD_OUT_LEVEL: Final = 0.25
 _MOST_STARTS: Final = 4
 # A start lies at least this many times as deep in the answers as the one before it.
 _LEAST_GROWTH: Final = 3
@@ -55,8 +57,13 @@ def steps_down(answers: Iterable[tuple[float, bool]]) -> list[Step]:
     return steps
 
 
+def p_value(step: Step, goal: float) -> float:
+    """Return the chance of so few mistakes, if the precision were just the goal."""
+    return binomial_cdf(step.wrong, step.judged, 1 - goal)
+
+
 def proves(step: Step, goal: float, level: float) -> bool:
-    return binomial_cdf(step.wrong, step.judged, 1 - goal) <= level
+    return p_value(step, goal) <= level
 
 
 def falls_short(step: Step, goal: float) -> bool:

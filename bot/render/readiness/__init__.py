@@ -1,0 +1,1 @@
+"""Readiness in words and figures, in the terminal and as a page."""

@@ -1,0 +1,53 @@
+"""The figures and sentences that every kind of readiness shares."""
+
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from typing import Final
+
+from bot.formats.readiness import LabelReadiness, Readiness
+from bot.render.shared.text import counted, listed, one_line
+
+IMPROVE: Final = "Improve the agent, or ask for a lower --precision."
+PRS_LEFT_OUT: Final = [
+    "The benchmark leaves out PRs whose code could not be recovered. Those tend to end differently from the "
+    "rest, and an automated agent would meet them too.",
+    "Run `paretobot snapshot --no-diffs` to keep every PR, and then run and score the agent again.",
+]
+_MOST_DECIMALS_SHOWN_WHOLE: Final = 5
+
+
+def _as_percent(value: float) -> Decimal:
+    return (Decimal(repr(value)) * 100).normalize()
+
+
+def show_goal(goal: float) -> str:
+    return f"{_as_percent(goal):f}%"
+
+
+def rounded_down(value: float, goal: float) -> str:
+    """Show a precision without overstating it, with at least as many decimals as the goal has."""
+    decimals = max(1, len(f"{_as_percent(goal):f}".partition(".")[2]))
+    rounded = _as_percent(value).quantize(Decimal(10) ** -decimals, ROUND_FLOOR)
+    return f"{rounded.normalize():f}%"
+
+
+def show_confidence(confidence: float) -> str:
+    """Shorten a long confidence upwards, as a lower threshold would admit unproven answers."""
+    exact = Decimal(repr(confidence))
+    if exact == round(exact, _MOST_DECIMALS_SHOWN_WHOLE):
+        return f"{exact.normalize():f}"
+    return f"about {exact.quantize(Decimal('0.001'), ROUND_CEILING).normalize():f}"
+
+
+def which_answers(threshold: float) -> str:
+    return f"at a confidence of {show_confidence(threshold)} or more" if threshold else "whenever the agent proposes it"
+
+
+def describe_benchmark(found: Readiness | LabelReadiness) -> str:
+    benchmark = found.benchmark
+    repos = listed([one_line(repo) for repo in benchmark.repos if repo])
+    days = f", from {benchmark.first_day} to {benchmark.last_day}" if benchmark.first_day else ""
+    unresolved = f", including {found.unresolved:,} unresolved" if found.unresolved else ""
+    return (
+        f"Benchmark {benchmark.snapshot_ref[:12]} has {counted(found.prs, 'PR')}"
+        f"{f' of {repos}' if repos else ''}{days}{unresolved}."
+    )

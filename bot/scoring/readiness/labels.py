@@ -1,0 +1,143 @@
+"""Which of an agent's labels can be automated, with one guarantee over all of them.
+
+Each label gets an exact binomial test, and Holm's procedure shares the level between them. A label that is too rare to
+pass even without a mistake takes no share. That follows from the counts alone, and never from which were right.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from math import ceil
+from typing import NamedTuple
+
+from bot.formats.config import Automation
+from bot.formats.readiness import LabelObstacle, LabelProof, LabelReadiness
+from bot.formats.result import Answered, Result
+from bot.label_names import label_identities
+from bot.scoring.automation.evidence import label_evidence
+from bot.scoring.labels import spellings
+from bot.scoring.readiness.basis import benchmark_of, check_question, leaves_out_prs
+from bot.scoring.readiness.threshold import (
+    HELD_OUT_LEVEL,
+    Step,
+    answers_needed,
+    falls_short,
+    lower_bound,
+    p_value,
+    proves,
+)
+from bot.scoring.stats.chance import ALPHA, hypergeometric_tail
+
+_Evidence = Mapping[str, Mapping[str, bool]]
+
+
+class _Record(NamedTuple):
+    """One label's judged PRs. `held_out` is None where the benchmark holds nothing out."""
+
+    every: Step
+    held_out: Step | None
+    looks_fitted: bool
+
+    @property
+    def tested(self) -> Step:
+        return self.held_out if self.held_out and self.looks_fitted else self.every
+
+
+def _tally(pulls: Iterable[Answered], evidence: _Evidence) -> defaultdict[str, Step]:
+    counts = Counter(verdict for pull in pulls for verdict in evidence.get(pull.work_unit_id, {}).items())
+    steps = {key: Step(0, counts[key, True] + counts[key, False], counts[key, False]) for key, _ in counts}
+    return defaultdict(lambda: Step(0, 0, 0), steps)
+
+
+def _pooled(steps: Mapping[str, Step]) -> Step:
+    return Step(0, sum(step.judged for step in steps.values()), sum(step.wrong for step in steps.values()))
+
+
+def _looks_fitted(every: Step, held_out: Step) -> bool:
+    """Say whether precision is higher on the visible PRs beyond noise, by Fisher's exact test."""
+    return hypergeometric_tail(held_out.wrong, every.wrong, held_out.judged, every.judged) <= ALPHA / 2
+
+
+def _records(pulls: list[Answered], evidence: _Evidence, keys: Iterable[str]) -> dict[str, _Record]:
+    held_out = [pull for pull in pulls if pull.held_out]
+    every, unseen = _tally(pulls, evidence), _tally(held_out, evidence)
+    is_fitted = _looks_fitted(_pooled(every), _pooled(unseen))
+    return {
+        key: _Record(every[key], unseen[key] if held_out else None, is_fitted or _looks_fitted(every[key], unseen[key]))
+        for key in keys
+    }
+
+
+def _holm_levels(steps: Mapping[str, Step], goal: float) -> dict[str, float]:
+    """Return the level at which each label passed, or else the one that it would have to meet next."""
+    waiting = {key: p_value(step, goal) for key, step in steps.items() if goal**step.judged <= ALPHA}
+    levels = {}
+    for key in sorted(waiting, key=waiting.__getitem__):
+        if waiting[key] > ALPHA / len(waiting):
+            break
+        levels[key] = ALPHA / len(waiting)
+        del waiting[key]
+    return {key: levels.get(key) or ALPHA / (len(waiting) + (key not in waiting)) for key in steps}
+
+
+def _obstacle(record: _Record, goal: float, level: float) -> LabelObstacle | None:
+    if not record.every.judged:
+        return "not_judged"
+    if falls_short(record.tested, goal):
+        return "too_imprecise"
+    if not proves(record.tested, goal, level):
+        return "too_few_prs"
+    if record.held_out and not proves(record.held_out, goal, HELD_OUT_LEVEL):
+        return "unproven_held_out"
+    return None
+
+
+def _more_needed(record: _Record, goal: float, level: float) -> int | None:
+    """Return roughly how many more judged PRs, as right as these and as often held out, would pass both tests."""
+    tests = [(record.tested, level), *([(record.held_out, HELD_OUT_LEVEL)] if record.held_out else [])]
+    needed = 0
+    for step, step_level in tests:
+        answers = answers_needed(step, goal, step_level) if step.judged else None
+        if answers is None:
+            return None
+        needed = max(needed, ceil(answers * record.every.judged / step.judged))
+    return max(1, needed - record.every.judged)
+
+
+def _proof(name: str, given: int, record: _Record, goal: float, level: float) -> LabelProof:
+    why = _obstacle(record, goal, level)
+    return LabelProof(
+        name=name,
+        given=given,
+        judged=record.every.judged,
+        right=record.every.right,
+        held_out_judged=record.held_out.judged if record.held_out else 0,
+        held_out_right=record.held_out.right if record.held_out else 0,
+        held_out_alone=record.looks_fitted,
+        bound=lower_bound(record.tested) if record.tested.judged else 0.0,
+        why=why,
+        more_needed=_more_needed(record, goal, level) if why else None,
+    )
+
+
+def assess_labels(result: Result, goal: float, automation: Automation | None = None) -> LabelReadiness:
+    """Find the labels whose precision is at least `goal`. The chance that any of them falls short is at most 5%."""
+    check_question(result, goal)
+    pulls = result.every_pr()
+    given = Counter(key for pull in pulls for key in label_identities(pull.labels))
+    records = _records(pulls, label_evidence(result, automation or Automation()), given)
+    levels = _holm_levels({key: record.tested for key, record in records.items()}, goal)
+    names = spellings(pulls)
+    proofs = [_proof(names[key], given[key], records[key], goal, levels[key]) for key in given]
+    if leaves_out_prs(result):
+        for proof in proofs:
+            proof.why, proof.more_needed = "prs_left_out", None
+    proofs.sort(key=lambda proof: (proof.why is not None, -proof.given, proof.name))
+    return LabelReadiness(
+        subject_id=result.report.subject_id,
+        benchmark=benchmark_of(result),
+        goal=goal,
+        prs=len(pulls),
+        unresolved=len(result.unresolved),
+        proven=[proof.name for proof in proofs if proof.why is None],
+        labels=proofs,
+    )
