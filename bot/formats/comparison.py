@@ -8,7 +8,9 @@ from bot.formats.base import Action, Format
 from bot.formats.result import LabelReport, Report
 
 Axis = Literal["precision", "recall", "coverage"]
-Measure = Literal[Axis, "f1"]
+# Of a deployed labeller's labels: the share of kept ones that are given, and of unwanted ones that are not.
+OwnMeasure = Literal["kept", "avoided"]
+Measure = Literal[Axis, "f1", OwnMeasure]
 # A row of the comparison: an action, or all the labels that the agent gave.
 Row = Literal[Action, "labels"]
 Subject = Literal[Row, "score"]
@@ -24,7 +26,7 @@ Fault = Literal[Subject, "not_comparable", "no_baseline", "not_evaluated", "erro
 LABELS: Final = "labels"
 ROWS: Final[tuple[Row, ...]] = get_args(Row)
 SUBJECTS: Final[tuple[Subject, ...]] = get_args(Subject)
-MEASURES: Final[tuple[Measure, ...]] = get_args(Measure)
+MEASURES: Final[tuple[Measure, ...]] = (*get_args(Axis), "f1")
 
 
 class Metric(NamedTuple):
@@ -53,10 +55,13 @@ class Metric(NamedTuple):
 
     def place(self) -> tuple[int, int]:
         """The key that sorts metrics in the order of the table."""
-        return SUBJECTS.index(self.subject), MEASURES.index(self.measure)
+        return SUBJECTS.index(self.subject), get_args(Measure).index(self.measure)
 
 
 SCORE: Final = Metric("score", "f1")
+KEPT: Final = Metric(LABELS, "kept")
+AVOIDED: Final = Metric(LABELS, "avoided")
+OWN_METRICS: Final = (KEPT, AVOIDED)
 
 
 class ScoreComparison(Format):

@@ -8,6 +8,8 @@ from bot.render.outcome.rows import VERDICT_MARKS, make_cell, mark_movement, rat
 from bot.render.outcome.view import ActionRow, Cell, LabelLine, Labels
 from bot.render.shared.text import CHOSEN_LABELS, TrustedText, one_line
 from bot.scoring.compare.outcome import Compared
+from bot.scoring.compare.own_labels import count_own_labels, sum_own_counts
+from bot.scoring.compare.pairing import SIDES
 from bot.scoring.labels import are_scored, label_sets, score_labels, spellings
 from bot.scoring.rubric import Rubric
 
@@ -98,3 +100,22 @@ def lone_labels(result: Result, rubric: Rubric) -> Labels | None:
     report = score_labels(sets, spellings(result.units))
     row = _row(None, "", [report], sum(bool(pull.wanted) for pull in sets))
     return _labels(row, "Labels used most", _most_used(report), [report])
+
+
+def describe_own_labels(compared: Compared | None, result: Result, rubric: Rubric) -> list[TrustedText]:
+    """Return the footnote on a deployed labeller's labels, for an agent that gives any of them."""
+    if compared:
+        sides = [compared.pairing.own_totals(which) for which in SIDES]
+    else:
+        answered = [pull for pull in result.every_pr() if pull.answer != "failed" and rubric.covers(LABELS)]
+        sides = [sum_own_counts(count_own_labels(answered, result.unscored_labels))]
+    if not any(side.kept_given or side.unwanted_given for side in sides):
+        return []
+    kept = " → ".join(f"{side.kept_given:,}" for side in sides)
+    unwanted = " → ".join(f"{side.unwanted_given:,}" for side in sides)
+    return [
+        TrustedText(
+            f"Your deployed labeller's labels count apart from people's. Kept by maintainers: the agent gives {kept} "
+            f"of {sides[0].kept:,}. Unwanted, as they were taken off or never put on: it gives {unwanted}."
+        )
+    ]

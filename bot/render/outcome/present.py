@@ -9,7 +9,7 @@ from bot.formats.comparison import Scores
 from bot.formats.result import Result
 from bot.render.outcome import rows, sentences, tables
 from bot.render.outcome.flips import FIXED, flip_groups, listing_of, repeat_groups, wrong_groups
-from bot.render.outcome.labels import compared_labels, lone_labels
+from bot.render.outcome.labels import compared_labels, describe_own_labels, lone_labels
 from bot.render.outcome.notes import write_notes
 from bot.render.outcome.reasons import write_reasons
 from bot.render.outcome.view import Figure, View
@@ -93,6 +93,7 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
     view.unresolved = tables.describe_unresolved(compared, candidate)
     view.footnotes = rows.footnotes(view.table_rows, whole_benchmark, rubric)
     view.footnotes += rows.explain_whole_score(score, repositories)
+    view.footnotes += describe_own_labels(compared, candidate, rubric)
     view.usage = tables.usage(sides)
     if rubric.scope is None:  # These two are over all five actions.
         view.totals = tables.totals(reports)

@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from bot.formats.comparison import SCORE, Harm, HeldOut, Metric, Part
+from bot.formats.comparison import OWN_METRICS, SCORE, Harm, HeldOut, Metric, Part
 from bot.render.outcome.sentences import (
     describe_newcomers,
     describe_overfit,
@@ -119,7 +119,8 @@ def write_reasons(outcome: Outcome, decision: Decision | None, status: Status) -
     if not is_overfit and (rose := name_metrics(outcome.gains)):
         lines.append(f"Rose beyond noise: {rose}.")
     if assessed and assessed.outweighed:
-        lines.append(f"Fell beyond noise, but outweighed by the higher score: {name_metrics(assessed.outweighed)}.")
+        gain = "fewer mistakes in all" if set(assessed.outweighed) <= set(OWN_METRICS) else "the higher score"
+        lines.append(f"Fell beyond noise, but outweighed by {gain}: {name_metrics(assessed.outweighed)}.")
     if assessed and assessed.unwatched:
         lines.append(f"Fell beyond noise, but not watched by the gate: {name_metrics(assessed.unwatched)}.")
     return [TrustedText(line) for line in (*lines, *_reasons_in_parts(outcome, decision, status))]

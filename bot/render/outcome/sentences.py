@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Final
 
-from bot.formats.comparison import LABELS, SCORE, Comparison, HeldOut, Metric, Newcomers, Part
+from bot.formats.comparison import AVOIDED, KEPT, LABELS, SCORE, Comparison, HeldOut, Metric, Newcomers, Part
 from bot.render.shared.text import CHOSEN_LABELS, TrustedText, counted, describe_movement, listed, name_rows, percent
 from bot.scoring.compare.assessment import measure
 from bot.scoring.compare.gate import Decision
@@ -18,7 +18,7 @@ from bot.scoring.compare.outcome import (
     is_partial,
     rubric_of,
 )
-from bot.scoring.compare.status import Status, has_labels
+from bot.scoring.compare.status import Status
 
 ICONS: Final[dict[Status, str]] = {
     "better": "✅",
@@ -41,6 +41,11 @@ ICONS: Final[dict[Status, str]] = {
     "error": "💥",
     "not_evaluated": "⏸️",
     "pending": "⏳",
+}
+
+_OWN_METRICS: Final = {
+    KEPT: "the share of kept labels that it gives",
+    AVOIDED: "the share of unwanted labels that it avoids",
 }
 
 
@@ -67,6 +72,8 @@ def describe_newcomers(outcome: Compared, newcomers: Newcomers, decision: Decisi
 def name_metric(metric: Metric) -> str:
     if metric == SCORE:
         return "the score"
+    if metric in _OWN_METRICS:
+        return _OWN_METRICS[metric]
     figure = "F1" if metric.measure == "f1" else metric.measure
     return f"the {figure} of the {CHOSEN_LABELS}" if metric.subject == LABELS else f"{metric.subject} {figure}"
 
@@ -99,11 +106,12 @@ def _describe_scores(outcome: Compared) -> str:
 def _describe_change(outcome: Compared) -> str:
     """Describe the scores, and the labels too if they moved beyond noise."""
     scores = _describe_scores(outcome)
-    if not has_labels([*outcome.losses, *outcome.gains]) or outcome.comparison.scope == [LABELS]:
+    moved = next((metric for metric in (*outcome.losses, *outcome.gains) if metric.subject == LABELS), None)
+    if moved is None or (moved not in _OWN_METRICS and outcome.comparison.scope == [LABELS]):
         return scores
-    f1 = Metric(LABELS, "f1")
-    movement = describe_movement(measure(outcome, f1, "old"), measure(outcome, f1, "new"))
-    return f"{scores}, and {name_metric(f1)} {movement}"
+    shown = moved if moved in _OWN_METRICS else Metric(LABELS, "f1")
+    movement = describe_movement(measure(outcome, shown, "old"), measure(outcome, shown, "new"))
+    return f"{scores}, and {name_metric(shown)} {movement}"
 
 
 def _summarize_partial(outcome: Compared) -> str:

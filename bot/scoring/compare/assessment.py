@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.formats.comparison import LABELS, SCORE, Assessment, BrokenFloor, Metric
+from bot.formats.comparison import KEPT, LABELS, OWN_METRICS, SCORE, Assessment, BrokenFloor, Metric
 from bot.formats.config import GatePolicy
 from bot.scoring.binary import precision, rate, shift
 from bot.scoring.compare.outcome import Compared
@@ -50,6 +50,11 @@ def measure(outcome: Compared, metric: Metric, which: Side) -> float | None:
     pairing = outcome.pairing
     if metric.subject == "score":
         return pairing.score(which)
+    if metric in OWN_METRICS:
+        own = pairing.own_totals(which)
+        return (
+            rate(own.kept_given, own.kept) if metric == KEPT else rate(own.unwanted - own.unwanted_given, own.unwanted)
+        )
     counts = pairing.counts[which][metric.subject]
     if metric.measure == "precision":
         return precision(counts.true_positives, counts.false_positives)
@@ -77,8 +82,16 @@ def _is_overfit(outcome: Compared) -> bool:
     return held_out is not None and held_out.is_overfit
 
 
+def _trades_own_labels_well(outcome: Compared) -> bool:
+    """Say whether a labeller gained beyond noise on one side, makes fewer mistakes in all, and still does its job."""
+    old, new = outcome.pairing.own_totals("old"), outcome.pairing.own_totals("new")
+    return any(gain in OWN_METRICS for gain in outcome.gains) and new.mistakes < old.mistakes and new.kept_given > 0
+
+
 def _objection(loss: Metric, outcome: Compared, policy: GatePolicy) -> Objection | None:
     """Precision may be traded for recall within an action, if the score gains by it. One action never for another."""
+    if loss in OWN_METRICS:
+        return None if _trades_own_labels_well(outcome) and not _is_named(loss, policy.protect) else "worse_labels"
     if loss.subject in outcome.comparison.collapsed_actions:
         return "collapsed"
     if SCORE not in outcome.gains:

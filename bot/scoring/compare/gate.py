@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.errors import EmptyGateError
-from bot.formats.comparison import LABELS, ROWS, Comparison, FailOn, Fault, Metric, Scores
+from bot.formats.comparison import KEPT, LABELS, ROWS, Comparison, FailOn, Fault, Metric, Scores
 from bot.formats.config import CONFIG_FILE, GatePolicy
 from bot.scoring.compare.assessment import Assessed, assess, is_watched
 from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, rubric_of
@@ -45,6 +45,9 @@ class Decision(Struct):
 def check_can_judge(outcome: Compared, policy: GatePolicy) -> None:
     """Refuse settings under which no change could fail, as a green check would then have compared nothing."""
     pairing, counts = outcome.pairing, outcome.pairing.counts["old"]
+    judges_own_labels = pairing.own_totals("old").kept_given >= FEWEST_TO_COLLAPSE
+    if judges_own_labels and is_watched(KEPT, policy):
+        return
     if not pairing.rows_in_score:
         raise EmptyGateError(
             f"`scope` in {CONFIG_FILE} names only jobs that no PR of the benchmark shows, so no change could fail. "
@@ -69,6 +72,7 @@ def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn
         ]
         if comparison.labels:
             regressed += [Metric(LABELS, axis) for axis in comparison.labels.regressed_axes]
+        regressed += [metric for metric, moved in outcome.pairing.own_movements().items() if moved == "regressed"]
         failing += [metric for metric in regressed if is_watched(metric, policy)]
     return list(dict.fromkeys(metric.subject for metric in failing))
 

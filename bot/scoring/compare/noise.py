@@ -2,7 +2,8 @@
 
 Each action's precision, recall and F1 are tested, and so are the score and the labels. Recall counts an unanswered
 PR as a miss here, so abstaining is a loss where the agent was right, and changes nothing where it was wrong.
-Close precision is tested a second time, on what became of every PR in the end.
+Close precision is tested a second time, on what became of every PR in the end. A deployed labeller's kept and
+unwanted labels are tested in the same family.
 """
 
 from collections import Counter
@@ -14,9 +15,10 @@ import numpy as np
 from msgspec import Struct
 
 from bot.formats.base import ACTIONS, Action, Answer
-from bot.formats.comparison import ROWS, SCORE, Metric, Row
+from bot.formats.comparison import AVOIDED, KEPT, ROWS, SCORE, Metric, Row
 from bot.formats.truth import Fate
 from bot.scoring.compare.harm import fate_of
+from bot.scoring.compare.own_labels import OwnCounts
 from bot.scoring.compare.pairing import Pairing
 from bot.scoring.multiclass import score_actions
 from bot.scoring.score import Counts, f1
@@ -141,6 +143,19 @@ def _shifts(pairing: Pairing, draws: int) -> tuple[dict[Metric, Array], Array] |
     return shifts, _precision_shift(*(DrawnCounts(totals[:, -2], totals[:, -1]) for totals in (old_totals, new_totals)))
 
 
+def _own_label_shifts(pairing: Pairing, draws: int) -> dict[Metric, Array]:
+    def columns(counts: OwnCounts) -> list[int]:
+        return [counts.kept_given, -counts.unwanted_given]
+
+    pairs = zip(pairing.own_labels["old"], pairing.own_labels["new"], strict=True)
+    groups = Counter(sorted((old, new) for old, new in pairs if old != new))
+    if not groups:
+        return {}
+    old_rows, new_rows = np.array([columns(old) for old, _ in groups]), np.array([columns(new) for _, new in groups])
+    old_totals, new_totals = swap_at_random(old_rows, new_rows, list(groups.values()), draws)
+    return dict(zip((KEPT, AVOIDED), (new_totals - old_totals).T, strict=True))
+
+
 def _find_gains(shifts: Mapping[Metric, Array], alpha: float) -> set[Metric]:
     """Test the score first. The others get what is left of the level, or all of it if the score's rise stands."""
     score_alpha = _SCORE_SHARE_OF_ALPHA * alpha
@@ -151,10 +166,10 @@ def _find_gains(shifts: Mapping[Metric, Array], alpha: float) -> set[Metric]:
 
 def confirm_movements(pairing: Pairing, alpha: float = ALPHA) -> Movements:
     """Return what fell and what rose beyond noise, each direction at `alpha` across everything that is tested."""
-    found = _shifts(pairing, draws_for(alpha))
-    if found is None:
-        return Movements(set(), set())
-    shifts, closes_by_fate = found
+    draws = draws_for(alpha)
+    no_shift = np.zeros(draws + 1)
+    shifts, closes_by_fate = _shifts(pairing, draws) or ({SCORE: no_shift}, no_shift)
+    shifts |= _own_label_shifts(pairing, draws)
     falls: dict[Metric | str, Array] = {_CLOSES_BY_FATE: -closes_by_fate}
     fallen = rises_beyond_noise(falls | {metric: -shift for metric, shift in shifts.items()}, alpha)
     return Movements(

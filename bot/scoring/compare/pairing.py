@@ -9,10 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.formats.base import Action, Answer
-from bot.formats.comparison import LABELS, LabelComparison, Row, Scope
+from bot.formats.comparison import AVOIDED, KEPT, LABELS, LabelComparison, Metric, Movement, Row, Scope
 from bot.formats.result import Answered, Result, Unit
 from bot.label_names import label_identities
 from bot.scoring.binary import compare_backtest_scores
+from bot.scoring.compare.own_labels import OwnCounts, count_own_labels, sum_own_counts
 from bot.scoring.labels import LabelSets, are_scored, label_sets, score_labels, spellings, wanted_labels
 from bot.scoring.multiclass import Tally
 from bot.scoring.rubric import FlipKind, Rubric
@@ -70,6 +71,26 @@ class Pairing(Struct, dict=True):
             "old": label_sets((old for old, _ in self.compared), rubric.unscored_labels),
             "new": label_sets((replace(old, labels=new.labels) for old, new in self.compared), rubric.unscored_labels),
         }
+
+    @cached_property
+    def own_labels(self) -> dict[Side, list[OwnCounts]]:
+        """Each side's counts on the compared and then the unresolved PRs, by the baseline's account.
+
+        The lists are empty where no labeller was at work, or where labels are not compared.
+        """
+        pairs = [*self.compared, *self.unresolved] if self.rubric.knows_labels and self.rubric.covers(LABELS) else []
+        before = count_own_labels([old for old, _ in pairs], self.rubric.unscored_labels)
+        answered = [replace(old, labels=new.labels) for old, new in pairs] if before else []
+        return {"old": before, "new": count_own_labels(answered, self.rubric.unscored_labels)}
+
+    def own_totals(self, which: Side) -> OwnCounts:
+        return sum_own_counts(self.own_labels[which])
+
+    def own_movements(self) -> dict[Metric, Movement]:
+        """Return the figures of a deployed labeller's labels that moved at all."""
+        old, new = self.own_totals("old"), self.own_totals("new")
+        gains = {KEPT: new.kept_given - old.kept_given, AVOIDED: old.unwanted_given - new.unwanted_given}
+        return {metric: "improved" if gain > 0 else "regressed" for metric, gain in gains.items() if gain}
 
     @cached_property
     def counts(self) -> dict[Side, dict[Row, Counts]]:

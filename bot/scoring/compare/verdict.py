@@ -6,6 +6,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from bot.formats.comparison import (
+    KEPT,
     LABELS,
     ROWS,
     BenchmarkChange,
@@ -54,6 +55,8 @@ def _by_row(metrics: list[Metric]) -> dict[Row, list[Measure]]:
 
 def _confirmed_losses(pairing: Pairing, movements: Movements, harmed: Iterable[Row] = ()) -> list[Metric]:
     collapses = {Metric(row, "recall") for row in _collapsed_rows(pairing)}
+    if pairing.own_totals("old").kept_given >= FEWEST_TO_COLLAPSE and not pairing.own_totals("new").kept_given:
+        collapses.add(KEPT)
     return sorted(movements.losses | collapses | {Metric(row, "precision") for row in harmed}, key=Metric.place)
 
 
@@ -75,6 +78,9 @@ def compare_figures(baseline: Result, candidate: Result, pairing: Pairing, *, ac
     verdicts: dict[Row, Movement] = {action: moved.per_action[action].verdict for action in rubric.actions}
     if labels:
         verdicts[LABELS] = labels.verdict
+    if own := pairing.own_movements():
+        moves = [*own.values(), verdicts.get(LABELS)]
+        verdicts[LABELS] = pareto_floor("regressed" in moves, "improved" in moves)
     regressed = [row for row, verdict in verdicts.items() if verdict == "regressed"]
     improved = [row for row, verdict in verdicts.items() if verdict == "improved"]
     return Comparison(
