@@ -12,10 +12,11 @@ from functools import cache, partial
 import numpy as np
 from common import header, row
 from support.builders import hold_out_newest
-from support.labelled import fated_result
+from support.labelled import fated_result, labelled_result
 
 from bot.formats.options import DEFAULT_HOLDOUT
 from bot.scoring.readiness.assess import assess_readiness
+from bot.scoring.readiness.labels import assess_labels
 
 GOAL = 0.95
 POPULATION = 1_000_000
@@ -91,6 +92,34 @@ def trial(name, has_learnt, closes, seed):
     return True, all_chances[all_confidences >= threshold].mean() < GOAL
 
 
+# The true precision of each of ten labels, and whether the agent has learnt the visible PRs.
+LABELLERS = {
+    "all just short": ([0.949] * 10, False),
+    "five right 99% of the time, five just short": ([0.99] * 5 + [0.949] * 5, False),
+    "all just short; has learnt the visible PRs": ([0.949] * 10, True),
+}
+LABELLED_PRS = 300
+
+
+def label_trial(name, seed):
+    """Return how many labels were proven, and whether any of them falls short."""
+    chances, has_learnt = LABELLERS[name]
+    names = np.array([f"label {number}" for number in range(len(chances))])
+    wanted = [names[row].tolist() for row in np.random.default_rng(seed).random((LABELLED_PRS, len(names))) < chances]
+    held_out = round(DEFAULT_HOLDOUT * LABELLED_PRS)
+    learnt = LABELLED_PRS - held_out if has_learnt else 0
+    rows = [(labels, labels if place < learnt else names.tolist()) for place, labels in enumerate(wanted)]
+    proven = assess_labels(hold_out_newest(labelled_result(rows), held_out), GOAL).proven
+    return len(proven), any(chance < GOAL for label, chance in zip(names, chances, strict=True) if label in proven)
+
+
+def measure_labels(seeds):
+    header(f"Ten labels, each given on {LABELLED_PRS} PRs", "Labels proven", "Any falls short")
+    for name in LABELLERS:
+        proven, short = np.mean([label_trial(name, seed) for seed in range(seeds)], axis=0)
+        row(name, f"{proven:.1f}", f"{short:.1%}")
+
+
 if __name__ == "__main__":
     seeds = int(sys.argv[1]) if sys.argv[1:] else 500
     header("Agent", "Closes proposed", "Gets a threshold", "True precision falls short")
@@ -100,3 +129,5 @@ if __name__ == "__main__":
                 outcomes = pool.map(partial(trial, name, has_learnt, closes), range(seeds), chunksize=25)
                 shares = [f"{sum(column) / seeds:.1%}" for column in zip(*outcomes, strict=True)]
                 row(f"{name}; has learnt the visible PRs" if has_learnt else name, f"{closes:,}", *shares)
+    print()
+    measure_labels(seeds)

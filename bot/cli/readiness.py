@@ -80,7 +80,8 @@ def readiness(
     if action == "labels":
         found = assess_labels(result, goal, automation)
     else:
-        found = assess_readiness(result, action, goal, hidden=hidden_ids(result.every_pr(), reveal=reveal))
+        hidden = hidden_ids(result.every_pr(), reveal=reveal)
+        found = assess_readiness(result, action, goal, hidden=hidden, automation=automation)
     if proposed := propose_automation(found, automation, datetime.now(UTC).date()):
         found.automate = automate_lines(proposed)
     leaks = known_leaks(result.options)

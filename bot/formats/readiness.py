@@ -15,6 +15,8 @@ Obstacle = Literal[
     "too_imprecise",
     "fails_held_out",
     "unproven_held_out",
+    "not_measurable",
+    "refuted",
 ]
 # Why a label is not proven.
 LabelObstacle = Literal["prs_left_out", "not_judged", "too_few_prs", "too_imprecise", "unproven_held_out", "refuted"]
@@ -27,6 +29,20 @@ class Benchmark(Format, omit_defaults=False):
     repos: list[str]
     first_day: date | None
     last_day: date | None
+
+
+class Deployment(Format, omit_defaults=False):
+    """Something has acted unattended from the day `start` on, on `automatic` PRs.
+
+    The evidence is then the PRs from `before` that day, those of the `control` group, and acts that people undid.
+    `hasControlGroup` is false where the control group was not spared.
+    """
+
+    start: date
+    automatic: int
+    before: int
+    control: int
+    has_control_group: bool
 
 
 class Cut(Format, omit_defaults=False):
@@ -84,6 +100,9 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
 
     `looksFitted` says that the agent does better on the visible PRs beyond noise. With `heldOutAlone`, the precision,
     the bound and the rates of a yes are those of the held-out PRs. `automate` holds the lines for `paretobot.toml`.
+
+    `control` is the cut on the control group of a `deployment`. With `restsOnEarlierProof`, the figures of a yes are
+    those of the PRs from before it. `closedAutomatically` counts the proposed closes that a bot had made.
     """
 
     schema_version: Literal[1] = 1
@@ -109,6 +128,10 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
     held_out: Cut | None = None
     looks_fitted: bool = False
     held_out_alone: bool = False
+    deployment: Deployment | None = None
+    control: Cut | None = None
+    rests_on_earlier_proof: bool = False
+    closed_automatically: int = 0
     closers: Closers | None = None
     wrong: list[Mistake] = []
     wrong_held_out: int = 0
@@ -121,7 +144,8 @@ class LabelProof(Format, omit_defaults=False, kw_only=True):
 
     `bound` is what its record would prove if it were the only label. `why` is None for a proven label. `moreNeeded` is
     roughly how many more judged PRs would prove it, if any number would. With `heldOutAlone`, the agent does better
-    on the visible PRs beyond noise, and the proof and the bound are those of the held-out PRs.
+    on the visible PRs beyond noise, and the proof and the bound are those of the held-out PRs. With
+    `restsOnEarlierProof`, they are those of the PRs from before the label was automated.
     """
 
     name: str
@@ -134,6 +158,7 @@ class LabelProof(Format, omit_defaults=False, kw_only=True):
     bound: float
     why: LabelObstacle | None
     more_needed: int | None = None
+    rests_on_earlier_proof: bool = False
 
 
 class LabelReadiness(Format, omit_defaults=False, kw_only=True):
@@ -149,6 +174,7 @@ class LabelReadiness(Format, omit_defaults=False, kw_only=True):
     goal: float
     prs: int
     unresolved: int
+    deployment: Deployment | None
     proven: list[str]
     labels: list[LabelProof]
     automate: str | None = None

@@ -1,17 +1,21 @@
 import json
+from datetime import UTC, date, datetime
 from itertools import combinations
 from pathlib import Path
 
 import pytest
 from support.browser import HOSTILE, browser
-from support.builders import event, hold_out_newest, pull, write_answers
+from support.builders import at, event, hold_out_newest, pull, write_answers
 from support.history import benchmark
-from support.labelled import fated_result
+from support.labelled import fated_result, labelled_result
 
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Call, Proposal
+from bot.formats.result import Facts
+from bot.scoring.automation.acts import automated_acts
 from bot.scoring.matching import score_units
 from bot.storage.benchmark import write_benchmark
+from bot.storage.config import parse_config
 from bot.storage.kinds import Identity, identify
 from bot.storage.results import write_result
 
@@ -144,6 +148,88 @@ def test_a_known_leak_is_named(readiness, format_):
 def test_its_output_is_known_as_a_report(readiness, format_):
     output = readiness(fated_result(SURE), "--format", format_).stdout_bytes
     assert identify(output) == Identity("report", is_output=True)
+
+
+def printed_table(outcome):
+    return parse_config(outcome.stdout[outcome.stdout.index("\n[automate]\n") :]).automate
+
+
+@pytest.mark.parametrize("confidence", [0.9, 2 / 3, 0.1 + 0.2, 1e-07, 1.0, None])
+def test_the_printed_table_takes_exactly_the_proven_closes(readiness, confidence):
+    just_below = [(98, "merge", "merged", "close", confidence * (1 - 1e-12))] if confidence else []
+    result = fated_result((400, "close", "closed", "close", confidence), *just_below)
+    today = datetime.now(UTC).date()
+    table = printed_table(readiness(result, "--precision", "97.5%"))
+    assert [unit for unit in result.units if automated_acts(unit, table).closes] == result.units[:400]
+    assert (table.close.precision, table.labels) == (0.975, None)
+    assert table.since >= today
+
+
+def test_the_printed_table_holds_exactly_the_proven_labels(readiness):
+    names = ['say "hi"', "back\\slash", "a\nb\x1b\x7f", "##[error]", "👩\u200d💻 dev", "\u202eup", "long " * 9 + "name"]
+    outcome = readiness(labelled_result([(names, [*names, "wrong"])] * 120), "--action", "Labels")
+    assert sorted(printed_table(outcome).labels.only) == sorted(names)
+    assert not any(harmful in outcome.stdout for harmful in ("##[", "\x1b", "\u202e"))
+
+
+def test_the_printed_table_keeps_the_day_on_which_automation_began(readiness):
+    Path("paretobot.toml").write_text('[automate]\nlabels = { only = ["a"], precision = 0.9 }\nsince = 2025-01-02')
+    assert printed_table(readiness(fated_result(SURE))).since == date(2025, 1, 2)
+
+
+@pytest.mark.parametrize("format_", ["text", "json", "html"])
+def test_every_format_has_each_label_and_the_table(readiness, format_):
+    result = labelled_result([(["docs"], ["docs"])] * 80 + [(["<i>rare"], ["<i>rare"])] * 9)
+    text = words(readiness(result, "--action", "labels", "--format", format_))
+    assert "labels = { only = [" in text
+    assert ("&lt;i&gt;rare" if format_ == "html" else "<i>rare") in text
+    assert ('"moreNeeded": 50' if format_ == "json" else "needs about 50 more PRs") in text
+
+
+@pytest.mark.parametrize("action", ["close", "labels"])
+def test_a_no_prints_no_table(readiness, action):
+    assert "[automate]" not in readiness(fated_result(UNSURE), "--action", action).stdout
+
+
+def test_nothing_merges_unattended(readiness):
+    text = words(readiness(fated_result((100, "merge", "merged", "merge", None)), "--action", "merge"))
+    assert text.startswith("Yes: ")
+    assert "Nothing merges unattended" in text
+    assert "automate" not in text
+
+
+def test_a_long_confidence_is_shortened_upwards(readiness):
+    assert "confidence of about 0.334 or more" in words(
+        readiness(fated_result((99, "close", "closed", "close", 1 / 3)))
+    )
+
+
+@pytest.mark.parametrize("format_", ["text", "html"])
+def test_it_names_its_benchmark_and_dates(readiness, format_):
+    result = fated_result(SURE)
+    for day, unit in enumerate(result.units):
+        unit.facts = Facts(at(day).date(), False, [])
+    text = words(readiness(result, "--format", format_))
+    assert "Benchmark abababababab has 400 PRs of acme/widgets, from 2025-03-01 to 2026-04-04." in text
+
+
+@pytest.mark.parametrize("config", ["", 'agents = ["github-actions[bot]"]'])
+@pytest.mark.parametrize("reopened", [0, 4])
+def test_a_deployed_agent_does_not_grade_itself(cli, config, reopened):
+    """A bot closes 69 newcomers' PRs. People would have merged 24, but rescue few of them or none."""
+    closed = event("closed", 0, "github-actions[bot]", minutes=5)
+    rescue = [event("reopened", 1), event("merged", 2)]
+    fates = [[closed, *rescue]] * reopened + [[closed]] * (69 - reopened) + [[event("closed", 1)]]
+    made = benchmark(
+        *(pull(*events, number=number, author=f"newcomer{number}") for number, events in enumerate(fates, 1)),
+        config=config,
+    )
+    write_benchmark(Path("made"), made.snapshot, made.truth, {})
+    cli("score", "made", write_answers(Path("answers.jsonl"), ["close"] * 70), "--out", "result.json")
+    text = words(cli("readiness", "result.json", "--precision", "0.9"))
+    assert text.startswith("No: the precision of close cannot be measured")
+    assert "right of" not in text
+    assert "!endsWith(github.event.number, '0')" in text
 
 
 def overlap(one, other):

@@ -6,7 +6,14 @@ from typing import Final
 from bot.formats.readiness import Closers, Mistake, Readiness
 from bot.render.readiness.reasons import explain_no
 from bot.render.readiness.view import ReadinessView, WrongPull
-from bot.render.readiness.wording import describe_benchmark, rounded_down, show_confidence, show_goal, which_answers
+from bot.render.readiness.wording import (
+    describe_benchmark,
+    describe_deployment,
+    rounded_down,
+    show_confidence,
+    show_goal,
+    which_answers,
+)
 from bot.render.shared.charts import Chart, Marker, Series, percent_axis
 from bot.render.shared.text import counted, one_line, percent, pull_url
 
@@ -14,6 +21,8 @@ _FATES: Final = {"merged": "merged", "open": "still open", "closed": "closed", "
 
 
 def _summary(found: Readiness) -> str:
+    if found.why == "not_measurable":
+        return "the precision of close cannot be measured, as closes have been automatic."
     if found.threshold is None:
         return f"{found.action} is not proven to be right {show_goal(found.goal)} of the time."
     if found.action == "merge":
@@ -39,6 +48,8 @@ def _figures(found: Readiness) -> list[tuple[str, str]]:
     ]
     if found.held_out:
         figures.append(("On held-out PRs", f"{found.held_out.right:,} right of {found.held_out.judged:,}"))
+    if found.control:
+        figures.append(("On the control group", f"{found.control.right:,} right of {found.control.judged:,}"))
     if found.per_month is not None:
         monthly = f"about {found.per_month:,.0f}" if found.per_month >= 1 else "fewer than 1"
         figures.append(("PRs a month", monthly))
@@ -59,7 +70,13 @@ def _who_closed(closers: Closers) -> str:
 
 
 def _notes(found: Readiness) -> list[str]:
-    notes = [describe_benchmark(found)]
+    notes = [describe_benchmark(found), *describe_deployment(found.deployment, "Closes")]
+    if found.rests_on_earlier_proof:
+        notes.append("The proof and the figures are from before that day. They stand until later PRs refute them.")
+    elif found.deployment:
+        notes.append("An automatic close that a person undid counts as wrong.")
+    elif found.closed_automatically:
+        notes.append(f"The precision leaves out {counted(found.closed_automatically, 'PR')} that a bot closed.")
     if found.action == "label":
         notes.append("This is about whether to label a PR. For which labels to give, use `--action labels`.")
     if found.threshold is not None and found.action not in ("close", "merge"):

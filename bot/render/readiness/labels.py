@@ -5,7 +5,14 @@ from typing import Final
 
 from bot.formats.readiness import LabelProof, LabelReadiness
 from bot.render.readiness.view import LabelRow, ReadinessView
-from bot.render.readiness.wording import IMPROVE, PRS_LEFT_OUT, describe_benchmark, rounded_down, show_goal
+from bot.render.readiness.wording import (
+    IMPROVE,
+    PRS_LEFT_OUT,
+    describe_benchmark,
+    describe_deployment,
+    rounded_down,
+    show_goal,
+)
 from bot.render.shared.text import counted, one_line
 
 _VERDICTS: Final = {
@@ -54,7 +61,12 @@ def _reasons(found: LabelReadiness) -> list[str]:
 
 
 def _notes(found: LabelReadiness) -> list[str]:
-    notes = [describe_benchmark(found)]
+    notes = [describe_benchmark(found), *describe_deployment(found.deployment, "The labels in `[automate]`")]
+    if standing := sum(proof.rests_on_earlier_proof for proof in found.labels):
+        notes.append(
+            f"The proof of {counted(standing, 'label')} is from before that day, "
+            "and stands until the control group refutes it."
+        )
     if any(proof.judged for proof in found.labels):
         notes.append(
             '"At least" is what a label would prove if it were the only one. One among many needs more evidence. '

@@ -1,8 +1,12 @@
 """Why an action is not ready, and what would change that."""
 
+from typing import Final
+
 from bot.formats.readiness import Cut, Readiness, Supply
 from bot.render.readiness.wording import IMPROVE, PRS_LEFT_OUT, rounded_down, which_answers
 from bot.render.shared.text import counted, listed
+
+_WAIT_FOR_CONTROL: Final = "New evidence comes only from the control group. Ask again when it has grown."
 
 
 def _closest_cut(found: Readiness, cut: Cut) -> str:
@@ -32,6 +36,8 @@ def _held_out_reasons(found: Readiness, cut: Cut) -> list[str]:
         ]
     if unseen:
         return [*reasons, _forecast(found, unseen)]
+    if found.deployment:
+        return [*reasons, _WAIT_FOR_CONTROL]
     return [*reasons, "Too few PRs are held out. Raise --holdout in `paretobot snapshot`."]
 
 
@@ -51,7 +57,20 @@ def _forecast(found: Readiness, cut: Cut) -> str:
         return advice
     if cut.precision <= found.goal:
         return f"At this rate no number of PRs would prove it. {IMPROVE}"
+    if found.deployment:
+        return _WAIT_FOR_CONTROL
     return f"At this rate it would take more PRs than older history and a year of new ones would give. {IMPROVE}"
+
+
+def _refutation(found: Readiness) -> list[str]:
+    record = "People undid too many of the automatic closes."
+    if (cut := found.control) and cut.precision < found.goal:
+        record = f"The control group has {cut.right:,} right of {cut.judged:,} {which_answers(cut.threshold)}."
+    return [
+        "The PRs since closes became automatic refute it.",
+        record,
+        "Stop closing unattended until an improved agent gets a yes.",
+    ]
 
 
 def explain_no(found: Readiness) -> list[str]:
@@ -66,6 +85,10 @@ def explain_no(found: Readiness) -> list[str]:
             "so nobody can tell which answers a threshold would take.",
             "Make the agent give a number from 0 to 1, such as 0.95 for 95%, and run it again.",
         ]
+    if found.why == "refuted":
+        return _refutation(found)
+    if found.why == "not_measurable":
+        return ["The PRs that people decided for themselves are too few, or too old, to tell.", _WAIT_FOR_CONTROL]
     if found.closest is None:
         if found.unknown_fate:
             return [f"The agent proposed {found.action} only on PRs whose fate is unknown."]

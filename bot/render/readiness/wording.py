@@ -3,7 +3,7 @@
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Final
 
-from bot.formats.readiness import LabelReadiness, Readiness
+from bot.formats.readiness import Deployment, LabelReadiness, Readiness
 from bot.render.shared.text import counted, listed, one_line
 
 IMPROVE: Final = "Improve the agent, or ask for a lower --precision."
@@ -12,6 +12,11 @@ PRS_LEFT_OUT: Final = [
     "rest, and an automated agent would meet them too.",
     "Run `paretobot snapshot --no-diffs` to keep every PR, and then run and score the agent again.",
 ]
+_START_A_CONTROL_GROUP: Final = (
+    "To start a control group, leave the PRs whose number ends in 0 to people, and set `since` in `[automate]` to "
+    "that day. `paretobot triage` spares them, and so does a job of your own with "
+    "`if: ${{ vars.PARETOBOT_REPLAY == '1' || !endsWith(github.event.number, '0') }}`."
+)
 _MOST_DECIMALS_SHOWN_WHOLE: Final = 5
 
 
@@ -51,3 +56,16 @@ def describe_benchmark(found: Readiness | LabelReadiness) -> str:
         f"Benchmark {benchmark.snapshot_ref[:12]} has {counted(found.prs, 'PR')}"
         f"{f' of {repos}' if repos else ''}{days}{unresolved}."
     )
+
+
+def describe_deployment(deployment: Deployment | None, acts: str) -> list[str]:
+    """Say which PRs are evidence where these acts, such as "Closes", have been automatic."""
+    if deployment is None:
+        return []
+    used = (
+        f"{acts} have been automatic since {deployment.start}, on {counted(deployment.automatic, 'PR')} here, and an "
+        f"agent cannot grade itself. So the evidence is the {counted(deployment.before, 'PR')} from before that day"
+    )
+    if deployment.has_control_group:
+        return [f"{used} and the {deployment.control:,} of the control group."]
+    return [f"{used}, as no control group was spared.", _START_A_CONTROL_GROUP]

@@ -9,13 +9,16 @@ from collections.abc import Iterable, Mapping
 from math import ceil
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from bot.formats.config import Automation
 from bot.formats.readiness import LabelObstacle, LabelProof, LabelReadiness
 from bot.formats.result import Answered, Result
 from bot.label_names import label_identities
-from bot.scoring.automation.evidence import label_evidence
+from bot.scoring.automation.evidence import Narrowing, label_evidence, label_narrowing
 from bot.scoring.labels import spellings
 from bot.scoring.readiness.basis import benchmark_of, check_question, leaves_out_prs
+from bot.scoring.readiness.deployment import describe_deployment, result_before
 from bot.scoring.readiness.threshold import (
     HELD_OUT_LEVEL,
     Step,
@@ -119,15 +122,44 @@ def _proof(name: str, given: int, record: _Record, goal: float, level: float) ->
     )
 
 
+def _prove(result: Result, evidence: _Evidence, goal: float) -> dict[str, LabelProof]:
+    """Judge each label that the agent gave. The keys are their identities."""
+    pulls = result.every_pr()
+    given = Counter(key for pull in pulls for key in label_identities(pull.labels))
+    records = _records(pulls, evidence, given)
+    levels = _holm_levels({key: record.tested for key, record in records.items()}, goal)
+    names = spellings(pulls)
+    return {key: _proof(names[key], given[key], records[key], goal, levels[key]) for key in given}
+
+
+def _prove_deployed(
+    result: Result, evidence: _Evidence, goal: float, narrowing: Narrowing, automated: frozenset[str]
+) -> dict[str, LabelProof]:
+    """The proof of a label that is already automated stands until later PRs refute it."""
+    proofs = _prove(result, evidence, goal)
+    earlier = _prove(result_before(result, narrowing.start), evidence, goal) if narrowing.control_from else {}
+    control = _tally(filter(narrowing.is_control, result.every_pr()), evidence)
+    for key in proofs.keys() & automated:
+        if falls_short(control[key], goal):
+            proofs[key] = replace(proofs[key], why="refuted", more_needed=None)
+        elif proofs[key].why and key in earlier and earlier[key].why is None:
+            bound = earlier[key].bound
+            proofs[key] = replace(
+                proofs[key], why=None, more_needed=None, bound=bound, held_out_alone=False, rests_on_earlier_proof=True
+            )
+    return proofs
+
+
 def assess_labels(result: Result, goal: float, automation: Automation | None = None) -> LabelReadiness:
     """Find the labels whose precision is at least `goal`. The chance that any of them falls short is at most 5%."""
     check_question(result, goal)
-    pulls = result.every_pr()
-    given = Counter(key for pull in pulls for key in label_identities(pull.labels))
-    records = _records(pulls, label_evidence(result, automation or Automation()), given)
-    levels = _holm_levels({key: record.tested for key, record in records.items()}, goal)
-    names = spellings(pulls)
-    proofs = [_proof(names[key], given[key], records[key], goal, levels[key]) for key in given]
+    automation = automation or Automation()
+    evidence, narrowing = label_evidence(result, automation), label_narrowing(result, automation)
+    if narrowing and automation.labels:
+        by_key = _prove_deployed(result, evidence, goal, narrowing, label_identities(automation.labels.only))
+    else:
+        by_key = _prove(result, evidence, goal)
+    proofs = list(by_key.values())
     if leaves_out_prs(result):
         for proof in proofs:
             proof.why, proof.more_needed = "prs_left_out", None
@@ -136,8 +168,9 @@ def assess_labels(result: Result, goal: float, automation: Automation | None = N
         subject_id=result.report.subject_id,
         benchmark=benchmark_of(result),
         goal=goal,
-        prs=len(pulls),
+        prs=len(result.every_pr()),
         unresolved=len(result.unresolved),
+        deployment=describe_deployment(result, narrowing),
         proven=[proof.name for proof in proofs if proof.why is None],
         labels=proofs,
     )

@@ -1,0 +1,92 @@
+from random import Random
+
+import pytest
+from support.builders import hold_out_newest
+from support.labelled import labelled_result
+
+from bot.formats.truth import OwnLabels
+from bot.scoring.readiness.labels import assess_labels
+
+
+def rows(name, right, wrong=0):
+    return [([], [name])] * wrong + [([name], [name])] * right
+
+
+def proofs(result, goal=0.9):
+    return {proof.name: proof for proof in assess_labels(result, goal).labels}
+
+
+def test_every_label_is_counted_and_only_the_precise_ones_are_proven():
+    found = assess_labels(labelled_result(rows("bug", 60, 40) + rows("docs", 60) + rows("rare", 3)), 0.9)
+    assert found.proven == ["docs"]
+    assert [(one.name, one.given, one.right, one.why) for one in found.labels] == [
+        ("docs", 60, 60, None),
+        ("bug", 100, 60, "too_imprecise"),
+        ("rare", 3, 3, "too_few_prs"),
+    ]
+
+
+def test_a_label_among_others_needs_more_evidence():
+    assert proofs(labelled_result(rows("docs", 29)))["docs"].why is None
+    assert proofs(labelled_result(rows("docs", 29) + rows("bug", 20, 20)))["docs"].why == "too_few_prs"
+
+
+def test_a_proven_label_passes_its_share_on():
+    assert proofs(labelled_result(rows("docs", 29) + rows("bug", 100)))["docs"].why is None
+
+
+def test_labels_that_are_too_rare_to_pass_take_no_share():
+    rare = [row for number in range(20) for row in rows(f"rare {number}", 2)]
+    assert proofs(labelled_result(rows("docs", 29) + rare))["docs"].why is None
+
+
+def test_the_prs_that_a_label_is_said_to_need_prove_it():
+    others = rows("bug", 20, 20)
+    more = proofs(labelled_result(rows("docs", 10) + others))["docs"].more_needed
+    assert proofs(labelled_result(rows("docs", 10 + more) + others))["docs"].why is None
+    assert proofs(labelled_result(rows("docs", 9 + more) + others))["docs"].why
+
+
+def test_a_label_is_named_as_maintainers_spell_it():
+    assert assess_labels(labelled_result([(["Docs"], ["docs"])] * 40), 0.9).proven == ["Docs"]
+
+
+def test_kept_labels_prove_nothing():
+    result = labelled_result([([], ["docs"])] * 100, on_task=["docs"])
+    for unit in result.units:
+        unit.evidence.own_labels = OwnLabels(kept=("docs",))
+    proof = proofs(result)["docs"]
+    assert (proof.given, proof.judged, proof.why) == (100, 0, "not_judged")
+
+
+def test_a_label_that_a_person_took_off_is_wrong():
+    result = labelled_result(rows("docs", 60, 20))
+    for unit in result.units[:20]:
+        unit.evidence.unscored_labels = ("docs",)
+        unit.evidence.own_labels = OwnLabels(removed=("docs",))
+    assert proofs(result)["docs"].why == "too_imprecise"
+
+
+@pytest.mark.parametrize(("held_out", "why"), [(0, "unproven_held_out"), (5, "unproven_held_out"), (14, None)])
+def test_the_held_out_prs_must_bear_a_label_out(held_out, why):
+    result = hold_out_newest(labelled_result([*rows("docs", 100), ([], [])]), held_out + 1)
+    assert proofs(result)["docs"].why == why
+
+
+def test_an_agent_that_learnt_the_visible_prs_is_judged_on_the_held_out_ones():
+    result = hold_out_newest(labelled_result(rows("docs", 900) + rows("docs", 92, 8)), 100)
+    proof = proofs(result)["docs"]
+    assert (proof.held_out_alone, proof.why) == (True, "too_few_prs")
+
+
+def test_a_benchmark_that_left_out_prs_proves_no_label():
+    result = labelled_result(rows("docs", 100))
+    result.left_out_for_code = 50
+    assert proofs(result)["docs"].why == "prs_left_out"
+
+
+def test_ten_labels_that_are_just_short_seldom_get_any_yes():
+    """Testing each of them at 5% would give a yes in about one run of four."""
+    random, names = Random(0), [f"label {number}" for number in range(10)]
+    runs = [[([name for name in names if random.random() < 0.799], names) for _ in range(40)] for _ in range(100)]
+    assert sum(bool(assess_labels(labelled_result(run), 0.8).proven) for run in runs) <= 5
