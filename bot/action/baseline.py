@@ -13,8 +13,11 @@ from bot.formats.run import BASELINE_PREFIX
 from bot.masking import mask
 from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import describe_fall, present, present_fall
+from bot.render.outcome.promises import describe_promise
 from bot.render.report.page import render_report
 from bot.render.shared.context import RenderContext
+from bot.render.shared.text import TrustedText
+from bot.scoring.automation.promise import Promise, check_promises
 from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Failed, NoBaseline, Outcome, Scored
 from bot.scoring.matching import silent_share
@@ -47,16 +50,22 @@ def _score(run: ActionRun) -> Result:
     return score_commit(run, MakeBaseline())
 
 
-def _deliver(run: ActionRun, scored: Scored, succession: Succession) -> bool:
+def _deliver(run: ActionRun, scored: Scored, succession: Succession, promises: list[Promise]) -> bool:
     settings, result, fall = run.settings, scored.candidate, succession.fall
     context = _context(run, result.report.subject_id)
-    fails = fall is not None and settings.event == "schedule" and run.inputs.fail_on != "never"
+    context.promises = promises
+    refuted = [promise for promise in promises if promise.is_refuted]
+    fails = bool(refuted or (fall and settings.event == "schedule")) and run.inputs.fail_on != "never"
     outcome: Outcome = fall.outcome if fall else scored
     view = present_fall(fall.outcome, fall.decision, context, fails=fails) if fall else present(scored, None, context)
+    if fails:
+        view.ruling, view.passes = TrustedText("This run fails."), False
     add_summary(render_comment(view))
     set_verdict_outputs(outcome, fall.decision if fall else None)
     if fall:
         annotate("error" if fails else "warning", describe_fall(fall.outcome, view))
+    for promise in refuted:
+        annotate("error" if fails else "warning", describe_promise(promise))
 
     submission = run.submission(result, settings.branch, "")
     submission.record.epoch, submission.record.failed_run = succession.epoch, fails
@@ -67,7 +76,10 @@ def _deliver(run: ActionRun, scored: Scored, succession: Succession) -> bool:
 
 
 def make_baseline(run: ActionRun) -> bool:
-    """Return whether the run passes. A scheduled run that is worse than the last baseline does not, but is stored."""
+    """Return whether the run passes. Its result is stored either way.
+
+    It fails if it refutes a promise of `[automate]`, or if it is scheduled and worse than the last baseline.
+    """
     try:
         config = read_config(None)
         result = _score(run)
@@ -79,4 +91,5 @@ def make_baseline(run: ActionRun) -> bool:
         add_summary(render_comment(present(failed, None, _context(run, run.agent_id))))
         set_verdict_outputs(failed)
         raise
-    return _deliver(run, Scored(result, is_baseline=True, scope=config.scope), succession)
+    scored = Scored(result, is_baseline=True, scope=config.scope)
+    return _deliver(run, scored, succession, check_promises(result, config.automate))

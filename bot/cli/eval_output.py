@@ -12,11 +12,13 @@ from bot.formats.config import CONFIG_FILE, Config
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.render.outcome.present import present
+from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText
 from bot.render.shared.traces import trace_lines
 from bot.render.tries import Passage, present_partial, present_tries, render_sheet
 from bot.runs.propose import Exchange
+from bot.scoring.automation.promise import check_promises
 from bot.scoring.compare.gate import as_comparison, decide
 from bot.scoring.compare.outcome import Compared, Scored
 from bot.scoring.compare.verdict import compare_results
@@ -53,14 +55,15 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
     context = RenderContext(
         agent=filed.current.title, server_url=display.server_url, reveal=display.reveal, is_try=True
     )
+    context.promises = check_promises(result, display.config.automate)
     if filed.against:
         outcome = compare_results(tries.read_result(filed.against), result, scope=scope, across_agents=True)
         decision = decide(outcome, fail_on or "never", display.config.gate)
         paths = [str(tries.result_path(one)) for one in (filed.against, filed.current)]
         context.command = ["paretobot", "compare", *paths]
     if display.format_ == "json":
-        for leak in known_leaks(result.options):
-            warn(leak)
+        for caveat in (*known_leaks(result.options), *describe_promises(context.promises)):
+            warn(caveat)
         comparison = as_comparison(outcome, decision) if decision and isinstance(outcome, Compared) else None
         tried = {"try": filed.current, "isNew": filed.is_new, "against": filed.against}
         say_json(tried | {"report": result.report, "comparison": comparison})

@@ -7,8 +7,10 @@ import click
 from bot.cli.shared.common import PATH, format_option, reveal_option, say, say_json, server_url_option, warn
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
+from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext
 from bot.runs.evaluate import evaluate
+from bot.scoring.automation.promise import check_promises
 from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import benchmark_files
 from bot.storage.config import read_config
@@ -54,10 +56,11 @@ def score(
     if out:
         write_result(out, result)
         warn(f"Wrote {out}.")
+    promises = check_promises(result, read_config(None).automate)
     if format_ == "json":
-        for leak in known_leaks(result.options):
-            warn(leak)
+        for caveat in (*known_leaks(result.options), *describe_promises(promises)):
+            warn(caveat)
         say_json(result.report)
     else:
-        context = RenderContext(agent=result.report.subject_id, server_url=server_url, reveal=reveal)
+        context = RenderContext(agent=result.report.subject_id, server_url=server_url, reveal=reveal, promises=promises)
         say(_render(result, format_, context))

@@ -20,6 +20,7 @@ from bot.snapshots.combine import combine
 from bot.snapshots.freeze import NO_CHANGE, Benchmark, NoTasksError, freeze
 from bot.snapshots.refresh import Plan
 from bot.snapshots.rules import note_unused_tables, rules_checksum
+from bot.snapshots.unattended import note_unattended_acts
 from bot.sources.archive import read_archive
 from bot.storage.benchmark import check_benchmark_output, write_benchmark
 from bot.storage.config import read_rules
@@ -161,6 +162,7 @@ def take_snapshot(plan: Plan, out: Path, github: GitHubOptions, warn: Warn) -> B
         parts = _from_github(options, rules, out, github, warn)
     benchmark = combine(parts, rules)
     benchmark.notes += note_unused_tables(rules, benchmark.snapshot.repositories())
+    benchmark.notes += note_unattended_acts(benchmark.snapshot, benchmark.truth, rules.automate)
     benchmark.truth.options = options
     benchmark.truth.left_out_for_code = benchmark.left_out[NO_CHANGE]
     benchmark.truth.rules_checksum = checksum

@@ -6,6 +6,7 @@ from bot.formats.comparison import LABELS
 from bot.formats.options import as_arguments, changed_options, known_leaks
 from bot.formats.result import Report
 from bot.render.outcome.next_steps import next_step
+from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText, code_span, counted, listed
 from bot.render.shared.traces import notices_on_replay
@@ -135,7 +136,7 @@ def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
 
 def write_notes(outcome: Outcome, decision: Decision | None, context: RenderContext) -> list[TrustedText]:
     """Return the sentences that stand above the table."""
-    notes = []
+    notes = describe_promises(context.promises)
     for acceptor in context.check.acceptors if context.check else ():
         notes.append(f"{code_span(acceptor.login)} accepted this: {code_span(acceptor.reason)}")
     if step := next_step(outcome, decision, context):

@@ -5,6 +5,7 @@ import shlex
 from msgspec import Struct
 
 from bot.render.shared.text import TrustedText, counted
+from bot.scoring.automation.promise import Promise
 
 
 class RunOnCommit(Struct, frozen=True):
@@ -63,6 +64,7 @@ class RenderContext(Struct, kw_only=True):
     `reveal` lists the held-out PRs like the others. Only a local command's `--reveal` sets it.
     `is_try` is for `eval`, whose newest result is the next one's baseline.
     `file_names` are those of the baseline and the candidate, where the user gave both.
+    `promises` are those of `[automate]` that the reader should hear of.
     """
 
     agent: str = ""
@@ -75,6 +77,7 @@ class RenderContext(Struct, kw_only=True):
     is_try: bool = False
     file_names: tuple[str, str] | None = None
     reveal: bool = False
+    promises: list[Promise] = []
 
     @property
     def is_baseline_older_than_base(self) -> bool:
