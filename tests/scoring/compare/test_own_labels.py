@@ -7,6 +7,7 @@ from bot.render.shared.context import RenderContext
 from bot.scoring.compare.assessment import measure
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.outcome import Scored
+from bot.scoring.compare.own_labels import count_own_labels
 from bot.scoring.compare.verdict import compare_results
 
 LABELLED = ("labeled", BOT, "docs")
@@ -72,3 +73,9 @@ def test_the_comparison_shows_them_apart_from_peoples_labels():
 
 def test_a_lone_result_shows_them_too():
     assert "the agent gives 30 of 30" in present(Scored(labeller(KEPT_PRS)), None, RenderContext()).footnotes[-1]
+
+
+def test_a_label_is_not_unwanted_before_the_labeller_began():
+    benchmark = benchmark_of([acted(1, merged=True), acted(2, LABELLED, merged=True), acted(3, merged=True)])
+    result = answered(benchmark, "merge", lambda number: ("docs",))
+    assert [counts.unwanted_given for counts in count_own_labels(result.units, result.unscored_labels)] == [0, 0, 1]
