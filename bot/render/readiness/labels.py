@@ -13,7 +13,7 @@ from bot.render.readiness.wording import (
     rounded_down,
     show_goal,
 )
-from bot.render.shared.text import counted, one_line
+from bot.render.shared.text import counted, listed, one_line
 
 _VERDICTS: Final = {
     None: "yes",
@@ -22,7 +22,7 @@ _VERDICTS: Final = {
     "too_few_prs": "no, too few PRs to tell",
     "too_imprecise": "no, wrong too often",
     "unproven_held_out": "no, the held-out PRs do not bear it out",
-    "refuted": "no, the control group refutes it",
+    "refuted": "no, refuted since it was automated",
 }
 
 
@@ -30,11 +30,18 @@ def _record(right: int, judged: int) -> str:
     return f"{right:,}/{judged:,}" if judged else "-"
 
 
+def _verdict(proof: LabelProof, goal: float) -> str:
+    if proof.more_needed:
+        return f"no, needs about {counted(proof.more_needed, 'more PR')}"
+    if proof.why == "too_few_prs" and proof.right <= goal * proof.judged:
+        return "no, short of the goal so far"
+    return _VERDICTS[proof.why]
+
+
 def _row(proof: LabelProof, goal: float) -> LabelRow:
-    verdict = f"no, needs about {counted(proof.more_needed, 'more PR')}" if proof.more_needed else _VERDICTS[proof.why]
     return LabelRow(
         name=one_line(proof.name),
-        verdict=verdict,
+        verdict=_verdict(proof, goal),
         given=f"{proof.given:,}",
         right=_record(proof.right, proof.judged),
         held_out=_record(proof.held_out_right, proof.held_out_judged),
@@ -64,8 +71,7 @@ def _notes(found: LabelReadiness) -> list[str]:
     notes = [describe_benchmark(found), *describe_deployment(found.deployment, "The labels in `[automate]`")]
     if standing := sum(proof.rests_on_earlier_proof for proof in found.labels):
         notes.append(
-            f"The proof of {counted(standing, 'label')} is from before that day, "
-            "and stands until the control group refutes it."
+            f"The proof of {counted(standing, 'label')} is from before that day, and stands until later PRs refute it."
         )
     if any(proof.judged for proof in found.labels):
         notes.append(
@@ -77,11 +83,8 @@ def _notes(found: LabelReadiness) -> list[str]:
             "A label is judged only where people chose for themselves. One that the task already had, that a bot "
             "sets, or that your agent put on and people merely kept proves nothing. One that they took off is wrong."
         )
-    if alone := sum(proof.held_out_alone for proof in found.labels):
-        notes.append(
-            f"The proof of {counted(alone, 'label')} rests on the held-out PRs alone, "
-            "as the agent did better on the others."
-        )
+    if alone := [one_line(proof.name) for proof in found.labels if proof.held_out_alone]:
+        notes.append(f"Only the held-out PRs count for {listed(alone)}, as the agent did better on the others.")
     return notes
 
 

@@ -7,15 +7,15 @@ from msgspec.structs import replace
 
 from bot.errors import InputError
 from bot.formats.base import Action
-from bot.formats.config import Automation
+from bot.formats.config import AutomatedCloses, Automation
 from bot.formats.readiness import Closers, Mistake, Readiness
 from bot.formats.result import Answered, Result, Unit
 from bot.scoring.automation.evidence import Narrowing, automatic_close, close_evidence, close_narrowing, is_from
-from bot.scoring.readiness.answers import Answers, confidence_of
+from bot.scoring.readiness.answers import Answers
 from bot.scoring.readiness.basis import benchmark_of, check_question, leaves_out_prs
 from bot.scoring.readiness.decide import decide, spread_out
-from bot.scoring.readiness.deployment import describe_deployment, result_before
-from bot.scoring.readiness.threshold import Step, falls_short
+from bot.scoring.readiness.deployment import describe_deployment, find_refuted, result_before
+from bot.scoring.readiness.threshold import falls_short
 from bot.scoring.visibility import hidden_ids
 
 _CLOSED_BY_AUTHOR: Final = "closed by its author"
@@ -81,12 +81,6 @@ def _judge(question: Readiness, result: Result, evidence: Mapping[str, bool], hi
     return readiness
 
 
-def _at_best(answers: Answers, threshold: float) -> Step:
-    """Count the answers as if each one that nobody could judge were right."""
-    taken = sum(confidence_of(pull) >= threshold for pull in answers.proposed)
-    return answers.step_at(threshold)._replace(judged=taken)
-
-
 def _judge_deployed(
     question: Readiness,
     result: Result,
@@ -107,10 +101,10 @@ def _judge_deployed(
     if threshold is None:
         threshold = promise.confidence if promise else found.closest.threshold if found.closest else 0.0
     control = Answers([pull for pull in pulls if narrowing.is_control(pull)], "close", evidence)
-    later = Answers([pull for pull in pulls if is_from(pull, narrowing.start)], "close", evidence)
     step = control.step_at(threshold)
     found.control = control.cut(step) if step.judged else None
-    if falls_short(step, goal) or falls_short(_at_best(later, threshold), goal):
+    if find_refuted(result, Automation(close=AutomatedCloses(confidence=threshold, precision=goal)), narrowing):
+        later = Answers([pull for pull in pulls if is_from(pull, narrowing.start)], "close", evidence)
         wrong = later.taken_at(threshold, right=False)
         listed = [_as_mistake(pull) for pull in wrong if pull.work_unit_id not in hidden]
         unlisted = len(wrong) - len(listed)

@@ -5,9 +5,12 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from bot.formats.config import Automation
 from bot.formats.readiness import Deployment
 from bot.formats.result import Answered, Result
 from bot.scoring.automation.evidence import Narrowing, is_from
+from bot.scoring.automation.promise import Promise, check_promises
+from bot.scoring.stats.chance import ALPHA
 
 _Pull = TypeVar("_Pull", bound=Answered)
 
@@ -32,3 +35,9 @@ def result_before(result: Result, day: date) -> Result:
         return [replace(pull, held_out=pull.held_out or pull.work_unit_id in newest) for pull in kept]
 
     return replace(result, units=earlier(result.units), unresolved=earlier(result.unresolved))
+
+
+def find_refuted(result: Result, acts: Automation, narrowing: Narrowing) -> list[Promise]:
+    """Return the promises that later PRs refute. A yes takes less to lose than a refresh's alarm takes to raise."""
+    promises = check_promises(result, replace(acts, since=narrowing.control_from or narrowing.start))
+    return [one for one in promises if any(sample.refutes(one.precision, ALPHA) for sample in (one.control, one.taken))]

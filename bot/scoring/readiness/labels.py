@@ -11,14 +11,14 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bot.formats.config import Automation
+from bot.formats.config import AutomatedLabels, Automation
 from bot.formats.readiness import LabelObstacle, LabelProof, LabelReadiness
 from bot.formats.result import Answered, Result
-from bot.label_names import label_identities
+from bot.label_names import label_identities, label_identity
 from bot.scoring.automation.evidence import Narrowing, label_evidence, label_narrowing
 from bot.scoring.labels import spellings
 from bot.scoring.readiness.basis import benchmark_of, check_question, leaves_out_prs
-from bot.scoring.readiness.deployment import describe_deployment, result_before
+from bot.scoring.readiness.deployment import describe_deployment, find_refuted, result_before
 from bot.scoring.readiness.threshold import (
     HELD_OUT_LEVEL,
     Step,
@@ -133,14 +133,15 @@ def _prove(result: Result, evidence: _Evidence, goal: float) -> dict[str, LabelP
 
 
 def _prove_deployed(
-    result: Result, evidence: _Evidence, goal: float, narrowing: Narrowing, automated: frozenset[str]
+    result: Result, evidence: _Evidence, goal: float, narrowing: Narrowing, automated: list[str]
 ) -> dict[str, LabelProof]:
     """The proof of a label that is already automated stands until later PRs refute it."""
     proofs = _prove(result, evidence, goal)
     earlier = _prove(result_before(result, narrowing.start), evidence, goal) if narrowing.control_from else {}
-    control = _tally(filter(narrowing.is_control, result.every_pr()), evidence)
-    for key in proofs.keys() & automated:
-        if falls_short(control[key], goal):
+    promises = find_refuted(result, Automation(labels=AutomatedLabels(automated, goal)), narrowing)
+    refuted = {label_identity(promise.label or "") for promise in promises}
+    for key in proofs.keys() & label_identities(automated):
+        if key in refuted:
             proofs[key] = replace(proofs[key], why="refuted", more_needed=None)
         elif proofs[key].why and key in earlier and earlier[key].why is None:
             bound = earlier[key].bound
@@ -156,7 +157,7 @@ def assess_labels(result: Result, goal: float, automation: Automation | None = N
     automation = automation or Automation()
     evidence, narrowing = label_evidence(result, automation), label_narrowing(result, automation)
     if narrowing and automation.labels:
-        by_key = _prove_deployed(result, evidence, goal, narrowing, label_identities(automation.labels.only))
+        by_key = _prove_deployed(result, evidence, goal, narrowing, automation.labels.only)
     else:
         by_key = _prove(result, evidence, goal)
     proofs = list(by_key.values())

@@ -69,6 +69,13 @@ def test_no_yes_survives_more_undone_closes_than_the_goal_allows():
     assert closes(deployed(undone=30)).why == "refuted"
 
 
+def test_control_prs_that_may_yet_be_closed_refute_nothing():
+    result = deployed()
+    for unit in result.units[-51::10]:
+        unit.evidence.fate = "open"
+    assert closes(result).threshold == 0.9
+
+
 def test_the_earlier_proof_does_not_stand_without_a_control_group():
     assert closes(deployed(is_spared=False)).why == "not_measurable"
 
