@@ -54,6 +54,14 @@ def check_agent_name(name: AgentName) -> None:
         parse_target(name.target)
 
 
+def check_deployable(name: AgentName) -> None:
+    if name.is_replayed:
+        raise InputError(
+            "github: and workflow: agents act on GitHub themselves, so `triage` does not run them. "
+            "Run yours in a workflow of its own, with the `if:` line in docs/automation.md."
+        )
+
+
 def check_options(spec: AgentSpec) -> None:
     """Refuse the options that are for another kind of agent."""
     if spec.name.kind is not AgentKind.MODEL and (spec.prompt or spec.settings):

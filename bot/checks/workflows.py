@@ -21,6 +21,7 @@ _TRIAGE_WORDS: Final = re.compile(
     r"|(pull-requests|issues): *write",
     re.IGNORECASE,
 )
+_RUNS_OUR_TRIAGE: Final = re.compile(r"\b(paretobot|-m bot)[ \t]+triage[ \t]")
 _RUNS_AN_AGENT: Final = re.compile(r"\b(?:paretobot|-m bot)[ \t]+run[ \t]+(.+)")
 
 
@@ -98,7 +99,9 @@ def parse_workflow(path: str, text: str, action_repo: str = "") -> Workflow:
                 match = _RUNS_AN_AGENT.search(line)
                 if match and not line.lstrip().startswith("#"):
                     commands.append(AgentCommand(match[1], env))
-    return Workflow(path, as_table(document.get("on")), steps, commands, calls, bool(_TRIAGE_WORDS.search(text)))
+    # The agent of `paretobot triage` is scored itself, and not through its workflow.
+    has_triage_words = bool(_TRIAGE_WORDS.search(text)) and not _RUNS_OUR_TRIAGE.search(text)
+    return Workflow(path, as_table(document.get("on")), steps, commands, calls, has_triage_words)
 
 
 def read_checkout_workflows(action_repo: str = "") -> tuple[list[Workflow], list[InputError]]:

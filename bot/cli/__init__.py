@@ -29,6 +29,7 @@ _COMMANDS = (
     "compare",
     "explain",
     "readiness",
+    "triage",
     "leaderboard",
     "trend",
     "action",

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from msgspec import Struct
 
 from bot.cli.eval_output import Display, show_full, show_list, show_partial
-from bot.cli.shared.agent_options import AGENT_HELP, agent_options, read_agent_options, run_agent
+from bot.cli.shared.agent_options import AGENT_HELP, agent_options, choose_agent, read_agent_options, run_agent
 from bot.cli.shared.common import PATH, format_option, server_url_option, warn
 from bot.errors import AgentError, InputError
 from bot.formats.comparison import FailOn
@@ -25,7 +25,7 @@ from bot.storage.config import read_config
 from bot.storage.tries import LAST, AgentOptions, Tries, Try, check_try_name
 from bot.tries.choose import choose_named, choose_sample, choose_wrong
 from bot.tries.filing import benchmark_checksum, file_try
-from bot.tries.remember import describe_agent, recall_agent, remember_agent
+from bot.tries.remember import describe_agent, remember_agent
 
 
 class _Session(Struct, kw_only=True):
@@ -50,24 +50,6 @@ def _suggest_agents() -> str:
         "Name one once, as in `paretobot eval --agent workflow:FILE`, `--agent python:agent:triage`, "
         "`--agent openai:MODEL --prompt FILE` or `--agent builtin:track-record`."
     )
-
-
-def _choose_agent(tries: Tries, values: dict[str, Any]) -> AgentOptions:
-    """Lay the options that were given over the remembered ones. With --agent, nothing is recalled."""
-    source_of = click.get_current_context().get_parameter_source
-    given = {
-        name: values[name] for name in AgentOptions.__struct_fields__ if source_of(name) != ParameterSource.DEFAULT
-    }
-    if "agent" in given:
-        return AgentOptions(**given)
-    remembered = recall_agent(tries)
-    if remembered is None:
-        raise InputError(f"No agent is remembered for this benchmark. {_suggest_agents()}")
-    chosen = msgspec.structs.replace(remembered, **given)
-    for path in chosen.agent_paths:
-        if not Path(path).exists():
-            raise InputError(f"The remembered --agent-path {path} does not exist. Pass --agent-path or --agent again.")
-    return chosen
 
 
 def _ask(session: _Session, only: list[str] | None = None, *, keeps_exchanges: bool = False) -> AgentRun:
@@ -207,7 +189,7 @@ def eval(
         show_list(tries.read_all(), benchmark_checksum(truth), display)
         return
 
-    agent = _choose_agent(tries, values)
+    agent = choose_agent(tries, values, _suggest_agents)
     values |= {option: value for option, value in msgspec.structs.asdict(agent).items() if value is not None}
     session = _Session(benchmark=benchmark, truth=truth, tries=tries, agent=agent, values=values, display=display)
     baseline = tries.require(against) if against else None

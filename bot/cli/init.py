@@ -12,7 +12,7 @@ import click
 from msgspec.structs import replace
 
 from bot import __version__
-from bot.agents.spec import check_agent_name
+from bot.agents.spec import check_agent_name, check_deployable
 from bot.cli.shared.common import default_cache_dir, say, warn
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
@@ -45,6 +45,10 @@ def _check(setup: Setup) -> None:
     if any(Path(path).is_absolute() for path in (setup.benchmark, setup.prompt or "", workflow, *setup.agent_paths)):
         raise InputError("A workflow cannot see this machine's paths. Give them from the repository's root.")
     check_agent_name(setup.agent)
+    if setup.triage:
+        check_deployable(setup.agent)
+        if setup.bot or setup.shards > 1:
+            raise click.UsageError("--bot and --shards are for the check. Leave them out with --triage.")
 
 
 def _installed_from() -> str:
@@ -76,6 +80,20 @@ def _next_steps(setup: Setup) -> list[str]:
         steps.append(f"The agent gets these repository secrets and no others (--secret): {', '.join(setup.secrets)}")
     elif setup.agent.runs_users_code:
         steps.append("The agent gets no secret. If it needs one, name it with --secret.")
+    return steps + (_steps_for_triage(setup) if setup.triage else _steps_for_the_check(setup))
+
+
+def _steps_for_triage(setup: Setup) -> list[str]:
+    return [
+        "Put the [automate] lines from `paretobot readiness` in paretobot.toml. Without them, nothing is done.",
+        "Add \"github-actions[bot]\" to `agents` there, so that `snapshot` tells the agent's acts from people's.",
+        "See what would be done to an open PR: paretobot triage NUMBER",
+        f"Commit these files to {setup.branch}. The agent must be the one that was proven, with the same options.",
+    ]
+
+
+def _steps_for_the_check(setup: Setup) -> list[str]:
+    steps = []
     if setup.variables:
         steps.append(
             "A fork's run may get empty variables, and then runs the agent again. To avoid that, write the values of "
@@ -105,7 +123,7 @@ def _choose_agent(agent: str | None, benchmark: Path) -> AgentOptions:
     warn(f"The workflows run {remembered.agent}, which `eval` ran last. Pass --agent for another.")
     others = replace(remembered, agent_paths=(), prompt=None, allowed_hosts=(), cache_dir=None)
     if others != AgentOptions(agent=remembered.agent):
-        warn("Its other options, such as --setting and --repeats, are not copied. Put them in paretobot.yml yourself.")
+        warn("Its other options, such as --setting and --repeats, are not copied. Put them in the workflow yourself.")
     return remembered
 
 
@@ -129,6 +147,7 @@ def _with_needs(setup: Setup, cache_dir: Path) -> Setup:
 @click.option("--benchmark", default=".paretobot", help="The folder that `snapshot` wrote.")
 @click.option("--shards", type=click.IntRange(1, 256), default=1, help="Spread the agent's work over this many jobs.")
 @click.option("--bot", is_flag=True, help="A read-only workflow, for use with the GitHub App.")
+@click.option("--triage", is_flag=True, help="Write only the workflow that labels and closes new PRs.")
 @click.option("--branch", help="The branch that makes baselines.  [default: the repository's default]")
 @click.option("--uses", metavar="OWNER/REPO@REF", help="Where the Action is.  [default: where this copy came from]")
 @click.option("--force", is_flag=True, help="Overwrite workflows that exist.")

@@ -103,6 +103,7 @@ class ItemReader:
     def __init__(self, graphql: GraphQL, repo: str, kind: NodeType) -> None:
         self._graphql = graphql
         self._repo = repo
+        self._kind = kind
         self._listing = queries.listing_of(kind)
         self._listing_size = PageSize(100)
         self._connection_size = PageSize(100)
@@ -141,6 +142,27 @@ class ItemReader:
             else:
                 batch.found.append(with_part(fetched, part, node))
         return batch
+
+    def read_by_number(self, number: int) -> Fetched | None:
+        """Return one item with its parts, or None if the number is not of this kind."""
+        ask = partial(_ask_repository, self._graphql, self._repo, queries.whole_by_number(self._kind), number=number)
+        node = retry_outages(ask)["node"]
+        return self._in_full(self._with_whole_connections(node), "details", "comments", "reviews") if node else None
+
+    def read_with_comments(self, ids: list[str]) -> list[Pull]:
+        """Return those of these PRs that GitHub still has, as they are listed and with their comments."""
+        nodes = self._read_nodes(queries.PULLS_WITH_COMMENTS, ids, self._batch_sizes["comments"])
+        items = (self._in_full(node, "comments").with_parts(["comments"]) for node in nodes if node)
+        return [item for item in items if isinstance(item, Pull)]
+
+    def _in_full(self, node: dict[str, Any], *parts: Part) -> Fetched:
+        if GAP in node:
+            more = " For an issue, the token needs `issues: read` too." if self._kind == "Issue" else ""
+            raise GitHubError(f"A PR or an issue of {self._repo} could not be read in full. {node[GAP]}{more}")
+        fetched = to_fetched(node)
+        for part in parts:
+            fetched = with_part(fetched, part, node)
+        return fetched
 
     def _add_review_comments(self, pulls: list[dict[str, Any]]) -> None:
         reviews = [(pull, review) for pull in pulls for review in pull["reviews"]]

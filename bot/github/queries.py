@@ -121,6 +121,22 @@ def part_of(part: Part, kind: NodeType, *, is_merged: bool) -> str:
     return _by_ids(kind, " ".join(map(_connection, aliases)))
 
 
+PULLS_WITH_COMMENTS: Final = _by_ids("PullRequest", f"{_LISTED['PullRequest']} {_connection('comments')}")
+
+
+def whole_by_number(kind: NodeType) -> str:
+    """Return the query for one PR or issue with all its parts, but for a PR's commits and comments on its diff."""
+    field, aliases = "issue", ["edits", "comments"]
+    if kind == "PullRequest":
+        field, aliases = "pullRequest", [*aliases, "pushes", "reviews", "dismissals"]
+    return f"""
+query($owner: String!, $name: String!, $number: Int!) {{
+  repository(owner: $owner, name: $name) {{
+    node: {field}(number: $number) {{ __typename id {_LISTED[kind]} {" ".join(map(_connection, aliases))} }}
+  }}
+}}"""
+
+
 def more_of(alias: str, kind: NodeType) -> str:
     """Return the query for the next page of one node's connection."""
     page = _connection(alias, "first: $first, after: $after")

@@ -82,6 +82,7 @@ def excerpt(history: History, instants: Instants, authors: set[str], *, with_bod
     ]
     issues = [_stored(issue, instants) for issue in past.issues if instants.show_recent(issue)]
     logins = {login for item in (*pulls, *issues) for login in _logins(item)}
-    accounts = {login: account for login, account in past.accounts.items() if login in logins}
+    # `triage` learns who the maintainers are from here, so even one who has long been idle is kept.
+    accounts = {login: one for login, one in past.accounts.items() if login in logins or one.maintainer_since}
     stored = replace(past, pulls=pulls, issues=issues, accounts=accounts)
     return stored if with_bodies else without_bodies(stored)

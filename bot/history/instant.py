@@ -24,6 +24,18 @@ _CLOSING: Final = re.compile(rf"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \
 _UNLINKED: Final = re.compile(r"<!--.*?(?:-->|\Z)|```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 
 
+def _numbers_named(pattern: re.Pattern[str], text: str | None, repo: str) -> list[int]:
+    own_names = ("", repo.lower())
+    matches = pattern.finditer(_UNLINKED.sub(" ", text or ""))
+    numbers = (int(one["number"]) for one in matches if (one["url"] or one["repo"] or "").lower() in own_names)
+    return list(dict.fromkeys(numbers))
+
+
+def numbers_closed_by(body: str | None, repo: str) -> list[int]:
+    """Return the numbers in this repository that a PR's body says it closes."""
+    return _numbers_named(_CLOSING, body, repo)
+
+
 class RepositoryAt(Struct, frozen=True):
     """What stood at `at`, events at that instant included. Nothing that came later can be reached from its methods."""
 
@@ -46,10 +58,7 @@ class RepositoryAt(Struct, frozen=True):
         return (self._rewound(item) for item in self.history.by_number.values() if item.created_at <= self.at)
 
     def _named(self, pattern: re.Pattern[str], text: str | None) -> list[Issue]:
-        own_names = ("", self.history.repo.lower())
-        matches = pattern.finditer(_UNLINKED.sub(" ", text or ""))
-        numbers = [int(one["number"]) for one in matches if (one["url"] or one["repo"] or "").lower() in own_names]
-        return [item for number in dict.fromkeys(numbers) if (item := self.item(number))]
+        return [item for number in _numbers_named(pattern, text, self.history.repo) if (item := self.item(number))]
 
     def mentioned_in(self, text: str | None) -> list[Issue]:
         """Return this repository's PRs and issues that a text refers to."""

@@ -34,6 +34,7 @@ class Setup(Struct, kw_only=True):
     prompt: str | None = None
     shards: int = 1
     bot: bool = False
+    triage: bool = False
 
     @property
     def has_own_job(self) -> bool:
@@ -69,6 +70,20 @@ def _workflow_environment() -> Environment:
     return environment
 
 
+def _template_names(setup: Setup) -> dict[str, str]:
+    """Triage comes after the check, whose workflows the user may have edited by then, so it leaves those alone."""
+    if setup.triage:
+        return {".github/workflows/paretobot-triage.yml": "workflow-triage.yml.j2", CONFIG_FILE: "config.toml.j2"}
+    names = {
+        ".github/workflows/paretobot.yml": "workflow.yml.j2",
+        ".github/workflows/paretobot-weekly.yml": "workflow-weekly.yml.j2",
+        CONFIG_FILE: "config.toml.j2",
+    }
+    if not setup.bot:
+        names[".github/workflows/paretobot-comment.yml"] = "workflow-comment.yml.j2"
+    return names
+
+
 def setup_files(setup: Setup) -> dict[Path, str]:
     """Render the workflows, the configuration and, for a model that has no prompt, one to start from."""
     _check_plain_text(setup)
@@ -78,17 +93,12 @@ def setup_files(setup: Setup) -> dict[Path, str]:
         "agent": setup.agent.text,
         "prompt": (setup.prompt or PROMPT_FILE) if is_model else "",
         "own_job": setup.has_own_job,
+        "runs_users_code": setup.agent.runs_users_code,
         "is_replayed": setup.agent.is_replayed,
         "is_workflow": setup.agent.kind is AgentKind.WORKFLOW,
         "action": setup.uses if setup.is_pinned else f"{setup.uses} # zizmor: ignore[unpinned-uses]",
     }
-    names = {
-        ".github/workflows/paretobot.yml": "workflow.yml.j2",
-        ".github/workflows/paretobot-weekly.yml": "workflow-weekly.yml.j2",
-        CONFIG_FILE: "config.toml.j2",
-    }
-    if not setup.bot:
-        names[".github/workflows/paretobot-comment.yml"] = "workflow-comment.yml.j2"
+    names = _template_names(setup)
     files = {Path(path): environment.get_template(name).render(variables) for path, name in names.items()}
     if is_model and not setup.prompt:
         files[Path(PROMPT_FILE)] = builtin_template("prompt.md.j2")

@@ -96,8 +96,11 @@ def _make_agent(benchmark: Path, options: RunOptions, env: dict[str, str]) -> Ag
     return ReplayedAgent(spec, env, places, spec.name.target)
 
 
-def plan_run(benchmark: Path, options: RunOptions) -> Plan:
-    """Make the agent and list its tasks. Even if that fails, old proposals in `out` no longer pass for this run's."""
+def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = None) -> Plan:
+    """Make the agent and list its tasks. Even if that fails, old proposals in `out` no longer pass for this run's.
+
+    A `snapshot` takes the place of the benchmark's own. Its tasks must have their diffs.
+    """
     spec = options.agent
     env = agent_environment(os.environ, spec.pass_env)
     inputs = [*benchmark_files(benchmark), *([spec.prompt] if spec.prompt else [])]
@@ -108,8 +111,9 @@ def plan_run(benchmark: Path, options: RunOptions) -> Plan:
         if options.out:
             check_output(options.out, "proposals", inputs)
             mark_unfinished(options.out)
-    snapshot = read_snapshot(benchmark)
-    attach_diffs(snapshot, benchmark)
+    if snapshot is None:
+        snapshot = read_snapshot(benchmark)
+        attach_diffs(snapshot, benchmark)
     tasks = _tasks_of_shard(snapshot, options.shard)
     return Plan(
         benchmark=benchmark,

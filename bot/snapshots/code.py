@@ -97,16 +97,18 @@ def _change(revision: Revision, patches: list[str]) -> Change:
     )
 
 
-def read_code(pulls: list[Pull], asked: list[Frozen], source: CodeSource) -> Code:
-    """Find the code of each PR that was open at a task's instant. `pulls` must still have today's pointers into git."""
-    frozen_at = {item.pull.number: item.at for item in asked}
+def read_code(pulls: list[Pull], frozen_at: Mapping[int, datetime], source: CodeSource) -> Code:
+    """Find the code of each PR that was open at a task's instant. `pulls` must still have today's pointers into git.
+
+    `frozen_at` has the tasks' instants, by PR number.
+    """
     instants = sorted(set(frozen_at.values()))
     wanted = {sha for pull in pulls for _, one in _pointers(pull, instants) if one for sha in (one.base, one.tip)}
     with open_objects(source.holding(wanted)) as objects:
         ancestry = objects.ancestry(wanted)
         branches = {pull.number: _branches(pull, instants, frozen_at.get(pull.number), ancestry) for pull in pulls}
         revisions = _revisions(branches, objects)
-        tasks = [replace(item.pull, revisions=revisions[item.pull.number]) for item in asked]
+        tasks = [replace(pull, revisions=revisions[pull.number]) for pull in pulls if pull.number in frozen_at]
         standing = {pull.number: one for pull in tasks if (one := revision_at(pull, frozen_at[pull.number]))}
         patches = objects.patches([Span(one.base, one.head) for one in standing.values()], MAX_DIFF_CHARACTERS)
         changes = {number: _change(standing[number], one) for number, one in zip(standing, patches, strict=True)}

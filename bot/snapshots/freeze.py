@@ -85,7 +85,7 @@ def _choose_code(pulls: list[Pull], asked: list[Frozen], source: CodeSource) -> 
     Code is mostly lost to a later force-push, so leaving out the PRs that lack it selects by the outcome.
     """
     try:
-        code = read_code(pulls, asked, source)
+        code = read_code(pulls, {item.pull.number: item.at for item in asked}, source)
     except GitError as error:
         if source.is_required or source.replaces_code:
             raise GitError(f"{error}\nTo make the benchmark without code, pass --no-diffs.") from None

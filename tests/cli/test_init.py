@@ -12,6 +12,7 @@ import yaml
 from support.outside import ROOT, SEARCH_PATH, program
 
 from bot.action.settings import Inputs
+from bot.checks.workflows import parse_workflow
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 WORKFLOW = Path(".github/workflows/paretobot.yml")
@@ -260,3 +261,23 @@ def test_an_editable_clone_is_pinned_by_its_commit_once_that_is_pushed(cli, tmp_
     monkeypatch.setattr("bot.cli.init.distributions", lambda name: [PathDistribution(clone)])
     cli("init")
     assert (f"acme/paretobot@{git('rev-parse', 'HEAD')}" in WORKFLOW.read_text()) == is_pushed
+
+
+@pytest.mark.parametrize("name", ["prompt", "own-code"])
+def test_the_triage_workflow_stands_alone_and_runs_only_the_default_branch(cli, golden, name):
+    cli("init", "--triage", *SETUPS[name])
+    path = WORKFLOW.with_name("paretobot-triage.yml")
+    workflow = yaml.safe_load(path.read_text())
+    assert not WORKFLOW.exists()
+    assert workflow[True] == {"pull_request_target": {"types": ["opened", "ready_for_review"]}}
+    assert gate_job(workflow)["steps"][0]["with"] == {"ref": "main", "persist-credentials": False}
+    assert re.findall(r"secrets\.(\w+)", path.read_text()) == ["OPENAI_API_KEY"]
+    parsed = parse_workflow(str(path), path.read_text())
+    assert not (parsed.looks_like_triage or parsed.steps or parsed.agent_commands)
+    if name == "prompt":
+        golden("examples/triage.yml", path.read_text())
+    lint(path.resolve())
+
+
+def test_an_agent_that_deploys_itself_gets_no_triage_workflow(cli):
+    assert "docs/automation.md" in cli("init", "--triage", *SETUPS["workflow"], code=2).stderr

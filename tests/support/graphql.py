@@ -208,6 +208,11 @@ class FakeGraphQL:
         nodes = [None if file[kind]["number"] in self.null_pulls else _pull_or_issue(file) for file in page]
         return {"totalCount": len(files), "pageInfo": info, "nodes": nodes}
 
+    def _by_number(self, kind, _, number):
+        if kind not in self.files.get(number, ()):
+            raise FileNotFoundError(f"Could not resolve to a node with the number of {number}.")
+        return _pull_or_issue(self.files[number])
+
     def _node(self, _, id):
         number, *review_id = map(int, id.split("_")[1:])
         if number not in self.files:
@@ -240,6 +245,8 @@ class FakeGraphQL:
                 "defaultBranchRef": {"name": self.default_branch},
                 "labels": lambda _, **page: _connection(self.labels, **page),
                 "pullRequests": partial(self._list, "pull"),
+                "pullRequest": partial(self._by_number, "pull"),
+                "issue": partial(self._by_number, "issue"),
                 "issues": partial(self._list, "issue"),
             },
             "node": self._node,

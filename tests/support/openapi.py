@@ -103,7 +103,9 @@ def check_exchange(verb, path, query, request, status, reply):
         _validate(parameters[name], int(value) if parameters[name]["type"] == "integer" else value)
     if request:
         schema = _resolve(operation["requestBody"]["content"]["application/json"]["schema"])
-        assert set(json.loads(request)) <= set(schema["properties"])
+        assert any(
+            set(json.loads(request)) <= set(form.get("properties", ())) for form in schema.get("oneOf", [schema])
+        )
         _validate(schema, json.loads(request))
     if status < 400:
         response = _resolve(operation["responses"][str(status)])

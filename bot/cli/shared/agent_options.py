@@ -1,13 +1,16 @@
-"""The options that say how an agent is called, and the call itself, which `run` and `eval` share."""
+"""The options that say how an agent is called, and the call itself, which `run`, `eval` and `triage` share."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Final
 
 import click
+from click.core import ParameterSource
+from msgspec.structs import replace
 
 from bot.agents.spec import TIMEOUT_SECONDS, AgentSpec
 from bot.cli.shared.common import F, default_cache_dir, warn
+from bot.errors import InputError
 from bot.formats.agent import parse_agent_name
 from bot.render.shared.progress import progress_bar
 from bot.render.shared.text import counted
@@ -15,6 +18,8 @@ from bot.render.shared.traces import notices_on_replay
 from bot.runs.evaluate import notices_on_confidences
 from bot.runs.plan import MAX_WAIT_SECONDS, REPEATS, RunOptions
 from bot.runs.propose import AgentRun, propose
+from bot.storage.tries import AgentOptions, Tries
+from bot.tries.remember import recall_agent
 
 AGENT_HELP: Final = (
     "builtin:NAME, python:module:function, openai:MODEL, github:COMMAND, workflow:FILE, a URL or a command line."
@@ -70,6 +75,24 @@ def agent_options(command: F) -> F:
     for option in reversed(_OPTIONS):
         command = option(command)
     return command
+
+
+def choose_agent(tries: Tries, values: Mapping[str, Any], suggest: Callable[[], str]) -> AgentOptions:
+    """Lay the options that were given over the remembered ones. With --agent, nothing is recalled."""
+    source_of = click.get_current_context().get_parameter_source
+    given = {
+        name: values[name] for name in AgentOptions.__struct_fields__ if source_of(name) != ParameterSource.DEFAULT
+    }
+    if "agent" in given:
+        return AgentOptions(**given)
+    remembered = recall_agent(tries)
+    if remembered is None:
+        raise InputError(f"No agent is remembered for this benchmark. {suggest()}")
+    chosen = replace(remembered, **given)
+    for path in chosen.agent_paths:
+        if not Path(path).exists():
+            raise InputError(f"The remembered --agent-path {path} does not exist. Pass --agent-path or --agent again.")
+    return chosen
 
 
 def read_agent_options(values: Mapping[str, Any]) -> RunOptions:

@@ -50,7 +50,7 @@ _WELL_KNOWN_BOTS: Final = (
     "rustbot",
 )
 _WORKFLOW_ACCOUNT: Final = "github-actions"
-_MAINTAINER_ASSOCIATIONS: Final = ("OWNER", "MEMBER", "COLLABORATOR")
+MAINTAINER_ASSOCIATIONS: Final = ("OWNER", "MEMBER", "COLLABORATOR")
 
 
 @lru_cache(maxsize=4096)
@@ -147,4 +147,4 @@ class Conventions:
     def is_maintainer_review(self, review: Event) -> bool:
         if review.actor is None or self.is_bot(review.actor):
             return False
-        return review.association in _MAINTAINER_ASSOCIATIONS or account_key(review.actor) in self._maintainers
+        return review.association in MAINTAINER_ASSOCIATIONS or account_key(review.actor) in self._maintainers

@@ -1,0 +1,132 @@
+"""Asks the agent about one open PR, and does what `[automate]` allows."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Final
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.clones.locate import Remote
+from bot.errors import AgentError, InputError
+from bot.formats.config import CONFIG_FILE, Automation
+from bot.formats.proposals import Proposal
+from bot.formats.snapshot import Task
+from bot.github.moderation import Moderation
+from bot.github.parallel import Parallel
+from bot.github.pulls import read_repository
+from bot.history.timeline import Label, Pull
+from bot.label_names import label_identity
+from bot.render.shared.text import one_line
+from bot.runs.evaluate import notices_on_confidences
+from bot.runs.plan import RunOptions, plan_run
+from bot.runs.propose import open_run
+from bot.scoring.automation.acts import automated_acts
+from bot.sources.surroundings import read_pull
+from bot.triage.case import Case, Committed, prepare_case
+from bot.triage.closes import DailyCloses
+from bot.triage.restraint import participants, why_not_act, why_not_close, why_not_label
+
+_OVER_LIMIT: Final = "the limit on closes in 24 hours is reached (--max-closes)"
+
+
+class Orders(Struct, kw_only=True):
+    """Without `applies`, nothing is written."""
+
+    automation: Automation
+    agent: RunOptions
+    remote: Remote
+    applies: bool
+    max_closes: int
+
+
+def _describe(answer: Proposal) -> str:
+    confidence = "" if answer.confidence is None else f", confidence {answer.confidence:g}"
+    labels = f", labels: {one_line(', '.join(answer.labels))}" if answer.labels else ""
+    reason = f". Its reason: {one_line(answer.reason, 500)}" if answer.reason else "."
+    return f"The agent says {answer.answer}{confidence}{labels}{reason}"
+
+
+class Triage:
+    def __init__(self, github: Parallel, committed: Committed, orders: Orders, warn: Callable[[str], None]) -> None:
+        self._github, self._committed, self._orders, self._warn = github, committed, orders, warn
+        self._moderation = Moderation(github, committed.repo)
+        self._own_login = github.pool.submit(self._moderation.own_login)
+        self._repository = github.pool.submit(read_repository, github.graphql, committed.repo)
+
+    def _check_account(self) -> None:
+        """A later benchmark must be able to tell these acts from the maintainers'."""
+        login = self._own_login.result()
+        if self._committed.conventions.is_person(login):
+            raise InputError(
+                f"The token is {login}'s, so the agent's acts would later be scored as a maintainer's. Use a "
+                f"workflow's or an App's token, or list an account that only the agent uses under `agents` in "
+                f"{CONFIG_FILE}."
+            )
+        if not self._committed.rules.agents:
+            self._warn(
+                f"List the account that acts under `agents` in {CONFIG_FILE}, so that `snapshot` knows its labels and "
+                f'closes for the agent\'s own: agents = ["{login or "github-actions[bot]"}"]'
+            )
+
+    def _ask(self, task: Task) -> Proposal:
+        """A run that keeps its exchanges returns a failed call, where another would speak of a benchmark's share."""
+        snapshot = replace(self._committed.snapshot, tasks=[task])
+        plan = plan_run(self._committed.folder, replace(self._orders.agent, keeps_exchanges=True), snapshot)
+        with open_run(plan, self._warn) as run:
+            run.ask()
+            [answer] = run.collect().proposals
+        if answer.answer == "failed":
+            raise AgentError("The agent failed, so nothing was done. Fix the cause above, and run again.")
+        for notice in notices_on_confidences([answer]):
+            self._warn(notice)
+        return answer
+
+    def _label(self, pull: Pull, names: list[str], labels: list[Label]) -> Iterator[str]:
+        spellings = {label_identity(label.name): label.name for label in labels}
+        reasons = {name: why_not_label(name, pull, spellings) for name in names}
+        yield from (f"Not adding the label {name}: {reason}." for name, reason in reasons.items() if reason)
+        if wanted := [spellings[label_identity(name)] for name, reason in reasons.items() if reason is None]:
+            if self._orders.applies:
+                self._moderation.add_labels(pull.number, wanted)
+            yield f"{'Added' if self._orders.applies else 'Would add'} the labels: {', '.join(wanted)}."
+
+    def _close(self, case: Case, pull: Pull, closes: DailyCloses) -> str:
+        conventions = self._committed.conventions
+        others = participants(pull, conventions) - case.maintainers
+        unknown = [login for login in others if not conventions.is_listed_maintainer(login)]
+        answers = self._github.pool.map(self._moderation.is_known_outsider, unknown)
+        outsiders = {login for login, is_outsider in zip(unknown, answers, strict=True) if is_outsider}
+        if reason := why_not_close(case.task, pull, outsiders, conventions):
+            return f"Not closing it: {reason}."
+        if not closes.has_room_for(pull.number):
+            return f"Not closing it: {_OVER_LIMIT}."
+        if not self._orders.applies:
+            return "Would close it."
+        return "Closed it." if closes.close(pull) else f"Not closing it: {_OVER_LIMIT}."
+
+    def run(self, number: int) -> Iterator[str]:
+        """Yield a line for the answer, and one for each act as it is done or left."""
+        orders, repo = self._orders, self._committed.repo
+        case = prepare_case(self._github, self._committed, number, orders.remote)
+        if orders.applies:
+            self._check_account()
+        if isinstance(case, str):
+            yield f"Leaving {repo}#{number} alone: {case}."
+            return
+        answer = self._ask(case.task)
+        yield _describe(answer)
+        acts = automated_acts(answer, orders.automation)
+        if not acts.closes and not acts.labels:
+            yield f"Leaving {repo}#{number} alone: [automate] in {CONFIG_FILE} allows nothing for that answer."
+            return
+
+        count_closes = partial(DailyCloses, self._moderation, orders.max_closes, self._own_login.result())
+        closes = self._github.pool.submit(count_closes) if acts.closes else None
+        pull, _ = read_pull(self._github, repo, number)  # People may have acted while the agent thought.
+        if reason := why_not_act(case.task, pull, orders.automation):
+            yield f"Leaving {repo}#{number} alone: {reason}."
+            return
+        yield from self._label(pull, acts.labels, self._repository.result().labels)
+        if closes:
+            yield self._close(case, pull, closes.result())
