@@ -2,6 +2,7 @@
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from datetime import date
 from functools import partial
 from random import Random
 
@@ -9,9 +10,10 @@ from common import header, row
 from support.builders import REF, unit
 
 from bot.formats.base import ACTIONS
-from bot.formats.config import Config
+from bot.formats.config import AutomatedCloses, AutomatedLabels, Automation, Config
 from bot.formats.proposals import Proposal
 from bot.formats.truth import Settled, Truth, Unresolved
+from bot.scoring.automation.change import Tables
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.standard import is_better_than, standard_of
 from bot.scoring.compare.verdict import judge
@@ -23,6 +25,14 @@ SHARES = [62, 16, 10, 8, 4]
 FATES = {"merge": "merged", "close": "closed"}
 LABELS = ["bug", "docs", "tests", "build", "wallet"]
 SHA = "0" * 40
+# The agent's sure closes are right about 96% of the time, and its labels 73%. The promises are about what that proves.
+AUTOMATE = {"close": AutomatedCloses(confidence=0.8, precision=0.8), "labels": AutomatedLabels(LABELS[:3], 0.65)}
+TABLES = {
+    "none": Automation(),
+    "closes and labels": Automation(**AUTOMATE),
+    "the same, every PR after `since`": Automation(**AUTOMATE, since=date.min),
+}
+ROWS = [(0.15, None, table) for table in TABLES] + [(0.4, None, "none"), (0.15, ["close", "labels"], "none")]
 
 
 def synthetic_truth(rng):
@@ -40,41 +50,50 @@ def synthetic_truth(rng):
     return Truth(schema_version=2, snapshot_ref=REF, truths=entries)
 
 
-def answer(rng, entry, skill):
+def answer(rng, doubt, entry, skill):
     is_right = isinstance(entry, Settled) and rng.random() < skill
     action = entry.action if is_right else rng.choices([*ACTIONS, "abstain"], [*SHARES, 10])[0]
     labels = entry.labels if rng.random() < skill else rng.sample(LABELS, 1)
-    return Proposal(entry.work_unit_id, action, labels=tuple(labels))
+    confidence = doubt.uniform(0.6, 1) if is_right else doubt.uniform(0.3, 0.82)
+    return Proposal(entry.work_unit_id, action, labels=tuple(labels), confidence=confidence)
 
 
-def merges(noise, scope, seed):
-    """Return how many of a run's PRs fail at all, and how many fail only against the standard."""
-    rng, config = Random(seed), Config(scope=scope)
+def merges(noise, scope, table, seed):
+    """Return how many of a run's PRs fail at all, only against the standard, and only by their automated acts."""
+    rng, doubt, config = Random(seed), Random(f"confidence {seed}"), Config(scope=scope)
+    tables = Tables(TABLES[table], TABLES[table])
     truth = synthetic_truth(rng)
-    usual = [answer(rng, entry, 0.72) for entry in truth.truths]
+    usual = [answer(rng, doubt, entry, 0.72) for entry in truth.truths]
 
     def run():
         pairs = zip(truth.truths, usual, strict=True)
         return score_units(
-            truth, [answer(rng, entry, 0.4) if rng.random() < noise else said for entry, said in pairs], "a"
+            truth, [answer(rng, doubt, entry, 0.4) if rng.random() < noise else said for entry, said in pairs], "a"
         )
 
     baseline = run()
-    standard, failed, by_standard = standard_of(baseline, SHA), 0, 0
+    standard, failed, by_standard, by_table = standard_of(baseline, SHA), 0, 0, 0
     for _ in range(MERGES):
-        decision = decide(judge(baseline, run(), scope=scope, standard=standard), "confirmed")
+        decision = decide(judge(baseline, run(), scope=scope, standard=standard, tables=tables), "confirmed")
         failed += not decision.passes
-        by_standard += not decision.passes and decision.assessed.failing == decision.assessed.below_standard
+        failing = decision.assessed.failing
+        by_standard += bool(failing) and failing == decision.assessed.below_standard
+        by_table += not decision.passes and not failing
         baseline = run()
         if is_better_than(standard, baseline, config):
             standard = standard_of(baseline, SHA)
-    return failed, by_standard
+    return failed, by_standard, by_table
 
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if sys.argv[1:] else 100
-    header("Noise", "Scope", "Gate fails", "Only against the standard")
+    header("Noise", "Scope", "Automated", "Gate fails", "Only against the standard", "Only by automated acts")
     with ProcessPoolExecutor() as pool:
-        for noise, scope in ((0.15, None), (0.4, None), (0.15, ["close", "labels"])):
-            counts = zip(*pool.map(partial(merges, noise, scope), range(runs)), strict=True)
-            row(noise, " and ".join(scope or ["none"]), *(f"{sum(count) / runs / MERGES:.1%}" for count in counts))
+        for noise, scope, table in ROWS:
+            counts = zip(*pool.map(partial(merges, noise, scope, table), range(runs)), strict=True)
+            row(
+                noise,
+                " and ".join(scope or ["none"]),
+                table,
+                *(f"{sum(count) / runs / MERGES:.1%}" for count in counts),
+            )

@@ -13,6 +13,7 @@ from bot.errors import ForbiddenError
 from bot.formats.config import Config
 from bot.formats.result import Result, Standard
 from bot.label_names import label_identities
+from bot.scoring.automation.change import Tables
 from bot.scoring.compare.gate import Decision, decide
 from bot.scoring.compare.outcome import Compared, NoBaseline
 from bot.scoring.compare.standard import is_better_than, standard_of
@@ -38,7 +39,9 @@ class Succession(Struct):
 
 
 def _answers(result: Result) -> dict[str, object]:
-    return {pull.work_unit_id: (pull.answer, label_identities(pull.labels)) for pull in result.every_pr()}
+    return {
+        pull.work_unit_id: (pull.answer, label_identities(pull.labels), pull.confidence) for pull in result.every_pr()
+    }
 
 
 def _accepted_since(run: ActionRun, previous: Baseline) -> int | None:
@@ -69,7 +72,8 @@ def succeed(run: ActionRun, previous: Baseline, result: Result, config: Config) 
         if last.is_unreadable:
             annotate("warning", f"The last baseline could not be read, so its standard is lost. {last.cause}")
         return _start_again("there is no earlier baseline", previous.epoch)
-    outcome = judge(last, result, scope=config.scope, standard=previous.standard)
+    tables = Tables(config.automate, config.automate)
+    outcome = judge(last, result, scope=config.scope, standard=previous.standard, tables=tables)
     if not isinstance(outcome, Compared) or outcome.verdict == "not_comparable":
         return _start_again("it is the first on this benchmark", previous.epoch)
 

@@ -9,7 +9,7 @@ from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import present
 from bot.render.outcome.view import View
 from bot.render.shared.context import RenderContext
-from bot.scoring.compare.outcome import Pending
+from bot.scoring.compare.outcome import Compared, Pending
 from bot.templating.sandbox import UserTemplate
 
 
@@ -37,6 +37,17 @@ def _replace_older_verdicts(thread: CommentThread, head_sha: str, text: str) -> 
     return urls
 
 
+def _is_news(review: Review) -> bool:
+    """The verdict does not see confidences or `[automate]`, so a change in what they cause is news of its own."""
+    outcome = review.outcome
+    if not isinstance(outcome, Compared) or outcome.verdict != "unchanged" or not review.decision.passes:
+        return True
+    return bool(outcome.comparison.lost_readiness) or any(
+        one.baseline != one.candidate or one.promise.baseline != one.promise.candidate
+        for one in outcome.comparison.unattended
+    )
+
+
 def post(thread: CommentThread, head_sha: str, rendered: list[Rendered], *, only_news: bool = False) -> str | None:
     """Keep each agent's comment up to date, and return the last one's URL.
 
@@ -46,8 +57,7 @@ def post(thread: CommentThread, head_sha: str, rendered: list[Rendered], *, only
     urls: list[str | None] = []
     for one in rendered:
         if one.review.slug != UNNAMED:
-            is_news = one.review.outcome.verdict != "unchanged" or not one.review.decision.passes
-            may_create = is_news or not only_news
+            may_create = _is_news(one.review) or not only_news
             urls.append(thread.upsert_comment(one.review.slug, head_sha, one.text, create=may_create))
     for one in rendered:
         if one.review.slug == UNNAMED:

@@ -4,21 +4,22 @@ from msgspec import Struct
 
 from bot.checks.acceptance import Acceptances, acceptances_for
 from bot.checks.baseline import Baseline, find_baseline
+from bot.checks.config import TargetSettings
 from bot.checks.refresh import is_refresh
 from bot.checks.setup import inspect_base
 from bot.checks.stored import Submission
 from bot.checks.target import Target
 from bot.errors import ForbiddenError, InputError
 from bot.formats.comparison import FailOn
-from bot.formats.config import CONFIG_FILE, Config
+from bot.formats.config import Config
 from bot.formats.result import Result
 from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord
 from bot.github.repository import Repository
 from bot.render.shared.context import Acceptor, CheckContext, RenderContext
+from bot.scoring.automation.change import Tables
 from bot.scoring.compare.gate import Circumstances, Decision, decide
 from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome
 from bot.scoring.compare.verdict import judge
-from bot.storage.config import parse_config
 
 
 class ReviewOptions(Struct, kw_only=True):
@@ -55,13 +56,8 @@ def _outcome_without_result(record: RunRecord) -> Failed | NotEvaluated:
     return Failed(record.message)
 
 
-def read_branch_config(repo: Repository, branch: str) -> Config:
-    """A PR is judged by the `scope` and `[gate]` of its base branch, so that it cannot loosen them."""
-    return parse_config(repo.read_file(CONFIG_FILE, branch) or "", f"{CONFIG_FILE} on {branch}")
-
-
 def _judge(
-    submission: Submission, baseline: Baseline | None, config: Config, fail_on: FailOn
+    submission: Submission, baseline: Baseline | None, config: Config, tables: Tables, fail_on: FailOn
 ) -> tuple[Outcome, Decision]:
     outcome: Outcome
     if submission.result is None or baseline is None:
@@ -72,6 +68,7 @@ def _judge(
             submission.result,
             scope=config.scope,
             standard=baseline.standard,
+            tables=tables,
             self_reported=submission.is_from_fork,
         )
     return outcome, decide(outcome, fail_on, config.gate)
@@ -97,23 +94,26 @@ def review(repo: Repository, submission: Submission, target: Target, options: Re
         baseline = options.baseline or find_baseline(
             repo, submission.slug, target.base_branch, target.base_sha, submission.workflow_file
         )
+    settings = TargetSettings(repo, target)
+    has_baseline = baseline is not None and isinstance(baseline.found, Result)
+    tables = settings.tables if has_baseline else Tables()
     try:
-        config = read_branch_config(repo, target.base_branch) if baseline else Config()
-        outcome, decision = _judge(submission, baseline, config, options.fail_on)
+        config = settings.of_base if baseline else Config()
+        outcome, decision = _judge(submission, baseline, config, tables, options.fail_on)
     except (InputError, ForbiddenError):
         # Without a baseline the settings decide nothing, and the PR that corrects them must be able to land.
-        has_baseline = baseline is not None and isinstance(baseline.found, Result)
         if has_baseline and not is_refresh(repo, target, baseline, submission.record.benchmark):
             raise
-        outcome, decision = _judge(submission, baseline, Config(), options.fail_on)
+        outcome, decision = _judge(submission, baseline, Config(), tables, options.fail_on)
     check = _describe(repo, submission, target, baseline)
+    check.changes_automation = tables.base != tables.proposed
     check.takes_commands = options.takes_commands
     if not decision.passes and not isinstance(outcome, Failed):
         if not isinstance(outcome, Compared):
             check.setup = inspect_base(repo, target.base_branch, submission.slug, options.action_repo)
         accepted = acceptances_for(repo, options.acceptances, target) if options.acceptances else []
         circumstances = Circumstances(
-            is_refresh=is_refresh(repo, target, baseline, submission.record.benchmark),
+            is_refresh=is_refresh(repo, target, baseline, submission.record.benchmark) and settings.keeps_automation(),
             is_base_set_up=check.setup is None or check.setup.is_set_up,
             accepted=frozenset(fault for one in accepted for fault in one.covers.get(submission.slug, ())),
         )

@@ -7,7 +7,7 @@ from threading import local
 from typing import Final
 
 from bot.checks.baseline import untrusted_reason
-from bot.checks.review import read_branch_config
+from bot.checks.config import read_branch_config
 from bot.errors import ForbiddenError, GitHubError, InputError, RateLimitError
 from bot.formats.config import CONFIG_FILE, Config
 from bot.formats.run import BASELINE_PREFIX, slug

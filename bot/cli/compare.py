@@ -14,6 +14,7 @@ from bot.formats.options import known_leaks
 from bot.render.outcome.notes import describe_partial
 from bot.render.outcome.present import present
 from bot.render.shared.context import RenderContext
+from bot.scoring.automation.change import Tables
 from bot.scoring.compare.gate import as_comparison, decide
 from bot.scoring.compare.verdict import judge
 from bot.storage.config import read_config
@@ -33,8 +34,11 @@ from bot.storage.tries import is_try
     help="What fails the gate: a loss beyond noise, any regression, or nothing.",
 )
 @click.option(
-    "--config", type=PATH, help="The file that holds scope and [gate].  [default: paretobot.toml, if there is one]"
+    "--config",
+    type=PATH,
+    help="The baseline's scope, [gate] and [automate].  [default: paretobot.toml, if there is one]",
 )
+@click.option("--candidate-config", type=PATH, help="The candidate's [automate].  [default: that of --config]")
 @click.option("--across-agents", is_flag=True, help="Allow results of two different agents.")
 @click.option("--template", type=PATH, help="A Jinja template for --format markdown.")
 @server_url_option
@@ -45,6 +49,7 @@ def compare(
     format_: str,
     fail_on: FailOn,
     config: Path | None,
+    candidate_config: Path | None,
     across_agents: bool,
     template: Path | None,
     server_url: str,
@@ -58,7 +63,10 @@ def compare(
     result = read_result(candidate)
     has_try = is_try(baseline) or is_try(candidate)  # Each try has a name of its own.
     settings = read_config(config)
-    outcome = judge(read_baseline(baseline), result, scope=settings.scope, across_agents=across_agents or has_try)
+    tables = Tables(settings.automate, (read_config(candidate_config) if candidate_config else settings).automate)
+    outcome = judge(
+        read_baseline(baseline), result, scope=settings.scope, tables=tables, across_agents=across_agents or has_try
+    )
     decision = decide(outcome, fail_on, settings.gate)
     if format_ == "json":
         for caveat in (*describe_partial(outcome), *known_leaks(result.options)):
@@ -68,6 +76,9 @@ def compare(
         command = ["paretobot", "compare", str(baseline), str(candidate)]
         if across_agents:
             command.append("--across-agents")
+        for option, path in (("--config", config), ("--candidate-config", candidate_config)):
+            if path:
+                command += [option, str(path)]
         context = RenderContext(
             agent=result.report.subject_id,
             server_url=server_url,

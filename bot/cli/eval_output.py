@@ -18,10 +18,11 @@ from bot.render.shared.text import TrustedText
 from bot.render.shared.traces import trace_lines
 from bot.render.tries import Passage, present_partial, present_tries, render_sheet
 from bot.runs.propose import Exchange
+from bot.scoring.automation.change import Tables
 from bot.scoring.automation.promise import check_promises
 from bot.scoring.compare.gate import as_comparison, decide
-from bot.scoring.compare.outcome import Compared, Scored
-from bot.scoring.compare.verdict import compare_results
+from bot.scoring.compare.outcome import Compared, Outcome, Scored
+from bot.scoring.compare.verdict import judge
 from bot.scoring.rubric import Rubric, suggest_scope
 from bot.storage.tries import Tries, Try
 from bot.tries.filing import Filed
@@ -50,14 +51,15 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
             "The agent never proposes most actions. To score only the jobs that it does, put this line at the top of "
             f"{CONFIG_FILE}:\n  scope = {json.dumps(jobs)}"
         )
-    outcome: Compared | Scored = Scored(result, scope=scope)
+    outcome: Outcome = Scored(result, scope=scope)
     decision = None
     context = RenderContext(
         agent=filed.current.title, server_url=display.server_url, reveal=display.reveal, is_try=True
     )
     context.promises = check_promises(result, display.config.automate)
     if filed.against:
-        outcome = compare_results(tries.read_result(filed.against), result, scope=scope, across_agents=True)
+        tables = Tables(display.config.automate, display.config.automate)
+        outcome = judge(tries.read_result(filed.against), result, scope=scope, tables=tables, across_agents=True)
         decision = decide(outcome, fail_on or "never", display.config.gate)
         paths = [str(tries.result_path(one)) for one in (filed.against, filed.current)]
         context.command = ["paretobot", "compare", *paths]

@@ -20,12 +20,16 @@ Movement = Literal["improved", "regressed", "unchanged"]
 Verdict = Literal[Movement, "not_comparable", "no_baseline"]
 Assessment = Literal["worse", "trade", "overfit", "better", "no_real_change"]
 FailOn = Literal["confirmed", "any", "never"]
+Automated = Literal["automated_closes", "automated_labels"]
+# How automated acts can fail the gate.
+Breach = Literal["wrong_more_often", "below_standard", "below_promise", "no_evidence"]
 # What can fail the check: something that got worse, or the reason why nothing was compared.
-Fault = Literal[Subject, "not_comparable", "no_baseline", "not_evaluated", "error"]
+Fault = Literal[Subject, Automated, "not_comparable", "no_baseline", "not_evaluated", "error"]
 
 LABELS: Final = "labels"
 ROWS: Final[tuple[Row, ...]] = get_args(Row)
 SUBJECTS: Final[tuple[Subject, ...]] = get_args(Subject)
+AUTOMATED: Final[tuple[Automated, ...]] = get_args(Automated)
 MEASURES: Final[tuple[Measure, ...]] = (*get_args(Axis), "f1")
 
 
@@ -169,6 +173,43 @@ class BrokenFloor(Format):
     value: float
 
 
+class ActCounts(Format):
+    """One side's automated acts. People's decisions show `wrong` of them to be wrong, and say nothing of `unknown`.
+
+    `precision` is `right` over `judged`, which count only the PRs that are a fair sample.
+    """
+
+    acts: int
+    wrong: int
+    unknown: int
+    judged: int
+    right: int
+    precision: float | None
+
+
+class Unattended(Format, kw_only=True):
+    """One kind of automated act, on each side under its own `[automate]`. Any of the `breaches` fails the gate.
+
+    `promise` is each table's `precision`, or None where it does not automate these acts.
+    """
+
+    kind: Automated
+    promise: Scores
+    baseline: ActCounts
+    candidate: ActCounts
+    breaches: list[Breach]
+    newly_wrong: list[str]
+    newly_wrong_held_out: int
+
+
+class LostReadiness(Format):
+    """At this goal, `readiness` says yes to the baseline and no to the candidate, or to these `labels` of it."""
+
+    action: Row
+    goal: float
+    labels: list[str]
+
+
 class Comparison(Format, omit_defaults=False):
     """The verdict and the assessment. The two reports cover the PRs that were compared."""
 
@@ -192,6 +233,8 @@ class Comparison(Format, omit_defaults=False):
     standing_losses: list[str] = []
     outweighed_losses: list[str] = []
     broken_floors: list[BrokenFloor] = []
+    unattended: list[Unattended] = []
+    lost_readiness: list[LostReadiness] = []
     failed_calls: int = 0
     merged_prs_closed: MergedPrsClosed | None = None
     held_out: HeldOut | None = None

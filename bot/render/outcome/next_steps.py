@@ -3,7 +3,7 @@
 import shlex
 from typing import Final
 
-from bot.formats.comparison import LABELS, BenchmarkChange
+from bot.formats.comparison import AUTOMATED, LABELS, BenchmarkChange
 from bot.render.shared.context import BaseSetup, CheckContext, RenderContext
 from bot.render.shared.text import code_span, listed
 from bot.scoring.compare.gate import Decision
@@ -37,6 +37,11 @@ def _on_changed_benchmark(change: BenchmarkChange, decision: Decision | None, co
         return f"The benchmark has changed since the earlier try ({edits}). The next try is compared with this one."
     if context.check is None:
         return f"The two results are of different benchmarks ({edits}). Score both agents on the same one."
+    if context.check.changes_automation:
+        return (
+            f"This change edits both the benchmark ({edits}) and [automate], so it is no refresh. "
+            "Refresh the benchmark in a PR that changes nothing else, and change the table in another."
+        )
     if context.is_baseline_older_than_base:
         return (
             f"This change, or a commit since the baseline, edits the benchmark ({edits}). "
@@ -89,6 +94,9 @@ def _how_to_evaluate(context: RenderContext, check: CheckContext) -> str:
 
 
 def _how_to_pass(decision: Decision, check: CheckContext | None) -> str:
+    if any(fault in AUTOMATED for fault in decision.faults):
+        step = "Next: fix the wrong automated acts, or set [automate] to what `paretobot readiness` proves."
+        return f"{step} If they are worth it, {_accept(check)}." if check else step
     broken = []
     if any(fault != LABELS for fault in decision.faults):
         broken.append("the newly wrong PRs")

@@ -12,6 +12,7 @@ from bot.render.outcome.flips import FIXED, flip_groups, listing_of, repeat_grou
 from bot.render.outcome.labels import compared_labels, describe_own_labels, lone_labels
 from bot.render.outcome.notes import write_notes
 from bot.render.outcome.reasons import write_reasons
+from bot.render.outcome.unattended import describe_unattended, summarize_unattended, unattended_groups
 from bot.render.outcome.view import Figure, View
 from bot.render.shared.context import (
     RenderContext,
@@ -105,6 +106,17 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
         view.details.append(Figure(TrustedText("Baseline"), baseline))
 
 
+def _lead_with_automation(view: View, outcome: Compared, context: RenderContext) -> None:
+    """What would happen unattended comes before all else. Where it takes the summary's place, that moves down."""
+    listing = listing_of(outcome, context)
+    lines = describe_unattended(outcome, listing)
+    if summary := summarize_unattended(outcome):
+        lines.append(TrustedText(view.summary[0].upper() + view.summary[1:]))
+        view.summary = summary
+    view.reasons = [*lines, *view.reasons]
+    view.folded = [*unattended_groups(outcome, listing), *view.folded]
+
+
 def present(outcome: Outcome, decision: Decision | None, context: RenderContext) -> View:
     """Return the finished values for the comment, the terminal and the page. `decision` is None if no gate applies."""
     status = status_of(outcome, decision)
@@ -134,6 +146,8 @@ def present(outcome: Outcome, decision: Decision | None, context: RenderContext)
     if candidate:
         _add_figures(view, outcome, candidate, context)
         _choose_leading_group(view)
+    if isinstance(outcome, Compared):
+        _lead_with_automation(view, outcome, context)
     return view
 
 

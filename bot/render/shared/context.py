@@ -56,6 +56,7 @@ class CheckContext(Struct, kw_only=True):
     acceptors: list[Acceptor] = []
     setup: BaseSetup | None = None
     takes_commands: bool = True
+    changes_automation: bool = False
 
 
 class RenderContext(Struct, kw_only=True):
@@ -129,8 +130,14 @@ def commands_to_reproduce(context: RenderContext) -> list[str]:
     host = context.server_url.partition("://")[2]
     repo = check.repo if host == "github.com" else f"{host}/{check.repo}"
     baseline = check.baseline_run
+    compare = ["paretobot compare baseline/result.json candidate/result.json"]
+    if check.changes_automation:
+        compare = [
+            f"git show {shlex.quote(f'origin/{check.base_branch}:paretobot.toml')} > baseline/paretobot.toml",
+            f"{compare[0]} --config baseline/paretobot.toml --candidate-config paretobot.toml",
+        ]
     return [
         f"gh run download {baseline.run.run_id} -R {repo} -n {baseline.artifact_name} -D baseline",
         f"gh run download {check.run_id} -R {repo} -n {check.artifact_name} -D candidate",
-        "paretobot compare baseline/result.json candidate/result.json",
+        *compare,
     ]

@@ -143,7 +143,7 @@ def assess(outcome: Compared, policy: GatePolicy) -> Assessed:
     assessment: Assessment
     if SCORE in outcome.losses or held_out_losses:
         assessment = "worse"
-    elif standing or broken_floors:
+    elif standing or broken_floors or outcome.unsafe:
         assessment = "trade" if outcome.pairing.score("new") > outcome.pairing.score("old") else "worse"
     elif _is_overfit(outcome):
         assessment = "overfit"

@@ -74,7 +74,7 @@ def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn
             regressed += [Metric(LABELS, axis) for axis in comparison.labels.regressed_axes]
         regressed += [metric for metric, moved in outcome.pairing.own_movements().items() if moved == "regressed"]
         failing += [metric for metric in regressed if is_watched(metric, policy)]
-    return list(dict.fromkeys(metric.subject for metric in failing))
+    return [*outcome.unsafe, *dict.fromkeys(metric.subject for metric in failing)]
 
 
 def _find_faults(outcome: Outcome, assessed: Assessed | None, fail_on: FailOn, policy: GatePolicy) -> list[Fault]:
@@ -84,11 +84,11 @@ def _find_faults(outcome: Outcome, assessed: Assessed | None, fail_on: FailOn, p
         return []
     if isinstance(outcome, NotEvaluated | Uncompared):
         return [outcome.verdict]
-    if outcome.verdict == "not_comparable":
-        return ["not_comparable"]
-    if isinstance(outcome, Compared) and assessed:
-        return _faults_of_comparison(outcome, assessed, fail_on, policy)
-    return []
+    if not isinstance(outcome, Compared):
+        return []
+    if assessed is None:
+        return ["not_comparable", *outcome.unsafe]
+    return _faults_of_comparison(outcome, assessed, fail_on, policy)
 
 
 def _find_waiver(faults: list[Fault], fail_on: FailOn, circumstances: Circumstances) -> Waiver | None:

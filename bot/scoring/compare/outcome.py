@@ -5,8 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.formats.base import repos_of
-from bot.formats.comparison import Comparison, Harm, Metric, Newcomers, Row, Scope, Verdict
+from bot.formats.comparison import Automated, Comparison, Harm, Metric, Newcomers, Row, Scope, Verdict
 from bot.formats.result import Report, Result
+from bot.scoring.automation.change import WrongActs
 from bot.scoring.compare.pairing import SIDES, Pairing, side
 from bot.scoring.multiclass import tally_units
 from bot.scoring.rubric import Rubric
@@ -32,7 +33,8 @@ class Compared(Struct):
 
     `losses` and `gains` hold what fell and what rose beyond noise. For a change that is overfit, `held_out_losses`
     holds what fell beyond noise on the held-out PRs alone. `harm` has the counts of every row that can do harm, and
-    `new_harms` the rows whose loss rests only on proposals that the baseline hardly made.
+    `new_harms` the rows whose loss rests only on proposals that the baseline hardly made. `wrong_acts` holds the
+    newly wrong automated acts, held-out ones included.
     """
 
     comparison: Comparison
@@ -45,6 +47,12 @@ class Compared(Struct):
     harm: dict[Row, Harm] = {}
     new_harms: list[Row] = []
     standard: AgainstStandard | None = None
+    wrong_acts: dict[Automated, list[WrongActs]] = {}
+
+    @property
+    def unsafe(self) -> list[Automated]:
+        """The kinds of automated act that fail the gate."""
+        return [one.kind for one in self.comparison.unattended if one.breaches]
 
     @property
     def verdict(self) -> Verdict:

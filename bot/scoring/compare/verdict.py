@@ -6,6 +6,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from bot.formats.comparison import (
+    AUTOMATED,
     KEPT,
     LABELS,
     ROWS,
@@ -19,11 +20,13 @@ from bot.formats.comparison import (
     Scores,
 )
 from bot.formats.result import Result, Standard
+from bot.scoring.automation.change import Change, Tables
+from bot.scoring.automation.lost_readiness import find_lost_readiness
 from bot.scoring.binary import pareto_floor
 from bot.scoring.compare.harm import count_effects, count_merged_prs_closed, measure_harm, starts_to_harm
 from bot.scoring.compare.holdout import compare_held_out, compare_newcomers, compare_repositories, split
 from bot.scoring.compare.noise import Movements, confirm_movements
-from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, Uncompared
+from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, Uncompared, is_partial
 from bot.scoring.compare.pairing import Pairing, pair_results, side
 from bot.scoring.compare.transfer import under_todays_names
 from bot.scoring.matching import with_answers
@@ -151,15 +154,29 @@ def compare_results(
     outcome = _test_for_noise(figures, baseline, candidate, pairing, alpha)
 
     comparison = outcome.comparison
-    is_partial = baseline.partial or candidate.partial  # The choice of its PRs would bias an assessment.
-    if is_partial:
+    has_partial = baseline.partial or candidate.partial  # The choice of its PRs would bias an assessment.
+    if has_partial:
         comparison.repositories = [replace(one, fell=False) for one in comparison.repositories]
     changes = (as_given.added, as_given.removed, as_given.relabelled)
-    if any(changes) or not is_same_snapshot or is_partial:
+    if any(changes) or not is_same_snapshot or has_partial:
         verdict = pareto_floor(bool(comparison.regressed_actions), bool(comparison.improved_actions))
         comparison.benchmark_change = BenchmarkChange(*changes, len(pairing.old), verdict)
         comparison.verdict, comparison.confirmed = "not_comparable", False
     return outcome
+
+
+def _judge_automation(outcome: Compared, tables: Tables) -> None:
+    """Record what would run unattended or, for acts that no table automates, a yes of readiness that is lost."""
+    comparison = outcome.comparison
+    if tables != Tables() and not is_partial(outcome):
+        standard = outcome.standard.outcome.baseline if outcome.standard else None
+        change = Change(outcome.baseline, outcome.pairing, tables, standard)
+        for unattended, wrong_acts in filter(None, map(change.judge, AUTOMATED)):
+            comparison.unattended.append(unattended)
+            outcome.wrong_acts[unattended.kind] = wrong_acts
+    if outcome.verdict != "not_comparable":
+        unguarded = [kind for kind in AUTOMATED if kind not in outcome.wrong_acts]
+        comparison.lost_readiness = find_lost_readiness(outcome.baseline, outcome.candidate, unguarded)
 
 
 def judge(
@@ -168,10 +185,14 @@ def judge(
     *,
     scope: Scope = None,
     standard: Standard | None = None,
+    tables: Tables | None = None,
     across_agents: bool = False,
     self_reported: bool = False,
 ) -> Compared | Uncompared:
-    """Compare a result with its baseline, if it has one, and with the baseline's standard, if that is another."""
+    """Compare a result with its baseline, if it has one, and with the baseline's standard, if that is another.
+
+    Each side's automated acts are those of its own table in `tables`.
+    """
     if isinstance(baseline, NoBaseline):
         return Uncompared(baseline, None if self_reported else candidate, scope)
     outcome = compare_results(
@@ -181,4 +202,5 @@ def judge(
         earlier = with_answers(baseline, standard.answers, candidate.report.subject_id)
         against = compare_results(earlier, outcome.candidate, scope=scope, alpha=ALPHA_OF_STANDARD)
         outcome.standard = AgainstStandard(standard.sha, against)
+    _judge_automation(outcome, tables or Tables())
     return outcome
