@@ -3,7 +3,8 @@
 import pytest
 from msgspec.json import encode
 from support.automated import BY_WEAK_RULE, inputs, propose_config, set_up, table, truth
-from support.github import FORK
+
+FORK = {"id": 2, "full_name": "stranger/widgets"}
 
 
 @pytest.fixture(autouse=True)

@@ -127,9 +127,7 @@ class Change:
     def __init__(self, baseline: Result, pairing: Pairing, tables: Tables, standard: Result | None) -> None:
         self._tables, self._standard = tables, standard
         self._pairs: list[tuple[Answered, Answered]] = [*pairing.compared, *pairing.unresolved]
-        self._baseline = baseline
-        if not baseline.unresolved:
-            self._baseline = replace(baseline, unresolved=[old for old, _ in pairing.unresolved])
+        self._baseline = replace(baseline, unresolved=baseline.unresolved or [old for old, _ in pairing.unresolved])
         self._candidate = with_answers(self._baseline, (new for _, new in self._pairs), baseline.report.subject_id)
 
     def _acts(self, kind: Automated, result: Result, table: Automation) -> list[list[_Act]]:

@@ -98,7 +98,8 @@ def test_small_steps_add_up_against_the_standard():
 
 
 def test_closes_of_merged_prs_count_outside_the_control_group():
-    assert breaches(result(), result(raised=OUTSIDE_CONTROL_GROUP), table(more=SINCE)) == ["wrong_more_often"]
+    new = result(raised=OUTSIDE_CONTROL_GROUP)
+    assert breaches(result(), new, table(precision=0.8, more=SINCE)) == ["wrong_more_often"]
 
 
 def test_the_promise_bounds_small_steps_that_the_control_group_misses():
