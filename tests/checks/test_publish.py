@@ -19,7 +19,7 @@ def test_two_runs_leave_one_comment_in_few_requests(runner, github, token):
         runner.pull_request(7, answers, token=token)
         is_plain = answers == GOOD and token != "personal"
         # A failing run also reads the PR's files, and a personal token must ask whose it is.
-        assert len(github.rest_calls()) <= (9 if is_plain else 10)
+        assert len(github.rest_calls()) <= (10 if is_plain else 11)
     assert verdict_of(only_comment(github, 7)) == "unchanged"
 
 

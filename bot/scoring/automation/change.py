@@ -18,6 +18,7 @@ from bot.scoring.binary import rate
 from bot.scoring.compare.harm import fate_of
 from bot.scoring.compare.pairing import Pairing
 from bot.scoring.matching import with_answers
+from bot.scoring.readiness.threshold import Step, falls_short
 from bot.scoring.stats.chance import ALPHA
 from bot.scoring.stats.permutation import draws_for, rises_beyond_noise, swap_at_random
 from bot.scoring.visibility import hidden_ids
@@ -109,13 +110,18 @@ def _ends_below(before: float | None, after: float | None, promise: float) -> bo
     return after is not None and after < promise and (before is None or after < before)
 
 
-def _breaks_promise(old: ActCounts, new: ActCounts, promise: float) -> bool:
-    """A small control group can miss a fall. So the promise must also hold when every doubtful act counts as right."""
-    at_best = [rate(counts.acts - counts.wrong, counts.acts) for counts in (old, new)]
-    is_wrong_outside_evidence = new.wrong > new.judged - new.right
-    return _ends_below(old.precision, new.precision, promise) or (
-        is_wrong_outside_evidence and _ends_below(at_best[0], at_best[1], promise)
-    )
+def _breaks_promise(old: ActCounts, new: ActCounts, promise: float, *, is_same_table: bool) -> bool:
+    """Where most acts are no evidence, as after `since`, one more mistake would swing the precision.
+
+    There the earlier proof of an unchanged table stands until the evidence refutes it. So that a fall cannot hide in
+    the other acts, the promise must also hold when all those that are not known to be wrong count as right.
+    """
+    wrong_in_evidence = new.judged - new.right
+    is_below = _ends_below(old.precision, new.precision, promise)
+    if is_below and is_same_table and 2 * new.judged < new.acts:
+        is_below = new.wrong > old.wrong and falls_short(Step(0, new.judged, wrong_in_evidence), promise)
+    best_before, best_after = (rate(counts.acts - counts.wrong, counts.acts) for counts in (old, new))
+    return is_below or (new.wrong > wrong_in_evidence and _ends_below(best_before, best_after, promise))
 
 
 class Change:
@@ -158,7 +164,7 @@ class Change:
             breaches.append("wrong_more_often")
         elif after.wrong > before.wrong and self._is_below_standard(kind, new):
             breaches.append("below_standard")
-        if _breaks_promise(before, after, binding.precision):
+        if _breaks_promise(before, after, binding.precision, is_same_table=was == now):
             breaches.append("below_promise")
         if was != now and after.acts > before.acts and not after.judged:
             breaches.append("no_evidence")

@@ -107,6 +107,11 @@ def test_the_promise_bounds_small_steps_that_the_control_group_misses():
     assert breaches(old, new, table(precision=0.95, more=SINCE)) == ["below_promise"]
 
 
+def test_a_small_control_group_must_refute_the_promise_beyond_noise():
+    assert breaches(result(), result(raised=[170]), table(precision=0.95, more=SINCE)) == []
+    assert breaches(result(), result(raised=[160, 170, 180]), table(precision=0.95, more=SINCE)) == ["below_promise"]
+
+
 def test_a_change_cannot_choose_its_own_evidence():
     new = result(raised=[161])
     new.units[160].evidence = replace(new.units[160].evidence, fate="closed")
