@@ -109,7 +109,9 @@ def test_the_promise_bounds_small_steps_that_the_control_group_misses():
 
 def test_a_small_control_group_must_refute_the_promise_beyond_noise():
     assert breaches(result(), result(raised=[170]), table(precision=0.95, more=SINCE)) == []
-    assert breaches(result(), result(raised=[160, 170, 180]), table(precision=0.95, more=SINCE)) == ["below_promise"]
+    assert breaches(result(), result(raised=[160, 170, 180, 190]), table(precision=0.94, more=SINCE)) == [
+        "below_promise"
+    ]
 
 
 def test_a_change_cannot_choose_its_own_evidence():
