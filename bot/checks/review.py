@@ -17,6 +17,7 @@ from bot.formats.run import CANDIDATE_PREFIX, UNNAMED, RunRecord
 from bot.github.repository import Repository
 from bot.render.shared.context import Acceptor, CheckContext, RenderContext
 from bot.scoring.automation.change import Tables
+from bot.scoring.automation.promise import Promise, check_promises
 from bot.scoring.compare.gate import Circumstances, Decision, decide
 from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome
 from bot.scoring.compare.verdict import judge
@@ -74,6 +75,13 @@ def _judge(
     return outcome, decide(outcome, fail_on, config.gate)
 
 
+def _promises_after_refresh(outcome: Outcome, tables: Tables) -> list[Promise]:
+    """Only a changed benchmark brings new PRs of the control group."""
+    if isinstance(outcome, Compared) and outcome.comparison.benchmark_change:
+        return check_promises(outcome.candidate, tables.base)
+    return []
+
+
 def _describe(repo: Repository, submission: Submission, target: Target, baseline: Baseline | None) -> CheckContext:
     return CheckContext(
         repo=repo.name,
@@ -128,5 +136,6 @@ def review(repo: Repository, submission: Submission, target: Target, options: Re
         check=check,
         is_baseline_from_file=baseline is not None and baseline.is_from_file,
         is_self_reported=submission.is_from_fork,
+        promises=_promises_after_refresh(outcome, tables),
     )
     return Review(submission.slug, outcome, decision, context, baseline)

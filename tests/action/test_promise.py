@@ -38,3 +38,13 @@ def test_a_baseline_run_raises_the_alarm_and_is_still_stored(runner, github, fai
 def test_score_says_it(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "refuted" in cli("score", *refresh(tmp_path, merged=10).values()).output
+
+
+def test_a_refresh_says_it_and_can_still_be_merged(runner, github):
+    github.files["paretobot.toml"] = TABLE
+    runner.push(**refresh(runner.workspace, merged=1))
+    github.open_pull(7)
+    github.changed[7] = ["benchmark/truth.json"]
+    step = runner.pull_request(7, **refresh(runner.workspace, merged=10))
+    assert step.code == 0
+    assert "is refuted: 10 of 20" in step.summary
