@@ -9,7 +9,7 @@ from pathlib import Path
 from common import PARETOBOT, header, measure, row
 from support.builders import at
 from support.commits import Commits
-from support.github import FakeGitHub
+from support.github import FakeGitHub, stamp
 from support.living import LivingRepository, happening, story
 from support.serving import served
 
@@ -48,8 +48,8 @@ def time_repository(name, pulls, open_pulls, by_author, comments):
         living.move_to(at(330))
         measure(PARETOBOT, "snapshot", "acme/widgets", "--clone", git.folder, env=env)
         living.move_to(at(340))
-        for _ in range(comments):
-            living.comment(2, "Thanks.", "keeper")
+        for index in range(comments):
+            living.comment(2, "Thanks.", "keeper")["created_at"] = stamp(days=index / comments - 1)
         agent = "--agent", "cat answer.json", "--agent-path", "answer.json"
         next_number = iter(numbers)
 

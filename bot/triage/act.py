@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import compress
 from typing import Final
 
 from msgspec import Struct
@@ -91,13 +92,15 @@ class Triage:
                 self._moderation.add_labels(pull.number, wanted)
             yield f"{'Added' if self._orders.applies else 'Would add'} the labels: {', '.join(wanted)}."
 
-    def _close(self, case: Case, pull: Pull, closes: DailyCloses) -> str:
+    def _look_up_outsiders(self, case: Case, pull: Pull) -> Iterator[str]:
+        """Ask GitHub at once about all who took part. The result waits for its replies only when it is read."""
         conventions = self._committed.conventions
         others = participants(pull, conventions) - case.maintainers
         unknown = [login for login in others if not conventions.is_listed_maintainer(login)]
-        answers = self._github.pool.map(self._moderation.is_known_outsider, unknown)
-        outsiders = {login for login, is_outsider in zip(unknown, answers, strict=True) if is_outsider}
-        if reason := why_not_close(case.task, pull, outsiders, conventions):
+        return compress(unknown, self._github.pool.map(self._moderation.is_known_outsider, unknown))
+
+    def _close(self, task: Task, pull: Pull, outsiders: set[str], closes: DailyCloses) -> str:
+        if reason := why_not_close(task, pull, outsiders, self._committed.conventions):
             return f"Not closing it: {reason}."
         if not closes.has_room_for(pull.number):
             return f"Not closing it: {_OVER_LIMIT}."
@@ -127,6 +130,7 @@ class Triage:
         if reason := why_not_act(case.task, pull, orders.automation):
             yield f"Leaving {repo}#{number} alone: {reason}."
             return
+        outsiders = self._look_up_outsiders(case, pull) if closes else ()
         yield from self._label(pull, acts.labels, self._repository.result().labels)
         if closes:
-            yield self._close(case, pull, closes.result())
+            yield self._close(case.task, pull, set(outsiders), closes.result())
