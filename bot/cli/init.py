@@ -121,9 +121,16 @@ def _choose_agent(agent: str | None, benchmark: Path) -> AgentOptions:
     if remembered is None:
         return AgentOptions(agent="builtin:track-record")
     warn(f"The workflows run {remembered.agent}, which `eval` ran last. Pass --agent for another.")
-    others = replace(remembered, agent_paths=(), prompt=None, allowed_hosts=(), cache_dir=None)
-    if others != AgentOptions(agent=remembered.agent):
-        warn("Its other options, such as --setting and --repeats, are not copied. Put them in the workflow yourself.")
+    not_copied = {
+        "--jobs": remembered.jobs,
+        "--max-wait": remembered.max_wait,
+        "--timeout": remembered.timeout,
+        "--pass-env": remembered.pass_env,
+        "--cache-key": remembered.cache_key,
+        "--action": remembered.actions,
+    }
+    if names := [name for name, value in not_copied.items() if value]:
+        warn(f"These of its options are not copied: {', '.join(names)}. Add them to the workflow if it needs them.")
     return remembered
 
 
@@ -158,6 +165,8 @@ def init(agent: str | None, branch: str | None, uses: str | None, force: bool, *
     setup = Setup(
         agent=parse_agent_name(chosen.agent),
         prompt=chosen.prompt,
+        settings=chosen.settings,
+        repeats=chosen.repeats or 1,
         allowed_hosts=chosen.allowed_hosts,
         uses=uses or _installed_from(),
         branch=branch or _default_branch(),

@@ -32,6 +32,8 @@ class Setup(Struct, kw_only=True):
     variables: tuple[str, ...] = ()
     allowed_hosts: tuple[str, ...] = ()
     prompt: str | None = None
+    settings: tuple[str, ...] = ()
+    repeats: int = 1
     shards: int = 1
     bot: bool = False
     triage: bool = False
@@ -48,7 +50,7 @@ class Setup(Struct, kw_only=True):
 
 def _check_plain_text(setup: Setup) -> None:
     paths = (setup.benchmark, setup.prompt or "", *setup.agent_paths)
-    for text in (setup.agent.text, setup.branch, *paths, *setup.allowed_hosts):
+    for text in (setup.agent.text, setup.branch, *paths, *setup.allowed_hosts, *setup.settings):
         if "${{" in text or not text.isprintable():
             raise InputError(
                 "An option holds `${{` or a control character, which a workflow would not take as text. Remove it."

@@ -13,6 +13,7 @@ from support.outside import ROOT, SEARCH_PATH, program
 
 from bot.action.settings import Inputs
 from bot.checks.workflows import parse_workflow
+from bot.storage.tries import AgentOptions, Tries
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 WORKFLOW = Path(".github/workflows/paretobot.yml")
@@ -281,3 +282,19 @@ def test_the_triage_workflow_stands_alone_and_runs_only_the_default_branch(cli, 
 
 def test_an_agent_that_deploys_itself_gets_no_triage_workflow(cli):
     assert "docs/automation.md" in cli("init", "--triage", *SETUPS["workflow"], code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], ['settings: "seed=1\\ntop_p=0.5"', "repeats: 3"]),
+        (["--shards", "2"], ["--setting seed=1", "--setting top_p=0.5", "--repeats 3"]),
+        (["--triage"], ["--setting seed=1", "--setting top_p=0.5", "--repeats 3"]),
+    ],
+)
+def test_the_workflows_run_the_agent_with_the_options_that_it_was_tried_with(cli, options, expected):
+    tried = AgentOptions(agent="openai:MODEL", settings=("seed=1", "top_p=0.5"), repeats=3)
+    Tries(Path(".paretobot")).write_agent(tried)
+    cli("init", *options)
+    written = "".join(path.read_text() for path in WORKFLOW.parent.glob("paretobot*.yml"))
+    assert [line for line in expected if line not in written] == []
