@@ -5,12 +5,13 @@ from pathlib import Path
 import click
 
 from bot.cli.shared.common import PATH, format_option, reveal_option, say, say_json, server_url_option, warn
+from bot.errors import InputError
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext
 from bot.runs.evaluate import evaluate
-from bot.scoring.automation.promise import check_promises
+from bot.scoring.automation.promise import Promise, check_promises
 from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import benchmark_files
 from bot.storage.config import read_config
@@ -25,6 +26,14 @@ def _render(result: Result, format_: str, context: RenderContext) -> str:
 
     outcome = Scored(result, scope=read_config(None).scope)
     return render_outcome(present(outcome, None, context), outcome, format_, context)
+
+
+def _promises(result: Result) -> list[Promise]:
+    try:
+        return check_promises(result, read_config(None).automate)
+    except InputError as error:  # The report does not depend on the file, so it is still given.
+        warn(f"[automate] could not be read. {error}")
+        return []
 
 
 @click.command()
@@ -56,7 +65,7 @@ def score(
     if out:
         write_result(out, result)
         warn(f"Wrote {out}.")
-    promises = check_promises(result, read_config(None).automate)
+    promises = _promises(result)
     if format_ == "json":
         for caveat in (*known_leaks(result.options), *describe_promises(promises)):
             warn(caveat)
