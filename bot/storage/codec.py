@@ -8,6 +8,7 @@ from typing import Final, TypeVar
 import msgspec
 
 from bot.errors import InputError
+from bot.formats.base import FORMAT_VERSION
 from bot.masking import mask
 from bot.storage.kinds import identify, is_utf16
 
@@ -89,7 +90,7 @@ def explain(error: Exception, data: bytes) -> str:
         hint = next((f"; {hint}" for start, hint in _NOT_JSON.items() if text.startswith(start)), "")
         return f"{cause} at {text!r}{hint}"
     if message.endswith("`schemaVersion`"):
-        return f"{message}; this release reads versions up to 2, so upgrade paretobot"
+        return f"{message}; this release reads versions up to {FORMAT_VERSION}, so upgrade paretobot"
     return message.replace("Input data was truncated", "the JSON is empty or cut short")
 
 

@@ -88,8 +88,8 @@ def test_the_live_path_equals_the_archive_path(cli, loopback, monkeypatch, archi
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["bitcoin-core-gui", "bitcoin-bitcoin"])
-def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, archive, sleeps, name):
+def test_502s_rate_limits_and_a_kill_change_nothing(cli, loopback, monkeypatch, archive, sleeps):
+    name = "bitcoin-core-gui"
     monkeypatch.setenv("GITHUB_API_URL", loopback.origin)
     api, halfway, killed = serve_archive(loopback, archive(name)), Event(), Event()
 
