@@ -19,6 +19,7 @@ jobs:
       - id: app
         env:
           KEY: ${{ secrets.APP_PRIVATE_KEY }}
+          GH_TOKEN: ${{ github.token }}
         run: |
           node -e 'require("crypto").createPrivateKey(process.env.KEY)'
           installation=$(gh api "repos/$GITHUB_REPOSITORY/installation" --jq .id)
