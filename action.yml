@@ -65,6 +65,8 @@ outputs:
     description: The comment, if one was posted.
   artifact-name:
     description: The name that this run's artifact must have.
+  answers-name:
+    description: The name of the artifact with `agent`'s answers, if the baseline lacked any.
   artifact-path:
     description: The folder that this run's artifact holds.
 

@@ -36,7 +36,15 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+      # The cache keeps the answers through "Re-run all jobs", which drops this run's artifacts.
+      - if: github.run_attempt > 1
+        uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+        with:
+          path: ${{ runner.temp }}/paretobot-answers
+          key: paretobot-run-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: paretobot-run-${{ github.run_id }}-
       - uses: OWNER/paretobot@v0.2.0 # zizmor: ignore[unpinned-uses]
+        id: paretobot
         with:
           agent: "openai:MODEL"
           prompt: "paretobot-prompt.md.j2"
@@ -45,3 +53,8 @@ jobs:
           pr-number: ${{ inputs.pr-number }}
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+      - if: ${{ always() && steps.paretobot.outputs.answers-name }}
+        uses: actions/cache/save@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
+        with:
+          path: ${{ runner.temp }}/paretobot-answers
+          key: paretobot-run-${{ github.run_id }}-${{ github.run_attempt }}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from bot.action.answers_artifact import answers_prefix
 from bot.action.events import Check, MakeBaseline, plan
 from bot.action.reuse import stored_answers
 from bot.action.run import ActionRun
@@ -12,7 +13,6 @@ from bot.action.runner import log, set_outputs
 from bot.action.scoring import earlier_answers
 from bot.action.settings import Settings
 from bot.formats.proposals import Proposal
-from bot.formats.run import slug
 from bot.storage.disk import write_files
 
 
@@ -25,7 +25,7 @@ def _needs_no_answers(run: ActionRun, job: Check) -> bool:
 def fetch_answers(settings: Settings, out: Path) -> None:
     """Write the answers that `run --reuse` may take, without their truth, and set the outputs `ask` and `cache`.
 
-    `ask` is `afresh`, `missing`, or empty where the agent need not run. `cache` starts the keys of its saved caches.
+    `ask` is `afresh`, `missing`, or empty where the agent need not run. `cache` starts the names of its saved answers.
     """
     run = ActionRun(settings)
     with chdir(settings.workspace):
@@ -37,7 +37,5 @@ def fetch_answers(settings: Settings, out: Path) -> None:
     answers = msgspec.convert(msgspec.to_builtins(earlier.answers), list[Proposal])
     write_files({out: [msgspec.json.encode(answers)]})
     log(f"The baseline has {len(answers):,} answers, which serve if the agent is unchanged.")
-    is_afresh = isinstance(job, MakeBaseline) and settings.asks_afresh
-    set_outputs(
-        {"ask": "afresh" if is_afresh else "missing", "cache": f"paretobot.{slug(run.agent_id)}.{earlier.epoch}"}
-    )
+    is_afresh = settings.asks_afresh
+    set_outputs({"ask": "afresh" if is_afresh else "missing", "cache": answers_prefix(run.agent_id, earlier.epoch)})

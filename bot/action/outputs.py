@@ -48,7 +48,7 @@ def check_out_folder(slug: str) -> None:
             check_output(path, None)
 
 
-def _hand_over(paths: list[Path], workspace: Path) -> None:
+def hand_over(paths: list[Path], workspace: Path) -> None:
     """The container runs as root, and the runner's user must be able to delete what it wrote."""
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         owner = workspace.stat()
@@ -114,7 +114,7 @@ def store(
     for old in folder.iterdir():
         if old.name in (RESULT_FILE, STANDARD_FILE, "report.html") and old.name not in files:
             old.unlink()
-    _hand_over([OUT_FOLDER, folder, *(folder / file for file in files)], settings.workspace)
+    hand_over([OUT_FOLDER, folder, *(folder / file for file in files)], settings.workspace)
     result_path = (folder / RESULT_FILE).as_posix() if submission.result else ""
     set_outputs({"result-path": result_path, "artifact-name": name, "artifact-path": folder.as_posix()})
     try:

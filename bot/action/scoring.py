@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from bot.action.answers_artifact import AnswersArtifact
+from bot.action.answers_artifact import AnswersArtifact, answers_prefix
 from bot.action.events import Check, MakeBaseline
 from bot.action.outputs import check_out_folder
 from bot.action.run import ActionRun
@@ -75,8 +75,7 @@ def _run_agent(run: ActionRun, job: Check | MakeBaseline) -> Result:
     )
     reusable = earlier_answers(run, job) if name.kind is AgentKind.MODEL else Earlier()
     benchmark = Path(inputs.benchmark)
-    pull = run.settings.payload.pull_request
-    artifact = None if pull and pull.is_fork else AnswersArtifact(run, reusable.epoch)  # No run would trust a fork's.
+    artifact = AnswersArtifact(run, answers_prefix(run.agent_id, reusable.epoch))
     plan = plan_run(benchmark, RunOptions(spec, jobs=inputs.jobs, repeats=inputs.repeats))
     with open_run(plan, log, Elsewhere(reusable.answers, artifact)) as agent_run:
         agent_run.ask()

@@ -87,6 +87,7 @@ class Settings(Struct):
     workspace: Path
     results_url: str
     runtime_token: str
+    temp: Path | None
 
     @property
     def branch(self) -> str:
@@ -94,7 +95,7 @@ class Settings(Struct):
 
     @property
     def asks_afresh(self) -> bool:
-        """Whether this is a scheduled or manual run, which does not take up the answers of an unfinished one."""
+        """Whether this is a scheduled or manual run, which does not take up the answers of other runs."""
         return self.event in ("schedule", "workflow_dispatch")
 
 
@@ -177,4 +178,5 @@ def read_settings(env: Mapping[str, str]) -> Settings:
         workspace=Path(env.get("GITHUB_WORKSPACE") or ".").resolve(),
         results_url=env.get("ACTIONS_RESULTS_URL", ""),
         runtime_token=env.get("ACTIONS_RUNTIME_TOKEN", ""),
+        temp=Path(env["RUNNER_TEMP"]) if env.get("RUNNER_TEMP") else None,
     )

@@ -28,6 +28,11 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
 @click.option("--shard", default="1/1", metavar="I/N", callback=_parse_shard, help="Answer one share of the tasks.")
 @click.option("--reuse", type=PATH, help="Answers from `fetch`. They serve an unchanged agent.")
 @click.option(
+    "--artifacts",
+    metavar="PREFIX",
+    help="In a workflow, share answers with other runs. It is `fetch`'s output `cache`.",
+)
+@click.option(
     "--secret",
     "secrets",
     multiple=True,
@@ -44,6 +49,12 @@ def run(
             del os.environ[name]
     options = read_agent_options(values)
     options.out, options.shard, options.secrets = out, shard, secrets
+    if prefix := values["artifacts"]:
+        from bot.action.answers_artifact import AnswersArtifact
+        from bot.action.run import ActionRun
+        from bot.action.settings import read_settings
+
+        options.other_runs = AnswersArtifact(ActionRun(read_settings(os.environ)), prefix)
     if reuse:
         hint = "Write it with `paretobot fetch`."
         options.earlier_answers = decode(read_bytes(reuse), list[Proposal], reuse, hint)

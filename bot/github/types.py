@@ -68,6 +68,8 @@ class RunOfArtifact(Struct):
     id: int
     head_branch: str | None = None
     head_sha: str = ""
+    repository_id: int | None = None
+    head_repository_id: int | None = None
 
 
 class Artifact(Struct):

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from bot.agents.base import Agent, TaskData, agent_environment
+from bot.agents.cache.answers import RemoteAnswers
 from bot.agents.spec import AgentSpec, check_options, make_agent
 from bot.errors import InputError
 from bot.formats.agent import AgentKind
@@ -27,8 +28,8 @@ class RunOptions(Struct):
     """Without a `cache_dir`, no answer is kept on disk. `out` is the proposals file that the run will replace.
 
     `only` holds the ids of the tasks to answer, in the order to ask them. With `keeps_exchanges`, the run returns what
-    was sent and what was replied, and goes on however many calls fail. `earlier_answers` come from another
-    machine, where the variables named in `secrets` may have had other values.
+    was sent and what was replied, and goes on however many calls fail. `earlier_answers` and `other_runs`
+    are of other machines, where the variables named in `secrets` may have had other values.
     """
 
     agent: AgentSpec
@@ -42,6 +43,7 @@ class RunOptions(Struct):
     only: Sequence[str] | None = None
     keeps_exchanges: bool = False
     earlier_answers: Sequence[Proposal] = ()
+    other_runs: RemoteAnswers | None = None
     secrets: Sequence[str] = ()
 
 

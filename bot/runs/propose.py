@@ -187,7 +187,9 @@ def open_run(plan: Plan, warn: Warn, elsewhere: Elsewhere | None = None) -> Iter
     plan.agent.prepare(list(plan.tasks.values()), [*files, Tries(plan.benchmark).folder])  # A try holds the truth too.
     keys = {one: make_key(policy.key, plan.agent.input_for(task)) for one, task in plan.tasks.items()}
     tasks = {keys[one]: task for one, task in plan.tasks.items()}
-    with policy.open(plan.agent, options.cache_dir, elsewhere or Elsewhere(options.earlier_answers)) as store:
+    with policy.open(
+        plan.agent, options.cache_dir, elsewhere or Elsewhere(options.earlier_answers, options.other_runs)
+    ) as store:
         store.look_up(tasks, options.repeats, fresh=options.fresh)
         policy.explain_miss(options.cache_dir, store)
         yield Run(plan, keys, store, warn, policy)

@@ -1,4 +1,4 @@
-"""A run that ends early keeps its answers, and only the right runs take them up."""
+"""A run keeps its answers, and only the right runs take them up."""
 
 import gc
 import json
@@ -67,7 +67,7 @@ def test_the_next_run_asks_only_what_is_missing(project, event):
 
 def test_a_scheduled_run_takes_only_its_own_answers(project):
     failed = project.fail("schedule")
-    assert "unfinished run left" not in project.fail("schedule").log
+    assert "Earlier runs left" not in project.fail("schedule").log
     assert f"left {PAID} answers" in project.runner.rerun(failed).log
 
 
@@ -79,15 +79,23 @@ def test_answers_add_up_over_attempts(project):
     assert f"left {PAID + 1} answers" in project.fail("push").log
 
 
-@pytest.mark.parametrize("change", [{"event": "pull_request"}, {"head_repository": fork(1)}, {"head_branch": "other"}])
-def test_a_baseline_takes_no_answers_of_a_run_that_could_not_make_it(project, change):
-    project.fail("push").run.update(change)
-    assert "unfinished run left" not in project.fail("push").log
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"event": "issue_comment"},
+        {"head_repository": fork(1)},
+        {"head_branch": "dependabot/pip/openai"},
+        {"path": ".github/workflows/other.yml"},
+    ],
+)
+def test_a_baseline_takes_no_answers_of_an_untrusted_run(project, change):
+    project.fail("pull_request").run.update(change)
+    assert "Earlier runs left" not in project.fail("push").log
 
 
 def test_a_pull_request_takes_no_answers_of_a_fork(project):
     project.fail("pull_request").run.update(head_repository=fork(1))
-    assert "unfinished run left" not in project.fail("pull_request").log
+    assert "Earlier runs left" not in project.fail("pull_request").log
 
 
 def test_a_cancelled_run_keeps_its_answers(project, monkeypatch, caplog):
@@ -109,7 +117,7 @@ def test_an_unchanged_agent_does_not_look_for_answers(project):
     project.run("push")
     project.run("pull_request")
     assert not [one for one in project.runner.fake.requests if "answers" in one.query.get("name", "")]
-    assert kept(project) == []
+    assert len(kept(project)) == 1
 
 
 def test_a_key_in_proposals_that_a_user_wrote_is_not_stored(project):

@@ -11,7 +11,8 @@ BASELINE = "paretobot-baseline-agent"
 
 
 def artifact_of(fake, step):
-    return next(one for one in fake.artifacts.values() if one["workflow_run"]["id"] == step.run["id"])
+    own = (one for one in fake.artifacts.values() if one["workflow_run"]["id"] == step.run["id"])
+    return next(one for one in own if not one["name"].startswith("paretobot-answers-"))
 
 
 def files_of(fake, step):

@@ -153,9 +153,17 @@ class FakeGitHub:
             "expired": False,
             "created_at": stamp(),
             "digest": f"sha256:{sha256(data).hexdigest()}",
-            "workflow_run": {key: run[key] for key in ("id", "head_branch", "head_sha")},
+            "workflow_run": {key: run[key] for key in ("id", "head_branch", "head_sha")}
+            | {f"{key}_id": run[key]["id"] for key in ("repository", "head_repository")},
         }
         return self.artifacts[artifact_id]
+
+    def rerun_all_jobs(self, run):
+        """Unlike a re-run of the failed jobs, this drops what the earlier attempts stored."""
+        for artifact in [one for one in self.artifacts.values() if one["workflow_run"]["id"] == run["id"]]:
+            del self.artifacts[artifact["id"]], self.blobs[artifact["id"]]
+            self.blobs.pop(f"{run['id']}/{artifact['name']}", None)
+        run["run_attempt"] += 1
 
     def add_comment(self, number, body, user):
         comment_id = next(self.ids)

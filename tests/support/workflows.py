@@ -75,6 +75,7 @@ class Runner:
             "GITHUB_RUN_ATTEMPT": str(run["run_attempt"]),
             "GITHUB_WORKFLOW_REF": f"acme/widgets/{run['path']}@{ref}",
             "GITHUB_WORKSPACE": str(self.workspace),
+            "RUNNER_TEMP": str(self.folder / f"temp-{run['id']}"),  # It outlasts an attempt, as the workflow caches it.
             "GITHUB_API_URL": self.fake.origin + self.fake.prefix,
             "ACTIONS_RESULTS_URL": self.fake.origin + "/",
             "ACTIONS_RUNTIME_TOKEN": self.fake.runtime_token(run),
@@ -88,10 +89,13 @@ class Runner:
         summary = files["GITHUB_STEP_SUMMARY"].read_text()
         return Step(code, log, outputs, summary, run, (sha, ref, payload), {"token": token, **inputs})
 
-    def rerun(self, step, answers=None):
-        """The next attempt of a step's run. Its proposals file is there only if `answers` are given."""
+    def rerun(self, step, answers=None, all_jobs=False):
+        """The next attempt of a step's failed jobs, or of all. Its proposals file is there only if `answers` are given."""
         (self.workspace / "proposals.jsonl").unlink(missing_ok=True)
-        step.run["run_attempt"] += 1
+        if all_jobs:
+            self.fake.rerun_all_jobs(step.run)
+        else:
+            step.run["run_attempt"] += 1
         return self.step(step.run, *step.trigger, answers, **step.inputs)
 
     def on_branch(self, event, answers=None, branch="main", sha=None, **inputs):

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -41,15 +41,15 @@ class Question(Struct):
 
 
 class RemoteAnswers(Protocol):
-    """Carries answers, by the key of their question, from a run that failed to the next one."""
+    """Carries answers, by the key of their question, between runs of one version: one agent on one set of tasks."""
 
-    def download(self) -> dict[str, Proposal]: ...
+    def download(self, version: str, keys: Set[str]) -> dict[str, Proposal]: ...
 
-    def upload(self, answers: Mapping[str, Proposal]) -> None: ...
+    def upload(self, version: str, answers: Mapping[str, Proposal]) -> None: ...
 
 
 class Elsewhere(Struct):
-    """The answers that are not on this machine: a baseline's proposals, and those of an unfinished run."""
+    """The answers that are not on this machine: a baseline's proposals, and those of other runs."""
 
     proposals: Sequence[Proposal] = ()
     remote: RemoteAnswers | None = None
@@ -76,6 +76,8 @@ class AnswerStore:
         self._answers: dict[str, Proposal] = {}
         self._replies: dict[str, str] = {}
         self._outdated: list[str] = []
+        self._version = ""
+        self._is_rolled_back = False
         self.before_writing: Callable[[], None] = lambda: None
         self.proposals: dict[str, Proposal] = {}
         self.missing: list[Question] = []
@@ -84,6 +86,7 @@ class AnswerStore:
 
     def look_up(self, tasks: Mapping[str, TaskData], repeats: int, *, fresh: bool) -> None:
         """`tasks` are by key. With `fresh`, their old answers are forgotten once the agent has given a new one."""
+        self._version = make_key(sorted(tasks))
         for proposal in () if fresh else self._elsewhere.proposals:
             if proposal.call and max(1, len(proposal.call.votes)) == repeats:
                 self.proposals[proposal.call.key] = proposal
@@ -100,7 +103,7 @@ class AnswerStore:
 
     def _load(self, questions: list[Question]) -> None:
         if questions and self._elsewhere.remote:
-            self._answers = self._elsewhere.remote.download()
+            self._answers = self._elsewhere.remote.download(self._version, {question.key for question in questions})
         for question in questions:
             if self._disk and (answer := self._disk.get(question.key, Proposal)):
                 self._answers.setdefault(question.key, answer)
@@ -133,11 +136,13 @@ class AnswerStore:
         if self._disk:
             self._disk.put(dict.fromkeys(self.added))
         self.added = []
+        self._is_rolled_back = True
 
     def upload(self) -> None:
-        """Leave all answers for the next run, if there are new ones."""
-        if self.added and self._elsewhere.remote:
-            self._elsewhere.remote.upload({key: one for key, one in self._answers.items() if one.answer != "failed"})
+        """Leave the answers for later runs. Those that were taken up go too, as their own run may lose them."""
+        answers = {key: one for key, one in self._answers.items() if one.answer != "failed"}
+        if answers and self._elsewhere.remote and not self._is_rolled_back:
+            self._elsewhere.remote.upload(self._version, answers)
 
 
 def _remove_if_idle(path: Path) -> None:

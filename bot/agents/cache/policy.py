@@ -176,7 +176,7 @@ class CachePolicy:
 
     @contextmanager
     def open(self, agent: Agent, folder: Path | None, elsewhere: Elsewhere | None) -> Iterator[AnswerStore]:
-        """Yield the store for one run. If the block fails, the answers that may be kept are uploaded."""
+        """Yield the store for one run. However the block ends, the answers that may be kept are uploaded."""
         if not self.is_lasting:
             yield AnswerStore()
             return
@@ -191,6 +191,6 @@ class CachePolicy:
                 if folder and self._reads:
                     with suppress(OSError, UnicodeError):
                         _reads_file(folder, self._name).write_bytes(msgspec.json.encode(self._files_read_here()))
-            except BaseException:
-                store.upload()
-                raise
+            finally:
+                if elsewhere and elsewhere.remote and not self.unnamed_reads():
+                    store.upload()
