@@ -54,7 +54,7 @@ jobs:
       - name: Install the agent's dependencies
         if: steps.earlier.outputs.ask && hashFiles('requirements.txt')
         run: pip install -r requirements.txt
-      # The cache only spares a changed agent the calls that an earlier run of it has paid for.
+      # The cache keeps the answers through "Re-run all jobs", which drops this run's artifacts.
       - id: cache
         if: steps.earlier.outputs.ask
         uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
@@ -63,15 +63,19 @@ jobs:
           key: ${{ steps.earlier.outputs.cache }}-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: ${{ steps.earlier.outputs.cache }}-${{ matrix.shard }}-
       - name: Run the agent
+        id: answers
         if: steps.earlier.outputs.ask
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
+          GITHUB_TOKEN: ${{ github.token }} # For paretobot to fetch answers. It is withheld from the agent.
+          PARETOBOT_ARTIFACTS: ${{ steps.earlier.outputs.cache }}
           PARETOBOT_SHARD: ${{ matrix.shard }}
           PARETOBOT_FRESH: ${{ steps.earlier.outputs.ask == 'afresh' && 'yes' || '' }}
         run: |
           paretobot run .paretobot --agent 'python agent/main.py' \
             --agent-path agent \
             --secret OPENAI_API_KEY \
+            --artifacts "$PARETOBOT_ARTIFACTS" \
             --reuse "$RUNNER_TEMP/earlier-answers.json" --cache-dir "$RUNNER_TEMP/paretobot-cache" \
             --shard "$PARETOBOT_SHARD/1" --out "$RUNNER_TEMP/proposals-$PARETOBOT_SHARD.jsonl" ${PARETOBOT_FRESH:+--fresh}
       - if: ${{ always() && steps.cache.outputs.cache-primary-key }} # A run that failed or was cancelled has still paid for its answers.
@@ -79,6 +83,13 @@ jobs:
         with:
           path: ${{ runner.temp }}/paretobot-cache
           key: ${{ steps.cache.outputs.cache-primary-key }}
+      - if: ${{ always() && steps.answers.outputs.answers-name }} # For later runs of this version of the agent.
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        continue-on-error: true
+        with:
+          name: ${{ steps.answers.outputs.answers-name }}
+          path: ${{ runner.temp }}/paretobot-answers/${{ steps.answers.outputs.answers-name }}
+          overwrite: true
       - if: steps.earlier.outputs.ask
         uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
@@ -106,6 +117,7 @@ jobs:
           path: paretobot-proposals
           merge-multiple: true
       - uses: OWNER/paretobot@v0.2.0 # zizmor: ignore[unpinned-uses]
+        id: paretobot
         with:
           proposals: paretobot-proposals/*.jsonl
           agent-status: ${{ needs.agent.result }}

@@ -65,7 +65,7 @@ jobs:
             act=0.2.87=ha8f183a_0 gh=2.102.0 nodejs=24.16.0
           echo "010afe7b828c1494b4596ac8a7df1a5f6feba7c3bd72fa3b717dbdc6b635832a  $tools/bin/act" | sha256sum --check
           echo "$tools/bin" >> "$GITHUB_PATH"
-      # The cache only spares a changed agent the calls that an earlier run of it has paid for.
+      # The cache keeps the answers through "Re-run all jobs", which drops this run's artifacts.
       - id: cache
         if: steps.earlier.outputs.ask
         uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
@@ -74,16 +74,19 @@ jobs:
           key: ${{ steps.earlier.outputs.cache }}-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: ${{ steps.earlier.outputs.cache }}-${{ matrix.shard }}-
       - name: Run the agent
+        id: answers
         if: steps.earlier.outputs.ask
         env:
           MODEL_KEY: ${{ secrets.MODEL_KEY }}
           MODEL: ${{ vars.MODEL }}
-          GITHUB_TOKEN: ${{ github.token }} # For paretobot to fetch code. The agent gets a made-up one.
+          GITHUB_TOKEN: ${{ github.token }} # For paretobot to fetch answers and code. The agent gets a made-up one.
+          PARETOBOT_ARTIFACTS: ${{ steps.earlier.outputs.cache }}
           PARETOBOT_SHARD: ${{ matrix.shard }}
           PARETOBOT_FRESH: ${{ steps.earlier.outputs.ask == 'afresh' && 'yes' || '' }}
         run: |
           paretobot run .paretobot --agent workflow:.github/workflows/triage.yml \
             --secret MODEL_KEY \
+            --artifacts "$PARETOBOT_ARTIFACTS" \
             --reuse "$RUNNER_TEMP/earlier-answers.json" --cache-dir "$RUNNER_TEMP/paretobot-cache" \
             --shard "$PARETOBOT_SHARD/1" --out "$RUNNER_TEMP/proposals-$PARETOBOT_SHARD.jsonl" ${PARETOBOT_FRESH:+--fresh}
       - if: ${{ always() && steps.cache.outputs.cache-primary-key }} # A run that failed or was cancelled has still paid for its answers.
@@ -91,6 +94,13 @@ jobs:
         with:
           path: ${{ runner.temp }}/paretobot-cache
           key: ${{ steps.cache.outputs.cache-primary-key }}
+      - if: ${{ always() && steps.answers.outputs.answers-name }} # For later runs of this version of the agent.
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        continue-on-error: true
+        with:
+          name: ${{ steps.answers.outputs.answers-name }}
+          path: ${{ runner.temp }}/paretobot-answers/${{ steps.answers.outputs.answers-name }}
+          overwrite: true
       - if: steps.earlier.outputs.ask
         uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
@@ -118,6 +128,7 @@ jobs:
           path: paretobot-proposals
           merge-multiple: true
       - uses: OWNER/paretobot@v0.2.0 # zizmor: ignore[unpinned-uses]
+        id: paretobot
         with:
           proposals: paretobot-proposals/*.jsonl
           agent-status: ${{ needs.agent.result }}

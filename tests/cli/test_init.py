@@ -233,7 +233,7 @@ def test_the_code_has_the_inputs_and_outputs_of_action_yml(runner):
     defaults = {name: str(value or "") for name, value in msgspec.to_builtins(Inputs()).items()}
     declared = {name: given.get("default", "") for name, given in ACTION["inputs"].items()}
     assert defaults == declared | {"github-token": "", "agent-status": "success", "problem": ""}
-    assert set(runner.pull_request(7, ["merge"]).outputs) == set(ACTION["outputs"])
+    assert set(runner.pull_request(7, ["merge"]).outputs) | {"answers-name"} == set(ACTION["outputs"])
 
 
 @pytest.mark.parametrize(("fresh", "option"), [("yes", "--fresh"), ("", "--out")])
