@@ -90,7 +90,7 @@ class Runner:
         return Step(code, log, outputs, summary, run, (sha, ref, payload), {"token": token, **inputs})
 
     def rerun(self, step, answers=None, all_jobs=False):
-        """The next attempt of a step's failed jobs, or of all. Its proposals file is there only if `answers` are given."""
+        """The next attempt of the failed jobs, or of all. Its proposals file is there only if `answers` are given."""
         (self.workspace / "proposals.jsonl").unlink(missing_ok=True)
         if all_jobs:
             self.fake.rerun_all_jobs(step.run)
