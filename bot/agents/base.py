@@ -52,6 +52,8 @@ class Agent:
 
     # A remote agent leaves its timeout to the runner. A local one ends its own processes.
     is_remote = False
+    # How many of paretobot's open files to set aside for each call under way.
+    open_files_per_call = 2
 
     def prompt_for(self, task: TaskData) -> str | None:
         """The text that stands for a prepared task, unless the agent is given the task itself."""

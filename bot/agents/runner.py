@@ -6,6 +6,7 @@ import signal
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count
 from time import perf_counter
 from typing import Final
 
@@ -13,6 +14,7 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait
 
 from bot.agents.base import Agent, CallFailed, RateLimited, TaskData
 from bot.agents.cache.answers import Question
+from bot.agents.endpoint.local import LocalPacer
 from bot.agents.endpoint.pacing import Pace, Pacer
 from bot.agents.meter import metering
 from bot.errors import AgentError, InputError
@@ -34,7 +36,7 @@ def _is_worth_retrying(error: BaseException) -> bool:
 class Runner:
     def __init__(self, agent: Agent, pace: Pace, warn: Callable[[str], None]) -> None:
         self._agent, self._pace, self._warn = agent, pace, warn
-        self._pacer = Pacer(pace, warn)
+        self._pacer = LocalPacer(pace, warn) if pace.room else Pacer(pace, warn)
         self._main_task: asyncio.Task[None] | None = None
         self._workers_in_line: set[asyncio.Task[None] | None] = set()
         self._is_stopped = False
@@ -48,7 +50,7 @@ class Runner:
         start = perf_counter()
         try:
             proposal = await self._agent.ask(task)
-        except RateLimited:
+        except (RateLimited, CallFailed):
             self._workers_in_line.add(asyncio.current_task())
             if self._is_stopped:
                 raise asyncio.CancelledError from None
@@ -56,6 +58,9 @@ class Runner:
         proposal.call = proposal.call or Call()
         proposal.call.seconds = round(perf_counter() - start, 3)
         return proposal
+
+    async def _attempt(self, task: TaskData, attempts: Iterator[int]) -> Proposal:
+        return await self._pacer.run(lambda: self._ask_once(task), is_last_attempt=next(attempts) == _ATTEMPTS)
 
     async def _ask_with_retries(self, task: TaskData) -> Proposal:
         """This is the one retry policy, for every kind of agent."""
@@ -65,8 +70,10 @@ class Runner:
             wait=_BACKOFF,
             reraise=True,
         )
+        attempts = count(1)
         try:
-            return await retrying(self._pacer.run, lambda: self._ask_once(task))
+            async with self._pacer.admit():
+                return await retrying(self._attempt, task, attempts)
         except CallFailed as failure:
             return Proposal(task["workUnitId"], "failed", mask(str(failure)) or "failed")
 

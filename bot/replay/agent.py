@@ -81,6 +81,8 @@ def _explain(failure: str, session: Session) -> str:
 class ReplayedAgent(CommandAgent):
     """Runs a command line. Another way to start an agent overrides the methods from `find_own_files` on."""
 
+    open_files_per_call = 24
+
     def __init__(self, spec: AgentSpec, env: dict[str, str], places: Places, command: str) -> None:
         super().__init__(command, {}, spec.timeout)  # The sandbox gives each process all of its variables.
         self._spec, self._env, self._places = spec, env, places

@@ -2,8 +2,8 @@
 
 import asyncio
 import sys
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from typing import Final, TypeVar
 
@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from bot.agents.base import Agent, CallFailed, RateLimited
 from bot.agents.endpoint.throttle import Throttle
-from bot.agents.endpoint.window import Window
+from bot.agents.endpoint.window import FEW_CALLS, Window
 from bot.agents.spec import AgentSpec
 from bot.errors import AgentError
 from bot.formats.agent import AgentKind
@@ -19,9 +19,9 @@ from bot.formats.agent import AgentKind
 T = TypeVar("T")
 
 _MOST_MODEL_CALLS: Final = 500
-_JOBS_FOR_USERS_CODE: Final = 4
+_MOST_LOCAL_CALLS: Final = 256
 # The window can open with time alone, so a call that waits for room looks again this often.
-_RECHECK_SECONDS: Final = 0.05
+RECHECK_SECONDS: Final = 0.05
 _PAUSE_WORTH_MENTIONING: Final = 5
 _FIRST_BACKOFF_SECONDS: Final = 0.25
 _LONGEST_BACKOFF_SECONDS: Final = 30.0
@@ -34,33 +34,41 @@ _QUOTA_SECONDS_AT_FIRST: Final = 10
 class Pace(Struct, kw_only=True):
     """At most `jobs` calls run at once. With `is_adaptive`, fewer do until the endpoint has shown that it keeps up.
 
-    `timeout` is None for an agent that ends its own calls. `max_wait` bounds a rate limit that lets no call through.
+    `timeout` may be None if the agent ends its own calls. `max_wait` bounds a rate limit that lets no call through.
+    A local agent that finds its pace has `room`: given the time and the calls under way, how many the machine bears.
     """
 
     jobs: int
     is_adaptive: bool = False
     timeout: float | None = None
     max_wait: float
+    room: Callable[[float, int], int] | None = None
 
 
-def _most_connections() -> int:
-    """Each call holds a socket, and some systems allow a process only 256 open files."""
+def _within_open_files(most: int, agent: Agent) -> int:
+    """Some systems allow a process only 256 open files."""
     if sys.platform == "win32":
-        return _MOST_MODEL_CALLS
+        return most
     import resource
 
     open_files, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
     if open_files == resource.RLIM_INFINITY:
-        return _MOST_MODEL_CALLS
-    return max(1, min(_MOST_MODEL_CALLS, open_files // 2))
+        return most
+    return max(1, min(most, open_files // agent.open_files_per_call))
 
 
 def choose_pace(spec: AgentSpec, agent: Agent, jobs: int | None, max_wait: float) -> Pace:
-    """Without `jobs`, a model finds its own pace. Users' code gets a modest one, as we cannot know what it bears."""
+    """Without `jobs`, an agent finds its own pace. A service gets a modest one, as others may depend on it."""
     timeout = spec.timeout if agent.is_remote else None
     if jobs is None and spec.name.kind is AgentKind.MODEL:
-        return Pace(jobs=_most_connections(), is_adaptive=True, timeout=timeout, max_wait=max_wait)
-    return Pace(jobs=jobs or _JOBS_FOR_USERS_CODE, timeout=timeout, max_wait=max_wait)
+        most = _within_open_files(_MOST_MODEL_CALLS, agent)
+        return Pace(jobs=most, is_adaptive=True, timeout=timeout, max_wait=max_wait)
+    if jobs is None and not agent.is_remote and spec.name.kind is not AgentKind.BUILTIN:
+        from bot.agents.endpoint.machine import Machine  # The Action's image has no psutil, and runs no local agent.
+
+        most = max(FEW_CALLS, _within_open_files(_MOST_LOCAL_CALLS, agent))
+        return Pace(jobs=most, is_adaptive=True, timeout=spec.timeout, max_wait=max_wait, room=Machine().room)
+    return Pace(jobs=jobs or FEW_CALLS, timeout=timeout, max_wait=max_wait)
 
 
 def _now() -> float:
@@ -79,6 +87,7 @@ class _Refused(Struct):
 class Pacer:
     def __init__(self, pace: Pace, warn: Callable[[str], None]) -> None:
         self._pace = pace
+        self._timeout = pace.timeout
         self._warn = warn
         self._throttle = Throttle(first_place=0)
         self._line = asyncio.Lock()
@@ -97,18 +106,29 @@ class Pacer:
         pace = self._pace
         return Window(pace.jobs, pace.timeout, _now()) if pace.is_adaptive and pace.timeout else None
 
+    def _has_room(self, now: float) -> bool:
+        return self._window is None or len(self._running) < self._window.size(now)
+
+    async def _wait_for_change(self, seconds: float) -> None:
+        self._changed.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._changed.wait()
+
+    @asynccontextmanager
+    async def admit(self) -> AsyncIterator[None]:
+        """Enclose all the attempts at one question."""
+        yield
+
     async def _wait_for_turn(self) -> None:
         async with self._line:
             while True:
                 now = _now()
-                has_room = self._window is None or len(self._running) < self._window.size(now)
+                has_room = self._has_room(now)
                 if has_room and now >= self._throttle.next_start:
                     self._throttle.note_start(now)
                     return
-                self._changed.clear()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._throttle.next_start - now if has_room else _RECHECK_SECONDS):
-                        await self._changed.wait()
+                await self._wait_for_change(self._throttle.next_start - now if has_room else RECHECK_SECONDS)
 
     def _note_reply(self, place: int, started_at: float, replies_before: int) -> None:
         now = _now()
@@ -119,13 +139,15 @@ class Pacer:
         ):  # The endpoint was not ready, which says nothing of its pace.
             self._throttle = Throttle(first_place=self._sent)
         self._replies += 1
-        if self._window is None or self._pace.timeout is None:
+        if self._window is None:
             return
         self._window.note_reply(
             now, place=place, latency=now - started_at, replies_meanwhile=self._replies - replies_before
         )
+        if self._timeout is None:
+            return
         # We chose to send this many calls, so time spent in line behind an earlier one does not count against a call.
-        deadline = now + self._pace.timeout
+        deadline = now + self._timeout
         for later_place, timer in self._running.items():
             if later_place > place and not timer.expired():
                 timer.reschedule(deadline)
@@ -181,17 +203,17 @@ class Pacer:
     async def _send(self, call: Callable[[], Awaitable[T]], place: int) -> T:
         started_at, replies_before = _now(), self._replies
         try:
-            async with asyncio.timeout(self._pace.timeout) as self._running[place]:
+            async with asyncio.timeout(self._timeout) as self._running[place]:
                 answer = await call()
         except TimeoutError:
-            raise CallFailed(f"timed out after {self._pace.timeout:g} s") from None
+            raise CallFailed(f"timed out after {self._timeout:g} s") from None
         finally:
             del self._running[place]
             self._changed.set()
         self._note_reply(place, started_at, replies_before)
         return answer
 
-    async def run(self, call: Callable[[], Awaitable[T]]) -> T:
+    async def run(self, call: Callable[[], Awaitable[T]], *, is_last_attempt: bool = False) -> T:
         """Make a call when its turn comes. A rate limit is waited out, and does not count as a failure."""
         refused: _Refused | None = None
         while True:

@@ -1,10 +1,9 @@
-"""How many calls a model's endpoint gets at once. It is told the time, so it can be tested without waiting."""
+"""How many calls an agent gets at once. It is told the time, so it can be tested without waiting."""
 
 from statistics import fmean
 from typing import Final
 
 FIRST_SIZE: Final = 16
-_SMALLEST_SIZE: Final = 8
 _SECONDS_TO_DOUBLE: Final = 0.25
 _GROWTH_AT_FIRST: Final = 8.0
 _GROWTH_AFTER_A_SLOWDOWN: Final = 0.5
@@ -13,10 +12,19 @@ _SHRINKAGE: Final = 0.5
 _SLOWDOWN: Final = 3
 _ENOUGH_FIRST_REPLIES: Final = 12
 _WEIGHT_OF_A_REPLY: Final = 0.1
+# Users' code is expected to bear this many calls at once.
+FEW_CALLS: Final = 4
+_LOCAL_GROWTH: Final = 3.0
+_LEAST_LOCAL_GROWTH: Final = 0.03
+_RECOVERY_OF_GROWTH: Final = 1.02
+# A call that is quicker than this would gain less than another process costs.
+_SECONDS_WORTH_A_PROCESS: Final = 0.1
 
 
 class Window:
     """Opens while the endpoint keeps up, and closes when more calls only make each reply slower."""
+
+    _smallest = 8
 
     def __init__(self, most: int, timeout: float, now: float) -> None:
         self._most = most
@@ -49,8 +57,29 @@ class Window:
         # At the pace just seen, this many calls would all be answered within half of the timeout.
         safe_size = replies_meanwhile / max(latency, 0.001) * self._timeout / 2
         if self._is_slowing():
-            self._growth = _GROWTH_AFTER_A_SLOWDOWN
-            size = max(size - _SHRINKAGE, min(size, _SMALLEST_SIZE))
+            self._growth = min(self._growth, _GROWTH_AFTER_A_SLOWDOWN)
+            size = max(size - _SHRINKAGE, min(size, self._smallest))
         elif size < safe_size:
             size = min(size + self._growth, safe_size, self._most)
         self._size = size
+
+
+class LocalWindow(Window):
+    """Opens on replies alone, so that whole calls have shown their time and their memory before more are started."""
+
+    _smallest = FEW_CALLS
+
+    def __init__(self, most: int, timeout: float, now: float) -> None:
+        super().__init__(most, timeout, now)
+        self._size = FEW_CALLS
+        self._growth = _LOCAL_GROWTH
+
+    def note_reply(self, now: float, *, place: int, latency: float, replies_meanwhile: int) -> None:
+        if latency >= _SECONDS_WORTH_A_PROCESS:
+            super().note_reply(now, place=place, latency=latency, replies_meanwhile=replies_meanwhile)
+            self._growth = min(self._growth * _RECOVERY_OF_GROWTH, _LOCAL_GROWTH)
+
+    def note_failure(self, now: float, running: int) -> None:
+        """Close to the calls that are still `running`, which are as many as the agent was seen to bear."""
+        self._size = max(FEW_CALLS, min(self.size(now) - 1, running))
+        self._growth = max(self._growth / 2, _LEAST_LOCAL_GROWTH)

@@ -51,6 +51,8 @@ def _read_end(file: IO[bytes]) -> bytes:
 
 
 class CommandAgent(Agent):
+    open_files_per_call = 5
+
     def __init__(self, command: str, env: dict[str, str], timeout: float) -> None:
         try:
             self._argv = shlex.split(command.replace("\\", "\\\\") if os.name == "nt" else command)

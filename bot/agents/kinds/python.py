@@ -49,6 +49,8 @@ def parse_target(target: str) -> tuple[str, str]:
 
 
 class PythonAgent(Agent):
+    open_files_per_call = 5
+
     def __init__(self, target: str, env: dict[str, str], timeout: float) -> None:
         self._module, self._function = parse_target(target)
         if not self.entry_points():

@@ -34,7 +34,7 @@ _OPTIONS: Final = (
     click.option(
         "--jobs",
         type=click.IntRange(1, 512),
-        help="Calls at once.  [default: what a model's endpoint bears; 4 for other agents]",
+        help="Calls at once.  [default: what the agent and the machine bear; 4 for a URL]",
     ),
     click.option(
         "--max-wait", type=click.IntRange(0), default=MAX_WAIT_SECONDS, help="Seconds to wait for a rate limit."
