@@ -29,7 +29,7 @@ if __name__ == "__main__":
     print('{{"action": "%s"}}' % triage(input()))
 """
 INSPECT_SECONDS = 300
-# Inspect would run a blocking function one call at a time, so it is given a thread.
+# Inspect would run a blocking function one call at a time, so each call is given a thread.
 INSPECT = """
 import asyncio, json, os, sys, threading
 
@@ -37,11 +37,15 @@ cap = threading.Timer(float(sys.argv[2]), os._exit, [0])
 cap.daemon = True
 cap.start()
 
+from concurrent.futures import ThreadPoolExecutor
+
 from agent import triage
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
 from inspect_ai.solver import solver
 from inspect_ai.util import subprocess
+
+threads = ThreadPoolExecutor(500)
 
 @solver
 def ask():
@@ -49,7 +53,7 @@ def ask():
         if sys.argv[1] == "command":
             assert (await subprocess([sys.executable, "agent.py"], input=state.input_text)).success
         else:
-            await asyncio.to_thread(triage, state.input_text)
+            await asyncio.wrap_future(threads.submit(triage, state.input_text))
         open("../answered", "a").write(".")
         return state
     return solve

@@ -14,9 +14,9 @@ from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait
 
 from bot.agents.base import Agent, CallFailed, RateLimited, TaskData
 from bot.agents.cache.answers import Question
-from bot.agents.endpoint.local import LocalPacer
-from bot.agents.endpoint.pacing import Pace, Pacer
 from bot.agents.meter import metering
+from bot.agents.pace.local import LocalPacer
+from bot.agents.pace.pacing import Pace, Pacer
 from bot.errors import AgentError, InputError
 from bot.formats.proposals import Call, Proposal
 from bot.masking import mask

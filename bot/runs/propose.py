@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 from bot.agents.cache.answers import AnswerStore, Elsewhere, Question, make_key
 from bot.agents.cache.policy import CachePolicy
-from bot.agents.endpoint.pacing import choose_pace
 from bot.agents.kinds.builtin import BuiltinAgent
+from bot.agents.pace.pacing import choose_pace
 from bot.agents.runner import Runner
 from bot.agents.spec import make_agent
 from bot.errors import AgentError, InputError

@@ -47,7 +47,7 @@ def test_a_stopped_run_sends_no_call_that_was_waiting_for_its_turn(synthetic, id
     async def let_one_through(pacer):
         await asyncio.sleep(next(turns, 60))
 
-    monkeypatch.setattr("bot.agents.endpoint.pacing.Pacer._wait_for_turn", let_one_through)
+    monkeypatch.setattr("bot.agents.pace.pacing.Pacer._wait_for_turn", let_one_through)
     with open_run(plan_run(synthetic, options(only=ids)), print) as run:
         run.ask(on_proposal=lambda proposal: run.stop())
         assert run.collect().calls == 1

@@ -5,7 +5,7 @@ from random import Random
 from selectors import DefaultSelector
 
 from bot.agents.base import CallFailed, RateLimited
-from bot.agents.endpoint.pacing import Pace, Pacer
+from bot.agents.pace.pacing import Pace, Pacer
 
 
 class SkippingSelector(DefaultSelector):

@@ -1,1 +1,1 @@
-"""Calling an HTTP endpoint at the pace that it bears."""
+"""Posting to an HTTP endpoint, and reading its refusals."""

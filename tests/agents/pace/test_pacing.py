@@ -7,9 +7,9 @@ import pytest
 from support.simulated import TokenBucket, now, simulate
 
 from bot.agents.base import CallFailed, RateLimited
-from bot.agents.endpoint.pacing import Pace, Pacer
 from bot.agents.endpoint.refusals import refusal_error
-from bot.agents.endpoint.window import FIRST_SIZE, Window
+from bot.agents.pace.pacing import Pace, Pacer
+from bot.agents.pace.window import FIRST_SIZE, Window
 from bot.errors import AgentError
 
 

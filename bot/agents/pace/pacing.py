@@ -10,8 +10,8 @@ from typing import Final, TypeVar
 from msgspec import Struct
 
 from bot.agents.base import Agent, CallFailed, RateLimited
-from bot.agents.endpoint.throttle import Throttle
-from bot.agents.endpoint.window import FEW_CALLS, Window
+from bot.agents.pace.throttle import Throttle
+from bot.agents.pace.window import FEW_CALLS, Window
 from bot.agents.spec import AgentSpec
 from bot.errors import AgentError
 from bot.formats.agent import AgentKind
@@ -64,7 +64,7 @@ def choose_pace(spec: AgentSpec, agent: Agent, jobs: int | None, max_wait: float
         most = _within_open_files(_MOST_MODEL_CALLS, agent)
         return Pace(jobs=most, is_adaptive=True, timeout=timeout, max_wait=max_wait)
     if jobs is None and not agent.is_remote and spec.name.kind is not AgentKind.BUILTIN:
-        from bot.agents.endpoint.machine import Machine  # The Action's image has no psutil, and runs no local agent.
+        from bot.agents.pace.machine import Machine  # The Action's image has no psutil, and runs no local agent.
 
         most = max(FEW_CALLS, _within_open_files(_MOST_LOCAL_CALLS, agent))
         return Pace(jobs=most, is_adaptive=True, timeout=spec.timeout, max_wait=max_wait, room=Machine().room)

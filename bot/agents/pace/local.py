@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from bot.agents.base import CallFailed
-from bot.agents.endpoint.crowding import Crowding
-from bot.agents.endpoint.pacing import RECHECK_SECONDS, Pace, Pacer
-from bot.agents.endpoint.window import FEW_CALLS, LocalWindow
+from bot.agents.pace.crowding import Crowding
+from bot.agents.pace.pacing import RECHECK_SECONDS, Pace, Pacer
+from bot.agents.pace.window import FEW_CALLS, LocalWindow
 
 T = TypeVar("T")
 

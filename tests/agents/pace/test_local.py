@@ -10,8 +10,8 @@ import pytest
 from support.simulated import SimulatedLoop, now
 
 from bot.agents.base import Agent, CallFailed
-from bot.agents.endpoint.machine import Limits, Machine, Reading
-from bot.agents.endpoint.pacing import Pace
+from bot.agents.pace.machine import Limits, Machine, Reading
+from bot.agents.pace.pacing import Pace
 from bot.agents.runner import Runner
 from bot.formats.proposals import Proposal
 
@@ -68,10 +68,10 @@ class Simulation(Agent):
         pace = Pace(jobs=256, is_adaptive=True, timeout=TIMEOUT, max_wait=600, room=Machine().room)
         questions = [SimpleNamespace(task={"workUnitId": number}) for number in range(tasks)]
         with pytest.MonkeyPatch.context() as patch, asyncio.Runner(loop_factory=SimulatedLoop) as runner:
-            patch.setattr("bot.agents.endpoint.machine.take_reading", self.reading)
-            patch.setattr("bot.agents.endpoint.machine.thread_time", lambda: 0)
+            patch.setattr("bot.agents.pace.machine.take_reading", self.reading)
+            patch.setattr("bot.agents.pace.machine.thread_time", lambda: 0)
             for module in ("pacing", "local"):  # Fewer looks make the simulation quicker.
-                patch.setattr(f"bot.agents.endpoint.{module}.RECHECK_SECONDS", 0.25)
+                patch.setattr(f"bot.agents.pace.{module}.RECHECK_SECONDS", 0.25)
             patch.setattr(runner.get_loop(), "shutdown_default_executor", lambda *_: asyncio.sleep(0))
             runner.run(Runner(self, pace, print)._ask(questions, self.take))
             return runner.get_loop().time()

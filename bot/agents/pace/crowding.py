@@ -7,7 +7,7 @@ only a few calls have run at once for a while.
 from math import inf
 from typing import Final
 
-from bot.agents.endpoint.window import FEW_CALLS
+from bot.agents.pace.window import FEW_CALLS
 
 # This outlasts a provider's limit by the minute.
 _LONGEST_COOLDOWN: Final = 65

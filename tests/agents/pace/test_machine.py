@@ -4,7 +4,7 @@ from math import inf
 
 import pytest
 
-from bot.agents.endpoint.machine import Limits, read_limits, take_reading
+from bot.agents.pace.machine import Limits, read_limits, take_reading
 
 VERSION_2 = {
     "cgroup": "0::/job/step\n",

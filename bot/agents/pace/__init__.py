@@ -1,0 +1,1 @@
+"""How many calls an agent gets at once, and when each may start."""
