@@ -38,6 +38,8 @@ inputs:
     description: A Jinja template for the comment.
   pr-number:
     description: On a manual run, compare this PR's stored result again.
+  stage:
+    description: On a scheduled run of the agent's own job, `sample` or `rest`. With `sample`, `proposals` may answer only the weekly sample.
   github-token:
     description: The token for GitHub's REST API.
     default: ${{ github.token }}
@@ -59,6 +61,8 @@ outputs:
     description: From 0 to 1, or empty.
   coverage:
     description: From 0 to 1, or empty.
+  ask-rest:
+    description: "`true` when the `sample` stage stored no baseline, so that the `rest` stage must run."
   result-path:
     description: This run's `result.json`, from the workspace.
   comment-url:

@@ -3,11 +3,13 @@
 from bot.action.events import MakeBaseline
 from bot.action.outputs import set_verdict_outputs, store
 from bot.action.run import ActionRun
-from bot.action.runner import add_summary, annotate, log
+from bot.action.runner import add_summary, annotate, log, set_outputs
 from bot.action.scoring import score_commit
 from bot.action.standard import Succession, succeed
+from bot.action.weekly import Renewal, renew
 from bot.checks.baseline import MAX_RISE_IN_SILENCE
 from bot.errors import AgentError, ParetobotError
+from bot.formats.config import Config
 from bot.formats.result import Result
 from bot.formats.run import BASELINE_PREFIX
 from bot.masking import mask
@@ -41,13 +43,13 @@ def _check_agent_finished(run: ActionRun, result: Result, previous: Result | NoB
         )
 
 
-def _score(run: ActionRun) -> Result:
+def _score(run: ActionRun, config: Config) -> Renewal:
     if run.inputs.proposals and run.inputs.agent_status in ("failure", "cancelled"):
         raise AgentError(
             f"No baseline was made: the agent's step or job ended in `{run.inputs.agent_status}`. Check its log, and "
             "run it again. If an unrelated step failed, set the agent-status input to the agent's own outcome."
         )
-    return score_commit(run, MakeBaseline())
+    return renew(run, config) if run.settings.event == "schedule" else Renewal(score_commit(run, MakeBaseline()))
 
 
 def _deliver(run: ActionRun, scored: Scored, succession: Succession, promises: list[Promise]) -> bool:
@@ -76,13 +78,19 @@ def _deliver(run: ActionRun, scored: Scored, succession: Succession, promises: l
 
 
 def make_baseline(run: ActionRun) -> bool:
-    """Return whether the run passes. Its result is stored either way.
+    """Return whether the run passes. Its result is stored either way, unless a later job is to ask the rest.
 
     It fails if it refutes a promise of `[automate]`, or if it is scheduled and worse than the last baseline.
     """
     try:
         config = read_config(None)
-        result = _score(run)
+        renewal = _score(run, config)
+        if renewal.note:
+            log(renewal.note)
+            add_summary(renewal.note + "\n")
+        if (result := renewal.result) is None:
+            set_outputs({"ask-rest": "true"})
+            return True
         previous = run.previous_baseline(result.report.subject_id)
         _check_agent_finished(run, result, previous.found)
         succession = succeed(run, previous, result, config)

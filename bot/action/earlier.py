@@ -26,6 +26,7 @@ def fetch_answers(settings: Settings, out: Path) -> None:
     """Write the answers that `run --reuse` may take, without their truth, and set the outputs `ask` and `cache`.
 
     `ask` is `afresh`, `missing`, or empty where the agent need not run. `cache` starts the names of its saved answers.
+    In the weekly run's first stage, `sample-seed` is for `run --sample-seed`.
     """
     run = ActionRun(settings)
     with chdir(settings.workspace):
@@ -37,5 +38,10 @@ def fetch_answers(settings: Settings, out: Path) -> None:
     answers = msgspec.convert(msgspec.to_builtins(earlier.answers), list[Proposal])
     write_files({out: [msgspec.json.encode(answers)]})
     log(f"The baseline has {len(answers):,} answers, which serve if the agent is unchanged.")
-    is_afresh = settings.asks_afresh
-    set_outputs({"ask": "afresh" if is_afresh else "missing", "cache": answers_prefix(run.agent_id, earlier.epoch)})
+    cache = answers_prefix(run.agent_id, earlier.epoch)
+    if settings.event == "schedule" and (stage := settings.inputs.stage):
+        # A cache of this run's own holds no old answer, and carries the sample's to the second stage.
+        seed = str(settings.run_id) if stage == "sample" else ""
+        set_outputs({"ask": "missing", "cache": f"{cache}.run-{settings.run_id}", "sample-seed": seed})
+    else:
+        set_outputs({"ask": "afresh" if settings.asks_afresh else "missing", "cache": cache})

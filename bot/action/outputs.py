@@ -147,5 +147,6 @@ def set_verdict_outputs(outcome: Outcome, decision: Decision | None = None) -> N
             "macro-precision": _format_rate(report.macro.precision) if report else "",
             "macro-recall": _format_rate(report.macro.recall) if report else "",
             "coverage": _format_rate(report.coverage.coverage) if report else "",
+            "ask-rest": "false",
         }
     )

@@ -1,9 +1,12 @@
 """Gets this commit's result: from proposals files, or by running the agent that the inputs name."""
 
+from collections.abc import Sequence
 from glob import glob
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.action.answers_artifact import AnswersArtifact, answers_prefix
 from bot.action.events import Check, MakeBaseline
@@ -16,7 +19,11 @@ from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.result import Answered, Result
 from bot.formats.run import slug
 from bot.runs.evaluate import evaluate, evaluate_proposals, notices_on_confidences
+from bot.scoring.compare.sample import SAMPLE_SIZE, choose_sample
 from bot.snapshots.rules import notices_on_rules
+
+if TYPE_CHECKING:
+    from bot.runs.plan import Plan
 
 
 class Earlier(Struct):
@@ -55,13 +62,10 @@ def _find_proposals(patterns: str) -> list[Path]:
     return paths
 
 
-def _run_agent(run: ActionRun, job: Check | MakeBaseline) -> Result:
-    from bot.agents.cache.answers import Elsewhere
+def _plan_agent(inputs: Inputs) -> "Plan":
     from bot.agents.spec import AgentSpec
     from bot.runs.plan import RunOptions, plan_run
-    from bot.runs.propose import open_run
 
-    inputs = run.inputs
     name = parse_agent_name(inputs.agent)
     if name.runs_users_code:
         raise InputError(
@@ -73,10 +77,18 @@ def _run_agent(run: ActionRun, job: Check | MakeBaseline) -> Result:
         prompt=Path(inputs.prompt) if inputs.prompt else None,
         settings=tuple(line for line in inputs.settings.splitlines() if line.strip()),
     )
-    reusable = earlier_answers(run, job) if name.kind is AgentKind.MODEL else Earlier()
+    return plan_run(Path(inputs.benchmark), RunOptions(spec, jobs=inputs.jobs, repeats=inputs.repeats))
+
+
+def _run_agent(run: ActionRun, job: Check | MakeBaseline, plan: "Plan", sampled: Sequence[Answered] = ()) -> Result:
+    from bot.agents.cache.answers import Elsewhere
+    from bot.runs.propose import open_run
+
+    inputs = run.inputs
+    reusable = earlier_answers(run, job) if plan.options.agent.name.kind is AgentKind.MODEL else Earlier()
+    reusable.answers += [answer for answer in sampled if answer.answer != "failed"]
     benchmark = Path(inputs.benchmark)
     artifact = AnswersArtifact(run, answers_prefix(run.agent_id, reusable.epoch))
-    plan = plan_run(benchmark, RunOptions(spec, jobs=inputs.jobs, repeats=inputs.repeats))
     with open_run(plan, log, Elsewhere(reusable.answers, artifact)) as agent_run:
         agent_run.ask()
         asked = agent_run.collect()
@@ -97,12 +109,36 @@ def check_inputs(inputs: Inputs) -> None:
         )
 
 
-def score_commit(run: ActionRun, job: Check | MakeBaseline) -> Result:
+def ask_sample(run: ActionRun) -> Result | None:
+    """Ask the model this run's sample afresh. Return None unless the last baseline is of the same agent and tasks."""
+    from bot.agents.cache.answers import Elsewhere
+    from bot.runs.propose import open_run
+
+    check_inputs(run.inputs)
+    check_out_folder(slug(run.agent_id))
+    last = run.previous_baseline(run.agent_id)
+    if not isinstance(last.found, Result) or len(last.answers) <= SAMPLE_SIZE:
+        return None
+    plan = _plan_agent(run.inputs)
+    if (
+        plan.options.agent.name.kind is not AgentKind.MODEL
+        or plan.origin.snapshot_ref != last.found.report.snapshot_ref
+    ):
+        return None
+    with open_run(plan, log, Elsewhere(last.answers)) as unchanged:
+        if unchanged.lacks_answers():
+            return None
+    tasks = {one: plan.tasks[one] for one in choose_sample(last.found, run.settings.run_id)}
+    return _run_agent(run, MakeBaseline(), replace(plan, tasks=tasks))
+
+
+def score_commit(run: ActionRun, job: Check | MakeBaseline, sampled: Sequence[Answered] = ()) -> Result:
+    """The `sampled` answers are this run's own, so they are not asked for again."""
     inputs = run.inputs
     check_inputs(inputs)
     if inputs.agent:
         check_out_folder(slug(run.agent_id))
-        result = _run_agent(run, job)
+        result = _run_agent(run, job, _plan_agent(inputs), sampled)
     else:
         result = evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)
     for notice in (*notices_on_rules(Path(inputs.benchmark), result), *notices_on_confidences(result.every_pr())):

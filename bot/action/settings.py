@@ -38,6 +38,7 @@ class DeclaredInputs(Struct, rename="kebab"):
     comment: Literal["always", "changes", "never"] = "always"
     template: str = ""
     pr_number: Annotated[int, Meta(ge=1)] | None = None
+    stage: Literal["sample", "rest"] | None = None
     github_token: str = ""
 
 

@@ -101,8 +101,9 @@ def _steps_for_the_check(setup: Setup) -> list[str]:
         )
     if setup.agent.kind is not AgentKind.BUILTIN:
         steps.append(
-            "paretobot-weekly.yml asks the agent about every PR of the benchmark each Monday, and you pay for those "
-            "calls. For fewer, edit its `cron`, but run it before the baseline expires, by default after 90 days."
+            "paretobot-weekly.yml asks the agent about 100 PRs each Monday, and about the rest if those have moved. "
+            "You pay for those calls. For fewer, edit its `cron`, but run it before the baseline expires, by default "
+            "after 90 days."
         )
     if setup.bot:
         steps.append("Install the App (docs/bot.md). If there is a paretobot-comment.yml workflow, delete it.")

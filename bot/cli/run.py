@@ -39,9 +39,16 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
     metavar="NAME",
     help="A variable whose value is no part of the agent. If it is empty, it is unset.",
 )
+@click.option("--sample-seed", type=int, help="Answer only the weekly sample that this number draws.")
 @agent_options
 def run(
-    benchmark: Path, out: Path, shard: tuple[int, int], reuse: Path | None, secrets: tuple[str, ...], **values: Any
+    benchmark: Path,
+    out: Path,
+    shard: tuple[int, int],
+    reuse: Path | None,
+    secrets: tuple[str, ...],
+    sample_seed: int | None,
+    **values: Any,
 ) -> None:
     """Run an agent over a benchmark. An interrupted run resumes where it stopped."""
     for name in secrets:
@@ -49,6 +56,7 @@ def run(
             del os.environ[name]
     options = read_agent_options(values)
     options.out, options.shard, options.secrets = out, shard, secrets
+    options.sample_seed = sample_seed
     if prefix := values["artifacts"]:
         from bot.action.answers_artifact import AnswersArtifact
         from bot.action.run import ActionRun

@@ -13,10 +13,12 @@ from bot.agents.cache.answers import RemoteAnswers
 from bot.agents.spec import AgentSpec, check_options, make_agent
 from bot.errors import InputError
 from bot.formats.agent import AgentKind
-from bot.formats.base import repo_of
+from bot.formats.base import DEFAULT_AGENT_ID, repo_of
 from bot.formats.proposals import Origin, Proposal
 from bot.formats.snapshot import Snapshot
-from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot
+from bot.scoring.compare.sample import choose_sample
+from bot.scoring.matching import score_units
+from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot, read_truth
 from bot.storage.overwrite import check_output
 from bot.storage.proposals import mark_unfinished
 
@@ -30,6 +32,7 @@ class RunOptions(Struct):
     `only` holds the ids of the tasks to answer, in the order to ask them. With `keeps_exchanges`, the run returns what
     was sent and what was replied, and goes on however many calls fail. `earlier_answers` and `other_runs`
     are of other machines, where the variables named in `secrets` may have had other values.
+    With `sample_seed`, only that weekly sample is answered.
     """
 
     agent: AgentSpec
@@ -41,6 +44,7 @@ class RunOptions(Struct):
     shard: tuple[int, int] = (1, 1)
     fresh: bool = False
     only: Sequence[str] | None = None
+    sample_seed: int | None = None
     keeps_exchanges: bool = False
     earlier_answers: Sequence[Proposal] = ()
     other_runs: RemoteAnswers | None = None
@@ -84,6 +88,12 @@ def _choose(tasks: dict[str, TaskData], ids: Sequence[str]) -> dict[str, TaskDat
     return {work_unit_id: tasks[work_unit_id] for work_unit_id in ids}
 
 
+def _in_sample(tasks: dict[str, TaskData], benchmark: Path, seed: int) -> dict[str, TaskData]:
+    """A shard that has no PR of the sample answers its first, as an empty file would pass for a missing shard."""
+    sample = choose_sample(score_units(read_truth(benchmark), [], DEFAULT_AGENT_ID), seed)
+    return _choose(tasks, [one for one in sample if one in tasks] or list(tasks)[:1])
+
+
 def _make_agent(benchmark: Path, options: RunOptions, env: dict[str, str]) -> Agent:
     spec = options.agent
     check_options(spec)
@@ -117,6 +127,8 @@ def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = N
         snapshot = read_snapshot(benchmark)
         attach_diffs(snapshot, benchmark)
     tasks = _tasks_of_shard(snapshot, options.shard)
+    if options.sample_seed is not None:
+        tasks = _in_sample(tasks, benchmark, options.sample_seed)
     return Plan(
         benchmark=benchmark,
         options=options,

@@ -122,6 +122,10 @@ class Run:
             finish(work_unit_id)
         self._runner.ask(self._store.missing, take)
 
+    def lacks_answers(self) -> bool:
+        """Say whether the earlier answers left anything to ask."""
+        return bool(self._store.missing)
+
     def stop(self) -> None:
         """Ask nothing more. The calls under way still end, and their answers are kept."""
         self._runner.stop()

@@ -16,7 +16,7 @@ def _shuffled(ids: Iterable[str], seed: str) -> list[str]:
     return sorted(ids, key=lambda one: sha256(f"{seed} {one}".encode()).digest())
 
 
-def rare_actions_first(result: Result) -> list[str]:
+def rare_actions_first(result: Result, seed: str = "") -> list[str]:
     """Return the ids of all of a result's PRs: a lead that draws evenly on the actions, and then the rest.
 
     Both stretches are shuffled and hold every action, so a PR's place does not give its truth away. The order takes no
@@ -24,9 +24,9 @@ def rare_actions_first(result: Result) -> list[str]:
     """
     turns: dict[str, int] = {}
     for action in ACTIONS:
-        ids = _shuffled((unit.work_unit_id for unit in result.units if unit.truth == action), "choice")
+        ids = _shuffled((unit.work_unit_id for unit in result.units if unit.truth == action), f"choice{seed}")
         turns |= {one: turn for turn, one in enumerate(ids[: int(_MOST_OF_AN_ACTION * len(ids))])}
     lead = set(sorted(turns, key=turns.__getitem__)[: int(_LEAD_SHARE * len(result.units))])
     return sorted(
-        _shuffled((pull.work_unit_id for pull in result.every_pr()), "place"), key=lambda one: one not in lead
+        _shuffled((pull.work_unit_id for pull in result.every_pr()), f"place{seed}"), key=lambda one: one not in lead
     )

@@ -185,3 +185,16 @@ def test_a_drift_gives_the_cache_new_keys(runner, fetch):
     before = fetch(runner.pull_request, 7)["cache"]
     runner.on_branch("schedule", ["merge"] * 50, agent_id="agent")
     assert fetch(runner.pull_request, 7)["cache"] != before
+
+
+@pytest.mark.parametrize("asks_rest", ["true", "false"])
+def test_the_weekly_run_has_the_rest_asked_only_where_the_action_says_so(cli, evaluate, holds, asks_rest):
+    workflow = generated(cli, *OWN_CODE)
+    job = workflow["jobs"]["paretobot"]
+    of_job = evaluate(
+        job["outputs"]["ask-rest"], {"steps": {job["steps"][-1]["id"]: {"outputs": {"ask-rest": asks_rest}}}}
+    )
+    value = workflow[True]["workflow_call"]["outputs"]["ask-rest"]["value"]
+    outputs = {"ask-rest": evaluate(value, {"jobs": {"paretobot": {"outputs": {"ask-rest": of_job}}}})}
+    rest = yaml.safe_load(Path(".github/workflows/paretobot-weekly.yml").read_text())["jobs"]["rest"]
+    assert holds(rest["if"], {"needs": {"renew": {"outputs": outputs}}}) == (asks_rest == "true")

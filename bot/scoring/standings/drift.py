@@ -6,7 +6,7 @@ Every figure is judged against its own best. It has drifted when the gate would 
 
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Final
 
 import numpy as np
@@ -98,7 +98,9 @@ def _describe_loss(earlier: list[_Earlier], latest: Dated, metric: Metric) -> Lo
 
 def _find_drift(history: Sequence[Dated], config: Config) -> Drift | None:
     """Return None if no earlier result shares a PR with the latest."""
-    *before, latest = history
+    # A result that was stored again is no new evidence.
+    distinct = [next(copies) for _, copies in groupby(history, key=lambda dated: dated.result.units)]
+    *before, latest = distinct if len(distinct) > 1 else history
     compared = [_Earlier(dated, _compare(dated, latest, config, _LEVEL_OF_OLDEST)) for dated in before]
     earlier = [one for one in compared if one.outcome.pairing.cells]
     if not earlier:

@@ -94,3 +94,8 @@ def test_an_unchanged_noisy_agent_rarely_drifts():
         return [rng.choice(TRUTHS) if rng.random() < 0.15 else answer for answer in answers()]
 
     assert sum(trend_of(noisy_run() for _ in range(10)).drift.confirmed for _ in range(100)) <= 8
+
+
+def test_a_result_that_is_stored_again_leaves_the_drift_as_it_was():
+    slide = [answers(closes) for closes in (50, 46, 42, 30)]
+    assert trend_of([*slide, slide[-1], slide[-1]]).drift == trend_of(slide).drift
