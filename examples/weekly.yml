@@ -1,5 +1,5 @@
 # Renews the baseline before its artifact expires, and fails if the agent has got worse with no change to it.
-# It asks the agent about every PR of the benchmark, so each run costs as much as a full check.
+# It asks the agent about a sample of 100 PRs, and about the rest only if their answers have moved.
 # The schedule has a file of its own because GitHub disables a whole file that has one, in a public
 # repository that has been idle for 60 days.
 name: paretobot weekly

@@ -141,7 +141,7 @@ def test_a_workflow_that_cannot_be_replayed_is_refused(cli):
 
 
 def test_init_says_that_the_weekly_run_is_paid_for(cli):
-    assert "each Monday, and you pay" in cli("init", *SETUPS["prompt"]).stderr
+    assert "if those have moved. You pay" in cli("init", *SETUPS["prompt"]).stderr
 
 
 def test_init_asks_for_the_files_of_an_agent_that_has_not_run(cli):
