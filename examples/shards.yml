@@ -7,6 +7,12 @@ on:
     types: [opened, synchronize, reopened, edited] # A change of the base branch is an edit.
   merge_group:
   workflow_call: # From paretobot-weekly.yml.
+    inputs:
+      stage:
+        type: string
+    outputs:
+      ask-rest:
+        value: ${{ jobs.paretobot.outputs.ask-rest }}
     secrets:
       OPENAI_API_KEY:
         required: false
@@ -50,6 +56,7 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           INPUT_AGENT_ID: agent # The same as `agent-id` below.
+          INPUT_STAGE: ${{ inputs.stage }}
         run: paretobot fetch "$RUNNER_TEMP/earlier-answers.json"
       - name: Install the agent's dependencies
         if: steps.earlier.outputs.ask && hashFiles('requirements.txt')
@@ -60,7 +67,7 @@ jobs:
         uses: actions/cache/restore@cdf6c1fa76f9f475f3d7449005a359c84ca0f306 # v5.0.3
         with:
           path: ${{ runner.temp }}/paretobot-cache
-          key: ${{ steps.earlier.outputs.cache }}-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}
+          key: ${{ steps.earlier.outputs.cache }}-${{ matrix.shard }}-${{ github.run_id }}-${{ github.run_attempt }}${{ inputs.stage }}
           restore-keys: ${{ steps.earlier.outputs.cache }}-${{ matrix.shard }}-
       - name: Run the agent
         id: answers
@@ -70,12 +77,14 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }} # For paretobot to fetch answers. It is withheld from the agent.
           PARETOBOT_ARTIFACTS: ${{ steps.earlier.outputs.cache }}
           PARETOBOT_SHARD: ${{ matrix.shard }}
+          PARETOBOT_SEED: ${{ steps.earlier.outputs.sample-seed }}
           PARETOBOT_FRESH: ${{ steps.earlier.outputs.ask == 'afresh' && 'yes' || '' }}
         run: |
           paretobot run .paretobot --agent openai:MODEL \
             --prompt paretobot-prompt.md.j2 \
             --secret OPENAI_API_KEY \
             --artifacts "$PARETOBOT_ARTIFACTS" \
+            ${PARETOBOT_SEED:+--sample-seed "$PARETOBOT_SEED"} \
             --reuse "$RUNNER_TEMP/earlier-answers.json" --cache-dir "$RUNNER_TEMP/paretobot-cache" \
             --shard "$PARETOBOT_SHARD/4" --out "$RUNNER_TEMP/proposals-$PARETOBOT_SHARD.jsonl" ${PARETOBOT_FRESH:+--fresh}
       - if: ${{ always() && steps.cache.outputs.cache-primary-key }} # A run that failed or was cancelled has still paid for its answers.
@@ -101,6 +110,8 @@ jobs:
     needs: agent
     # Also after the agent failed or was cancelled: a skipped job would count as passed.
     if: ${{ always() && !github.event.pull_request.merged }}
+    outputs:
+      ask-rest: ${{ steps.paretobot.outputs.ask-rest }}
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
@@ -121,6 +132,7 @@ jobs:
         with:
           proposals: paretobot-proposals/*.jsonl
           agent-status: ${{ needs.agent.result }}
+          stage: ${{ inputs.stage }}
           agent-id: agent # A copy of this file for a second agent needs another.
           benchmark: ".paretobot"
           pr-number: ${{ inputs.pr-number }}
