@@ -77,7 +77,8 @@ def _plan_agent(inputs: Inputs) -> "Plan":
         prompt=Path(inputs.prompt) if inputs.prompt else None,
         settings=tuple(line for line in inputs.settings.splitlines() if line.strip()),
     )
-    return plan_run(Path(inputs.benchmark), RunOptions(spec, jobs=inputs.jobs, repeats=inputs.repeats))
+    options = RunOptions(spec, jobs=inputs.jobs, repeats=inputs.repeats, max_cost=inputs.max_cost)
+    return plan_run(Path(inputs.benchmark), options)
 
 
 def _run_agent(run: ActionRun, job: Check | MakeBaseline, plan: "Plan", sampled: Sequence[Answered] = ()) -> Result:
@@ -102,9 +103,9 @@ def check_inputs(inputs: Inputs) -> None:
         raise InputError(inputs.problem)
     if bool(inputs.proposals) == bool(inputs.agent):
         raise InputError("Give exactly one of the inputs proposals and agent.")
-    if inputs.proposals and (inputs.prompt or inputs.settings or inputs.repeats > 1):
+    if inputs.proposals and (inputs.prompt or inputs.settings or inputs.repeats > 1 or inputs.max_cost):
         raise InputError(
-            "The inputs prompt, settings and repeats do nothing beside proposals. "
+            "The inputs prompt, settings, repeats and max-cost do nothing beside proposals. "
             "Give them to the step that writes the proposals."
         )
 

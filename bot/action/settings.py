@@ -12,6 +12,7 @@ from msgspec import Meta, Raw, Struct
 from bot.errors import InputError
 from bot.formats.base import Id
 from bot.formats.comparison import FailOn
+from bot.formats.price import MAX_USD
 from bot.github.client import DEFAULT_API_URL
 from bot.github.types import Comment, Issue, PullRequest, Repo, Run
 from bot.storage.codec import decode, explain
@@ -31,6 +32,7 @@ class DeclaredInputs(Struct, rename="kebab"):
     settings: str = ""
     jobs: Annotated[int, Meta(ge=1, le=512)] | None = None
     repeats: Annotated[int, Meta(ge=1, le=99)] = 1
+    max_cost: Annotated[float, Meta(gt=0, le=MAX_USD)] | None = None
     benchmark: str = ".paretobot"
     agent_id: Id | None = None
     baseline: str = ""

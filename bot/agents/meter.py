@@ -14,14 +14,23 @@ _MAX_AMOUNT: Final = 10**9
 _MAX_MODEL_LENGTH: Final = 200
 
 
+class Tokens(Struct):
+    """A reply's tokens, by what they cost. The `cached` ones are among the `input`."""
+
+    input: float
+    cached: float
+    output: float
+
+
 class Meter(Struct):
-    """One figure for each reply that reported it, the last model that a reply named, and the last text and trace."""
+    """One figure for each reply that reported it, the last model that a reply named, and the last of the rest."""
 
     tokens: list[int] = []
     costs: list[float] = []
     model: str = ""
     reply: str | None = None
     trace: Trace | None = None
+    split: Tokens | None = None
 
 
 # Each asyncio task has its own value, and `asyncio.to_thread` hands it on, so calls that overlap are kept apart.
@@ -39,7 +48,7 @@ def metering() -> Iterator[Meter]:
         _running.reset(token)
 
 
-def _amount(value: object) -> float | None:
+def plausible(value: object) -> float | None:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return None
     return value if 0 <= value <= _MAX_AMOUNT else None
@@ -47,12 +56,18 @@ def _amount(value: object) -> float | None:
 
 def charge(tokens: object, cost: object) -> None:
     """Record one reply. A figure that is no plausible number is left out, as it is not worth failing the call for."""
-    count, dollars = _amount(tokens), _amount(cost)
+    count, dollars = plausible(tokens), plausible(cost)
     for meter in _running.get():
         if isinstance(count, int):
             meter.tokens.append(count)
         if dollars is not None:
             meter.costs.append(dollars)
+
+
+def note_split(tokens: Tokens) -> None:
+    """Record how a reply's tokens divide, so that they can be priced."""
+    for meter in _running.get():
+        meter.split = tokens
 
 
 def note_reply(reply: str | bytes) -> None:

@@ -10,9 +10,11 @@ from itertools import count
 from time import perf_counter
 from typing import Final
 
+import msgspec
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from bot.agents.base import Agent, CallFailed, RateLimited, TaskData
+from bot.agents.budget import Budget
 from bot.agents.cache.answers import Question
 from bot.agents.meter import metering
 from bot.agents.pace.local import LocalPacer
@@ -34,9 +36,10 @@ def _is_worth_retrying(error: BaseException) -> bool:
 
 
 class Runner:
-    def __init__(self, agent: Agent, pace: Pace, warn: Callable[[str], None]) -> None:
+    def __init__(self, agent: Agent, pace: Pace, budget: Budget, warn: Callable[[str], None]) -> None:
         self._agent, self._pace, self._warn = agent, pace, warn
         self._pacer = LocalPacer(pace, warn) if pace.room else Pacer(pace, warn)
+        self._budget = budget
         self._main_task: asyncio.Task[None] | None = None
         self._workers_in_line: set[asyncio.Task[None] | None] = set()
         self._is_stopped = False
@@ -60,7 +63,8 @@ class Runner:
         return proposal
 
     async def _attempt(self, task: TaskData, attempts: Iterator[int]) -> Proposal:
-        return await self._pacer.run(lambda: self._ask_once(task), is_last_attempt=next(attempts) == _ATTEMPTS)
+        async with self._budget.pay(len(msgspec.json.encode(self._agent.prompt_for(task) or task))):
+            return await self._pacer.run(lambda: self._ask_once(task), is_last_attempt=next(attempts) == _ATTEMPTS)
 
     async def _ask_with_retries(self, task: TaskData) -> Proposal:
         """This is the one retry policy, for every kind of agent."""
@@ -114,6 +118,7 @@ class Runner:
             await self._agent.close()
         if self._fatal_error:
             raise self._fatal_error
+        self._budget.check_price_is_known()
 
     def stop(self) -> None:
         """Send no further question, not even one that is waiting for its turn. Those under way are still answered."""
@@ -148,7 +153,7 @@ class Runner:
             ) from None
         finally:
             if costs := meter.costs:
-                self._warn(f"This run spent {sum(costs):,.4f} USD. Calls that reported a cost: {len(costs):,}.")
+                self._warn(f"This run spent {sum(costs):,.4f} USD. Calls with a known cost: {len(costs):,}.")
         if self._is_interrupted:
             raise KeyboardInterrupt
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from bot import __version__
 from bot.agents.spec import check_agent_name, check_deployable
-from bot.cli.shared.common import default_cache_dir, say, warn
+from bot.cli.shared.common import default_cache_dir, max_cost_option, say, warn
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.git import git
@@ -47,8 +47,8 @@ def _check(setup: Setup) -> None:
     check_agent_name(setup.agent)
     if setup.triage:
         check_deployable(setup.agent)
-        if setup.bot or setup.shards > 1:
-            raise click.UsageError("--bot and --shards are for the check. Leave them out with --triage.")
+        if setup.bot or setup.shards > 1 or setup.max_cost:
+            raise click.UsageError("--bot, --shards and --max-cost are for the check. Leave them out with --triage.")
 
 
 def _installed_from() -> str:
@@ -125,6 +125,7 @@ def _choose_agent(agent: str | None, benchmark: Path) -> AgentOptions:
     not_copied = {
         "--jobs": remembered.jobs,
         "--max-wait": remembered.max_wait,
+        "--max-cost": remembered.max_cost,
         "--timeout": remembered.timeout,
         "--pass-env": remembered.pass_env,
         "--cache-key": remembered.cache_key,
@@ -154,6 +155,7 @@ def _with_needs(setup: Setup, cache_dir: Path) -> Setup:
 @click.option("--secret", "secrets", multiple=True, metavar="NAME", help="Also give the agent this repository secret.")
 @click.option("--benchmark", default=".paretobot", help="The folder that `snapshot` wrote.")
 @click.option("--shards", type=click.IntRange(1, 256), default=1, help="Spread the agent's work over this many jobs.")
+@max_cost_option("The most that one run of the workflow may spend. Shards get equal parts.")
 @click.option("--bot", is_flag=True, help="A read-only workflow, for use with the GitHub App.")
 @click.option("--triage", is_flag=True, help="Write only the workflow that labels and closes new PRs.")
 @click.option("--branch", help="The branch that makes baselines.  [default: the repository's default]")

@@ -27,6 +27,7 @@ Sha256 = Annotated[str, Meta(pattern=SHA256_PATTERN, max_length=64)]
 REPORT_MARKER: Final = "<!-- paretobot: report -->\n"
 
 DEFAULT_AGENT_ID: Final = "agent"
+CONFIG_FILE: Final = "paretobot.toml"
 MAX_FAILED_SHARE: Final = 0.02
 # A gap in more of the tasks than this would hint at the outcome, and leaving those out would select by it.
 MAX_WITHHELD_SHARE: Final = 0.05

@@ -1,15 +1,15 @@
 """`paretobot.toml`: a repository's own conventions. Lists extend the built-in ones."""
 
 from datetime import date
-from typing import Annotated, Final, Literal, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
+from bot.formats.base import CONFIG_FILE as CONFIG_FILE
 from bot.formats.base import Action
 from bot.formats.comparison import SUBJECTS, FailOn, Metric, Row
-
-CONFIG_FILE: Final = "paretobot.toml"
+from bot.formats.price import Price
 
 
 class _Table(Struct, rename="kebab", forbid_unknown_fields=True):
@@ -108,6 +108,7 @@ class Config(_Rules):
     scope: Annotated[list[Row], Meta(min_length=1)] | None = None
     gate: GatePolicy = field(default_factory=GatePolicy)
     automate: Automation = field(default_factory=Automation)
+    prices: dict[str, Price] = {}
     fail_on: FailOn = "confirmed"
     template: str | None = None
 

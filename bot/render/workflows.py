@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from decimal import ROUND_DOWN, Context, Decimal
 from pathlib import Path
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
@@ -34,6 +35,7 @@ class Setup(Struct, kw_only=True):
     prompt: str | None = None
     settings: tuple[str, ...] = ()
     repeats: int = 1
+    max_cost: float | None = None
     shards: int = 1
     bot: bool = False
     triage: bool = False
@@ -94,6 +96,8 @@ def setup_files(setup: Setup) -> dict[Path, str]:
     variables = asdict(setup) | {
         "agent": setup.agent.text,
         "prompt": (setup.prompt or PROMPT_FILE) if is_model else "",
+        # Each shard gets an equal part of the cap, which is rounded down.
+        "max_cost": setup.max_cost and f"{Context(6, ROUND_DOWN).divide(Decimal(str(setup.max_cost)), setup.shards):f}",
         "own_job": setup.has_own_job,
         "runs_users_code": setup.agent.runs_users_code,
         "is_replayed": setup.agent.is_replayed,

@@ -14,11 +14,13 @@ from bot.agents.spec import AgentSpec, check_options, make_agent
 from bot.errors import InputError
 from bot.formats.agent import AgentKind
 from bot.formats.base import DEFAULT_AGENT_ID, repo_of
+from bot.formats.price import Price
 from bot.formats.proposals import Origin, Proposal
 from bot.formats.snapshot import Snapshot
 from bot.scoring.compare.sample import choose_sample
 from bot.scoring.matching import score_units
 from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot, read_truth
+from bot.storage.config import read_price
 from bot.storage.overwrite import check_output
 from bot.storage.proposals import mark_unfinished
 
@@ -49,6 +51,7 @@ class RunOptions(Struct):
     earlier_answers: Sequence[Proposal] = ()
     other_runs: RemoteAnswers | None = None
     secrets: Sequence[str] = ()
+    max_cost: float | None = None
 
 
 class Plan(Struct, kw_only=True):
@@ -61,6 +64,7 @@ class Plan(Struct, kw_only=True):
     origin: Origin
     tasks: dict[str, TaskData]
     benchmark_ids: list[str]
+    price: Price
 
 
 def _tasks_of_shard(snapshot: Snapshot, shard: tuple[int, int]) -> dict[str, TaskData]:
@@ -108,6 +112,16 @@ def _make_agent(benchmark: Path, options: RunOptions, env: dict[str, str]) -> Ag
     return ReplayedAgent(spec, env, places, spec.name.target)
 
 
+def find_price(options: RunOptions) -> Price:
+    """Only a cost cap depends on the price, so a broken paretobot.toml stops no other run."""
+    try:
+        return read_price(options.agent.name.text)
+    except InputError:
+        if options.max_cost is None:
+            return Price()
+        raise
+
+
 def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = None) -> Plan:
     """Make the agent and list its tasks. Even if that fails, old proposals in `out` no longer pass for this run's.
 
@@ -137,4 +151,5 @@ def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = N
         origin=Origin(snapshot.snapshot_checksum, options.shard),
         tasks=tasks if options.only is None else _choose(tasks, options.only),
         benchmark_ids=[task.work_unit_id for task in snapshot.tasks],
+        price=find_price(options),
     )

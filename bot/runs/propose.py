@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.agents.budget import Budget
 from bot.agents.cache.answers import AnswerStore, Elsewhere, Question, make_key
 from bot.agents.cache.policy import CachePolicy
 from bot.agents.kinds.builtin import BuiltinAgent
@@ -68,7 +69,8 @@ class Run:
         self._policy = policy
         self._plan, self._keys, self._store, self._warn = plan, keys, store, warn
         options = plan.options
-        self._runner = Runner(plan.agent, choose_pace(options.agent, plan.agent, options.jobs, options.max_wait), warn)
+        pace = choose_pace(options.agent, plan.agent, options.jobs, options.max_wait)
+        self._runner = Runner(plan.agent, pace, Budget(plan.price, options.max_cost), warn)
         # Someone who reads the exchanges wants to see the failures, so none of them ends that run.
         self._failure_limit = None if options.keeps_exchanges else MAX_FAILED_SHARE * len(plan.benchmark_ids)
         self._failed_tasks: set[str] = set()

@@ -10,9 +10,14 @@ import msgspec
 from bot.errors import InputError
 from bot.formats.config import CONFIG_FILE, Config
 from bot.formats.options import SnapshotOptions, find_path
+from bot.formats.price import Price
 from bot.formats.references import parse_reference
 from bot.storage.codec import explain
 from bot.storage.disk import read_text
+
+
+def _respell_key(written: str) -> str:
+    return written.lower() if "/" in written else written.lower().replace("_", "-").removeprefix("#")
 
 
 def _respell_keys(table: dict[str, Any]) -> dict[str, Any]:
@@ -22,7 +27,7 @@ def _respell_keys(table: dict[str, Any]) -> dict[str, Any]:
     """
     respelled = {}
     for written, value in table.items():
-        key = written.lower() if "/" in written else written.lower().replace("_", "-").removeprefix("#")
+        key = _respell_key(written)
         if key in respelled:
             raise ValueError(f"the key {key!r} is given twice, in two spellings; remove one")
         respelled[key] = _respell_keys(value) if isinstance(value, dict) else value
@@ -112,6 +117,11 @@ def read_config(path: Path | None) -> Config:
         return Config()
     path = path or Path(CONFIG_FILE)
     return parse_config(read_text(path), path)
+
+
+def read_price(agent: str) -> Price:
+    """Read the price that the working directory's file gives for this agent. Without one, it is empty."""
+    return read_config(None).prices.get(_respell_key(agent), Price())
 
 
 def read_rules(options: SnapshotOptions | None, folder: Path) -> Config:

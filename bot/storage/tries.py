@@ -41,6 +41,7 @@ class AgentOptions(Format, kw_only=True, omit_defaults=True):
     allowed_hosts: tuple[str, ...] = ()
     no_sandbox: bool | None = None
     actions: tuple[str, ...] = ()
+    max_cost: float | None = None
 
 
 class Try(Format, kw_only=True):

@@ -165,3 +165,13 @@ def test_the_action_counts_unreadable_confidences(project):
 def test_the_action_says_what_it_spent(project):
     log = project.run("push").log
     assert f"This run spent {len(project.model.calls) / 1000:.4f} USD" in log
+
+
+@pytest.mark.parametrize("event", ["push", "pull_request"])
+def test_a_run_that_reaches_its_cost_cap_fails_and_is_resumed(project, event):
+    project.inputs |= {"max_cost": 0.005, "fail_on": "never"}
+    assert project.run(event).code == 3
+    paid = len(project.model.calls)
+    project.inputs["max_cost"] = 5
+    assert 0 < paid <= 5
+    assert f"left {paid} answers" in project.run(event).log

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from bot.agents.cache.answers import CACHE_NAME
+from bot.formats.base import CONFIG_FILE
 from bot.git import git
 from bot.storage.disk import STAGING_PREFIX
 from bot.storage.kinds import identify_file, is_tries_folder
@@ -79,8 +80,12 @@ def digest_file(path: Path) -> str | None:
         return None
 
 
+def _is_paretobots(path: Path) -> bool:
+    return path.name == CONFIG_FILE or identify_file(path).is_output
+
+
 def digest_files(roots: Sequence[Path], ignored: Iterable[Path]) -> dict[str, str | None]:
-    """Hash every file at or below the roots. One of paretobot's outputs counts only if it is a root itself."""
+    """Hash every file at or below the roots. paretobot's outputs and settings count only as roots themselves."""
     roots = [root.resolve() for root in roots]
     skipped = {path.resolve() for path in ignored}
     visited = set(skipped)
@@ -94,7 +99,7 @@ def digest_files(roots: Sequence[Path], ignored: Iterable[Path]) -> dict[str, st
                 size += path.stat().st_size
                 if len(files) > _MAX_FILES or size > _MAX_BYTES:
                     raise UnseenError(f"there are over {_MAX_FILES:,} files or 4 GiB around it")
-        counted = [path for path in files if not identify_file(path).is_output or path in roots]
+        counted = [path for path in files if path in roots or not _is_paretobots(path)]
     except OSError as error:
         raise UnseenError(f"{error.filename} cannot be read") from None
     return {os.path.relpath(path): digest_file(path) for path in counted}

@@ -46,8 +46,8 @@ class JsonEndpoint:
         silent = f"{urlsplit(self._url).hostname} did not answer: {str(error) or type(error).__name__}"
         return CallFailed(proxy_failure(self._url, error) or silent)
 
-    async def post(self, content: object) -> bytes:
-        """Return the body of a successful reply, or raise what the refusal means."""
+    async def post(self, content: object) -> tuple[bytes, Mapping[str, str]]:
+        """Return the body and the headers of a successful reply, or raise what the refusal means."""
         try:
             async with self._session.post(self._url, data=msgspec.json.encode(content), headers=self._headers) as reply:
                 body = await _read_bounded(reply)
@@ -62,7 +62,7 @@ class JsonEndpoint:
             if self._proxy and reply.url.scheme == "http":  # Without a tunnel, the refusal may be the proxy's own.
                 refusal.args = (f"through {name_proxy(self._url)}, {refusal}",)
             raise refusal
-        return body
+        return body, reply.headers
 
     async def close(self) -> None:
         await self._session.close()

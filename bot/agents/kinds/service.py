@@ -17,7 +17,7 @@ class ServiceAgent(Agent):
         self._endpoint = JsonEndpoint(url, {"Authorization": f"Bearer {key}"} if key else {})
 
     async def ask(self, task: TaskData) -> Proposal:
-        reply = await self._endpoint.post(task)
+        reply, _ = await self._endpoint.post(task)
         note_reply(reply)
         return read_reply(reply, task)
 

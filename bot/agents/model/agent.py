@@ -95,7 +95,8 @@ class ModelAgent(Agent):
         }
         if is_structured:
             request["response_format"] = _response_format(asks_for_labels=self._prompt.asks_for_labels)
-        return read_completion(await self._endpoint.post(request | self._settings), self._settings)
+        body, headers = await self._endpoint.post(request | self._settings)
+        return read_completion(body, headers, self._settings)
 
     async def _request_in_the_form_it_takes(self, prompt: str) -> str:
         """Providers word their refusal of a schema in many ways, so the test is whether the call works without it."""

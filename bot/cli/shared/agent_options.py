@@ -9,7 +9,7 @@ from click.core import ParameterSource
 from msgspec.structs import replace
 
 from bot.agents.spec import TIMEOUT_SECONDS, AgentSpec
-from bot.cli.shared.common import F, default_cache_dir, warn
+from bot.cli.shared.common import F, default_cache_dir, max_cost_option, warn
 from bot.errors import InputError
 from bot.formats.agent import parse_agent_name
 from bot.render.shared.progress import progress_bar
@@ -45,6 +45,7 @@ _OPTIONS: Final = (
     click.option(
         "--timeout", type=click.FloatRange(0.001, 86400), default=TIMEOUT_SECONDS, help="Seconds for one call."
     ),
+    max_cost_option("Stop, unfinished, before the calls cost more than this."),
     click.option("--pass-env", multiple=True, metavar="NAME", help="Give the agent a variable that is withheld."),
     click.option("--cache-dir", type=click.Path(), help="Where answers are kept.  [default: the user's cache folder]"),
     click.option("--cache-key", help="The version of a remote agent, or of whatever a local one calls."),
@@ -116,6 +117,7 @@ def read_agent_options(values: Mapping[str, Any]) -> RunOptions:
         max_wait=values["max_wait"],
         repeats=values["repeats"],
         fresh=values["fresh"],
+        max_cost=values["max_cost"],
     )
 
 

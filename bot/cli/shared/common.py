@@ -11,6 +11,7 @@ import click
 import msgspec
 
 from bot.errors import InputError
+from bot.formats.price import MAX_USD
 from bot.masking import mask
 from bot.render.shared.text import printable
 from bot.storage.kinds import mark_json
@@ -94,3 +95,13 @@ def say_json(value: object) -> None:
 def warn(text: str) -> None:
     """Print a message on standard error, without secrets or anything that a terminal would obey."""
     click.echo(printable(mask(text)), err=True)
+
+
+def _check_cap(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 < value <= MAX_USD:
+        raise click.BadParameter(f"give an amount above 0 and up to {MAX_USD:,}, as in 2.50.")
+    return value
+
+
+def max_cost_option(help_: str) -> Callable[[F], F]:
+    return click.option("--max-cost", type=float, metavar="USD", callback=_check_cap, help=help_)

@@ -8,7 +8,7 @@ from bot.agents.model.completions import read_completion
 
 
 def read(reply):
-    return read_completion(json.dumps(reply).encode())
+    return read_completion(json.dumps(reply).encode(), {})
 
 
 @pytest.mark.parametrize(
