@@ -33,6 +33,11 @@ inputs:
   fail-on:
     description: What fails the step, `confirmed`, `any` or `never`.
     default: confirmed
+  stop-early:
+    description: >-
+      Stop asking once the score has clearly fallen, and fail. `auto` does so unless `fail-on` is `never`, `app` unless
+      the App's `fail-on` is, and `never` asks every PR.
+    default: auto
   comment:
     description: When to comment, `always`, `changes` or `never`. With `changes`, an `unchanged` verdict that passes only updates an existing comment.
     default: always

@@ -37,11 +37,15 @@ def quick_simulator():
     return simulate
 
 
-def trial(prs, seed, swap=False, failing=0.0, held_out=0.0, **options):
+def simulated_results(prs, seed, **options):
     with TemporaryDirectory() as name:
         folder = Path(name)
         quick_simulator()(folder, prs, seed, **options)
-        results = [evaluate(folder / "truth.json", [folder / f"{side}.jsonl"]) for side in ("baseline", "candidate")]
+        return [evaluate(folder / "truth.json", [folder / f"{side}.jsonl"]) for side in ("baseline", "candidate")]
+
+
+def trial(prs, seed, swap=False, failing=0.0, held_out=0.0, **options):
+    results = simulated_results(prs, seed, **options)
     for unit in Random(seed).sample(results[1].units, int(prs * failing)):
         unit.answer = "failed"
     hold_out_newest(results[0], int(prs * held_out))

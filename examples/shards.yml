@@ -99,7 +99,7 @@ jobs:
           name: ${{ steps.answers.outputs.answers-name }}
           path: ${{ runner.temp }}/paretobot-answers/${{ steps.answers.outputs.answers-name }}
           overwrite: true
-      - if: steps.earlier.outputs.ask
+      - if: ${{ !cancelled() && steps.earlier.outputs.ask }} # A run that stops early fails, so that a re-run asks the rest.
         uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: proposals-${{ matrix.shard }}

@@ -91,11 +91,13 @@ jobs:
           PARETOBOT_SHARD: ${{ matrix.shard }}
           PARETOBOT_SEED: ${{ steps.earlier.outputs.sample-seed }}
           PARETOBOT_FRESH: ${{ steps.earlier.outputs.ask == 'afresh' && 'yes' || '' }}
+          PARETOBOT_AGAINST: ${{ steps.earlier.outputs.against }}
         run: |
           paretobot run .paretobot --agent workflow:.github/workflows/triage.yml \
             --secret MODEL_KEY \
             --artifacts "$PARETOBOT_ARTIFACTS" \
             ${PARETOBOT_SEED:+--sample-seed "$PARETOBOT_SEED"} \
+            ${PARETOBOT_AGAINST:+--against "$PARETOBOT_AGAINST"} \
             --reuse "$RUNNER_TEMP/earlier-answers.json" --cache-dir "$RUNNER_TEMP/paretobot-cache" \
             --shard "$PARETOBOT_SHARD/1" --out "$RUNNER_TEMP/proposals-$PARETOBOT_SHARD.jsonl" ${PARETOBOT_FRESH:+--fresh}
       - if: ${{ always() && steps.cache.outputs.cache-primary-key }} # A run that failed or was cancelled has still paid for its answers.
@@ -110,7 +112,7 @@ jobs:
           name: ${{ steps.answers.outputs.answers-name }}
           path: ${{ runner.temp }}/paretobot-answers/${{ steps.answers.outputs.answers-name }}
           overwrite: true
-      - if: steps.earlier.outputs.ask
+      - if: ${{ !cancelled() && steps.earlier.outputs.ask }} # A run that stops early fails, so that a re-run asks the rest.
         uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: proposals-${{ matrix.shard }}

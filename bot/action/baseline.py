@@ -24,6 +24,7 @@ from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Failed, NoBaseline, Outcome, Scored
 from bot.scoring.matching import silent_share
 from bot.storage.config import read_config
+from bot.storage.results import refuse_partial
 
 
 def _context(run: ActionRun, agent_id: str) -> RenderContext:
@@ -49,7 +50,10 @@ def _score(run: ActionRun, config: Config) -> Renewal:
             f"No baseline was made: the agent's step or job ended in `{run.inputs.agent_status}`. Check its log, and "
             "run it again. If an unrelated step failed, set the agent-status input to the agent's own outcome."
         )
-    return renew(run, config) if run.settings.event == "schedule" else Renewal(score_commit(run, MakeBaseline()))
+    renewal = renew(run, config) if run.settings.event == "schedule" else Renewal(score_commit(run, MakeBaseline()))
+    if renewal.result:
+        refuse_partial(renewal.result, "No baseline was made")
+    return renewal
 
 
 def _deliver(run: ActionRun, scored: Scored, succession: Succession, promises: list[Promise]) -> bool:

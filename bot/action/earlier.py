@@ -12,8 +12,10 @@ from bot.action.run import ActionRun
 from bot.action.runner import log, set_outputs
 from bot.action.scoring import earlier_answers
 from bot.action.settings import Settings
+from bot.action.stopping import baseline_to_run_against
 from bot.formats.proposals import Proposal
 from bot.storage.disk import write_files
+from bot.storage.results import write_result
 
 
 def _needs_no_answers(run: ActionRun, job: Check) -> bool:
@@ -27,6 +29,7 @@ def fetch_answers(settings: Settings, out: Path) -> None:
 
     `ask` is `afresh`, `missing`, or empty where the agent need not run. `cache` starts the names of its saved answers.
     In the weekly run's first stage, `sample-seed` is for `run --sample-seed`.
+    Where the run may stop early, the output `against` names the file for `run --against`.
     """
     run = ActionRun(settings)
     with chdir(settings.workspace):
@@ -35,6 +38,11 @@ def fetch_answers(settings: Settings, out: Path) -> None:
             log("This run needs no new answers.")
             return
         earlier = earlier_answers(run, job)
+        baseline = baseline_to_run_against(run, job)
+    if baseline:
+        against = out.with_suffix(".baseline.json")
+        write_result(against, baseline)
+        set_outputs({"against": str(against)})
     answers = msgspec.convert(msgspec.to_builtins(earlier.answers), list[Proposal])
     write_files({out: [msgspec.json.encode(answers)]})
     log(f"The baseline has {len(answers):,} answers, which serve if the agent is unchanged.")

@@ -29,6 +29,8 @@ def stored_answers(run: ActionRun, job: Check) -> Submission | None:
     found = _newest(run, job, run.declared_agent_id)
     if found is None:
         return None
+    if found.result and found.result.is_stopped and run.settings.attempt > 1:  # A re-run asks the rest.
+        return None
     if _is_void(run, job, found):
         log(f"The answers that run {found.run_id} stored are void, as the base branch's agent has drifted since.")
         return None

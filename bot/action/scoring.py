@@ -14,11 +14,13 @@ from bot.action.outputs import check_out_folder
 from bot.action.run import ActionRun
 from bot.action.runner import annotate, log
 from bot.action.settings import Inputs
+from bot.action.stopping import early_stop_for
 from bot.errors import InputError, MissingProposalsError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.result import Answered, Result
 from bot.formats.run import slug
-from bot.runs.evaluate import evaluate, evaluate_proposals, notices_on_confidences
+from bot.runs.evaluate import evaluate, evaluate_part, evaluate_proposals, notices_on_confidences
+from bot.scoring.compare.early_stop import EarlyStop
 from bot.scoring.compare.sample import SAMPLE_SIZE, choose_sample
 from bot.snapshots.rules import notices_on_rules
 
@@ -62,7 +64,7 @@ def _find_proposals(patterns: str) -> list[Path]:
     return paths
 
 
-def _plan_agent(inputs: Inputs) -> "Plan":
+def _plan_agent(inputs: Inputs, early_stop: EarlyStop | None = None) -> "Plan":
     from bot.agents.spec import AgentSpec
     from bot.runs.plan import RunOptions, plan_run
 
@@ -77,7 +79,9 @@ def _plan_agent(inputs: Inputs) -> "Plan":
         prompt=Path(inputs.prompt) if inputs.prompt else None,
         settings=tuple(line for line in inputs.settings.splitlines() if line.strip()),
     )
-    options = RunOptions(spec, jobs=inputs.jobs, repeats=inputs.repeats, max_cost=inputs.max_cost)
+    options = RunOptions(
+        spec, jobs=inputs.jobs, repeats=inputs.repeats, max_cost=inputs.max_cost, early_stop=early_stop
+    )
     return plan_run(Path(inputs.benchmark), options)
 
 
@@ -94,6 +98,8 @@ def _run_agent(run: ActionRun, job: Check | MakeBaseline, plan: "Plan", sampled:
         agent_run.ask()
         asked = agent_run.collect()
         log(f"The agent made {asked.calls:,} calls for {len(asked.proposals):,} tasks.")
+        if asked.origin.stopped:
+            return evaluate_part(benchmark, asked.proposals, "stopped", inputs.agent_id)
         return evaluate_proposals(benchmark, asked.proposals, inputs.agent_id)
 
 
@@ -139,7 +145,7 @@ def score_commit(run: ActionRun, job: Check | MakeBaseline, sampled: Sequence[An
     check_inputs(inputs)
     if inputs.agent:
         check_out_folder(slug(run.agent_id))
-        result = _run_agent(run, job, _plan_agent(inputs), sampled)
+        result = _run_agent(run, job, _plan_agent(inputs, early_stop_for(run, job)), sampled)
     else:
         result = evaluate(Path(inputs.benchmark), _find_proposals(inputs.proposals), inputs.agent_id)
     for notice in (*notices_on_rules(Path(inputs.benchmark), result), *notices_on_confidences(result.every_pr())):

@@ -37,6 +37,7 @@ class DeclaredInputs(Struct, rename="kebab"):
     agent_id: Id | None = None
     baseline: str = ""
     fail_on: FailOn = "confirmed"
+    stop_early: Literal["auto", "app", "never"] = "auto"
     comment: Literal["always", "changes", "never"] = "always"
     template: str = ""
     pr_number: Annotated[int, Meta(ge=1)] | None = None
@@ -120,7 +121,7 @@ def _given_inputs(env: Mapping[str, str]) -> dict[str, str]:
         value = (env.get(variable) or env.get(variable.replace("-", "_"), "")).strip()
         if not value:
             continue
-        if name in ("fail-on", "comment"):
+        if name in ("fail-on", "stop-early", "comment"):
             value = value.lower()
         elif name == "pr-number":
             value = value.removeprefix("#")

@@ -29,6 +29,8 @@ _OUT_OF_RESOURCES: Final = (errno.EMFILE, errno.ENFILE, errno.EAGAIN, errno.ENOM
 
 # This is given each question with its answer or failure, and with the text of the last reply to it.
 OnAnswer = Callable[[Question, Proposal, str | None], None]
+# This says whether a question's turn has come. If not, it is asked again after each answer.
+MayAsk = Callable[[Question], bool]
 
 
 def _is_worth_retrying(error: BaseException) -> bool:
@@ -42,6 +44,8 @@ class Runner:
         self._budget = budget
         self._main_task: asyncio.Task[None] | None = None
         self._workers_in_line: set[asyncio.Task[None] | None] = set()
+        self._may_ask: MayAsk | None = None
+        self._answered = asyncio.Event()
         self._is_stopped = False
         self._is_interrupted = False
         self._fatal_error: AgentError | None = None
@@ -85,6 +89,9 @@ class Runner:
         """Each answer, or failure, bears the tokens and the cost of every attempt."""
         while not self._is_stopped and (question := next(questions, None)):
             self._workers_in_line.add(asyncio.current_task())
+            while self._may_ask and not self._may_ask(question):
+                self._answered.clear()
+                await self._answered.wait()
             with metering() as meter:
                 proposal = await self._ask_with_retries(question.task)
             call = proposal.call = proposal.call or Call()
@@ -92,6 +99,7 @@ class Runner:
             call.tokens = sum(meter.tokens) if meter.tokens else None
             call.cost = sum(meter.costs) if meter.costs else None
             on_answer(question, proposal, meter.reply)
+            self._answered.set()
 
     async def _work_until_fatal(self, questions: Iterator[Question], on_answer: OnAnswer) -> None:
         """An endpoint charges for the calls under way, so an error that ends the run first lets them finish."""
@@ -134,10 +142,11 @@ class Runner:
         self._is_interrupted = True
         task.get_loop().call_soon_threadsafe(task.cancel)
 
-    def ask(self, questions: Sequence[Question], on_answer: OnAnswer) -> None:
+    def ask(self, questions: Sequence[Question], on_answer: OnAnswer, may_ask: MayAsk | None = None) -> None:
         """Ask in the given order. However that ends, say what was spent."""
         if not questions or self._is_stopped:
             return
+        self._may_ask = may_ask
         try:
             with metering() as meter, _on_stop_signals(self._interrupt):
                 asyncio.run(self._ask(questions, on_answer))

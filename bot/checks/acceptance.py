@@ -45,16 +45,16 @@ def accept_command(repo: Repository, number: int, head_sha: str, comment: Commen
     return command if repo.can_write(command.login) else None
 
 
-def find_accepted_merge(repo: Repository, commits: Iterable[str]) -> int | None:
-    """Return the number of an accepted PR that one of these commits merged.
+def is_accepted_by_comment(repo: Repository, number: int, head_sha: str) -> bool:
+    """Go by the maintainer's own comment, as the bot keeps its acceptances where a workflow cannot see them."""
+    return any(accept_command(repo, number, head_sha, one) for one in CommentThread(repo, number).comments())
 
-    It goes by the maintainer's own comment, as the bot keeps its acceptances where a workflow cannot see them.
-    """
+
+def find_accepted_merge(repo: Repository, commits: Iterable[str]) -> int | None:
+    """Return the number of an accepted PR that one of these commits merged."""
     for sha in commits:
-        if pull := repo.pull_merged_as(sha):
-            comments = CommentThread(repo, pull.number).comments()
-            if any(accept_command(repo, pull.number, pull.head.sha, comment) for comment in comments):
-                return pull.number
+        if (pull := repo.pull_merged_as(sha)) and is_accepted_by_comment(repo, pull.number, pull.head.sha):
+            return pull.number
     return None
 
 

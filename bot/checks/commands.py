@@ -15,6 +15,7 @@ from bot.github.comments import CommentThread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest
 from bot.scoring.compare.gate import acceptable_faults
+from bot.scoring.compare.outcome import is_stopped
 
 _KNOWN_COMMANDS: Final = ("rerun", "explain", "accept", "help")
 _HELP: Final = """\
@@ -63,9 +64,12 @@ class CommandHandler:
                 "Nothing was accepted: the head commit's result is newer than that comment. Read it, and accept again."
             )
         covers = {}
-        for review in self._review_pull(pull):
+        reviews = self._review_pull(pull)
+        for review in reviews:
             if faults := acceptable_faults(review.outcome, review.decision):
                 covers[review.slug] = faults
+        if not covers and any(is_stopped(review.outcome) for review in reviews):
+            return "Nothing was accepted: the run was stopped early. Have the rest of the PRs asked, and accept again."
         if not covers:
             return (
                 "Nothing was accepted: this commit has no fault to accept. A run that ended in an error must be fixed."

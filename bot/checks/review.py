@@ -19,7 +19,7 @@ from bot.render.shared.context import Acceptor, CheckContext, RenderContext
 from bot.scoring.automation.change import Tables
 from bot.scoring.automation.promise import Promise, check_promises
 from bot.scoring.compare.gate import Circumstances, Decision, decide
-from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome
+from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, is_stopped
 from bot.scoring.compare.verdict import judge
 
 
@@ -27,7 +27,7 @@ class ReviewOptions(Struct, kw_only=True):
     """`baseline` is one that the caller already has. Without it, the base branch's artifact is looked up.
 
     `action_repo` is the repository that the Action came from, and `takes_commands` says whether anything here would
-    obey `/paretobot accept`.
+    obey `/paretobot accept`. The bot lacks the permission for `can_rerun_jobs`.
     """
 
     fail_on: FailOn
@@ -35,6 +35,7 @@ class ReviewOptions(Struct, kw_only=True):
     acceptances: Acceptances | None = None
     action_repo: str = ""
     takes_commands: bool = True
+    can_rerun_jobs: bool = True
 
 
 class Review(Struct):
@@ -77,7 +78,7 @@ def _judge(
 
 def _promises_after_refresh(outcome: Outcome, tables: Tables) -> list[Promise]:
     """Only a changed benchmark brings new PRs of the control group."""
-    if isinstance(outcome, Compared) and outcome.comparison.benchmark_change:
+    if isinstance(outcome, Compared) and outcome.comparison.benchmark_change and not is_stopped(outcome):
         return check_promises(outcome.candidate, tables.base)
     return []
 
@@ -115,7 +116,7 @@ def review(repo: Repository, submission: Submission, target: Target, options: Re
         outcome, decision = _judge(submission, baseline, Config(), tables, options.fail_on)
     check = _describe(repo, submission, target, baseline)
     check.changes_automation = tables.base != tables.proposed
-    check.takes_commands = options.takes_commands
+    check.takes_commands, check.can_rerun_jobs = options.takes_commands, options.can_rerun_jobs
     if not decision.passes and not isinstance(outcome, Failed):
         if not isinstance(outcome, Compared):
             check.setup = inspect_base(repo, target.base_branch, submission.slug, options.action_repo)

@@ -100,7 +100,7 @@ def _open(repo: Repository, stored: StoredResult) -> Submission | None:
         data = download(repo, stored.artifact)
         if data is None:
             return None
-        record, result = unpack(data, f"The result of run {run.id}")
+        record, result = unpack(data, f"The result of run {run.id}", is_candidate=True)
         if slug(record.agent_id) != name or (result and result.report.subject_id != record.agent_id):
             raise InputError(f"The result of run {run.id} is of another agent than its name says.")
     except InputError as error:

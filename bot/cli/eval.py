@@ -9,7 +9,7 @@ import msgspec
 from click.core import ParameterSource
 from msgspec import Struct
 
-from bot.cli.eval_output import Display, show_full, show_list, show_partial
+from bot.cli.eval_output import Display, show_full, show_list, show_partial, show_stopped
 from bot.cli.shared.agent_options import AGENT_HELP, agent_options, choose_agent, read_agent_options, run_agent
 from bot.cli.shared.common import PATH, format_option, server_url_option, warn
 from bot.errors import AgentError, InputError
@@ -19,6 +19,7 @@ from bot.formats.result import Choice
 from bot.formats.truth import Truth
 from bot.runs.evaluate import evaluate_part, evaluate_proposals
 from bot.runs.propose import AgentRun
+from bot.scoring.compare.early_stop import EarlyStop, plan_early_stop
 from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import read_truth
 from bot.storage.config import read_config
@@ -52,10 +53,16 @@ def _suggest_agents() -> str:
     )
 
 
-def _ask(session: _Session, only: list[str] | None = None, *, keeps_exchanges: bool = False) -> AgentRun:
+def _ask(
+    session: _Session,
+    only: list[str] | None = None,
+    *,
+    keeps_exchanges: bool = False,
+    early_stop: EarlyStop | None = None,
+) -> AgentRun:
     """Run the agent and remember it. One that is refused as bad input does not replace the remembered one."""
     options = read_agent_options(session.values)
-    options.only, options.keeps_exchanges = only, keeps_exchanges
+    options.only, options.keeps_exchanges, options.early_stop = only, keeps_exchanges, early_stop
     prompt = f" with {options.agent.prompt}" if options.agent.prompt else ""
     session.tries.create()
     try:
@@ -72,9 +79,21 @@ def _warn_if_changed(session: _Session, against: Try | None) -> None:
         warn(f"The benchmark or its truth has changed since {against.title}. Only the PRs in common are compared.")
 
 
-def _try_all(session: _Session, name: str | None, against: Try | None, fail_on: FailOn | None) -> None:
+def _try_all(
+    session: _Session, name: str | None, against: Try | None, fail_on: FailOn | None, *, stops_early: bool
+) -> None:
+    """A try that is stopped early is not stored, so the next one is compared with the same earlier try."""
     agent = describe_agent(session.agent.agent)
-    result = evaluate_proposals(session.benchmark, _ask(session).proposals, agent)
+    earlier = (against or session.tries.find(LAST)) if stops_early else None
+    early_stop = None
+    if earlier:
+        early_stop = plan_early_stop(session.tries.read_result(earlier), session.truth, session.display.config)
+    finished = _ask(session, early_stop=early_stop)
+    if earlier and finished.origin.stopped:
+        result = evaluate_part(session.benchmark, finished.proposals, "stopped", agent)
+        show_stopped(session.tries, earlier, result, session.display, fail_on)
+        return
+    result = evaluate_proposals(session.benchmark, finished.proposals, agent)
     for notice in notices_on_rules(session.benchmark, result):
         warn(notice)
     filed = file_try(
@@ -146,6 +165,7 @@ def _sort_arguments(words: tuple[str, ...], benchmark: Path, prs: tuple[str, ...
 @click.option("--sample", type=click.IntRange(1), metavar="N", help="Try only N PRs, which cover every action.")
 @click.option("--pr", "prs", multiple=True, metavar="PR...", help="Try only these PRs, and show prompt and reply.")
 @click.option("--wrong", is_flag=True, help="Try only the PRs that the last try missed.")
+@click.option("--no-stop-early", is_flag=True, help="Ask every PR, even if the score has clearly fallen.")
 @click.option("--reveal", is_flag=True, help="Choose and show held-out PRs too.")
 @click.option("--list", "lists_tries", is_flag=True, help="List the tries, and run nothing.")
 @format_option("text", "json", "markdown", "html")
@@ -162,6 +182,7 @@ def eval(
     sample: int | None,
     prs: tuple[str, ...],
     wrong: bool,
+    no_stop_early: bool,
     reveal: bool,
     lists_tries: bool,
     format_: str,
@@ -196,4 +217,4 @@ def eval(
     if modes:
         _try_some(session, baseline, sample, prs)
     else:
-        _try_all(session, name, baseline, fail_on)
+        _try_all(session, name, baseline, fail_on, stops_early=not (no_stop_early or name or fail_on == "never"))

@@ -1,6 +1,7 @@
 """What `paretobot eval` prints, for a full try, a partial one and the list."""
 
 import json
+from collections.abc import Mapping
 
 import msgspec
 from msgspec import Struct
@@ -20,8 +21,8 @@ from bot.render.tries import Passage, present_partial, present_tries, render_she
 from bot.runs.propose import Exchange
 from bot.scoring.automation.change import Tables
 from bot.scoring.automation.promise import check_promises
-from bot.scoring.compare.gate import as_comparison, decide
-from bot.scoring.compare.outcome import Compared, Outcome, Scored
+from bot.scoring.compare.gate import Decision, as_comparison, decide
+from bot.scoring.compare.outcome import Compared, Outcome, Scored, result_of
 from bot.scoring.compare.verdict import judge
 from bot.scoring.rubric import Rubric, suggest_scope
 from bot.storage.tries import Tries, Try
@@ -40,6 +41,28 @@ def _announce(filed: Filed) -> str:
     if not filed.is_new:
         return f"The answers are those of {filed.current.title}, so no new try is stored. {comparison}".strip()
     return f"This is {filed.current.title}. {comparison or 'Change the agent, and run `paretobot eval` again.'}"
+
+
+def _show(
+    outcome: Outcome,
+    decision: Decision | None,
+    context: RenderContext,
+    tried: Mapping[str, object],
+    display: Display,
+    fail_on: FailOn | None,
+) -> None:
+    if display.format_ == "json" and (result := result_of(outcome)):
+        for caveat in (*known_leaks(result.options), *describe_promises(context.promises)):
+            warn(caveat)
+        comparison = as_comparison(outcome, decision) if decision and isinstance(outcome, Compared) else None
+        say_json({**tried, "report": result.report, "comparison": comparison})
+    else:
+        view = present(outcome, decision, context)
+        if fail_on is None:
+            view.ruling = TrustedText()
+        say(render_outcome(view, outcome, display.format_, context))
+    if decision and fail_on:
+        apply_gate(decision, fail_on)
 
 
 def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail_on: FailOn | None) -> None:
@@ -63,19 +86,18 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
         decision = decide(outcome, fail_on or "never", display.config.gate)
         paths = [str(tries.result_path(one)) for one in (filed.against, filed.current)]
         context.command = ["paretobot", "compare", *paths]
-    if display.format_ == "json":
-        for caveat in (*known_leaks(result.options), *describe_promises(context.promises)):
-            warn(caveat)
-        comparison = as_comparison(outcome, decision) if decision and isinstance(outcome, Compared) else None
-        tried = {"try": filed.current, "isNew": filed.is_new, "against": filed.against}
-        say_json(tried | {"report": result.report, "comparison": comparison})
-    else:
-        view = present(outcome, decision, context)
-        if fail_on is None:
-            view.ruling = TrustedText()
-        say(render_outcome(view, outcome, display.format_, context))
-    if decision and fail_on:
-        apply_gate(decision, fail_on)
+    tried = {"try": filed.current, "isNew": filed.is_new, "against": filed.against}
+    _show(outcome, decision, context, tried, display, fail_on)
+
+
+def show_stopped(tries: Tries, against: Try, result: Result, display: Display, fail_on: FailOn | None) -> None:
+    warn(f"This try is not stored. It is compared with {against.title}.")
+    outcome = judge(tries.read_result(against), result, scope=display.config.scope, across_agents=True)
+    context = RenderContext(
+        agent=result.report.subject_id, server_url=display.server_url, reveal=display.reveal, is_try=True
+    )
+    tried = {"try": None, "isNew": False, "against": against}
+    _show(outcome, decide(outcome, fail_on or "never"), context, tried, display, fail_on)
 
 
 def _passages(exchange: Exchange) -> list[Passage]:

@@ -3,15 +3,20 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from bot.cli.shared.agent_options import AGENT_HELP, agent_options, read_agent_options, run_agent
-from bot.cli.shared.common import PATH
+from bot.cli.shared.common import PATH, warn
 from bot.formats.proposals import Proposal
+from bot.storage.benchmark import read_truth
 from bot.storage.codec import decode
+from bot.storage.config import read_config
 from bot.storage.disk import read_bytes
+
+if TYPE_CHECKING:
+    from bot.scoring.compare.early_stop import EarlyStop
 
 
 def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
@@ -19,6 +24,18 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
     if match is None or not 1 <= int(match[1]) <= int(match[2]) <= 1024:
         raise click.BadParameter("write I/N, with I from 1 to N and N at most 1024, as in 2/4.")
     return int(match[1]), int(match[2])
+
+
+def _plan_early_stop(benchmark: Path, against: Path) -> "EarlyStop | None":
+    from bot.scoring.compare.early_stop import plan_early_stop
+    from bot.storage.results import read_result, refuse_partial
+
+    baseline = read_result(against)
+    refuse_partial(baseline, against)
+    early_stop = plan_early_stop(baseline, read_truth(benchmark), read_config(None))
+    if early_stop is None:
+        warn(f"Every task is asked, as {against} is of another benchmark, or [gate] does not watch the score.")
+    return early_stop
 
 
 @click.command()
@@ -31,6 +48,9 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
     "--artifacts",
     metavar="PREFIX",
     help="In a workflow, share answers with other runs. It is `fetch`'s output `cache`.",
+)
+@click.option(
+    "--against", type=PATH, metavar="RESULT", help="Stop early, and exit with 1, if the score falls clearly below this."
 )
 @click.option(
     "--secret",
@@ -46,6 +66,7 @@ def run(
     out: Path,
     shard: tuple[int, int],
     reuse: Path | None,
+    against: Path | None,
     secrets: tuple[str, ...],
     sample_seed: int | None,
     **values: Any,
@@ -66,4 +87,10 @@ def run(
     if reuse:
         hint = "Write it with `paretobot fetch`."
         options.earlier_answers = decode(read_bytes(reuse), list[Proposal], reuse, hint)
-    run_agent(benchmark, options, f"Wrote {out}")
+    if against and shard[1] > 1:
+        warn("A shard sees too few PRs to stop early, so all of its tasks are asked.")
+    elif against:
+        options.against, options.early_stop = against, _plan_early_stop(benchmark, against)
+    if run_agent(benchmark, options, f"Wrote {out}").origin.stopped:
+        warn("These proposals fail every gate. To have the rest asked, run this again without --against.")
+        raise SystemExit(1)

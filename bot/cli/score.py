@@ -29,6 +29,8 @@ def _render(result: Result, format_: str, context: RenderContext) -> str:
 
 
 def _promises(result: Result) -> list[Promise]:
+    if result.partial:
+        return []
     try:
         return check_promises(result, read_config(None).automate)
     except InputError as error:  # The report does not depend on the file, so it is still given.
@@ -73,3 +75,6 @@ def score(
     else:
         context = RenderContext(agent=result.report.subject_id, server_url=server_url, reveal=reveal, promises=promises)
         say(_render(result, format_, context))
+    if result.is_stopped:
+        warn(f"The run was stopped early, so these {len(result.units):,} answers fail every gate.")
+        raise SystemExit(1)

@@ -24,7 +24,7 @@ Automated = Literal["automated_closes", "automated_labels"]
 # How automated acts can fail the gate.
 Breach = Literal["wrong_more_often", "below_standard", "below_promise", "no_evidence"]
 # What can fail the check: something that got worse, or the reason why nothing was compared.
-Fault = Literal[Subject, Automated, "not_comparable", "no_baseline", "not_evaluated", "error"]
+Fault = Literal[Subject, Automated, "not_comparable", "no_baseline", "not_evaluated", "stopped_early", "error"]
 
 LABELS: Final = "labels"
 ROWS: Final[tuple[Row, ...]] = get_args(Row)

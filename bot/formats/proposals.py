@@ -65,11 +65,15 @@ class Proposal(Format):
 
 
 class Origin(Format):
-    """The run that wrote a short entry, so that a stale file or a missing shard is caught."""
+    """The run that wrote a short entry, so that a stale file or a missing shard is caught.
+
+    `stopped` says that the run was stopped early, as its score had clearly fallen. Such answers never pass.
+    """
 
     snapshot_ref: str = ""
     shard: tuple[Annotated[int, Meta(ge=1)], Annotated[int, Meta(ge=1, le=1024)]] = (1, 1)
     call: Call | None = None
+    stopped: bool = False
 
 
 class ShortForm(Format, kw_only=True):
@@ -155,7 +159,7 @@ def to_proposal(written: ShortForm, work_unit_id: str, call: Call | None) -> Pro
 def to_short_entry(proposal: Proposal, origin: Origin, *, with_repo: bool) -> ShortEntry:
     """Convert a proposal into the line that `paretobot run` writes for it."""
     pr = proposal.work_unit_id if with_repo else int(proposal.work_unit_id.rpartition("#")[2])
-    origin = Origin(origin.snapshot_ref, origin.shard, proposal.call)
+    origin = Origin(origin.snapshot_ref, origin.shard, proposal.call, origin.stopped)
     if proposal.answer == "failed":
         return ShortEntry(pr=pr, error=proposal.reason, origin=origin)
     return ShortEntry(

@@ -15,8 +15,9 @@ MAX_BODY_LENGTH: Final = 2000
 MAX_SUBJECTS: Final = 5
 MAX_PATHS: Final = 50
 
-# The PRs of a partial try: a sample, those that the user named, or those that the last try missed.
-Choice = Literal["sample", "named", "wrong"]
+# The PRs of a partial result: a sample, those that the user named, those that the last try missed, or those that a run
+# had asked when it was stopped early.
+Choice = Literal["sample", "named", "wrong", "stopped"]
 
 
 class Score(Format):
@@ -157,6 +158,10 @@ class Result(Format, kw_only=True):
     unscored_labels: dict[str, list[str]] = {}
     unresolved: list[Answered] = []
     units: list[Unit]
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.partial == "stopped"
 
     def every_pr(self) -> list[Answered]:
         return [*self.units, *self.unresolved]

@@ -14,7 +14,7 @@ from bot.formats.snapshot import Snapshot, Task
 from bot.masking import label_masker, masker
 from bot.render.shared.text import counted
 from bot.scoring.labels import report_labels
-from bot.scoring.matching import check_scorable, score_units
+from bot.scoring.matching import check_scorable, score_units, silent_share
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot, read_truth
 from bot.storage.proposals import ProposalReader
 
@@ -148,6 +148,9 @@ def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = 
     reader = ProposalReader(proposals, truth, agent_id)
     result = score_units(truth, reader, reader.subject_id)
     result.report.subject_id = reader.subject_id  # Full-form entries name the agent as they are read.
+    if reader.is_stopped and silent_share(result) < 1:
+        asked = [pull for pull in result.every_pr() if pull.answer != "silent"]
+        return evaluate_part(benchmark, asked, "stopped", reader.subject_id)
     return _complete(result, benchmark, ", ".join(map(str, proposals)))
 
 
@@ -158,12 +161,14 @@ def evaluate_proposals(benchmark: Path, proposals: Iterable[Proposal], agent_id:
     return _complete(result, benchmark, "The agent's answers")
 
 
-def evaluate_part(benchmark: Path, proposals: Sequence[Proposal], choice: Choice) -> Result:
+def evaluate_part(
+    benchmark: Path, proposals: Sequence[Proposal], choice: Choice, agent_id: str | None = None
+) -> Result:
     """Score only the PRs that were asked. Among so few, failed calls are shown rather than refused."""
     truth = read_truth(benchmark)
     asked = {proposal.work_unit_id for proposal in proposals}
     truth.truths = [entry for entry in truth.truths if entry.work_unit_id in asked]
-    result = score_units(truth, proposals, DEFAULT_AGENT_ID)
+    result = score_units(truth, proposals, agent_id or DEFAULT_AGENT_ID)
     result.partial = choice
     _describe_and_mask(result, benchmark)
     return result

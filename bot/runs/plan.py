@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 import msgspec
 from msgspec import Struct
@@ -24,6 +24,9 @@ from bot.storage.config import read_price
 from bot.storage.overwrite import check_output
 from bot.storage.proposals import mark_unfinished
 
+if TYPE_CHECKING:
+    from bot.scoring.compare.early_stop import EarlyStop
+
 MAX_WAIT_SECONDS: Final = 600
 REPEATS: Final = 1
 
@@ -35,6 +38,8 @@ class RunOptions(Struct):
     was sent and what was replied, and goes on however many calls fail. `earlier_answers` and `other_runs`
     are of other machines, where the variables named in `secrets` may have had other values.
     With `sample_seed`, only that weekly sample is answered.
+
+    `early_stop` gives the order, and ends a worse agent's run. `against` is its baseline's file, which holds the truth.
     """
 
     agent: AgentSpec
@@ -52,6 +57,8 @@ class RunOptions(Struct):
     other_runs: RemoteAnswers | None = None
     secrets: Sequence[str] = ()
     max_cost: float | None = None
+    early_stop: "EarlyStop | None" = None
+    against: Path | None = None
 
 
 class Plan(Struct, kw_only=True):
@@ -129,7 +136,7 @@ def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = N
     """
     spec = options.agent
     env = agent_environment(os.environ, spec.pass_env)
-    inputs = [*benchmark_files(benchmark), *([spec.prompt] if spec.prompt else [])]
+    inputs = [*benchmark_files(benchmark), *filter(None, [spec.prompt, options.against])]
     try:
         agent = _make_agent(benchmark, options, env)
         inputs += agent.local_files()
@@ -143,6 +150,8 @@ def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = N
     tasks = _tasks_of_shard(snapshot, options.shard)
     if options.sample_seed is not None:
         tasks = _in_sample(tasks, benchmark, options.sample_seed)
+    if options.early_stop:
+        tasks = _choose(tasks, options.early_stop.order) | tasks
     return Plan(
         benchmark=benchmark,
         options=options,

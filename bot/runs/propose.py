@@ -105,12 +105,20 @@ class Run:
 
     def ask(self, on_progress: OnProgress = no_progress, on_proposal: Callable[[Proposal], None] | None = None) -> None:
         """Give `on_proposal` the proposals that need no call, and then each other one as its last repeat arrives."""
+        early_stop = self._plan.options.early_stop
 
         def finish(work_unit_id: str) -> None:
             if proposal := self._proposal_for(work_unit_id):
                 self._proposals[work_unit_id] = proposal
                 if on_proposal:
                     on_proposal(proposal)
+                if early_stop and self._store.missing:
+                    early_stop.add(proposal)
+                    if early_stop.has_fallen:
+                        self.stop()
+
+        def may_ask(question: Question) -> bool:
+            return early_stop is None or early_stop.may_ask(question.task["workUnitId"])
 
         def take(question: Question, answer: Proposal, reply: str | None) -> None:
             self._calls += 1
@@ -122,7 +130,7 @@ class Run:
 
         for work_unit_id in self._plan.tasks:
             finish(work_unit_id)
-        self._runner.ask(self._store.missing, take)
+        self._runner.ask(self._store.missing, take, may_ask)
 
     def lacks_answers(self) -> bool:
         """Say whether the earlier answers left anything to ask."""
@@ -164,6 +172,10 @@ class Run:
         plan = self._plan
         proposals = [self._proposals[one] for one in plan.benchmark_ids if one in self._proposals]
         exchanges = [self._exchange(proposal) for proposal in proposals] if plan.options.keeps_exchanges else []
+        early_stop = plan.options.early_stop
+        if early_stop and early_stop.has_fallen and len(proposals) < len(plan.tasks):
+            plan.origin.stopped = True
+            self._warn(f"Stopped early after {len(proposals):,} of {len(plan.tasks):,} tasks: the score clearly fell.")
         finished = AgentRun(plan.origin, proposals, self._calls, exchanges)
         if plan.options.out:
             has_several_repos = len({repo_of(one) for one in plan.benchmark_ids}) > 1
@@ -190,7 +202,8 @@ def open_run(plan: Plan, warn: Warn, elsewhere: Elsewhere | None = None) -> Iter
         warn(describe_own_files(own_files))
     if policy.has_just_edited_python():
         plan.agent = make_agent(options.agent, plan.env | {"PYTHONDONTWRITEBYTECODE": "1"})
-    plan.agent.prepare(list(plan.tasks.values()), [*files, Tries(plan.benchmark).folder])  # A try holds the truth too.
+    results = filter(None, [Tries(plan.benchmark).folder, options.against])  # These hold the truth too.
+    plan.agent.prepare(list(plan.tasks.values()), [*files, *results])
     keys = {one: make_key(policy.key, plan.agent.input_for(task)) for one, task in plan.tasks.items()}
     tasks = {keys[one]: task for one, task in plan.tasks.items()}
     with policy.open(

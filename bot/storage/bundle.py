@@ -49,13 +49,17 @@ def read_member(data: bytes, name: str, limit: int, source: str) -> bytes:
         raise InputError(f"{source}: not a zip file with a readable {name}. {_FIX}") from None
 
 
-def unpack(data: bytes, source: str) -> tuple[RunRecord, Result | None]:
-    """Read the run's record, and its result if it scored. `source` names the artifact in errors."""
+def unpack(data: bytes, source: str, *, is_candidate: bool = False) -> tuple[RunRecord, Result | None]:
+    """Read the run's record, and its result if it scored. `source` names the artifact in errors.
+
+    Only a candidate may have been stopped early.
+    """
     record = decode(read_member(data, RECORD_FILE, MIB, source), RunRecord, source, _FIX)
     if record.status != "scored":
         return record, None
     result = decode_result(read_member(data, RESULT_FILE, MAX_UNPACKED_BYTES, source), source)
-    refuse_partial(result, source)
+    if not (is_candidate and result.is_stopped):
+        refuse_partial(result, source)
     return record, result
 
 

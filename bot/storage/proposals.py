@@ -78,6 +78,7 @@ class ProposalReader:
         self._subject: str | None = None
         self._shards: set[tuple[int, int]] = set()
         self._problems: list[str] = []
+        self.is_stopped = False
 
     @property
     def subject_id(self) -> str:
@@ -155,6 +156,7 @@ class ProposalReader:
         origin = entry.origin
         if origin is not None:
             self._shards.add(origin.shard)
+            self.is_stopped |= origin.stopped
             if origin.snapshot_ref and origin.snapshot_ref != self._snapshot_ref:
                 self._adopt_snapshot(origin.snapshot_ref)
         if not self._agent_id and self._subject != DEFAULT_AGENT_ID:

@@ -16,6 +16,11 @@ _FIX: Final = "Make it again with `paretobot score --out`."
 
 
 def refuse_partial(result: Result, source: object) -> None:
+    if result.is_stopped:
+        raise InputError(
+            f"{source}: this run was stopped early, so it cannot be a baseline or be ranked. "
+            "Have the rest asked: run `paretobot run` without --against."
+        )
     if result.partial:
         raise InputError(
             f"{source}: this is a partial try, whose choice of PRs would bias a baseline or a ranking. "

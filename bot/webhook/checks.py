@@ -75,7 +75,7 @@ class Checker:
 
     def _read_options(self) -> RelayOptions:
         config = parse_config(self._repo.read_file(CONFIG_FILE) or "")
-        review = ReviewOptions(fail_on=config.fail_on, acceptances=self._acceptances)
+        review = ReviewOptions(fail_on=config.fail_on, acceptances=self._acceptances, can_rerun_jobs=False)
         return RelayOptions(review=review, template=config.template)
 
     def _review_pull(self, pull: PullRequest, runs: list[Run]) -> list[Rendered]:

@@ -7,7 +7,7 @@ from bot.formats.comparison import AUTOMATED, LABELS, BenchmarkChange
 from bot.render.shared.context import BaseSetup, CheckContext, RenderContext
 from bot.render.shared.text import code_span, listed
 from bot.scoring.compare.gate import Decision
-from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_partial
+from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_partial, is_stopped
 
 _ON_OVERFIT: Final = (
     "Next: take out what is fitted to single PRs, such as special cases in the prompt, "
@@ -107,12 +107,28 @@ def _how_to_pass(decision: Decision, check: CheckContext | None) -> str:
     return f"Next: fix {listed(broken)} and push. If the loss is worth it, {_accept(check)}."
 
 
+def _how_to_ask_the_rest(context: RenderContext) -> str:
+    check = context.check
+    if check is None:
+        step = f"run it again {'with --no-stop-early' if context.is_try else 'without --against'}"
+        return f"Next: fix the newly wrong PRs. To have the rest asked, {step}."
+    step = f"run {code_span(f'gh run rerun {check.run_id} --failed')}"
+    if check.takes_commands and check.can_rerun_jobs:
+        step = f"comment {code_span('/paretobot rerun')}"
+    return (
+        "Next: fix the newly wrong PRs and push. A loss can be accepted only once the rest have been asked: "
+        f"for that, someone with write access can {step}."
+    )
+
+
 def next_step(outcome: Outcome, decision: Decision | None, context: RenderContext) -> str | None:
     """Return the one thing that the reader should do, if there is one."""
     check = context.check
     passes = decision is None or decision.passes
     if isinstance(outcome, Failed):
         return "Fix the cause and push, or re-run the job."
+    if is_stopped(outcome):
+        return _how_to_ask_the_rest(context)
     if is_partial(outcome):
         return None
     if isinstance(outcome, Compared) and outcome.comparison.benchmark_change:

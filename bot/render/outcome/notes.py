@@ -20,6 +20,7 @@ _CHOICES: Final = {
     "sample": "a sample",
     "named": "the PRs that were named",
     "wrong": "the PRs that an earlier try missed",
+    "stopped": "the PRs that were asked before its run was stopped early",
 }
 
 

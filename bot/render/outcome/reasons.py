@@ -100,7 +100,7 @@ def _reasons_in_parts(outcome: Compared, decision: Decision | None, status: Stat
 
 def write_reasons(outcome: Outcome, decision: Decision | None, status: Status) -> list[TrustedText]:
     """Say what moved beyond noise, and what the gate made of each loss."""
-    if not isinstance(outcome, Compared) or status == "partial":
+    if not isinstance(outcome, Compared) or status in ("partial", "stopped_early"):
         return []
     lines = []
     assessed = decision.assessed if decision else None

@@ -28,6 +28,7 @@ ICONS: Final[dict[Status, str]] = {
     "overfit": "⚠️",
     "worse_on_new_PRs": "⚠️",
     "partial": "🔎",
+    "stopped_early": "❌",
     "trade": "⚖️",
     "worse": "❌",
     "below_the_standard": "❌",
@@ -120,6 +121,9 @@ def _summarize_partial(outcome: Compared) -> str:
         return "the two results have no PR in common."
     scores = outcome.comparison.score
     movement = describe_movement(scores.baseline, scores.candidate)
+    if outcome.candidate.is_stopped:
+        asked = f"{len(outcome.pairing.old):,} of {counted(len(outcome.baseline.units), 'PR')}"
+        return f"{asked} were asked, and on those the score {movement}."
     return f"on the {counted(len(outcome.pairing.old), 'PR')} in common, the score {movement}."
 
 

@@ -56,6 +56,7 @@ class CheckContext(Struct, kw_only=True):
     acceptors: list[Acceptor] = []
     setup: BaseSetup | None = None
     takes_commands: bool = True
+    can_rerun_jobs: bool = True
     changes_automation: bool = False
 
 

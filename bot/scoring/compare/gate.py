@@ -9,7 +9,7 @@ from bot.errors import EmptyGateError
 from bot.formats.comparison import KEPT, LABELS, ROWS, Comparison, FailOn, Fault, Metric, Scores
 from bot.formats.config import CONFIG_FILE, GatePolicy
 from bot.scoring.compare.assessment import Assessed, assess, is_watched
-from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, rubric_of
+from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_stopped, rubric_of
 from bot.scoring.compare.verdict import FEWEST_TO_COLLAPSE
 
 # Why a PR passes whatever its faults: it only refreshes the benchmark, or its base has never run paretobot.
@@ -105,8 +105,13 @@ def _find_waiver(faults: list[Fault], fail_on: FailOn, circumstances: Circumstan
 def decide(
     outcome: Outcome, fail_on: FailOn, policy: GatePolicy | None = None, circumstances: Circumstances | None = None
 ) -> Decision:
-    """Apply the gate. Circumstances can only excuse faults, so an outcome that passes without them needs none."""
+    """Apply the gate. Circumstances can only excuse faults, so an outcome that passes without them needs none.
+
+    Nothing excuses a run that was stopped early, as a pass must rest on every PR.
+    """
     policy = policy or GatePolicy()
+    if is_stopped(outcome):
+        return Decision(fail_on, policy, faults=["stopped_early"])
     circumstances = circumstances or Circumstances()
     assessed = None
     if isinstance(outcome, Compared) and outcome.verdict != "not_comparable":
@@ -121,9 +126,11 @@ def decide(
 def acceptable_faults(outcome: Outcome, decision: Decision) -> list[Fault]:
     """Return what a maintainer takes on by accepting this outcome: the faults that stand on it.
 
-    A run that ended in an error cannot be accepted.
+    A run that ended in an error, or was stopped early, cannot be accepted.
     """
-    return [] if isinstance(outcome, Failed) else sorted({*decision.faults, *decision.accepted})
+    if isinstance(outcome, Failed) or is_stopped(outcome):
+        return []
+    return sorted({*decision.faults, *decision.accepted})
 
 
 def as_comparison(outcome: Compared | Uncompared, decision: Decision) -> Comparison:

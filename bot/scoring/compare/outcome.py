@@ -70,6 +70,7 @@ class Uncompared(Struct):
     baseline: NoBaseline
     candidate: Result | None
     scope: Scope = None
+    is_stopped: bool = False
 
     @property
     def verdict(self) -> Literal["not_comparable", "no_baseline"]:
@@ -129,6 +130,13 @@ def _results(outcome: Outcome) -> list[Result]:
 def is_partial(outcome: Outcome) -> bool:
     """Say whether a result in the outcome covers only some of its benchmark."""
     return any(result.partial for result in _results(outcome))
+
+
+def is_stopped(outcome: Outcome) -> bool:
+    """Say whether the candidate's run was stopped early."""
+    if isinstance(outcome, Uncompared):
+        return outcome.is_stopped
+    return isinstance(outcome, Compared | Scored) and outcome.candidate.is_stopped
 
 
 def hidden_in(outcome: Outcome, *, reveal: bool = False) -> set[str]:

@@ -5,7 +5,7 @@ from typing import Literal
 from bot.formats.comparison import LABELS, Assessment, Metric, Verdict
 from bot.scoring.compare.assessment import Assessed
 from bot.scoring.compare.gate import Decision
-from bot.scoring.compare.outcome import Compared, Outcome, Scored, is_partial
+from bot.scoring.compare.outcome import Compared, Outcome, Scored, is_partial, is_stopped
 
 Status = Literal[
     Assessment,
@@ -15,6 +15,7 @@ Status = Literal[
     "changed_labels",
     "worse_on_new_PRs",
     "partial",
+    "stopped_early",
     "baseline",
     "scored",
     "error",
@@ -46,6 +47,8 @@ def status_of(outcome: Outcome, decision: Decision | None) -> Status:
             return _assessed_status(outcome, decision.assessed)
         if decision.passes and outcome.newcomers and outcome.newcomers.is_worse:
             return "worse_on_new_PRs"
+    if is_stopped(outcome):
+        return "stopped_early"
     if is_partial(outcome):
         return "partial"
     if isinstance(outcome, Scored):

@@ -148,7 +148,8 @@ def compare_results(
     pairing = as_given = pair_results(baseline, candidate, scope, keep_relabelled=self_reported)
     is_same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
     if self_reported:
-        candidate = with_answers(baseline, candidate.every_pr(), candidate.report.subject_id)
+        rescored = with_answers(baseline, candidate.every_pr(), candidate.report.subject_id)
+        candidate = replace(rescored, partial=candidate.partial)
         pairing = pair_results(baseline, candidate, scope)
     figures = compare_figures(baseline, candidate, pairing, across_agents=across_agents)
     outcome = _test_for_noise(figures, baseline, candidate, pairing, alpha)
@@ -194,7 +195,7 @@ def judge(
     Each side's automated acts are those of its own table in `tables`.
     """
     if isinstance(baseline, NoBaseline):
-        return Uncompared(baseline, None if self_reported else candidate, scope)
+        return Uncompared(baseline, None if self_reported else candidate, scope, candidate.is_stopped)
     outcome = compare_results(
         baseline, candidate, scope=scope, across_agents=across_agents, self_reported=self_reported
     )
