@@ -61,7 +61,7 @@ class Budget:
 
     def _has_room(self, estimate: float, cap: float) -> bool:
         if not self._reserved:
-            return self._spent + estimate <= cap + _ROUNDING
+            return cap > 0 and self._spent + estimate <= cap + _ROUNDING
         if not self._dearest:  # Free calls say nothing of what a paid one costs, so their number only doubles.
             return len(self._reserved) < self._priced_calls
         caution = 1 + _EARLY_CAUTION / self._priced_calls

@@ -13,15 +13,19 @@ from bot.cli.eval_output import Display, show_full, show_list, show_partial, sho
 from bot.cli.shared.agent_options import AGENT_HELP, agent_options, choose_agent, read_agent_options, run_agent
 from bot.cli.shared.common import PATH, format_option, server_url_option, warn
 from bot.errors import AgentError, InputError
+from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.comparison import FailOn
+from bot.formats.price import Rate
 from bot.formats.references import parse_reference
 from bot.formats.result import Choice
 from bot.formats.truth import Truth
 from bot.runs.evaluate import evaluate_part, evaluate_proposals
+from bot.runs.forecast import Forecast, measure_rate
+from bot.runs.plan import find_price
 from bot.runs.propose import AgentRun
 from bot.scoring.compare.early_stop import EarlyStop, plan_early_stop
 from bot.snapshots.rules import notices_on_rules
-from bot.storage.benchmark import read_truth
+from bot.storage.benchmark import read_snapshot, read_truth
 from bot.storage.config import read_config
 from bot.storage.tries import LAST, AgentOptions, Tries, Try, check_try_name
 from bot.tries.choose import choose_named, choose_sample, choose_wrong
@@ -74,6 +78,21 @@ def _ask(
     return finished
 
 
+def _keep_rate(session: _Session, finished: AgentRun) -> Rate:
+    """Measure a call's cost and time, and store them for `init`."""
+    price = find_price(parse_agent_name(session.agent.agent))
+    rate = measure_rate(finished.proposals, session.values["repeats"], price)
+    session.tries.write_rate(describe_agent(session.agent.agent), rate)
+    return rate
+
+
+def _forecast_check(session: _Session, rate: Rate) -> None:
+    kind, tasks = parse_agent_name(session.agent.agent).kind, len(read_snapshot(session.benchmark).tasks)
+    forecast = Forecast(rate=rate, kind=kind, tasks=tasks, repeats=session.values["repeats"], jobs=session.agent.jobs)
+    if kind is not AgentKind.BUILTIN:
+        warn(forecast.describe_check())
+
+
 def _warn_if_changed(session: _Session, against: Try | None) -> None:
     if against and against.benchmark_checksum != benchmark_checksum(session.truth):
         warn(f"The benchmark or its truth has changed since {against.title}. Only the PRs in common are compared.")
@@ -93,6 +112,7 @@ def _try_all(
         result = evaluate_part(session.benchmark, finished.proposals, "stopped", agent)
         show_stopped(session.tries, earlier, result, session.display, fail_on)
         return
+    _keep_rate(session, finished)
     result = evaluate_proposals(session.benchmark, finished.proposals, agent)
     for notice in notices_on_rules(session.benchmark, result):
         warn(notice)
@@ -131,6 +151,8 @@ def _try_some(session: _Session, against: Try | None, sample: int | None, prs: t
     result = evaluate_part(session.benchmark, finished.proposals, choice)
     _warn_if_changed(session, against)
     show_partial(result, against, earlier, finished.exchanges, session.display)
+    if sample:
+        _forecast_check(session, _keep_rate(session, finished))
 
 
 def _sort_arguments(words: tuple[str, ...], benchmark: Path, prs: tuple[str, ...]) -> tuple[Path, tuple[str, ...]]:

@@ -16,12 +16,16 @@ from bot.agents.spec import check_agent_name, check_deployable
 from bot.cli.shared.common import default_cache_dir, max_cost_option, say, warn
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
+from bot.formats.price import Rate
 from bot.git import git
 from bot.render.workflows import Setup, setup_files
+from bot.runs.forecast import Forecast
 from bot.runs.needs import find_needs
+from bot.runs.plan import find_price
+from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
 from bot.storage.disk import write_files
 from bot.storage.tries import AgentOptions, Tries
-from bot.tries.remember import recall_agent
+from bot.tries.remember import describe_agent, recall_agent
 
 _PLACEHOLDER: Final = f"OWNER/paretobot@v{__version__}"
 
@@ -115,6 +119,26 @@ def _steps_for_the_check(setup: Setup) -> list[str]:
     return steps
 
 
+def _forecast_month(setup: Setup) -> str:
+    """Go by what `eval` last measured, as `init` makes no call."""
+    benchmark = Path(setup.benchmark)
+    if not (benchmark / SNAPSHOT_FILE).exists():
+        return "A month's cost depends on the benchmark. Once it is made, run this again to see it."
+    try:
+        rate = Tries(benchmark).read_rate(describe_agent(setup.agent.text)) or Rate()
+        tasks = len(read_snapshot(benchmark).tasks)
+    except InputError as error:  # The workflows are written by now, and do not depend on these files.
+        return f"A month's cost cannot be given. {error}"
+    if rate.cost is None:
+        rate.cost = find_price(setup.agent).call
+    forecast = Forecast(rate=rate, kind=setup.agent.kind, tasks=tasks, repeats=setup.repeats, shards=setup.shards)
+    lines = [forecast.describe_month()]
+    if cost := forecast.check_cost:
+        cap = f"the cap is {setup.max_cost:g} USD" if setup.max_cost else "--max-cost caps it"
+        lines.append(f"One check costs about {cost:,.2f} USD, and {cap}.")
+    return "\n".join(lines)
+
+
 def _choose_agent(agent: str | None, benchmark: Path) -> AgentOptions:
     if agent:
         return AgentOptions(agent=agent)
@@ -186,6 +210,8 @@ def init(agent: str | None, branch: str | None, uses: str | None, force: bool, *
     write_files(new)
     for path in files:
         say(f"Wrote {path}" if path in new else f"Kept {path}")
+    if not setup.triage and setup.agent.kind is not AgentKind.BUILTIN:
+        warn(f"\n{_forecast_month(setup)}")
     warn("\nNext:")
     for number, step in enumerate(_next_steps(setup), 1):
         warn(f"{number}. {step}")

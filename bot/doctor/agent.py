@@ -1,6 +1,7 @@
-"""Finds the agent that the workflows run, and asks it one task."""
+"""Finds the agent that the workflows run, asks it one task, and forecasts a check from that."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from itertools import pairwise
@@ -8,15 +9,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from bot.agents.budget import HOW_TO_GIVE_A_PRICE
 from bot.agents.spec import AgentSpec
 from bot.checks.workflows import AgentCommand, Workflow
 from bot.doctor.checkout import benchmark_of, inputs_of, is_expression, scoring_steps
 from bot.doctor.findings import Finding, ok, problem, warning
 from bot.errors import AgentError, InputError, MissingKeyError
-from bot.formats.agent import parse_agent_name
+from bot.formats.agent import AgentKind, AgentName, parse_agent_name
+from bot.formats.proposals import Proposal
 from bot.replay.sandbox.namespace import why_no_sandbox
 from bot.replay.workflow.act import why_no_act
-from bot.runs.plan import RunOptions
+from bot.runs.forecast import Forecast, measure_rate
+from bot.runs.plan import RunOptions, find_price
 from bot.runs.propose import propose
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
 
@@ -31,6 +35,10 @@ class _Call(Struct):
     env: dict[str, object] = {}
     agent_paths: list[str] = []
     allowed_hosts: list[str] = []
+    repeats: str = ""
+    jobs: str = ""
+    shards: str = ""
+    max_cost: str = ""
 
 
 def _call_of_command(command: AgentCommand) -> _Call:
@@ -43,16 +51,21 @@ def _call_of_command(command: AgentCommand) -> _Call:
         joined = [word.removeprefix(f"{option}=") for word in words if word.startswith(f"{option}=")]
         return joined + [value for word, value in pairwise(words) if word == option]
 
-    agent = next(iter(values("--agent")), "")
-    prompt = next(iter(values("--prompt")), "")
+    def value(option: str) -> str:
+        return next(iter(values(option)), "")
+
     return _Call(
-        agent,
-        prompt,
+        value("--agent"),
+        value("--prompt"),
         values("--setting"),
         values("--pass-env"),
         command.env,
         values("--agent-path"),
         values("--allow-host"),
+        repeats=value("--repeats"),
+        jobs=value("--jobs"),
+        shards=value("--shard").rpartition("/")[2],
+        max_cost=value("--max-cost"),
     )
 
 
@@ -61,7 +74,9 @@ def _find_call(workflows: list[Workflow]) -> _Call:
         inputs = inputs_of(step)
         if inputs.get("agent"):
             settings = [line for line in inputs.get("settings", "").splitlines() if line.strip()]
-            return _Call(inputs["agent"], inputs.get("prompt", ""), settings, env=step.env)
+            call = _Call(inputs["agent"], inputs.get("prompt", ""), settings, env=step.env)
+            call.repeats, call.jobs, call.max_cost = (inputs.get(name, "") for name in ("repeats", "jobs", "max-cost"))
+            return call
     for workflow in workflows:
         if workflow.steps and workflow.agent_commands:
             return _call_of_command(workflow.agent_commands[0])
@@ -78,6 +93,29 @@ def _why_not_to_call(call: _Call, benchmark: str) -> str | None:
     if "OPENAI_BASE_URL" in call.env and not os.environ.get("OPENAI_BASE_URL"):
         return "The workflow sets OPENAI_BASE_URL. Set it here too, so that your key goes to the same server."
     return None
+
+
+def _number(text: str) -> float:
+    """Return 0 for what is absent or invalid, or is a variable that only a run can fill in."""
+    return float(text) if re.fullmatch(r"[0-9]{1,7}(\.[0-9]+)?", text) else 0
+
+
+def _check_cost(call: _Call, name: AgentName, proposal: Proposal, tasks: int) -> Finding:
+    forecast = Forecast(
+        rate=measure_rate([proposal], 1, find_price(name)),
+        kind=name.kind,
+        tasks=tasks,
+        repeats=int(_number(call.repeats)) or 1,
+        jobs=int(_number(call.jobs)) or None,
+        shards=int(_number(call.shards)) or 1,
+    )
+    text = f"This goes by that one call. {forecast.describe_check()}"
+    cost, cap = forecast.check_cost, _number(call.max_cost) * forecast.shards
+    if call.max_cost and cost is None:
+        return problem("cost", f"The workflow's max-cost needs a price. {HOW_TO_GIVE_A_PRICE}")
+    if cost and 0 < cap < cost:
+        return warning("cost", f"{text} The cap of {cap:g} USD would stop it unfinished. Raise max-cost.")
+    return ok("cost", text)
 
 
 def check_agent(workflows: list[Workflow], agent: str | None, prompt: str | None) -> Iterator[Finding]:
@@ -115,3 +153,5 @@ def check_agent(workflows: list[Workflow], agent: str | None, prompt: str | None
     if run.failures:
         raise AgentError(f"{call.agent} failed on PR {proposal.work_unit_id}. Fix the cause: {proposal.reason}")
     yield ok("agent", f"{call.agent} answered PR {proposal.work_unit_id} with `{proposal.answer}`.")
+    if spec.name.kind is not AgentKind.BUILTIN:
+        yield _check_cost(call, spec.name, proposal, len(tasks))

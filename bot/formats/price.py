@@ -1,4 +1,4 @@
-"""What the user says that an agent costs."""
+"""What an agent costs: the price that the user gives, and the rate that was measured."""
 
 from typing import Annotated, Final
 
@@ -19,3 +19,10 @@ class Price(Struct, rename="kebab", forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if None in (self.input, self.output) and (self.input, self.cached_input, self.output) != (None, None, None):
             raise ValueError("a price for tokens needs both `input` and `output`")
+
+
+class Rate(Struct):
+    """The mean cost in USD and the mean seconds of one call, where they are known."""
+
+    cost: Annotated[float, Meta(ge=0)] | None = None
+    seconds: Annotated[float, Meta(ge=0)] | None = None

@@ -12,7 +12,7 @@ from bot.agents.base import Agent, TaskData, agent_environment
 from bot.agents.cache.answers import RemoteAnswers
 from bot.agents.spec import AgentSpec, check_options, make_agent
 from bot.errors import InputError
-from bot.formats.agent import AgentKind
+from bot.formats.agent import AgentKind, AgentName
 from bot.formats.base import DEFAULT_AGENT_ID, repo_of
 from bot.formats.price import Price
 from bot.formats.proposals import Origin, Proposal
@@ -119,12 +119,12 @@ def _make_agent(benchmark: Path, options: RunOptions, env: dict[str, str]) -> Ag
     return ReplayedAgent(spec, env, places, spec.name.target)
 
 
-def find_price(options: RunOptions) -> Price:
+def find_price(agent: AgentName, max_cost: float | None = None) -> Price:
     """Only a cost cap depends on the price, so a broken paretobot.toml stops no other run."""
     try:
-        return read_price(options.agent.name.text)
+        return read_price(agent.text)
     except InputError:
-        if options.max_cost is None:
+        if max_cost is None:
             return Price()
         raise
 
@@ -160,5 +160,5 @@ def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = N
         origin=Origin(snapshot.snapshot_checksum, options.shard),
         tasks=tasks if options.only is None else _choose(tasks, options.only),
         benchmark_ids=[task.work_unit_id for task in snapshot.tasks],
-        price=find_price(options),
+        price=find_price(spec.name, options.max_cost),
     )

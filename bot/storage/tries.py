@@ -11,6 +11,7 @@ from msgspec import Meta
 from bot.errors import InputError
 from bot.formats.base import Format
 from bot.formats.comparison import Scope
+from bot.formats.price import Rate
 from bot.formats.result import Result
 from bot.storage.codec import decode
 from bot.storage.disk import MIB, read_bytes, unwritable, write_files
@@ -19,6 +20,7 @@ from bot.storage.results import encode_result, read_result
 
 LAST: Final = "last"
 _AGENT_FILE: Final = "agent.json"
+_RATE_FILE: Final = "rate.json"
 _RECORD_FILE: Final = "try.json"
 _RESULT_FILE: Final = "result.json"
 _NUMBER: Final = re.compile(r"[0-9]{1,9}")
@@ -96,6 +98,14 @@ class Tries:
 
     def write_agent(self, options: AgentOptions) -> None:
         write_files({self.agent_file: [msgspec.json.encode(options)]})
+
+    def read_rate(self, agent: str) -> Rate | None:
+        """Return the last rate that was measured, if it is this agent's."""
+        path = self.folder / _RATE_FILE
+        return decode(read_bytes(path, MIB), dict[str, Rate], path, "Delete it.").get(agent) if path.is_file() else None
+
+    def write_rate(self, agent: str, rate: Rate) -> None:
+        write_files({self.folder / _RATE_FILE: [msgspec.json.encode({agent: rate})]})
 
     def _numbers(self) -> list[int]:
         return sorted(int(path.name) for path in self.folder.glob("*") if _NUMBER.fullmatch(path.name))

@@ -159,3 +159,19 @@ def test_the_agent_of_the_run_line_is_called_once(doctor, cli, tmp_path):
 @pytest.mark.slow
 def test_an_agent_that_fails_exits_with_3(doctor):
     assert "failed on PR" in doctor("problem", "--agent", "false", code=3)
+
+
+@pytest.mark.parametrize(
+    ("cost", "cap", "level", "words"),
+    [
+        ("1", "999", "ok", ".00 USD"),
+        ("1", "5", "warning", "cap of 5 USD would stop it"),
+        ("null", "5", "problem", "needs a price"),
+    ],
+)
+def test_a_checks_cost_is_held_against_the_cap(doctor, cli, cost, cap, level, words):
+    Path("agent.sh").write_text(f"""echo '{{"action": "hold", "cost": {cost}}}'""")
+    cli(
+        "init", "--force", *USES, "--agent", "sh agent.sh", "--agent-path", "agent.sh", "--max-cost", cap, "--shards", 2
+    )
+    assert words in doctor(level, code=2 if level == "problem" else 0)
