@@ -105,14 +105,17 @@ class Run:
 
     def ask(self, on_progress: OnProgress = no_progress, on_proposal: Callable[[Proposal], None] | None = None) -> None:
         """Give `on_proposal` the proposals that need no call, and then each other one as its last repeat arrives."""
-        early_stop = self._plan.options.early_stop
+        options = self._plan.options
+        # An earlier run that ended leaves only its failed calls to make, and those are not worth a partial result.
+        has_much_to_ask = len(self._store.missing) > MAX_FAILED_SHARE * len(self._plan.tasks) * options.repeats
+        early_stop = options.early_stop if has_much_to_ask else None
 
         def finish(work_unit_id: str) -> None:
             if proposal := self._proposal_for(work_unit_id):
                 self._proposals[work_unit_id] = proposal
                 if on_proposal:
                     on_proposal(proposal)
-                if early_stop and self._store.missing:
+                if early_stop:
                     early_stop.add(proposal)
                     if early_stop.has_fallen:
                         self.stop()
