@@ -56,7 +56,7 @@ def week(seed, noise, share, decay):
 
 
 if __name__ == "__main__":
-    weeks = int(sys.argv[1]) if sys.argv[1:] else 200
+    weeks = int(sys.argv[1]) if sys.argv[1:] else 150
     header("Agent", "Score falls by", "The rest are asked", "Mean calls", "A full run would fail")
     for name, agent in ROWS.items():
         outcomes = [week(seed, *agent) for seed in range(weeks)]
