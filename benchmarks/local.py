@@ -73,7 +73,7 @@ class Case(NamedTuple):
     waits: float = 0
 
 
-CASES = [Case("command", 500, waits=20), Case("function", 500, waits=20), Case("command", 60), Case("function", 60)]
+CASES = [Case("command", 500, waits=20), Case("function", 500, waits=20), Case("command", 40), Case("function", 40)]
 
 
 def time_ours(case, *options):
