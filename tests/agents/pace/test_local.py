@@ -10,9 +10,11 @@ import pytest
 from support.simulated import SimulatedLoop, now
 
 from bot.agents.base import Agent, CallFailed
+from bot.agents.budget import Budget
 from bot.agents.pace.machine import Limits, Machine, Reading
 from bot.agents.pace.pacing import Pace
 from bot.agents.runner import Runner
+from bot.formats.price import Price
 from bot.formats.proposals import Proposal
 
 MB = 2**20
@@ -73,7 +75,7 @@ class Simulation(Agent):
             for module in ("pacing", "local"):  # Fewer looks make the simulation quicker.
                 patch.setattr(f"bot.agents.pace.{module}.RECHECK_SECONDS", 0.25)
             patch.setattr(runner.get_loop(), "shutdown_default_executor", lambda *_: asyncio.sleep(0))
-            runner.run(Runner(self, pace, print)._ask(questions, self.take))
+            runner.run(Runner(self, pace, Budget(Price(), None), print)._ask(questions, self.take))
             return runner.get_loop().time()
 
 
