@@ -110,8 +110,8 @@ class App:
         self._own_hold = _Hold()
         try:
             # Parsed once: checking an RSA key takes long enough to delay acknowledgements.
-            key = jwt.get_algorithm_by_name("RS256").prepare_key(private_key)
-            self._auth = Auth.AppAuth(str(app_id), sign_func=lambda claims: jwt.encode(claims, key, "RS256"))
+            key = jwt.Key.load(private_key, "RS256")
+            self._auth = Auth.AppAuth(str(app_id), sign_func=lambda claims: jwt.encode(claims, key))
             self._auth.create_jwt()
         except (jwt.PyJWTError, ValueError, TypeError, AttributeError):
             raise InputError("PARETOBOT_PRIVATE_KEY is not the App's private key. Give the PEM, or its path.") from None

@@ -174,7 +174,8 @@ class FakeGitHub:
         return self.comments[-1][1]
 
     def runtime_token(self, run):
-        return jwt.encode({"scp": f"Actions.Example Actions.Results:{run['id']}:job"}, "synthetic-key" * 3)
+        key = jwt.Key.from_secret("synthetic-key" * 3)
+        return jwt.encode({"scp": f"Actions.Example Actions.Results:{run['id']}:job"}, key)
 
     def fail(self, verb, pattern, status, *, times=None, stored=False, headers=None, message=None):
         """Answer matching requests with an error; if `stored`, after carrying them out."""
