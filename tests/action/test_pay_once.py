@@ -24,6 +24,7 @@ class Project:
         self.runner, self.fake, self.model = runner, runner.fake, model
         self.inputs = {"agent": "openai:small", "benchmark": benchmark, "prompt": "prompt.j2", "fail_on": "any"}
         runner.env |= {"OPENAI_BASE_URL": model.origin, "OPENAI_API_KEY": "synthetic-key"}
+        self.agent = ["--agent", "openai:small", "--prompt", "prompt.j2"]
         self.fake.files[WORKFLOW] = "The reviewed workflow."
 
     def write(self, version):
@@ -34,6 +35,10 @@ class Project:
         self.step = start(*arguments, **options)
         assert self.step.code in (0, 1), self.step.log
         return len(self.model.calls)
+
+    def answers(self):
+        result = json.loads((self.runner.workspace / self.step.outputs["result-path"]).read_text())
+        return {unit["answer"] for unit in result["units"]}
 
     def push_to(self, number):
         if number in self.fake.pulls:
@@ -54,7 +59,7 @@ class Project:
 
         with chdir(self.runner.workspace):
             prefix = step("fetch", f"{temp}/earlier.json")["cache"]
-            agent = ["--agent", "openai:small", "--prompt", "prompt.j2", "--cache-dir", f"{temp}/cache"]
+            agent = [*self.agent, "--cache-dir", f"{temp}/cache"]
             shared = ["--reuse", f"{temp}/earlier.json", "--artifacts", prefix]
             outputs = step("run", str(self.inputs["benchmark"]), *agent, *shared, "--out", f"{temp}/proposals.jsonl")
         if name := outputs.get("answers-name"):
@@ -63,16 +68,21 @@ class Project:
         return in_process(env | {"INPUT_AGENT": "", "INPUT_PROMPT": "", "INPUT_PROPOSALS": f"{temp}/proposals.jsonl"})
 
 
-@pytest.fixture(params=["the Action", "its own job"])
-def project(request, loopback, synthetic, tmp_path):
+@pytest.fixture
+def model():
     with served(FakeModel()) as model:
-        project = Project(Runner(loopback, tmp_path), model, synthetic)
-        if request.param == "its own job":
-            project.runner.launch = project.ask_in_a_job_of_its_own
-        project.write("first")
-        project.tasks = project.push_to_main()
-        project.write("spam!")
-        yield project
+        yield model
+
+
+@pytest.fixture(params=["the Action", "its own job"])
+def project(request, loopback, model, synthetic, tmp_path):
+    project = Project(Runner(loopback, tmp_path), model, synthetic)
+    if request.param == "its own job":
+        project.runner.launch = project.ask_in_a_job_of_its_own
+    project.write("first")
+    project.tasks = project.push_to_main()
+    project.write("spam!")
+    return project
 
 
 def test_an_outage_is_no_reason_to_ask_again(loopback, synthetic, tmp_path):
@@ -83,6 +93,25 @@ def test_an_outage_is_no_reason_to_ask_again(loopback, synthetic, tmp_path):
         loopback.fail("GET", "/zip$", 503)
         model.calls.clear()
         assert (project.runner.pull_request(8, **project.inputs).code, model.calls) == (3, [])
+
+
+@pytest.mark.parametrize(("agent_path", "answer"), [("setting.txt", "close"), ("agent.py", "merge")])
+def test_own_code_takes_other_runs_answers_only_if_its_files_are_named(
+    loopback, model, synthetic, tmp_path, agent_path, answer
+):
+    """The agent also reads a file outside the checkout, which stands for noise."""
+    project = Project(Runner(loopback, tmp_path), model, synthetic)
+    project.runner.launch = project.ask_in_a_job_of_its_own
+    project.agent = ["--agent", "python:agent:triage", "--agent-path", "agent.py", "--agent-path", agent_path]
+    workspace, noise = project.runner.workspace, tmp_path / "noise.txt"
+    code = f"def triage(task): return {{'reason': open('setting.txt').read(), 'action': open({str(noise)!r}).read()}}"
+    (workspace / "agent.py").write_text(code)
+    (workspace / "setting.txt").write_text("A setting.")
+    noise.write_text("close")
+    project.push_to(7)
+    noise.write_text("merge")
+    project.push_to_main()
+    assert project.answers() == {answer}
 
 
 def test_no_later_run_of_a_version_pays(project):
@@ -120,8 +149,7 @@ def test_a_manual_run_asks_afresh_and_its_answers_then_count(project):
     manual = ("workflow_dispatch", None, head["ref"], head["sha"])
     assert project.calls(project.runner.on_branch, *manual, **project.inputs) == project.tasks
     assert project.push_to(7) == 0
-    result = json.loads((project.runner.workspace / project.step.outputs["result-path"]).read_text())
-    assert {unit["answer"] for unit in result["units"]} == {"hold"}
+    assert project.answers() == {"hold"}
 
 
 def test_rerunning_all_jobs_keeps_the_answers_and_the_acceptance(project):
