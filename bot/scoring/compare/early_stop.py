@@ -24,7 +24,7 @@ from bot.scoring.order import rare_actions_first
 _SHARES_LOOKED_AT: Final = (0.2, 0.3, 0.4, 0.6)
 _FEWEST_PRS_OF_A_LOOK: Final = 50
 ALPHA_OF_A_LOOK: Final = 0.002
-# Calls are held back for the next look only while the score so far is lower at this level.
+# From the first look on, calls are held back for the next only while the score so far is lower at this level.
 _ALPHA_OF_SUSPICION: Final = 0.25
 _SHARE_BETWEEN_SUSPICIONS: Final = 0.05
 
@@ -63,7 +63,11 @@ class EarlyStop:
         """This goes by whichever answers have come, as it decides only the pace."""
         answered, step = len(self._answers), int(_SHARE_BETWEEN_SUSPICIONS * len(self.order))
         if self._is_holding_back and answered >= _FEWEST_PRS_OF_A_LOOK and answered % step == 0:
-            self._is_holding_back = score_fell(self._pair(self._answers.values()), _ALPHA_OF_SUSPICION)
+            pairing = self._pair(self._answers.values())
+            if answered < _SHARES_LOOKED_AT[0] * len(self.order):  # So few answers can hardly pass a test.
+                self._is_holding_back = pairing.score("new") < pairing.score("old")
+            else:
+                self._is_holding_back = score_fell(pairing, _ALPHA_OF_SUSPICION)
 
     def add(self, proposal: Proposal) -> None:
         """Take an answer, and make each look that it completes."""
