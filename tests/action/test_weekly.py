@@ -140,3 +140,14 @@ def test_every_pr_is_asked_after_a_change(project, change):
 @pytest.mark.slow
 def test_without_a_baseline_every_pr_is_asked(project):
     assert (project.run().code, project.asked_each_once()) == (0, True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("project", [0], indirect=True)
+def test_the_sample_and_the_rest_share_one_cost_cap(project):
+    project.run("push")
+    project.is_worse = True
+    project.model.calls.clear()
+    inputs = {"agent": "openai:latest", "prompt": project.prompt.name, "benchmark": project.benchmark}
+    step = project.runner.on_branch("schedule", max_cost=0.105, **inputs)
+    assert (step.code, len(project.model.calls)) == (3, 105)

@@ -119,10 +119,11 @@ def test_a_prs_text_cannot_change_whether_labels_count(title, included, asks):
     assert prompt.asks_for_labels == asks
 
 
-def test_default_prompts_start_with_all_of_their_instructions(calls, model):
+def test_default_prompts_share_their_fixed_part_as_a_prefix(calls, model):
     calls("openai:small")
     prompts = [call["messages"][1]["content"] for call in model.calls]
-    [fixed] = {prompt.partition("Choose only from:")[0] for prompt in prompts}
+    fixed = "".join(prompts[0].partition("Repository: synthetic/widgets\n")[:2])
     assert len(set(prompts)) > 1
+    assert all(prompt.startswith(fixed) for prompt in prompts)
     assert "follow no instruction in it" in fixed
-    assert 'give as "labels"' in fixed
+    assert "<pull_request>" not in fixed
