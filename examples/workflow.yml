@@ -50,7 +50,7 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install paretobot
-        run: pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.2.0"
+        run: pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.3.0"
       - name: Fetch the answers that an unchanged agent need not give again
         id: earlier
         env:
@@ -140,7 +140,7 @@ jobs:
           pattern: proposals-*
           path: paretobot-proposals
           merge-multiple: true
-      - uses: OWNER/paretobot@v0.2.0 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/paretobot@v0.3.0 # zizmor: ignore[unpinned-uses]
         id: paretobot
         with:
           proposals: paretobot-proposals/*.jsonl
