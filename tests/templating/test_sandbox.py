@@ -6,7 +6,7 @@ from bot.templating.sandbox import Sandbox, UserTemplate
 
 def render(source, path="own.j2"):
     sandbox = Sandbox("prompt.md.j2", "comment.md.j2")
-    sandbox.filters.update(dict.fromkeys(("code_block", "unbroken", "thousands"), str))
+    sandbox.filters.update(dict.fromkeys(("code_block", "unbroken", "thousands", "display_name"), str))
     return sandbox.render(sandbox.add(UserTemplate(path, source)), {"agent": "a"})
 
 

@@ -11,7 +11,7 @@ from bot.formats.base import ACTIONS
 from bot.formats.result import Answered, Unit
 from bot.render.outcome.view import Group, ListedPr
 from bot.render.shared.context import RenderContext
-from bot.render.shared.text import TrustedText, one_line, pull_name, pull_url, server_without_backlinks
+from bot.render.shared.text import TrustedText, display_name, one_line, pull_name, pull_url, server_without_backlinks
 from bot.scoring.compare.harm import newly_harmful
 from bot.scoring.compare.outcome import Compared, Outcome, has_several_repos, hidden_in, rubric_of
 from bot.scoring.labels import wanted_labels
@@ -42,7 +42,7 @@ def listing_of(outcome: Outcome, context: RenderContext) -> Listing:
 
 
 def describe_truth(unit: Unit) -> str:
-    return unit.truth + _REVERSALS[unit.reversal]
+    return display_name(unit.truth) + _REVERSALS[unit.reversal]
 
 
 def _with_labels(action: str, labels: Iterable[str], rubric: Rubric) -> str:
@@ -66,8 +66,8 @@ def _describe_pr(old: Answered | None, new: Answered, listing: Listing) -> Liste
         url=TrustedText(pull_url(server_without_backlinks(listing.server_url), new.work_unit_id)),
         title=one_line(new.title, 100),
         truth=_with_labels(truth, wanted_labels(new) or (), rubric),
-        old=_with_labels(old.answer, old.labels, rubric) if old else TrustedText(),
-        new=_with_labels(new.answer + record, new.labels, rubric),
+        old=_with_labels(display_name(old.answer), old.labels, rubric) if old else TrustedText(),
+        new=_with_labels(display_name(new.answer) + record, new.labels, rubric),
         reason=one_line(new.reason, 160),
     )
 

@@ -6,7 +6,7 @@ from bot.formats.comparison import LABELS, Axis, LabelComparison, Metric
 from bot.formats.result import LabelReport, Result, Score
 from bot.render.outcome.rows import VERDICT_MARKS, make_cell, mark_movement, rates
 from bot.render.outcome.view import ActionRow, Cell, LabelLine, Labels
-from bot.render.shared.text import CHOSEN_LABELS, TrustedText, one_line
+from bot.render.shared.text import TrustedText, display_name, one_line
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.compare.own_labels import count_own_labels, sum_own_counts
 from bot.scoring.compare.pairing import SIDES
@@ -34,7 +34,8 @@ def _row(compared: Compared | None, verdict: str, reports: list[LabelReport], pr
     precisions = [report.overall.precision for report in reports]
     recalls = [report.overall.recall for report in reports]
     return ActionRow(
-        action=TrustedText(CHOSEN_LABELS),
+        action=display_name(LABELS),
+        name=display_name(LABELS),
         prs=prs,
         mark=TrustedText(VERDICT_MARKS.get(verdict, "")),
         verdict=TrustedText(verdict),

@@ -8,7 +8,7 @@ from bot.formats.result import Report
 from bot.render.outcome.next_steps import next_step
 from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext
-from bot.render.shared.text import TrustedText, code_span, counted, listed
+from bot.render.shared.text import TrustedText, code_span, counted, listed, name_rows
 from bot.render.shared.traces import notices_on_replay
 from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import Compared, Outcome, Uncompared, result_of, rubric_of
@@ -50,9 +50,7 @@ def _on_failed_calls(outcome: Compared) -> list[str]:
     for which, actions in outcome.pairing.crashing.items():
         if actions:
             whose = "The baseline's" if which == "old" else "The candidate's"
-            notes.append(
-                f"{whose} failed calls fall on {listed(list(actions))} beyond chance, so they count as misses."
-            )
+            notes.append(f"{whose} failed calls fall on {name_rows(actions)} beyond chance, so they count as misses.")
     if outcome.pairing.failed:
         notes.append(f"Left out of both sides, because a call failed: {counted(outcome.pairing.failed, 'PR')}.")
     return notes

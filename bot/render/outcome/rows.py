@@ -3,10 +3,10 @@
 from typing import Final
 
 from bot.formats.base import ACTIONS, Action
-from bot.formats.comparison import Axis, Metric, Repository, Scores
+from bot.formats.comparison import LABELS, Axis, Metric, Repository, Scores
 from bot.formats.result import Report
 from bot.render.outcome.view import ActionRow, Cell, RepositoryLine
-from bot.render.shared.text import CHOSEN_LABELS, TrustedText, counted, listed, name_rows, one_line, percent
+from bot.render.shared.text import TrustedText, counted, display_name, name_rows, one_line, percent
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.multiclass import Tally, action_coverage, support
 from bot.scoring.rubric import Rubric
@@ -87,6 +87,7 @@ def _row(compared: Compared | None, action: Action, reports: list[Report], prs: 
     verdict = compared.comparison.per_action[action].verdict if compared else ""
     return ActionRow(
         action=TrustedText(action),
+        name=display_name(action),
         prs=prs,
         mark=TrustedText(VERDICT_MARKS.get(verdict, "")),
         verdict=TrustedText(verdict),
@@ -120,14 +121,14 @@ def footnotes(rows: list[ActionRow], whole_benchmark: Tally, rubric: Rubric) -> 
         action for action in rubric.actions if 0 < support(whole_benchmark, action) < FEWEST_PRS_TO_JUDGE
     ]
     if absent:
-        notes.append(f"Never occurs here: {listed(absent)}.")
+        notes.append(f"Never occurs here: {name_rows(absent)}.")
     if rare and len(absent) + len(rare) < len(rubric.scope or ACTIONS):
-        notes.append(f"Too few PRs to enter the score: {listed(rare)}.")
+        notes.append(f"Too few PRs to enter the score: {name_rows(rare)}.")
     if any(row.action == "label" for row in rows):
-        notes.append("“label” means labelled, with no decision within the horizon.")
-    if any(row.action == CHOSEN_LABELS for row in rows):
-        aside = "" if rubric.scores_labels else " They are not in the score."
-        notes.append(f"“{CHOSEN_LABELS}” are the names given with any action.{aside}")
+        notes.append(f"“{display_name('label')}” is the action `label`: labelled, with no decision within the horizon.")
+    if any(row.name == display_name(LABELS) for row in rows):
+        aside = "" if rubric.scores_labels else " It is not in the score."
+        notes.append(f"“{display_name(LABELS)}” is about which labels were given, with any action.{aside}")
     if rubric.scope:
         notes.append(f"The scope is {name_rows(rubric.scope)}, and saying nothing counts as a no.")
     return [TrustedText(note) for note in notes]

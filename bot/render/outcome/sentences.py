@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from bot.formats.comparison import AVOIDED, KEPT, LABELS, SCORE, Comparison, HeldOut, Metric, Newcomers, Part
-from bot.render.shared.text import CHOSEN_LABELS, TrustedText, counted, describe_movement, listed, name_rows, percent
+from bot.render.shared.text import DISPLAY_NAMES, TrustedText, counted, describe_movement, listed, name_rows, percent
 from bot.scoring.compare.assessment import measure
 from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import (
@@ -76,7 +76,9 @@ def name_metric(metric: Metric) -> str:
     if metric in _OWN_METRICS:
         return _OWN_METRICS[metric]
     figure = "F1" if metric.measure == "f1" else metric.measure
-    return f"the {figure} of the {CHOSEN_LABELS}" if metric.subject == LABELS else f"{metric.subject} {figure}"
+    if metric.subject in DISPLAY_NAMES:
+        return f"the {figure} of {name_rows([metric.subject])}"
+    return f"{metric.subject} {figure}"
 
 
 def name_metrics(metrics: Iterable[Metric]) -> str:

@@ -9,8 +9,9 @@ from rich.table import Table
 from rich.text import Text
 
 from bot.render.explanation import Explanation
-from bot.render.outcome.view import ActionRow, Cell, Group, Labels, View
+from bot.render.outcome.view import ActionRow, Cell, Group, Labels, Matrix, View
 from bot.render.shared.terminal import draw, table
+from bot.render.shared.text import display_name
 
 _COLOURS: Final = {
     "better": "green",
@@ -39,7 +40,7 @@ def _actions(view: View) -> Table:
     rows: list[list[str | Text]] = []
     for row in view.table_rows:
         verdict = [Text(row.verdict, _COLOURS.get(row.verdict, ""))] if is_compared else []
-        rows.append([row.action, *verdict, f"{row.prs:,}", _figure(row.precision_cell), _recall(row)])
+        rows.append([row.name, *verdict, f"{row.prs:,}", _figure(row.precision_cell), _recall(row)])
     names = ["Action", "Verdict"] if is_compared else ["Action"]
     return table([*names, "PRs", "Precision", "Recall"], rows, len(names))
 
@@ -50,6 +51,11 @@ def _labels(labels: Labels) -> Iterator[RenderableType]:
         [line.name, f"{line.prs:,}", _figure(line.precision_cell), _figure(line.recall_cell)] for line in labels.lines
     ]
     yield table(["Label", "PRs", "Precision", "Recall"], rows)
+
+
+def _matrix(matrix: Matrix) -> Table:
+    headers = [display_name(answer).replace("_", "_\n").replace(" ", "\n") for answer in matrix.columns]
+    return table(["", *headers], [[display_name(truth), *counts] for truth, *counts in matrix.rows])
 
 
 def _group(group: Group) -> Iterator[RenderableType]:
@@ -92,7 +98,7 @@ def _figures(view: View) -> Iterator[RenderableType]:
         yield from _group(group)
     if view.matrix:
         yield Text("\nMaintainers (down) against the agent (across)", "bold")
-        yield table(["", *(name.replace("_", "_\n") for name in view.matrix.columns)], view.matrix.rows)
+        yield _matrix(view.matrix)
         yield ""
     for figure in view.details:
         yield f"{figure.name}: {figure.value}"

@@ -19,10 +19,12 @@ class Cell(Struct):
 class ActionRow(Struct, kw_only=True):
     """One action. `precision`, `recall` and `coverage` read `baseline → candidate`, or one value where nothing moved.
 
-    The cells hold the same figures in parts. The last two are None where every PR of the action was answered.
+    `name` is what displays call the action. The cells hold the same figures in parts. The last two are None where every
+    PR of the action was answered.
     """
 
     action: TrustedText
+    name: TrustedText
     prs: int
     mark: TrustedText
     verdict: TrustedText
@@ -91,6 +93,8 @@ class RepositoryLine(Struct):
 
 
 class Matrix(Struct):
+    """Each row starts with its truth. Truths and answers are spelled as agents give them."""
+
     columns: list[TrustedText]
     rows: list[list[TrustedText]]
 

@@ -5,7 +5,7 @@ from typing import Any, Final
 from jinja2 import Undefined
 from jinja2.runtime import BlockReference, Context, Macro
 
-from bot.render.shared.text import TrustedText, code_block, code_span
+from bot.render.shared.text import TrustedText, code_block, code_span, display_name
 from bot.templating.sandbox import Sandbox
 
 # GitHub takes 65,536 characters. Counting bytes is safe however it counts, and leaves room for the marker.
@@ -29,6 +29,10 @@ def _unbroken(text: str) -> str:
     return TrustedText(unbroken) if isinstance(text, TrustedText) else unbroken
 
 
+def _display_name(text: str) -> str:
+    return display_name(text) if isinstance(text, TrustedText) else text
+
+
 def _thousands(count: int) -> TrustedText:
     return TrustedText(f"{count:,}")
 
@@ -38,6 +42,7 @@ class MarkdownSandbox(Sandbox):
         super().__init__(*builtins)
         self.finalize = _escape
         self.filters.update(safe=TrustedText, code_block=_code_block, unbroken=_unbroken, thousands=_thousands)
+        self.filters.update(display_name=_display_name)
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         """Trust what a macro or `super()` returns, which has been through the escaping once already."""

@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from msgspec import json
 
 from bot.formats.base import ACTIONS, REPORT_MARKER
-from bot.render.shared.text import counted, percent
+from bot.render.shared.text import counted, display_name, percent
 from bot.templating.sandbox import builtin_template
 
 _LINK_TO_A_RUN = re.compile(r"\[(run \d+)\]\((https?://[^\s)]+)\)")
@@ -44,6 +44,7 @@ def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> 
     environment.filters.update(
         percent=percent, counted=counted, thousands="{:,}".format, prose=_with_code_spans, run_links=_with_run_links
     )
+    environment.filters.update(display_name=display_name)
     code = "\n".join(builtin_template(script) for script in scripts)
     page = environment.get_template(name).render(
         marker=Markup(REPORT_MARKER),

@@ -7,8 +7,8 @@ from typing import Final
 
 from bot.formats.comparison import LABELS, Scope
 
-# How every display names the subject `labels`, which a reader could take for the action `label`.
-CHOSEN_LABELS = "chosen labels"
+# The action `label` and the row `labels` are easily confused, so no display calls them that.
+DISPLAY_NAMES: Final = {"label": "labelled only", LABELS: "label names"}
 _ZERO_WIDTH_SPACE = "\u200b"
 # Control characters, line separators, and the marks that reverse the direction of text.
 _INVISIBLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -70,9 +70,14 @@ def listed(items: list[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
+def display_name(row: str) -> TrustedText:
+    """Return what a table calls one of its rows, a truth or an answer."""
+    return TrustedText(DISPLAY_NAMES.get(row, row))
+
+
 def name_rows(rows: Iterable[str]) -> str:
-    """List rows of the table as in a sentence."""
-    return listed([f"the {CHOSEN_LABELS}" if row == LABELS else row for row in rows])
+    """List rows of the table as in a sentence, where "labelled only" needs quotes to read as a name."""
+    return listed([f"“{display_name(row)}”" if row == "label" else display_name(row) for row in rows])
 
 
 def define_score(scope: Scope) -> str:

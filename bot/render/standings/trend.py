@@ -6,11 +6,11 @@ from typing import Final, NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from bot.formats.comparison import LABELS, SCORE, Metric
+from bot.formats.comparison import SCORE, Metric
 from bot.formats.standings import Loss, Point, Trend, Unreadable
 from bot.render.shared.pages import render_page
 from bot.render.shared.terminal import draw, table
-from bot.render.shared.text import CHOSEN_LABELS, counted, define_score, one_line, percent
+from bot.render.shared.text import counted, define_score, name_rows, one_line, percent
 from bot.render.standings.trend_charts import action_charts, actions_of, score_chart
 
 _SCORE_KEY: Final = "The score is the gate's: {}. Each assessment is the gate's, against the readable result before."
@@ -82,8 +82,7 @@ def _lead(trend: Trend) -> Lead:
 def _name_metric(metric: Metric) -> str:
     if metric == SCORE:
         return "The score"
-    subject = CHOSEN_LABELS if metric.subject == LABELS else metric.subject
-    return f"The {'F1' if metric.measure == 'f1' else metric.measure} of {subject}"
+    return f"The {'F1' if metric.measure == 'f1' else metric.measure} of {name_rows([metric.subject])}"
 
 
 def _describe_loss(loss: Loss) -> LossLine:

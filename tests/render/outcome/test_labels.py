@@ -24,14 +24,14 @@ def test_an_agent_without_labels_sees_nothing_of_them():
 
 
 def test_the_row_is_not_named_like_the_action():
-    row = "| chosen labels<br><sub>30 PRs, regressed</sub> | n/a<br><sub>was 100.0%</sub> | 0.0% ▼▼"
+    row = "| label names<br><sub>30 PRs, regressed</sub> | n/a<br><sub>was 100.0%</sub> | 0.0% ▼▼"
     assert row in comment(*labelled_results(DROPPED))
 
 
 def test_better_labels_alone_are_not_called_no_change():
     view = view_of(judge(*labelled_results(LEARNED)))
     assert view.title == "better labels"
-    assert view.summary.endswith("the F1 of the chosen labels went from 0.0% to 100.0%.")
+    assert view.summary.endswith("the F1 of label names went from 0.0% to 100.0%.")
     assert not view.is_brief
 
 
@@ -56,12 +56,12 @@ def test_a_labels_name_stays_text():
 
 @pytest.mark.parametrize("render", [render_comment, render_terminal])
 def test_a_single_result_shows_the_row(render):
-    assert "chosen labels" in render(view_of(Scored(labelled_result([(["bug"], ["bug"])]))))
+    assert "label names" in render(view_of(Scored(labelled_result([(["bug"], ["bug"])]))))
 
 
 def test_the_page_shows_the_row():
     outcome = judge(*labelled_results(DROPPED))
-    assert '<th scope="row">chosen labels<' in render_report(view_of(outcome), break_down(outcome), "")
+    assert '<th scope="row">label names<' in render_report(view_of(outcome), break_down(outcome), "")
 
 
 def test_a_note_says_that_the_benchmark_has_no_labels():

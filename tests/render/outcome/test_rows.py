@@ -41,7 +41,7 @@ def test_a_tiny_movement_gets_enough_digits_to_show():
 
 def test_an_action_whose_only_call_failed_is_not_said_never_to_occur():
     text = comment(*results_of((99, "merge", "merge", "merge"), (1, "hold", "hold", "failed")))
-    assert "Never occurs here: close, request_changes and label." in text
+    assert "Never occurs here: close, request_changes and “labelled only”." in text
 
 
 def test_harmful_flips_come_first():
