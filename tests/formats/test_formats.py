@@ -108,16 +108,19 @@ def test_the_docs_configuration_parses():
     assert parse_config(code_blocks("truth.md", "toml")[0]).overrides[123] == "close"
 
 
-def test_the_getting_started_commands_end_in_a_failed_gate(cli, synthetic):
+def test_the_guides_commands_end_in_a_failed_gate(cli, synthetic):
     synthetic.rename(".paretobot")
-    agent = code_blocks("getting-started.md", "python")[0]
-    worse_agent = agent.replace("close", "hold")
-    before, after = code_blocks("getting-started.md", "sh")[2:4]
-    for source, commands in ((agent, before), (worse_agent, after)):
-        Path("agent.py").write_text(source)
-        for command in commands.splitlines():
+    agent = code_blocks("guide.md", "python")[0]
+    Path("agent.py").write_text(agent)
+    for command in "".join(code_blocks("guide.md", "sh")).splitlines():
+        if re.match("paretobot eval($| --agent python:)", command):
             cli(*command.split()[1:])
+    Path("agent.py").write_text(agent.replace("close", "hold"))
     cli("eval", "--fail-on", "confirmed", code=1)
+
+
+def test_the_guides_configuration_parses():
+    assert parse_config("".join(code_blocks("guide.md", "toml"))).automate.close.precision == 0.95
 
 
 def test_the_docs_template_renders(cli):
