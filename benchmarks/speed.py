@@ -8,8 +8,10 @@ import argparse
 import csv
 import json
 import os
+import subprocess
 import sys
 import tarfile
+import time
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,6 +21,7 @@ from support.github import FakeGitHub
 from support.serving import served
 from support.workflows import Runner
 
+GITHUB_DELAY_SECONDS = 0.3
 PARSE = """
 import json, sys
 truth = json.load(open(sys.argv[1]))
@@ -130,7 +133,8 @@ def time_scoring(folder, size, rounds):
         report(size, rounds, python(PARSE, truth, proposals), f"{form} form", runs)
 
 
-def time_action(folder, size, rounds):
+def time_action(folder, size, rounds, benchmark, baseline, candidate, **commands):
+    """Times the Action, and other commands that read GitHub, against a fake whose every reply takes 300 ms."""
     taken = []
 
     def launch(env):
@@ -138,21 +142,21 @@ def time_action(folder, size, rounds):
         return 0, ""
 
     with served(FakeGitHub()) as github:
+        github.interceptors.insert(0, lambda request: time.sleep(GITHUB_DELAY_SECONDS))
+        github.workflow_states = {str(path): "active" for path in Path().glob(".github/workflows/*")}
         runner = Runner(github, folder, launch)
 
-        def step(start, side):
-            finished = start(benchmark=folder / "truth.json", proposals=folder / f"{side}.jsonl")
+        def step(start, proposals):
+            finished = start(benchmark=benchmark, proposals=proposals)
             assert finished.outputs["coverage"], "The Action scored nothing."
             return taken[-1]
 
+        env = {"GITHUB_API_URL": github.origin, "GH_TOKEN": "personal"}
         runs = {
-            "`action`, push": partial(step, runner.push, "baseline"),
-            "`action`, pull request": partial(step, partial(runner.pull_request, 7), "candidate"),
+            "`action`, push": partial(step, runner.push, baseline),
+            "`action`, pull request": partial(step, partial(runner.pull_request, 7), candidate),
+            **{f"`{name}`": paretobot(name, *arguments, env=env) for name, arguments in commands.items()},
         }
-        if size <= 1000:
-            runs["`trend`"] = paretobot(
-                "trend", "acme/widgets", env={"GITHUB_API_URL": github.origin, "GH_TOKEN": "app"}
-            )
         report(size, rounds, python("import github"), "`import github`", runs)
 
 
@@ -176,11 +180,20 @@ def time_history(folder, limit):
         "`eval`, unchanged agent": paretobot("eval", env=cache),
         "`compare`, markdown": paretobot("compare", 1, 2, "--format", "markdown"),
         "`compare`, html": paretobot("compare", 1, 2, "--format", "html"),
+        "`eval --sample 20`": paretobot("eval", "--sample", 20, env=cache),
         "`readiness`": paretobot("readiness", "last"),
+        "`readiness`, labels": paretobot("readiness", "last", "--action", "labels"),
+        "`init`": paretobot("init", "--force", "--uses", "acme/paretobot@v1", env=cache),
         "`explain`": paretobot("explain", oldest, "--reveal"),
         "`leaderboard`": paretobot("leaderboard", 1, 2),
     }
-    report(limit, 5, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
+    report(limit, 3, python(PARSE_ARCHIVE, archive), "parse bitcoin/bitcoin", runs)
+    own = folder / "own.jsonl"
+    paretobot("run", ".paretobot", "--agent", "python:agent:triage", "--out", own, env=cache)()
+    for arguments in (["init", "-q", "-b", "main"], ["add", "-A"], ["commit", "-qm", "Set up"]):
+        subprocess.run(["git", "-c", "user.name=Test", "-c", "user.email=test@example.test", *arguments], check=True)
+    repo = ["acme/widgets"]
+    time_action(folder, limit, 3, work / ".paretobot", proposals, own, doctor=repo, trend=repo)
 
 
 def time_growth(folder):
@@ -213,7 +226,8 @@ def main():
             rounds = 9 if size <= 100_000 else 3
             time_scoring(Path(name), size, rounds)
             if size <= 100_000:
-                time_action(Path(name), size, rounds)
+                files = (Path(name, file) for file in ("truth.json", "baseline.jsonl", "candidate.jsonl"))
+                time_action(Path(name), size, 3, *files)
     with TemporaryDirectory() as name:
         with tarfile.open(SHARED / "history/bitcoin-bitcoin.tar.xz") as file:
             file.extractall(name, filter="data")

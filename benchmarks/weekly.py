@@ -12,9 +12,10 @@ from bot.formats.proposals import Call
 from bot.formats.truth import Settled
 from bot.scoring.automation.change import Tables
 from bot.scoring.compare.gate import decide
-from bot.scoring.compare.sample import SAMPLE_SIZE, choose_sample, find_move
+from bot.scoring.compare.sample import find_move
 from bot.scoring.compare.verdict import judge
 from bot.scoring.matching import score_units
+from bot.scoring.order import SAMPLE_SIZE, weekly_sample
 
 CONFIG = Config(automate=TABLES["closes and labels"])
 # Each row has the agent's noise, the share of its answers that decay, and what becomes of those.
@@ -48,7 +49,7 @@ def week(seed, noise, share, decay):
 
     baseline = score_units(truth, ask(), "a")
     later = [decay(said) if rng.random() < share else said for said in ask()]
-    chosen = set(choose_sample(baseline, seed))
+    chosen = set(weekly_sample(baseline, seed))
     sample = score_units(truth, [said for said in later if said.work_unit_id in chosen], "a")
     whole = judge(baseline, score_units(truth, later, "a"), tables=Tables(CONFIG.automate, CONFIG.automate))
     fall = whole.pairing.score("old") - whole.pairing.score("new")

@@ -22,7 +22,7 @@ from bot.formats.run import slug
 from bot.runs.evaluate import evaluate, evaluate_part, evaluate_proposals, notices_on_confidences
 from bot.scoring.bill import bill_of
 from bot.scoring.compare.early_stop import EarlyStop
-from bot.scoring.compare.sample import SAMPLE_SIZE, choose_sample
+from bot.scoring.order import SAMPLE_SIZE, weekly_sample
 from bot.snapshots.rules import notices_on_rules
 
 if TYPE_CHECKING:
@@ -138,7 +138,7 @@ def ask_sample(run: ActionRun) -> Result | None:
     with open_run(plan, log, Elsewhere(last.answers)) as unchanged:
         if unchanged.lacks_answers():
             return None
-    tasks = {one: plan.tasks[one] for one in choose_sample(last.found, run.settings.run_id)}
+    tasks = {one: plan.tasks[one] for one in weekly_sample(last.found, run.settings.run_id)}
     return _run_agent(run, MakeBaseline(), replace(plan, tasks=tasks))
 
 

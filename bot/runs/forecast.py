@@ -13,7 +13,7 @@ from bot.formats.agent import AgentKind
 from bot.formats.price import Price, Rate
 from bot.formats.proposals import Proposal
 from bot.render.shared.text import counted
-from bot.scoring.compare.sample import SAMPLE_SIZE
+from bot.scoring.order import SAMPLE_SIZE
 
 _VERSIONS_A_MONTH: Final = 25
 _WEEKS_A_MONTH: Final = 4

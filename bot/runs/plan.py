@@ -17,8 +17,8 @@ from bot.formats.base import DEFAULT_AGENT_ID, repo_of
 from bot.formats.price import Price
 from bot.formats.proposals import Origin, Proposal
 from bot.formats.snapshot import Snapshot
-from bot.scoring.compare.sample import choose_sample
 from bot.scoring.matching import score_units
+from bot.scoring.order import weekly_sample
 from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot, read_truth
 from bot.storage.config import read_price
 from bot.storage.overwrite import check_output
@@ -101,7 +101,7 @@ def _choose(tasks: dict[str, TaskData], ids: Sequence[str]) -> dict[str, TaskDat
 
 def _in_sample(tasks: dict[str, TaskData], benchmark: Path, seed: int) -> dict[str, TaskData]:
     """A shard that has no PR of the sample answers its first, as an empty file would pass for a missing shard."""
-    sample = choose_sample(score_units(read_truth(benchmark), [], DEFAULT_AGENT_ID), seed)
+    sample = weekly_sample(score_units(read_truth(benchmark), [], DEFAULT_AGENT_ID), seed)
     return _choose(tasks, [one for one in sample if one in tasks] or list(tasks)[:1])
 
 

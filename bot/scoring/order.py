@@ -1,4 +1,4 @@
-"""The order in which a benchmark's PRs are asked, where the first answers should say the most."""
+"""The order in which a benchmark's PRs are asked, so that the first answers say the most, and the weekly sample."""
 
 from collections.abc import Iterable
 from hashlib import sha256
@@ -10,6 +10,9 @@ from bot.formats.result import Result
 # The lead has at most this share of the PRs, and leaves at least a third of each action's PRs to the rest.
 _LEAD_SHARE: Final = 0.3
 _MOST_OF_AN_ACTION: Final = 2 / 3
+
+SAMPLE_SIZE: Final = 100
+_MOST_UNRESOLVED: Final = 10
 
 
 def _shuffled(ids: Iterable[str], seed: str) -> list[str]:
@@ -30,3 +33,11 @@ def rare_actions_first(result: Result, seed: str = "") -> list[str]:
     return sorted(
         _shuffled((pull.work_unit_id for pull in result.every_pr()), f"place{seed}"), key=lambda one: one not in lead
     )
+
+
+def weekly_sample(benchmark: Result, seed: int) -> list[str]:
+    """Return the ids of the PRs to ask, whatever the result's answers are. A small benchmark is asked whole."""
+    order = rare_actions_first(benchmark, str(seed))
+    unresolved = {pull.work_unit_id for pull in benchmark.unresolved}
+    some_unresolved = [one for one in order if one in unresolved][:_MOST_UNRESOLVED]
+    return list(dict.fromkeys([*some_unresolved, *order]))[:SAMPLE_SIZE]

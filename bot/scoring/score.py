@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # Four PRs that all flip one way do so by chance once in 16 times, which is more often than 5%.
 FEWEST_PRS_TO_JUDGE: Final = 5
+# A row that had this many true positives, and has none left, is lost whatever the noise test says.
+FEWEST_TO_COLLAPSE: Final = 3
 
 Number = TypeVar("Number", float, "Array")
 

@@ -8,7 +8,7 @@ from bot.formats.comparison import ActCounts, Automated, Breach, Unattended
 from bot.render.outcome.flips import Listing, make_group
 from bot.render.outcome.view import Group, ListedPr
 from bot.render.shared.text import TrustedText, code_span, counted, listed, one_line, percent, pull_name
-from bot.scoring.automation.change import WrongActs
+from bot.scoring.automation.acts import WrongActs
 from bot.scoring.compare.harm import fate_of
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.labels import wanted_labels

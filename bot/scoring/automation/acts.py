@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from bot.formats.config import Automation
 from bot.formats.proposals import Proposal
+from bot.formats.result import Answered
 from bot.label_names import label_identities, label_identity
 
 
@@ -12,6 +13,13 @@ class Acts(NamedTuple):
 
     closes: bool
     labels: list[str]
+
+
+class WrongActs(NamedTuple):
+    """A PR on which only the candidate would act wrongly. `names` holds the labels, or `close`."""
+
+    pull: Answered
+    names: list[str]
 
 
 def is_in_control_group(work_unit_id: str) -> bool:

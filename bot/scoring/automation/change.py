@@ -12,7 +12,7 @@ from bot.formats.comparison import ActCounts, Automated, Breach, Scores, Unatten
 from bot.formats.config import Automation
 from bot.formats.result import Answered, Result
 from bot.label_names import label_identities, label_identity
-from bot.scoring.automation.acts import automated_acts
+from bot.scoring.automation.acts import WrongActs, automated_acts
 from bot.scoring.automation.evidence import close_evidence, close_outcomes, label_evidence, label_outcomes
 from bot.scoring.binary import rate
 from bot.scoring.compare.harm import fate_of
@@ -40,13 +40,6 @@ class _Act(NamedTuple):
     name: str
     is_right: bool | None
     is_evidence: bool
-
-
-class WrongActs(NamedTuple):
-    """A PR on which only the candidate would act wrongly. `names` holds the labels, or `close`."""
-
-    pull: Answered
-    names: list[str]
 
 
 def _closes(result: Result, table: Automation, base: Automation) -> dict[str, list[_Act]]:

@@ -10,7 +10,7 @@ from bot.formats.comparison import KEPT, LABELS, ROWS, Comparison, FailOn, Fault
 from bot.formats.config import CONFIG_FILE, GatePolicy
 from bot.scoring.compare.assessment import Assessed, assess, is_watched
 from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_stopped, rubric_of
-from bot.scoring.compare.verdict import FEWEST_TO_COLLAPSE
+from bot.scoring.score import FEWEST_TO_COLLAPSE
 
 # Why a PR passes whatever its faults: it only refreshes the benchmark, or its base has never run paretobot.
 Waiver = Literal["refresh", "first_run"]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from bot.formats.base import repos_of
 from bot.formats.comparison import Automated, Comparison, Harm, Metric, Newcomers, Row, Scope, Verdict
 from bot.formats.result import Report, Result
-from bot.scoring.automation.change import WrongActs
+from bot.scoring.automation.acts import WrongActs
 from bot.scoring.compare.pairing import SIDES, Pairing, side
 from bot.scoring.multiclass import tally_units
 from bot.scoring.rubric import Rubric

@@ -1,11 +1,11 @@
-"""The weekly sample: which PRs are asked afresh, and whether their answers have moved from the baseline's.
+"""Whether the weekly sample's answers have moved from the baseline's.
 
 A move only has the other PRs asked, and fails nothing. So a gain counts like a loss, and `[gate]` excuses nothing.
 """
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Final, Literal
+from typing import Literal
 
 from bot.formats.config import Automation, Config
 from bot.formats.result import Answered, Result
@@ -16,21 +16,9 @@ from bot.scoring.compare.pairing import pair_results
 from bot.scoring.compare.verdict import compare_results
 from bot.scoring.labels import wanted_labels
 from bot.scoring.matching import with_answers
-from bot.scoring.order import rare_actions_first
 from bot.scoring.stats.chance import ALPHA, binomial_cdf
 
-SAMPLE_SIZE: Final = 100
-_MOST_UNRESOLVED: Final = 10
-
 Move = Literal["no_baseline", "benchmark", "agent", "served_model", "figures", "automated_acts", "failed_calls"]
-
-
-def choose_sample(benchmark: Result, seed: int) -> list[str]:
-    """Return the ids of the PRs to ask, whatever the result's answers are. A small benchmark is asked whole."""
-    order = rare_actions_first(benchmark, str(seed))
-    unresolved = {pull.work_unit_id for pull in benchmark.unresolved}
-    some_unresolved = [one for one in order if one in unresolved][:_MOST_UNRESOLVED]
-    return list(dict.fromkeys([*some_unresolved, *order]))[:SAMPLE_SIZE]
 
 
 def _is_same_agent(old: Answered, new: Answered) -> bool:

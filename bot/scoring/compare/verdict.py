@@ -31,10 +31,9 @@ from bot.scoring.compare.pairing import Pairing, pair_results, side
 from bot.scoring.compare.transfer import under_todays_names
 from bot.scoring.matching import with_answers
 from bot.scoring.multiclass import compare_with_coverage, rescore
+from bot.scoring.score import FEWEST_TO_COLLAPSE
 from bot.scoring.stats.chance import ALPHA
 
-# A row that had this many true positives, and has none left, is lost whatever the noise test says.
-FEWEST_TO_COLLAPSE: Final = 3
 # A PR is tested against the baseline and the standard, so the second test must add few false alarms.
 ALPHA_OF_STANDARD: Final = 0.01
 

@@ -6,8 +6,9 @@ from support.builders import REF, unit
 from bot.formats.config import AutomatedCloses, AutomatedLabels, Automation, Config
 from bot.formats.proposals import Call, Proposal
 from bot.formats.truth import Settled, Truth, Unresolved
-from bot.scoring.compare.sample import choose_sample, find_move
+from bot.scoring.compare.sample import find_move
 from bot.scoring.matching import score_units
+from bot.scoring.order import weekly_sample
 
 TRUTHS = ["merge"] * 400 + ["close"] * 60 + ["hold"] * 25 + ["label"] * 15
 AUTOMATED = Config(
@@ -27,7 +28,7 @@ def scored(change=lambda said: None, only=None, ref=REF):
 
 def move(change, seed=1, baseline=None, ref=REF):
     baseline = baseline or scored()
-    return find_move(baseline, scored(change, set(choose_sample(baseline, seed)), ref), AUTOMATED)
+    return find_move(baseline, scored(change, set(weekly_sample(baseline, seed)), ref), AUTOMATED)
 
 
 def sets(name, value, answer=None):
@@ -58,7 +59,7 @@ def test_a_gain_is_a_move():
 
 
 def test_a_call_that_failed_in_the_baseline_is_no_move():
-    first = choose_sample(scored(), 1)[0]
+    first = weekly_sample(scored(), 1)[0]
     baseline = scored(lambda said: setattr(said, "answer", "failed") if said.work_unit_id == first else None)
     assert move(sets("reason", ""), baseline=baseline) is None
 
@@ -80,4 +81,4 @@ def test_a_noisy_agent_rarely_moves():
 def test_the_samples_come_to_cover_every_pr():
     truths = [Settled(unit(number), action) for number, action in enumerate(TRUTHS[300:])] + [Unresolved(unit(999))]
     result = score_units(Truth(schema_version=2, snapshot_ref=REF, truths=truths), [Proposal(unit(999), "hold")], "a")
-    assert len({one for seed in range(26) for one in choose_sample(result, seed)}) == len(truths)
+    assert len({one for seed in range(26) for one in weekly_sample(result, seed)}) == len(truths)
