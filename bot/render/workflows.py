@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from decimal import ROUND_DOWN, Context, Decimal
+from functools import cache
 from pathlib import Path
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
@@ -59,6 +60,7 @@ def _check_plain_text(setup: Setup) -> None:
             )
 
 
+@cache
 def _workflow_environment() -> Environment:
     # GitHub's expressions use Jinja's usual braces.
     environment = Environment(

@@ -1,5 +1,6 @@
 """Markdown from templates. Whatever a template writes is shown as text, unless it is a `TrustedText`."""
 
+from functools import cache
 from typing import Any, Final
 
 from jinja2 import Undefined
@@ -50,7 +51,13 @@ class MarkdownSandbox(Sandbox):
         return TrustedText(result) if isinstance(function, Macro | BlockReference) else result
 
 
+@cache
+def _sandbox_of(name: str) -> MarkdownSandbox:
+    """A sandbox keeps what it has compiled, and compiling takes far longer than rendering."""
+    return MarkdownSandbox(name, COMMENT_TEMPLATE)
+
+
 def render_builtin(name: str, **variables: object) -> str:
     """Render one of the Markdown files in `templates/`."""
-    sandbox = MarkdownSandbox(name, COMMENT_TEMPLATE)
+    sandbox = _sandbox_of(name)
     return sandbox.render(sandbox.get_template(name), variables).strip() + "\n"

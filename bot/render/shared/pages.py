@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import cache
 from hashlib import sha256
 
 from jinja2 import Environment, FunctionLoader, StrictUndefined
@@ -32,8 +33,8 @@ def _with_run_links(sentence: str) -> Markup:
     return Markup(_LINK_TO_A_RUN.sub(r'<a href="\2">\1</a>', str(escape(sentence))))
 
 
-def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> str:
-    """Render the built-in template `name`, with the style sheet and the built-in `scripts` inlined."""
+@cache
+def _environment() -> Environment:
     environment = Environment(
         loader=FunctionLoader(builtin_template),
         autoescape=True,
@@ -45,8 +46,14 @@ def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> 
         percent=percent, counted=counted, thousands="{:,}".format, prose=_with_code_spans, run_links=_with_run_links
     )
     environment.filters.update(display_name=display_name)
+    return environment
+
+
+def render_page(name: str, scripts: Sequence[str] = (), **variables: object) -> str:
+    """Render the built-in template `name`, with the style sheet and the built-in `scripts` inlined."""
     code = "\n".join(builtin_template(script) for script in scripts)
-    page = environment.get_template(name).render(
+    template = _environment().get_template(name)
+    page = template.render(
         marker=Markup(REPORT_MARKER),
         style=Markup(builtin_template("page.css")),
         script=Markup(code),
