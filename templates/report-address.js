@@ -15,6 +15,7 @@ function readView() {
   return {
     search: fields.get("search") ?? "",
     show: offeredBy("show", fields.get("show")),
+    baseline: offeredBy("baseline", fields.get("baseline")),
     sort: offeredBy("sort", fields.get("sort")),
     cell: /^\w+\.\w+$/.test(cell) ? cell : "",
     slices: fields.getAll("slice"),
@@ -27,6 +28,7 @@ function addressOf(view) {
   const fields = new URLSearchParams();
   if (view.search) fields.set("search", view.search);
   if (view.show !== "all") fields.set("show", view.show);
+  if (view.baseline !== "any") fields.set("baseline", view.baseline);
   if (view.sort !== "attention") fields.set("sort", view.sort);
   if (view.cell) fields.set("cell", view.cell);
   for (const name of view.slices) fields.append("slice", name);

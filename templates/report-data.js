@@ -5,11 +5,16 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const KIND_ORDER = Object.keys(data.kinds);
 const MARKS = { right: "✓ ", wrong: "✗ " };
 const NON_ANSWERS = { silent: "no answer", abstain: "abstained", failed: "call failed" };
+const ROW_FIELDS = [
+  "id", "title", "author", "truth", "truthText", "oldAnswer", "answer", "reason", "confidence", "confidenceText",
+  "status", "flip", "isCounted", "slices",
+];
 
 function readPull(row) {
-  const [id, title, truth, truthText, oldAnswer, answer, reason, confidence, status, flip, isCounted, slices] = row;
-  const rank = KIND_ORDER.indexOf(flip ?? status);
-  return { id, title, truth, truthText, oldAnswer, answer, reason, confidence, status, flip, isCounted, slices, rank };
+  const pull = {};
+  ROW_FIELDS.forEach((field, position) => (pull[field] = row[position]));
+  pull.rank = KIND_ORDER.indexOf(pull.flip ?? pull.status);
+  return pull;
 }
 
 // The newest PR is first.
@@ -29,11 +34,12 @@ function linkOf(pull) {
 function wordingOf(pull) {
   const hasChanged = pull.oldAnswer && pull.oldAnswer !== pull.answer;
   const remarks = [pull.reason];
-  if (pull.confidence !== null) remarks.push(`confidence ${pull.confidence}`);
+  if (pull.confidenceText) remarks.push(`confidence ${pull.confidenceText}`);
   if (data.isCompared && !pull.isCounted) remarks.push("not compared");
   return {
     name: data.hasSeveralRepos ? pull.id : pull.id.replace(/^.*#/, "#"),
     title: pull.title || "(no title)",
+    author: pull.author ? `@${pull.author}` : "",
     truth: pull.truthText,
     before: hasChanged ? `${describeAnswer(pull.oldAnswer)} → ` : "",
     answer: (MARKS[pull.status] ?? "") + describeAnswer(pull.answer),
@@ -62,21 +68,36 @@ const SORTS = {
   confidence: (list) => list.sort((first, second) => (second.confidence ?? -1) - (first.confidence ?? -1)),
 };
 
+// These filters read only a PR's truth and answers, so they apply to the counts of held-out PRs too.
+function passesAnswerFilters(view, pull) {
+  const isOfKind = view.show === "all" || view.show === pull.status || view.show === pull.flip;
+  const isInCell = !view.cell || (pull.isCounted && view.cell === `${pull.truth}.${pull.answer}`);
+  const hasOldAnswer = view.baseline === "any" || view.baseline === pull.oldAnswer;
+  return isOfKind && isInCell && hasOldAnswer;
+}
+
+// Returns a test of a PR. Slices of one dimension, such as two periods, share no PR, so either of them will do.
+function slicesFor(names) {
+  const byDimension = new Map();
+  for (const slice of names.map((name) => data.slices.indexOf(name))) {
+    const dimension = data.dimensions[slice];
+    byDimension.set(dimension, [...(byDimension.get(dimension) ?? []), slice]);
+  }
+  const choices = [...byDimension.values()];
+  return (pull) => choices.every((slices) => slices.some((slice) => pull.slices.includes(slice)));
+}
+
 // A PR must pass every filter of the view.
 function selectPulls(view) {
   const isFound = searchFor(view.search);
-  const slices = view.slices.map((name) => data.slices.indexOf(name));
-  const selected = pulls.filter((pull) => {
-    const isOfKind = view.show === "all" || view.show === pull.status || view.show === pull.flip;
-    const isInCell = !view.cell || (pull.isCounted && view.cell === `${pull.truth}.${pull.answer}`);
-    const isInSlices = slices.every((slice) => pull.slices.includes(slice));
-    return isOfKind && isInCell && isInSlices && isFound(pull);
-  });
+  const isInSlices = slicesFor(view.slices);
+  const selected = pulls.filter((pull) => passesAnswerFilters(view, pull) && isInSlices(pull) && isFound(pull));
   return SORTS[view.sort](selected);
 }
 
-// The page knows how many held-out PRs a kind or a cell has, and nothing of any narrower view.
+// A search or a slice could single out a held-out PR, so the page knows only how many they select at most.
 function countHeldOut(view) {
-  const isNarrower = view.search.trim() || view.slices.length > 0 || (view.cell && view.show !== "all");
-  return isNarrower ? 0 : (data.heldOut[view.cell || view.show] ?? 0);
+  let count = 0;
+  for (const [answered, prs] of data.heldOut) if (passesAnswerFilters(view, answered)) count += prs;
+  return { count, isExact: !view.search.trim() && view.slices.length === 0 };
 }

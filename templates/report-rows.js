@@ -7,10 +7,15 @@ function element(tag, className, ...children) {
   return made;
 }
 
+function quoteForShell(word) {
+  return `'${word.replaceAll("'", "'\\''")}'`;
+}
+
 function drawExplanation(pull) {
   const box = element("div", "explanation");
   if (!Object.hasOwn(data.explanations, pull.id)) {
     box.append(document.getElementById("not-explained").content.cloneNode(true));
+    box.querySelector(".pr").textContent = quoteForShell(pull.id);
     return box;
   }
   for (const section of data.explanations[pull.id]) {
@@ -34,10 +39,12 @@ function drawOutcome(pull, wording) {
 function drawRow(pull, startsOpen, onToggle) {
   const wording = wordingOf(pull);
   const link = linkOf(pull);
-  const name = element(link ? "a" : "span", "id", wording.name);
+  const [, repo, number] = wording.name.match(/^(.*?)(#\d+)?$/s);
+  const name = element(link ? "a" : "span", "id", repo, element("span", "pr-number", number ?? ""));
   if (link) name.href = link;
   const toggle = element("button", "toggle", wording.title);
-  const row = element("li", "pull", element("div", "name", name, toggle), drawOutcome(pull, wording));
+  const title = element("div", "title", toggle, element("div", "quiet", wording.author));
+  const row = element("li", "pull", element("div", "name", name, title), drawOutcome(pull, wording));
 
   function setOpen(isOpen) {
     toggle.setAttribute("aria-expanded", isOpen);

@@ -1,6 +1,7 @@
 // Joins the controls to the view. Every control changes the view, and the page is then drawn from the view alone.
 
 const byId = (id) => document.getElementById(id);
+const MENUS = ["show", "baseline", "sort"];
 const list = byId("pulls");
 const cellButtons = document.querySelectorAll("[data-cell]");
 const sliceButtons = document.querySelectorAll("[data-slice]");
@@ -30,7 +31,7 @@ function drawChip(text, changes) {
 }
 
 function drawControls() {
-  for (const id of ["search", "show", "sort"]) {
+  for (const id of ["search", ...MENUS]) {
     if (byId(id).value !== view[id]) byId(id).value = view[id];
   }
   for (const button of cellButtons) button.setAttribute("aria-pressed", button.dataset.cell === view.cell);
@@ -48,7 +49,8 @@ function drawControls() {
 function drawCount() {
   const heldOut = countHeldOut(view);
   const count = `${selected.length.toLocaleString("en")} of ${pulls.length.toLocaleString("en")} PRs`;
-  byId("count").textContent = heldOut ? `${count}, and ${heldOut.toLocaleString("en")} held out` : count;
+  const unlisted = `, and ${heldOut.isExact ? "" : "up to "}${heldOut.count.toLocaleString("en")} held out`;
+  byId("count").textContent = heldOut.count ? count + unlisted : count;
 }
 
 function draw() {
@@ -96,8 +98,7 @@ for (const button of sliceButtons) {
   });
 }
 byId("search").addEventListener("input", () => filter({ search: byId("search").value }, { isStep: false }));
-byId("show").addEventListener("change", () => filter({ show: byId("show").value }, { isStep: true }));
-byId("sort").addEventListener("change", () => filter({ sort: byId("sort").value }, { isStep: true }));
+for (const id of MENUS) byId(id).addEventListener("change", () => filter({ [id]: byId(id).value }, { isStep: true }));
 byId("more").addEventListener("click", showMore);
 byId("skip")?.addEventListener("click", goToList);
 window.addEventListener("popstate", () => {

@@ -16,11 +16,9 @@ from bot.masking import mask
 from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import describe_fall, present, present_fall
 from bot.render.outcome.promises import describe_promise
-from bot.render.report.page import render_report
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText
 from bot.scoring.automation.promise import Promise, check_promises
-from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Failed, NoBaseline, Outcome, Scored
 from bot.scoring.matching import silent_share
 from bot.storage.config import read_config
@@ -75,7 +73,7 @@ def _deliver(run: ActionRun, scored: Scored, succession: Succession, promises: l
 
     submission = run.submission(result, settings.branch, "")
     submission.record.epoch, submission.record.failed_run = succession.epoch, fails
-    pages = {"report.html": render_report(view, break_down(outcome), settings.server_url)}
+    pages = {"report.html": run.report_page(view, outcome)}
     store(settings, BASELINE_PREFIX, submission, pages, succession.standard)
     log(f"Scored {len(result.units):,} PRs as the baseline of {settings.sha[:7]}.")
     return not fails

@@ -19,9 +19,7 @@ from bot.errors import ForbiddenError, GitHubError, MissingKeyError, MissingProp
 from bot.formats.comparison import FailOn
 from bot.formats.run import CANDIDATE_PREFIX, Unscored
 from bot.masking import mask
-from bot.render.report.page import render_report
 from bot.render.shared.text import listed
-from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.outcome import result_of
 from bot.scoring.compare.verdict import judge
@@ -118,7 +116,7 @@ def _deliver(run: ActionRun, job: Check, submission: Submission, rendered: Rende
     outcome = rendered.review.outcome
     pages = {"comment.md": rendered.text}
     if result_of(outcome):
-        pages["report.html"] = render_report(rendered.view, break_down(outcome), run.settings.server_url)
+        pages["report.html"] = run.report_page(rendered.view, outcome)
     submission.record.failed_run = not rendered.review.decision.passes
     try:
         store(run.settings, CANDIDATE_PREFIX, submission, pages)

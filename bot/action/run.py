@@ -19,7 +19,11 @@ from bot.formats.run import RunRecord, slug
 from bot.github.client import Client
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
-from bot.scoring.compare.outcome import Failed, NoBaseline
+from bot.render.outcome.view import View
+from bot.render.report.page import render_report
+from bot.render.shared.context import RenderContext, arguments_to_explain
+from bot.scoring.compare.outcome import Failed, NoBaseline, Outcome
+from bot.storage.config import read_config
 from bot.storage.results import read_baseline
 
 
@@ -77,6 +81,15 @@ class ActionRun:
         log("\n".join([f"{view.title}: {view.summary} {view.ruling}", *view.reasons, *cause]))
         add_summary(rendered.text)
         set_verdict_outputs(outcome, rendered.review.decision)
+
+    def report_page(self, view: View, outcome: Outcome) -> str:
+        """Render the full report, which lies beside result.json in the artifact."""
+        context = RenderContext(
+            server_url=self.settings.server_url,
+            explain_arguments=arguments_to_explain(Path(self.inputs.benchmark), Path("result.json")),
+            automation=read_config(None).automate,
+        )
+        return render_report(view, outcome, context)
 
     def comment(self, target: Target, rendered: list[Rendered], *, has_every_agent: bool = False) -> None:
         """Post the reviews. With `has_every_agent`, any other agent's old verdict is taken away."""

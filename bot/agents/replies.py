@@ -7,6 +7,7 @@ from typing import Final
 
 import msgspec
 
+from bot.abridge import keep_both_ends, last_traceback
 from bot.agents.base import CallFailed, TaskData
 from bot.agents.meter import charge, note_model
 from bot.agents.model.labels import usable_labels
@@ -86,9 +87,9 @@ def fit_proposal(task: TaskData, answer: Answer, reason: str, labels: Iterable[s
 
 
 def _shorten_error(error: str) -> str:
-    """Keep both ends, as a message gives its cause first and a traceback gives it last."""
-    half = _MAX_REASON_LENGTH // 2
-    return error if len(error) <= _MAX_REASON_LENGTH else f"{error[: half - 1]}…{error[-half:]}"
+    if len(error) <= _MAX_REASON_LENGTH:
+        return error
+    return keep_both_ends(last_traceback(error) or error, _MAX_REASON_LENGTH)
 
 
 def _unreadable(why: str, reply: str) -> CallFailed:

@@ -1,6 +1,7 @@
 """The reply to `/paretobot explain`."""
 
 from collections.abc import Sequence
+from typing import Final
 
 from bot.checks.review import Review
 from bot.errors import InputError
@@ -9,6 +10,8 @@ from bot.render.explanation import Dossier, NamedAnswer, dossier_of, explain_pr
 from bot.render.shared.markdown import MAX_BYTES, render_builtin
 from bot.render.shared.text import TrustedText, server_without_backlinks
 from bot.scoring.compare.outcome import Compared, hidden_in, result_of
+
+_ROOM_FOR_REASONS: Final = 5000
 
 
 def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:
@@ -38,7 +41,9 @@ def explain_reply(pr: str, reviews: Sequence[Review], server_url: str) -> str:
     """Explain the PR that the text names, from a commit's results and within GitHub's size limit."""
     try:
         link_server = server_without_backlinks(server_url)
-        explanations = [explain_pr(dossier, link_server) for dossier in _dossiers(pr, reviews)]
+        explanations = [
+            explain_pr(dossier, link_server, room_for_reasons=_ROOM_FOR_REASONS) for dossier in _dossiers(pr, reviews)
+        ]
     except InputError as error:
         return render_builtin("explain.md.j2", explanations=[], problem=str(error))
     while True:

@@ -13,9 +13,10 @@ from bot.formats.comparison import FailOn
 from bot.formats.options import known_leaks
 from bot.render.outcome.notes import describe_partial
 from bot.render.outcome.present import present
-from bot.render.shared.context import RenderContext
+from bot.render.shared.context import RenderContext, arguments_to_explain
 from bot.scoring.automation.change import Tables
 from bot.scoring.compare.gate import as_comparison, decide
+from bot.scoring.compare.outcome import shares_benchmark
 from bot.scoring.compare.verdict import judge
 from bot.storage.config import read_config
 from bot.storage.results import read_baseline, read_result
@@ -25,7 +26,7 @@ from bot.storage.tries import is_try
 @click.command(short_help="Compare two results, and apply the gate.")
 @click.argument("baseline", type=RESULT)
 @click.argument("candidate", type=RESULT)
-@benchmark_option()
+@benchmark_option(expose_value=True)
 @format_option("text", "json", "markdown", "html")
 @click.option(
     "--fail-on",
@@ -46,6 +47,7 @@ from bot.storage.tries import is_try
 def compare(
     baseline: Path,
     candidate: Path,
+    benchmark: Path,
     format_: str,
     fail_on: FailOn,
     config: Path | None,
@@ -79,6 +81,7 @@ def compare(
         for option, path in (("--config", config), ("--candidate-config", candidate_config)):
             if path:
                 command += [option, str(path)]
+        answers = [baseline, candidate] if shares_benchmark(outcome) else [candidate]
         context = RenderContext(
             agent=result.report.subject_id,
             server_url=server_url,
@@ -86,6 +89,8 @@ def compare(
             is_baseline_from_file=True,
             file_names=(str(baseline), str(candidate)),
             reveal=reveal,
+            explain_arguments=arguments_to_explain(benchmark, *answers),
+            automation=tables.proposed,
         )
         say(render_outcome(present(outcome, decision, context), outcome, format_, context, template))
     apply_gate(decision, fail_on)

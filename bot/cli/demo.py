@@ -24,7 +24,6 @@ from bot.render.shared.context import RenderContext
 from bot.runs.evaluate import evaluate
 from bot.runs.plan import RunOptions
 from bot.runs.propose import propose
-from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
 from bot.snapshots.freeze import freeze
@@ -83,7 +82,7 @@ def _compare(baseline: Result, candidate: Result, names: tuple[str, str], commen
     outcome = judge(baseline, candidate)
     view = present(outcome, decide(outcome, "confirmed"), RenderContext(agent=candidate.report.subject_id))
     write_text(comment, REPORT_MARKER + render_comment(view))
-    write_text(report, render_report(view, break_down(outcome), "", sources=names))
+    write_text(report, render_report(view, outcome, RenderContext(file_names=names)))
     return view
 
 

@@ -227,7 +227,9 @@ def eval(
     if benchmark.is_file():
         raise InputError(f"{benchmark}: this is a file. Pass the folder that `paretobot snapshot` wrote.")
     truth, tries = read_truth(benchmark), Tries(benchmark)
-    display = Display(format_=format_, reveal=reveal, server_url=server_url, config=read_config(None))
+    display = Display(
+        benchmark=benchmark, format_=format_, reveal=reveal, server_url=server_url, config=read_config(None)
+    )
     if lists_tries:
         show_list(tries.read_all(), benchmark_checksum(truth), display)
         return

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -14,7 +15,7 @@ from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.render.outcome.present import present
 from bot.render.outcome.promises import describe_promises
-from bot.render.shared.context import RenderContext
+from bot.render.shared.context import RenderContext, arguments_to_explain
 from bot.render.shared.text import TrustedText
 from bot.render.shared.traces import trace_lines
 from bot.render.tries import Passage, present_partial, present_tries, render_sheet
@@ -22,7 +23,7 @@ from bot.runs.propose import Exchange
 from bot.scoring.automation.change import Tables
 from bot.scoring.automation.promise import check_promises
 from bot.scoring.compare.gate import Decision, as_comparison, decide
-from bot.scoring.compare.outcome import Compared, Outcome, Scored, result_of
+from bot.scoring.compare.outcome import Compared, Outcome, Scored, result_of, shares_benchmark
 from bot.scoring.compare.verdict import judge
 from bot.scoring.rubric import Rubric, suggest_scope
 from bot.storage.tries import Tries, Try
@@ -30,6 +31,7 @@ from bot.tries.filing import Filed
 
 
 class Display(Struct, kw_only=True):
+    benchmark: Path
     format_: str
     reveal: bool
     server_url: str
@@ -57,6 +59,7 @@ def _show(
         comparison = as_comparison(outcome, decision) if decision and isinstance(outcome, Compared) else None
         say_json({**tried, "report": result.report, "comparison": comparison})
     else:
+        context.automation = display.config.automate
         view = present(outcome, decision, context)
         if fail_on is None:
             view.ruling = TrustedText()
@@ -86,6 +89,8 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
         decision = decide(outcome, fail_on or "never", display.config.gate)
         paths = [str(tries.result_path(one)) for one in (filed.against, filed.current)]
         context.command = ["paretobot", "compare", *paths]
+    shown = [filed.against, filed.current] if filed.against and shares_benchmark(outcome) else [filed.current]
+    context.explain_arguments = arguments_to_explain(display.benchmark, *map(tries.result_path, shown))
     tried = {"try": filed.current, "isNew": filed.is_new, "against": filed.against}
     _show(outcome, decision, context, tried, display, fail_on)
 
@@ -96,6 +101,7 @@ def show_stopped(tries: Tries, against: Try, result: Result, display: Display, f
     context = RenderContext(
         agent=result.report.subject_id, server_url=display.server_url, reveal=display.reveal, is_try=True
     )
+    context.explain_arguments = arguments_to_explain(display.benchmark)
     tried = {"try": None, "isNew": False, "against": against}
     _show(outcome, decide(outcome, fail_on or "never"), context, tried, display, fail_on)
 

@@ -9,7 +9,7 @@ from bot.errors import InputError
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.render.outcome.promises import describe_promises
-from bot.render.shared.context import RenderContext
+from bot.render.shared.context import RenderContext, arguments_to_explain
 from bot.runs.evaluate import evaluate
 from bot.scoring.automation.promise import Promise, check_promises
 from bot.snapshots.rules import notices_on_rules
@@ -24,7 +24,8 @@ def _render(result: Result, format_: str, context: RenderContext) -> str:
     from bot.render.outcome.present import present
     from bot.scoring.compare.outcome import Scored
 
-    outcome = Scored(result, scope=read_config(None).scope)
+    config = read_config(None)
+    outcome, context.automation = Scored(result, scope=config.scope), config.automate
     return render_outcome(present(outcome, None, context), outcome, format_, context)
 
 
@@ -74,6 +75,7 @@ def score(
         say_json(result.report)
     else:
         context = RenderContext(agent=result.report.subject_id, server_url=server_url, reveal=reveal, promises=promises)
+        context.explain_arguments = arguments_to_explain(benchmark, *([out] if out else proposals))
         say(_render(result, format_, context))
     if result.is_stopped:
         warn(f"The run was stopped early, so these {len(result.units):,} answers fail every gate.")

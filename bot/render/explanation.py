@@ -7,13 +7,14 @@ from typing import Final
 
 from msgspec import Struct
 
+from bot.abridge import keep_both_ends
 from bot.errors import InputError
 from bot.formats.base import ACTIONS, Action, Reversal
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
 from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, MAX_SUBJECTS, Answered, Evidence, Facts, Unit
 from bot.formats.truth import OVERRIDDEN, Happening
-from bot.render.shared.text import TrustedText, counted, one_line, printable, pull_url
+from bot.render.shared.text import TrustedText, brief_reason, counted, one_line, printable, pull_url
 from bot.render.shared.traces import trace_lines
 from bot.scoring.visibility import hidden_ids
 
@@ -25,9 +26,10 @@ _MOST_LABELS: Final = 20
 _MOST_TITLES: Final = 5
 _MOST_ANSWERS: Final = 20
 _MOST_TRACES: Final = 2
-_LONGEST_REASON: Final = 500
+_LONGEST_REASON: Final = 300
+ANSWERS: Final = TrustedText("Answers")
 _REVERSALS: Final = {"reversal_reverted": "reverted", "reversal_reopened": "reopened"}
-_NON_ANSWERS: Final = {"silent": "no answer", "abstain": "abstained", "failed": "the call failed"}
+NON_ANSWERS: Final = {"silent": "no answer", "abstain": "abstained", "failed": "the call failed"}
 _NO_EVIDENCE: Final = (
     "This benchmark has no evidence, as format version 1 stored none. "
     "Refresh it with `paretobot snapshot OWNER/REPO` and the options that made it, then score again."
@@ -58,7 +60,7 @@ class Dossier(Struct, kw_only=True):
 
 
 class Section(Struct):
-    """`quote` holds the lines of a PR's body or of a trace, to be shown as they are below the others."""
+    """`quote` holds the lines of a PR's body, a trace or a long reason, to be shown as they are below the others."""
 
     heading: TrustedText
     lines: list[Line]
@@ -228,18 +230,30 @@ def _fate(dossier: Dossier, evidence: Evidence) -> str:
     return f"{ended}. The truth stands: it is what maintainers decided within {_window(dossier)}."
 
 
+def _whose(answer: NamedAnswer) -> str:
+    return answer.name if isinstance(answer.name, TrustedText) else one_line(answer.name)
+
+
 def _answer(answer: NamedAnswer, action: Action | None) -> Line:
     proposal = answer.proposal
-    text = _NON_ANSWERS.get(proposal.answer, proposal.answer)
+    text = NON_ANSWERS.get(proposal.answer, proposal.answer)
     if action and proposal.answer in ACTIONS:
         text += " (right)" if proposal.answer == action else " (wrong)"
     if action and proposal.call and proposal.call.votes:
         text += f", right in {proposal.call.votes.count(action)} of {len(proposal.call.votes)} repeats"
-    name = answer.name if isinstance(answer.name, TrustedText) else one_line(answer.name)
-    line = [name, *_own(f": {text}")]
+    line = [_whose(answer), *_own(f": {text}")]
     if proposal.reason:
-        line += [*_own(". Reason: "), one_line(proposal.reason, _LONGEST_REASON)]
+        line += [*_own(". Reason: "), brief_reason(proposal.reason, _LONGEST_REASON)]
     return line
+
+
+def _whole_reasons(answers: Sequence[NamedAnswer], room: int) -> Iterator[Section]:
+    """Yield each reason that its answer's line cannot hold. Together they take at most `room` characters."""
+    cut = [one for one in answers if brief_reason(one.proposal.reason, _LONGEST_REASON) != one.proposal.reason.strip()]
+    for answer in cut:
+        heading = "The error in full" if answer.proposal.answer == "failed" else "The reason in full"
+        text = keep_both_ends("\n".join(answer.proposal.reason.strip().splitlines()), room // len(cut))
+        yield Section(TrustedText(heading), [[_whose(answer), *_own(":")]], printable(text).splitlines())
 
 
 def _traces(answers: Sequence[NamedAnswer]) -> Iterator[Section]:
@@ -251,7 +265,9 @@ def _traces(answers: Sequence[NamedAnswer]) -> Iterator[Section]:
             yield Section(TrustedText("What the agent asked and wrote"), lines, trace_lines(call.trace))
 
 
-def explain_pr(dossier: Dossier, server_url: str = "", *, reveal: bool = False) -> Explanation:
+def explain_pr(
+    dossier: Dossier, server_url: str = "", *, reveal: bool = False, room_for_reasons: int = 100_000
+) -> Explanation:
     """Make the view that the terminal and the comment both show. It links to the PR on `server_url`, if given."""
     if hidden_ids([dossier], reveal=reveal):
         raise InputError(
@@ -266,6 +282,7 @@ def explain_pr(dossier: Dossier, server_url: str = "", *, reveal: bool = False) 
     if len(dossier.answers) > _MOST_ANSWERS:
         answers.append(_own(f"{len(dossier.answers) - _MOST_ANSWERS:,} more are not shown."))
     sections += _traces(dossier.answers)
-    sections.append(Section(TrustedText("Answers"), answers or [_own("None at hand.")]))
+    sections.append(Section(ANSWERS, answers or [_own("None at hand.")]))
+    sections += _whole_reasons(dossier.answers[:_MOST_ANSWERS], room_for_reasons)
     url = TrustedText(pull_url(server_url, dossier.work_unit_id))
     return Explanation(one_line(dossier.work_unit_id), url, one_line(dossier.title, 100), sections)

@@ -1,6 +1,7 @@
 """A partial try and the list of tries, in the terminal, as Markdown and as a page."""
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import Final
 
 from msgspec import Struct
@@ -9,7 +10,7 @@ from msgspec.structs import replace
 from bot.formats.base import REPORT_MARKER, repos_of
 from bot.formats.comparison import Scope
 from bot.formats.result import Answered, Result, Unit
-from bot.render.shared.text import code_block, code_span, counted, one_line, percent, printable, pull_name
+from bot.render.shared.text import brief_reason, code_block, code_span, counted, one_line, percent, printable, pull_name
 from bot.scoring.rubric import Rubric
 from bot.storage.tries import Try
 
@@ -24,13 +25,24 @@ class Passage(Struct):
 
 
 class Sheet(Struct, kw_only=True):
-    """`lines` and `columns` are paretobot's own words. The cells of `rows` are outside text."""
+    """`lines` and `columns` are paretobot's own words. The cells of `rows` are outside text.
+
+    `reasons` has one for each row, or none. It follows the row's last cell, and only the page shows it whole.
+    """
 
     title: str
     lines: list[str]
     columns: list[str]
     rows: list[list[str]]
+    reasons: list[str] = []
     passages: list[Passage] = []
+
+    @property
+    def brief_rows(self) -> list[list[str]]:
+        return [
+            [*row[:-1], one_line(f"{one_line(row[-1], 60)} — {brief_reason(reason)}")] if reason else row
+            for row, reason in zip_longest(self.rows, self.reasons)
+        ]
 
 
 def _answer(pr: Answered | None) -> str:
@@ -73,8 +85,7 @@ def present_partial(
         truth = pr.truth if isinstance(pr, Unit) else "unresolved"
         earlier = [_answer(old)] if against else []
         name = pull_name(pr.work_unit_id, with_repo=has_several_repos)
-        about = f"{one_line(pr.title, 60)} — {pr.reason}" if pr.reason else pr.title
-        cells = [name, truth, *earlier, _answer(pr), _mark(pr, old, rubric), about]
+        cells = [name, truth, *earlier, _answer(pr), _mark(pr, old, rubric), pr.title]
         rows.append([one_line(cell) for cell in cells])
     return Sheet(
         title=f"Partial try: {counted(len(rows), 'PR')} {_HOW_CHOSEN[result.partial or 'named']}",
@@ -92,6 +103,7 @@ def present_partial(
             "Title and reason",
         ],
         rows=rows,
+        reasons=[printable(pr.reason.strip()) for pr in result.every_pr()],
         passages=passages,
     )
 
@@ -114,7 +126,7 @@ def _as_text(sheet: Sheet) -> str:
 
     blocks = [draw([sheet.title, *sheet.lines])]
     if sheet.rows:
-        blocks.append(draw(["", table(sheet.columns, sheet.rows, len(sheet.columns))]))
+        blocks.append(draw(["", table(sheet.columns, sheet.brief_rows, len(sheet.columns))]))
     # A passage is not wrapped, so that it can be copied as the agent saw it.
     passages = [printable(f"\n--- {one_line(passage.heading)} ---\n{passage.text}") for passage in sheet.passages]
     return "\n".join([*blocks, *passages])
@@ -123,7 +135,7 @@ def _as_text(sheet: Sheet) -> str:
 def _as_markdown(sheet: Sheet) -> str:
     blocks = [f"**{sheet.title}**", *sheet.lines]
     if sheet.rows:
-        cells = [[code_span(cell) for cell in row] for row in sheet.rows]
+        cells = [[code_span(cell) for cell in row] for row in sheet.brief_rows]
         rule = [":--" for _ in sheet.columns]
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [sheet.columns, rule, *cells]))
     for passage in sheet.passages:

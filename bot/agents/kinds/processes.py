@@ -14,6 +14,7 @@ from typing import IO, Final
 
 from msgspec import Struct
 
+from bot.abridge import keep_both_ends, last_traceback
 from bot.agents.base import CallFailed
 from bot.agents.cache.reads import hook_variables
 from bot.errors import InputError
@@ -25,8 +26,9 @@ _CHARACTERS_SHOWN: Final = 1500
 
 
 def shown_end(printed: bytes) -> str:
-    """Return the end of what a process printed, masked."""
-    return mask(printed[-_BYTES_MASKED:].decode(errors="replace"))[-_CHARACTERS_SHOWN:].strip()
+    """Return the end of what a process printed, masked. A traceback that is too long for that keeps its start too."""
+    text = mask(printed[-_BYTES_MASKED:].decode(errors="replace"))
+    return keep_both_ends(max(text[-_CHARACTERS_SHOWN:], last_traceback(text), key=len), _CHARACTERS_SHOWN).strip()
 
 
 class Workspace(Struct, frozen=True):

@@ -13,6 +13,8 @@ from numbers import Number, Rational
 from typing import Any
 
 NO_SUCH_FUNCTION = 78
+# The modules through which this one calls the agent's code, or writes its answer.
+_CALLERS = ("__main__", "asyncio", "importlib", "json")
 
 
 def _plain(value: Any) -> object:
@@ -51,6 +53,16 @@ def _as_object(answer: Any, fields: Sequence[str]) -> object:
         return {"error": f"the function returned a string that is not valid JSON ({error}): {answer}"}
 
 
+def _describe(error: BaseException) -> str:
+    """Return the error's traceback from the agent's own code on."""
+    import traceback
+
+    entry = error.__traceback__
+    while entry and entry.tb_frame.f_globals.get("__name__", "").partition(".")[0] in _CALLERS:
+        entry = entry.tb_next
+    return "".join(traceback.format_exception(type(error), error, entry))
+
+
 def serve(module: str, name: str, *fields: str) -> None:
     tasks, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", encoding="ascii")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -74,12 +86,13 @@ def serve(module: str, name: str, *fields: str) -> None:
                 runner = runner or asyncio.Runner()  # One loop for all tasks: async clients are bound to theirs.
                 answer = runner.run(answer)
             text = json.dumps(_as_object(answer, fields))
-        except Exception:
-            import traceback
-
-            text = json.dumps({"error": traceback.format_exc()})  # paretobot masks it, and only then shortens it.
+        except Exception as error:
+            text = json.dumps({"error": _describe(error)})  # paretobot masks it, and only then shortens it.
         print(text, file=answers, flush=True)
 
 
 if __name__ == "__main__":
-    serve(*sys.argv[1:])
+    try:
+        serve(*sys.argv[1:])
+    except Exception as error:
+        sys.exit(_describe(error))

@@ -26,9 +26,8 @@ def render_outcome(
         )
     if format_ == "html":
         from bot.render.report.page import render_report
-        from bot.scoring.compare.breakdown import break_down
 
-        return render_report(view, break_down(outcome, reveal=context.reveal), context.server_url, context.file_names)
+        return render_report(view, outcome, context)
     from bot.render.outcome.terminal import render_terminal
 
     return render_terminal(view)

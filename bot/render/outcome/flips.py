@@ -11,7 +11,15 @@ from bot.formats.base import ACTIONS
 from bot.formats.result import Answered, Unit
 from bot.render.outcome.view import Group, ListedPr
 from bot.render.shared.context import RenderContext
-from bot.render.shared.text import TrustedText, display_name, one_line, pull_name, pull_url, server_without_backlinks
+from bot.render.shared.text import (
+    TrustedText,
+    brief_reason,
+    display_name,
+    one_line,
+    pull_name,
+    pull_url,
+    server_without_backlinks,
+)
 from bot.scoring.compare.harm import newly_harmful
 from bot.scoring.compare.outcome import Compared, Outcome, has_several_repos, hidden_in, rubric_of
 from bot.scoring.labels import wanted_labels
@@ -34,6 +42,7 @@ class Listing(Struct):
     server_url: str
     has_several_repos: bool
     rubric: Rubric
+    most_listed: int = MOST_LISTED
 
 
 def listing_of(outcome: Outcome, context: RenderContext) -> Listing:
@@ -68,7 +77,7 @@ def _describe_pr(old: Answered | None, new: Answered, listing: Listing) -> Liste
         truth=_with_labels(truth, wanted_labels(new) or (), rubric),
         old=_with_labels(display_name(old.answer), old.labels, rubric) if old else TrustedText(),
         new=_with_labels(display_name(new.answer) + record, new.labels, rubric),
-        reason=one_line(new.reason, 160),
+        reason=brief_reason(new.reason, 160),
     )
 
 
@@ -85,7 +94,8 @@ def make_group(name: str, prs: Sequence[_Answers], listing: Listing) -> Group | 
     if not prs:
         return None
     visible = [answers for answers in prs if answers[1].work_unit_id not in listing.hidden]
-    listed = [_describe_pr(old, new, listing) for old, new in nsmallest(MOST_LISTED, reversed(visible), key=_harm_rank)]
+    first = nsmallest(listing.most_listed, reversed(visible), key=_harm_rank)
+    listed = [_describe_pr(old, new, listing) for old, new in first]
     return Group(TrustedText(name), len(prs), listed, held_out=len(prs) - len(visible))
 
 

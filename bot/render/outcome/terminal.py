@@ -13,14 +13,7 @@ from bot.render.outcome.view import ActionRow, Cell, Group, Labels, Matrix, View
 from bot.render.shared.terminal import draw, table
 from bot.render.shared.text import display_name
 
-_COLOURS: Final = {
-    "better": "green",
-    "better labels": "green",
-    "improved": "green",
-    "worse": "red",
-    "below the standard": "red",
-    "regressed": "red",
-}
+_COLOURS: Final = {"improved": "green", "regressed": "red", "": "yellow"}
 
 
 def _figure(cell: Cell) -> str:
@@ -72,7 +65,7 @@ def _group(group: Group) -> Iterator[RenderableType]:
 
 
 def _opening(view: View) -> Iterator[RenderableType]:
-    title = (view.title, f"bold {_COLOURS.get(view.title, 'yellow')}")
+    title = (view.title, f"bold {_COLOURS[view.tone]}")
     yield Text.assemble(title, f": {view.summary} ", (view.ruling, "bold"))
     yield from view.cause
     yield from view.reasons

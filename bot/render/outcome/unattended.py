@@ -7,7 +7,16 @@ from msgspec.structs import replace
 from bot.formats.comparison import ActCounts, Automated, Breach, Unattended
 from bot.render.outcome.flips import Listing, make_group
 from bot.render.outcome.view import Group, ListedPr
-from bot.render.shared.text import TrustedText, code_span, counted, listed, one_line, percent, pull_name
+from bot.render.shared.text import (
+    TrustedText,
+    code_span,
+    counted,
+    listed,
+    one_line,
+    percent,
+    pull_name,
+    rounded_confidence,
+)
 from bot.scoring.automation.acts import WrongActs
 from bot.scoring.compare.harm import fate_of
 from bot.scoring.compare.outcome import Compared
@@ -95,7 +104,7 @@ def _with_act(pr: ListedPr, act: WrongActs, kind: Automated) -> ListedPr:
     if kind == "automated_labels":
         wanted = ", ".join(wanted_labels(pull) or ()) or "no label"
         return replace(pr, truth=one_line(wanted, 100), new=one_line(", ".join(act.names), 100))
-    confidence = "" if pull.confidence is None else f" at {pull.confidence:g}"
+    confidence = "" if pull.confidence is None else f" at {rounded_confidence(pull.confidence)}"
     return replace(pr, truth=TrustedText(f"{fate_of(pull)} in the end"), new=TrustedText(f"close{confidence}"))
 
 

@@ -3,6 +3,8 @@
 A `TrustedText` is paretobot's own wording; every plain `str` came from outside.
 """
 
+from typing import Literal
+
 from msgspec import Struct
 
 from bot.render.shared.text import TrustedText
@@ -130,6 +132,13 @@ class View(Struct, kw_only=True):
     passed_over: list[TrustedText] = []
     report_url: TrustedText = TrustedText()
     reproduce: list[str] = []
+
+    @property
+    def tone(self) -> Literal["improved", "regressed", ""]:
+        """Whether the title is good news or bad, whatever the gate makes of it."""
+        if self.title in ("better", "better labels", "improved"):
+            return "improved"
+        return "regressed" if self.title in ("worse", "below the standard", "regressed") else ""
 
     @property
     def table_rows(self) -> list[ActionRow]:

@@ -1,18 +1,25 @@
 """The full report of one comparison or one result, as a page."""
 
+import shlex
+import sys
 from typing import Final
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.formats.base import ACTIONS, repo_of
 from bot.formats.result import Report, Result
+from bot.render.explanation import NON_ANSWERS
+from bot.render.outcome.flips import listing_of
 from bot.render.outcome.rows import make_cell
-from bot.render.outcome.view import Cell, View
+from bot.render.outcome.unattended import unattended_groups
+from bot.render.outcome.view import Cell, Group, View
 from bot.render.readiness.action import present_readiness
 from bot.render.report.pulls import KINDS, MOST_EXPLAINED, page_data
+from bot.render.shared.context import RenderContext
 from bot.render.shared.pages import as_script_data, render_page
 from bot.render.shared.text import listed, one_line
-from bot.scoring.compare.breakdown import Breakdown
+from bot.scoring.compare.breakdown import Breakdown, break_down
 from bot.scoring.compare.outcome import Compared, Outcome, reports_of, result_of
 from bot.scoring.standings.slices import SMALLEST_TO_RANK, Slice
 
@@ -81,15 +88,36 @@ def _name_sides(view: View, outcome: Outcome, sources: tuple[str, str] | None) -
     return one_line(baseline_id), view.agent
 
 
-def render_report(view: View, breakdown: Breakdown, server_url: str, sources: tuple[str, str] | None = None) -> str:
-    """`sources` says where the baseline and the candidate came from. It names them where they share an agent id."""
-    outcome = breakdown.outcome
+def _tone(view: View) -> str:
+    """Return the class that colours the title. An assessment that is neither good nor bad, such as a trade, warns."""
+    if not view.passes:
+        return "regressed"
+    return view.tone or ("" if view.assessment in ("", "no_real_change") else "caution")
+
+
+def _name_old_answers(breakdown: Breakdown) -> dict[str, str]:
+    """Name each answer that the baseline gave, in the order of the confusion matrix."""
+    given = {pull.old.answer for pull in (*breakdown.visible, *breakdown.hidden) if pull.old}
+    return {answer: NON_ANSWERS.get(answer, answer) for answer in (*ACTIONS, *NON_ANSWERS) if answer in given}
+
+
+def _wrong_acts(outcome: Outcome, context: RenderContext) -> list[Group]:
+    """List all the newly wrong automated acts, of which the comment has only the first."""
+    if not isinstance(outcome, Compared):
+        return []
+    return unattended_groups(outcome, replace(listing_of(outcome, context), most_listed=sys.maxsize))
+
+
+def render_report(view: View, outcome: Outcome, context: RenderContext) -> str:
+    breakdown = break_down(outcome, reveal=context.reveal, automation=context.automation)
+    server_url = context.server_url
     candidate = result_of(outcome)
-    baseline_name, candidate_name = _name_sides(view, outcome, sources)
+    baseline_name, candidate_name = _name_sides(view, outcome, context.file_names)
     return render_page(
         "report.html.j2",
         _SCRIPTS if breakdown.visible or breakdown.hidden else (),
         view=view,
+        tone=_tone(view),
         repositories=_name_repositories(candidate) if candidate else "",
         baseline_name=baseline_name,
         candidate_name=candidate_name,
@@ -101,6 +129,9 @@ def render_report(view: View, breakdown: Breakdown, server_url: str, sources: tu
         why_no_readiness=breakdown.why_no_readiness,
         most_mistakes=_MOST_MISTAKES_LISTED,
         kinds=KINDS,
+        old_answers=_name_old_answers(breakdown),
+        wrong_acts=_wrong_acts(outcome, context),
+        explain_arguments=shlex.join([*context.explain_arguments, *(["--reveal"] if context.reveal else [])]),
         listed=len(breakdown.visible),
         held_out=len(breakdown.hidden),
         most_explained=MOST_EXPLAINED,

@@ -10,12 +10,14 @@ from msgspec import Struct
 from bot.formats.base import repo_of
 from bot.formats.options import SnapshotOptions
 from bot.formats.result import Unit
-from bot.render.explanation import NamedAnswer, dossier_of, explain_pr
+from bot.label_names import label_identity
+from bot.render.explanation import ANSWERS, NamedAnswer, dossier_of, explain_pr
 from bot.render.outcome.flips import describe_truth
-from bot.render.shared.text import one_line, pull_url
+from bot.render.shared.text import brief_reason, one_line, pull_url, rounded_confidence
 from bot.scoring.compare.breakdown import Breakdown, GradedPr
 from bot.scoring.compare.outcome import Compared, has_several_repos, result_of
 from bot.scoring.rubric import FlipKind, Grade
+from bot.scoring.standings.slices import dimension_of
 
 # A PR's task and evidence take ten times the room and the time of its row, so a large benchmark cannot have them all.
 MOST_EXPLAINED: Final = 3000
@@ -38,16 +40,29 @@ class _PrEntry(Struct, array_like=True, gc=False):
 
     id: str
     title: str
+    author: str
     truth: str
     truth_text: str
     old_answer: str
     answer: str
     reason: str
     confidence: float | None
+    confidence_text: str
     status: Grade
     flip: FlipKind | None
     is_counted: bool
     slices: list[int]
+
+
+class _Answered(Struct, frozen=True, rename="camel"):
+    """What the filters on answers read of a PR. None of it says which PR that is."""
+
+    truth: str
+    old_answer: str
+    answer: str
+    status: Grade
+    flip: FlipKind | None
+    is_counted: bool
 
 
 class _Section(Struct):
@@ -57,13 +72,14 @@ class _Section(Struct):
 
 
 class PageData(Struct, kw_only=True, rename="camel"):
-    """`held_out` counts the PRs that are not listed, by the filter that would select them."""
+    """`held_out` counts the PRs that are not listed, by how they were answered. Each slice has a dimension."""
 
     rows: list[_PrEntry]
     explanations: dict[str, list[_Section]]
     slices: list[str]
+    dimensions: list[str]
     kinds: dict[FlipKind | Grade, str]
-    held_out: dict[str, int]
+    held_out: list[tuple[_Answered, int]]
     link_prefixes: dict[str, str]
     has_several_repos: bool
     is_compared: bool
@@ -76,7 +92,7 @@ def _answer_details(unit: Unit) -> list[str]:
     if unit.labels:
         details.append(f"Labels: {one_line(', '.join(unit.labels), 2500)}.")
     if unit.confidence is not None:
-        details.append(f"Confidence: {unit.confidence:g}.")
+        details.append(f"Confidence: {rounded_confidence(unit.confidence)}.")
     return [" ".join(details)] if details else []
 
 
@@ -89,7 +105,7 @@ def _explain(pull: GradedPr, options: SnapshotOptions | None) -> list[_Section]:
     for section in explain_pr(dossier, reveal=True).sections:
         lines = ["".join(pieces) for pieces in section.lines]
         sections.append(_Section(str(section.heading), lines, "\n".join(section.quote)))
-    answers = sections[-1]
+    answers = next(section for section in sections if section.heading == ANSWERS)
     lines = []
     for line, unit in zip(answers.lines, sides.values(), strict=True):
         lines.append("\n".join([line, *_answer_details(unit)]))
@@ -98,36 +114,39 @@ def _explain(pull: GradedPr, options: SnapshotOptions | None) -> list[_Section]:
 
 
 def _rows(pulls: list[GradedPr], slice_names: list[str]) -> list[_PrEntry]:
-    positions = {name: position for position, name in enumerate(slice_names)}
-    shorten = cache(one_line)  # Many agents give the same few reasons.
+    positions = {label_identity(name): position for position, name in enumerate(slice_names)}
+    position_of = cache(lambda name: positions[label_identity(name)])  # A label can be spelt in several ways.
+    shorten = cache(brief_reason)  # Many agents give the same few reasons.
     return [
         _PrEntry(
             id=pull.new.work_unit_id,
             title=one_line(pull.new.title),
+            author=one_line(pull.new.facts.author_login or "") if pull.new.facts else "",
             truth=pull.new.truth,
             truth_text=describe_truth(pull.new),
             old_answer=pull.old.answer if pull.old else "",
             answer=pull.new.answer,
             reason=shorten(pull.new.reason),
             confidence=pull.new.confidence,
+            confidence_text="" if pull.new.confidence is None else rounded_confidence(pull.new.confidence),
             status=pull.grade,
             flip=pull.flip,
             is_counted=pull.is_counted,
-            slices=[positions[name] for name in pull.slices],
+            slices=[position_of(name) for name in pull.slices],
         )
         for pull in pulls
     ]
 
 
-def _count_by_filter(pulls: list[GradedPr]) -> dict[str, int]:
-    counts = Counter({"all": len(pulls)})
-    for pull in pulls:
-        counts[pull.grade] += 1
-        if pull.flip:
-            counts[pull.flip] += 1
-        if pull.is_counted:
-            counts[f"{pull.new.truth}.{pull.new.answer}"] += 1
-    return dict(counts)
+def _count_by_answers(pulls: list[GradedPr]) -> list[tuple[_Answered, int]]:
+    """The counts are sorted, as the order in which they were met would tell of the newest PRs."""
+    counts = Counter(
+        _Answered(
+            pull.new.truth, pull.old.answer if pull.old else "", pull.new.answer, pull.grade, pull.flip, pull.is_counted
+        )
+        for pull in pulls
+    )
+    return sorted(counts.items(), key=repr)
 
 
 def _link_prefixes(pulls: list[GradedPr], server_url: str) -> dict[str, str]:
@@ -146,8 +165,9 @@ def page_data(breakdown: Breakdown, server_url: str) -> PageData:
         rows=_rows(visible, slice_names),
         explanations={pull.new.work_unit_id: _explain(pull, options) for pull in explained},
         slices=slice_names,
+        dimensions=[dimension_of(name) for name in slice_names],
         kinds=KINDS,
-        held_out=_count_by_filter(breakdown.hidden),
+        held_out=_count_by_answers(breakdown.hidden),
         link_prefixes=_link_prefixes(visible, server_url),
         has_several_repos=has_several_repos(outcome),
         is_compared=isinstance(outcome, Compared),

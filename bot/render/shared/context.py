@@ -1,9 +1,11 @@
 """What only the caller knows about an outcome, as data and in words: whose it is, and where its results came from."""
 
 import shlex
+from pathlib import Path
 
 from msgspec import Struct
 
+from bot.formats.config import Automation
 from bot.render.shared.text import TrustedText, counted
 from bot.scoring.automation.promise import Promise
 
@@ -66,6 +68,8 @@ class RenderContext(Struct, kw_only=True):
     `reveal` lists the held-out PRs like the others. Only a local command's `--reveal` sets it.
     `is_try` is for `eval`, whose newest result is the next one's baseline.
     `file_names` are those of the baseline and the candidate, where the user gave both.
+    `explain_arguments` follow the PR in a `paretobot explain` that shows these answers.
+    `automation` is the candidate's `[automate]`.
     `promises` are those of `[automate]` that the reader should hear of.
     """
 
@@ -79,11 +83,18 @@ class RenderContext(Struct, kw_only=True):
     is_try: bool = False
     file_names: tuple[str, str] | None = None
     reveal: bool = False
+    explain_arguments: list[str] = []
+    automation: Automation | None = None
     promises: list[Promise] = []
 
     @property
     def is_baseline_older_than_base(self) -> bool:
         return bool(self.check and self.check.baseline_run and self.check.baseline_run.distance)
+
+
+def arguments_to_explain(benchmark: Path, *answers: Path) -> list[str]:
+    options = [] if benchmark == Path(".paretobot") else ["--benchmark", str(benchmark)]
+    return [*map(str, answers), *options]
 
 
 def _run_url(context: RenderContext, check: CheckContext, run_id: int) -> str:

@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterable
 from typing import Final
 
+from bot.abridge import without_frames
 from bot.formats.comparison import LABELS, Scope
 
 # The action `label` and the row `labels` are easily confused, so no display calls them that.
@@ -35,6 +36,11 @@ def one_line(text: str, width: int = 200) -> str:
     start = text[: 4 * width]  # Enough to fill the line after runs of spaces are joined, however long the text is.
     line = " ".join(printable(start).split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def brief_reason(reason: str, width: int = 200) -> str:
+    """An agent's reason or error on one line."""
+    return one_line(without_frames(reason), width)
 
 
 def _longest_backtick_run(text: str) -> int:
@@ -91,6 +97,11 @@ def counted(count: int, noun: str) -> str:
 
 def percent(value: float | None, digits: int = 1) -> str:
     return "n/a" if value is None else f"{value:.{digits}%}"
+
+
+def rounded_confidence(confidence: float) -> str:
+    """Round to three decimals, but never up to certainty."""
+    return "1" if confidence == 1 else f"{min(round(confidence, 3), 0.999):g}"
 
 
 def describe_movement(baseline: float | None, candidate: float | None) -> str:

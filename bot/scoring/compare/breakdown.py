@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from bot.errors import InputError
 from bot.formats.base import repo_of
 from bot.formats.comparison import Repository, Scores
+from bot.formats.config import Automation
 from bot.formats.readiness import Readiness
 from bot.formats.result import Result, Unit
 from bot.scoring.compare.outcome import Compared, Outcome, has_several_repos, hidden_in, result_of, rubric_of
@@ -61,7 +62,8 @@ def _grade_prs(outcome: Outcome, candidate: Result) -> list[GradedPr]:
     return pulls
 
 
-def break_down(outcome: Outcome, *, reveal: bool = False) -> Breakdown:
+def break_down(outcome: Outcome, *, reveal: bool = False, automation: Automation | None = None) -> Breakdown:
+    """`automation` is the candidate's `[automate]`, which decides what counts as evidence for its readiness."""
     found, candidate = Breakdown(outcome), result_of(outcome)
     if candidate is None:
         return found
@@ -71,7 +73,9 @@ def break_down(outcome: Outcome, *, reveal: bool = False) -> Breakdown:
     found.slices = measure_slices((pull.slices, pull.compared_grade, pull.grade) for pull in found.visible)
     if rubric_of(outcome).covers("close"):
         try:
-            found.readiness = assess_readiness(candidate, "close", _READINESS_GOAL, hidden=hidden)
+            found.readiness = assess_readiness(
+                candidate, "close", _READINESS_GOAL, hidden=hidden, automation=automation
+            )
         except InputError as error:
             found.why_no_readiness = str(error)
     return found

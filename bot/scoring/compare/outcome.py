@@ -139,6 +139,13 @@ def is_stopped(outcome: Outcome) -> bool:
     return isinstance(outcome, Compared | Scored) and outcome.candidate.is_stopped
 
 
+def shares_benchmark(outcome: Outcome) -> bool:
+    """Say whether there is a baseline, and it was scored on the candidate's tasks."""
+    return (
+        isinstance(outcome, Compared) and outcome.baseline.report.snapshot_ref == outcome.candidate.report.snapshot_ref
+    )
+
+
 def hidden_in(outcome: Outcome, *, reveal: bool = False) -> set[str]:
     """Return the ids of the PRs that no display of the outcome may show."""
     return hidden_ids((pull for result in _results(outcome) for pull in result.every_pr()), reveal=reveal)

@@ -50,6 +50,13 @@ def slices_of(unit: Unit, *, by_repository: bool = False) -> list[str]:
     return names
 
 
+def dimension_of(name: str) -> str:
+    """A PR is in at most one slice of a dimension. It can have many labels, so each of those is a dimension."""
+    if name.startswith("label: "):
+        return name
+    return "authors" if name.endswith(" authors") else name.partition(":")[0]
+
+
 def _rates(grades: Counter[Grade]) -> Rates:
     decided = grades["right"] + grades["wrong"]
     return Rates(accuracy=rate(grades["right"], decided), coverage=decided / grades.total())

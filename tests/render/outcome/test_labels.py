@@ -7,7 +7,7 @@ from bot.formats.config import GatePolicy
 from bot.render.outcome.comment import render_comment
 from bot.render.outcome.terminal import render_terminal
 from bot.render.report.page import render_report
-from bot.scoring.compare.breakdown import break_down
+from bot.render.shared.context import RenderContext
 from bot.scoring.compare.outcome import Scored
 from bot.scoring.compare.verdict import judge
 
@@ -61,7 +61,7 @@ def test_a_single_result_shows_the_row(render):
 
 def test_the_page_shows_the_row():
     outcome = judge(*labelled_results(DROPPED))
-    assert '<th scope="row">label names<' in render_report(view_of(outcome), break_down(outcome), "")
+    assert '<th scope="row">label names<' in render_report(view_of(outcome), outcome, RenderContext())
 
 
 def test_a_note_says_that_the_benchmark_has_no_labels():

@@ -9,7 +9,6 @@ from bot.render.outcome.present import present
 from bot.render.outcome.terminal import render_terminal
 from bot.render.report.page import render_report
 from bot.render.shared.context import RenderContext
-from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.standard import standard_of
 from bot.scoring.compare.verdict import judge
@@ -38,7 +37,7 @@ def test_a_labellers_displays_lead_with_its_score_and_show_its_labels(display):
     text = {
         "comment": render_comment(view),
         "terminal": render_terminal(view),
-        "page": render_report(view, break_down(outcome), ""),
+        "page": render_report(view, outcome, RenderContext()),
     }
     assert "the score fell from 100.0% to 50.0%" in text[display]
     assert "Labels that moved most" in text[display]

@@ -16,8 +16,7 @@ from bot.formats.proposals import Call
 from bot.formats.result import Evidence, Facts
 from bot.render.report import pulls as report_pulls
 from bot.render.report.page import render_report
-from bot.render.shared.context import BaselineRun, RunOnCommit
-from bot.scoring.compare.breakdown import break_down
+from bot.render.shared.context import BaselineRun, RenderContext, RunOnCommit
 from bot.scoring.compare.outcome import Failed, Scored
 from bot.scoring.compare.verdict import judge
 from bot.storage.results import read_result, write_result
@@ -26,8 +25,8 @@ FORMAT_1 = Path(__file__).parents[2] / "formats/1/result.json"
 in_browser = pytest.mark.slow
 
 
-def report(outcome, reveal=False, **options):
-    return render_report(view_of(outcome), break_down(outcome, reveal=reveal), "https://github.com", **options)
+def report(outcome, **options):
+    return render_report(view_of(outcome), outcome, RenderContext(server_url="https://github.com", **options))
 
 
 def with_tasks(result):
@@ -76,7 +75,7 @@ def test_two_results_of_one_agent_are_named_by_their_files(cli, sides):
 def test_the_baselines_run_is_linked(sides):
     outcome = judge(*sides)
     check = replace(CHECK, baseline_run=BaselineRun(RunOnCommit(5, "b" * 40), 0, "artifact"))
-    page = render_report(view_of(outcome, check=check), break_down(outcome), "")
+    page = render_report(view_of(outcome, check=check), outcome, RenderContext())
     assert '<a href="https://github.com/acme/widgets/actions/runs/5">run 5</a> on bbbbbbb' in page
 
 
@@ -133,10 +132,12 @@ def test_a_row_opens_to_the_task_the_evidence_and_both_answers(sides):
 @in_browser
 def test_a_large_report_explains_the_changed_prs_first(sides, monkeypatch):
     monkeypatch.setattr(report_pulls, "MOST_EXPLAINED", 30)
-    with browser(report(judge(*sides))) as page:
+    with browser(report(judge(*sides), explain_arguments=["a b.json"])) as page:
         page.locator(".toggle").nth(29).click()
         page.locator(".toggle").nth(30).click()
-        expect(page.locator(".explanation")).to_contain_text(["Body 21.", "paretobot explain"])
+        expect(page.locator(".explanation")).to_contain_text(
+            ["Body 21.", "paretobot explain 'acme/widgets#31' 'a b.json'"]
+        )
 
 
 @in_browser
