@@ -115,7 +115,7 @@ class ReplayedAgent(CommandAgent):
         """Return the files beyond the checkout that the command names, but for an installed program."""
         program, *named = super().local_files()
         if os.sep in self._argv[0] and program.parent.name != "bin":
-            named.append(program)
+            named.append(Path(os.path.abspath(program)))  # noqa: PTH100 - as in `command_for`
         barred = {Path.cwd().resolve(), *self._hidden}
         return sorted({path for path in named if path.is_absolute() and barred.isdisjoint(path.resolve().parents)})
 

@@ -20,8 +20,6 @@ _MAX_FILES: Final = 200_000
 _MAX_BYTES: Final = 4 * 1024**3
 _SKIPPED_NAMES: Final = {
     ".git",
-    "node_modules",
-    "site-packages",
     "__pycache__",
     ".mypy_cache",
     ".pytest_cache",
@@ -44,20 +42,26 @@ def project_around(path: Path) -> Path:
     return Path(top if top and not is_ignored else folder).resolve()
 
 
+def _holds_installed_code(path: Path) -> bool:
+    if path.name in ("node_modules", "site-packages"):
+        return True
+    return path.is_dir() and ((path / "pyvenv.cfg").exists() or (path / "conda-meta").exists())
+
+
 def is_skipped(path: Path) -> bool:
     """Whether this is git's folder, an installed environment, a tool's cache or a folder of paretobot's."""
     if path.name in _SKIPPED_NAMES or CACHE_NAME.fullmatch(path.name) or path.name.startswith(STAGING_PREFIX):
         return True
     if is_tries_folder(path) or (path.name.startswith("history-") and (path / "cache.db").exists()):
         return True
-    return path.is_dir() and ((path / "pyvenv.cfg").exists() or (path / "conda-meta").exists())
+    return _holds_installed_code(path)
 
 
 def is_project_file(path: Path) -> bool:
-    """Whether the path is among the files that count in the working directory's project."""
+    """Whether the path is in the working directory's project, and was not installed there."""
     project, path = project_around(Path.cwd()), path.resolve()
     folders = [folder for folder in path.parents if project in folder.parents]
-    return project in path.parents and not any(is_skipped(folder) for folder in folders)
+    return project in path.parents and not any(_holds_installed_code(folder) for folder in folders)
 
 
 def _walk(path: Path, visited: set[Path]) -> Iterator[Path]:
