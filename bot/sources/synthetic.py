@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from random import Random
 from typing import Final
 
-from bot.history.timeline import Event, History, Pull
+from bot.history.timeline import Event, History, Label, Pull
 
 _VERBS: Final = ("Fix", "Add tests for", "Refactor", "Document", "Speed up", "Remove dead code from", "Rewrite")
 _PARTS: Final = (
@@ -56,13 +56,19 @@ def _add_topic(pull: Pull, rng: Random) -> None:
 
 
 def demo_history() -> History:
-    """Make a synthetic history with topic labels, authors whose PRs are all closed, and merges after the horizon."""
+    """Make a synthetic history with something for an agent to learn.
+
+    It has topic labels, authors whose PRs are all closed, unfinished PRs that say so, and merges after the horizon.
+    """
     history = synthetic_history(400)
+    history.labels = [Label(name) for name in (*_TOPICS.values(), "enhancement")]
     rng = Random(7)
     for pull in history.pulls:
-        is_closed = any(event.kind == "closed" for event in pull.events)
-        if is_closed and "newcomer" in (pull.author or "") and rng.random() < 0.75:
+        kinds = {event.kind for event in pull.events}
+        if "closed" in kinds and "newcomer" in (pull.author or "") and rng.random() < 0.6:
             pull.author = f"synthetic-spammer-{rng.randrange(3)}"
+        if "changes_requested" in kinds and rng.random() < 0.75:
+            pull.title = f"WIP: {pull.title}"
         if pull.merged_at and rng.random() < 0.15:
             pull.merged_at += timedelta(days=20)
         elif pull.merged_at or pull.events:

@@ -73,7 +73,7 @@ def _opening(view: View) -> Iterator[RenderableType]:
         yield f"\n{note}"
 
 
-def _figures(view: View) -> Iterator[RenderableType]:
+def _verdict(view: View) -> Iterator[RenderableType]:
     yield ""
     if view.repositories:
         yield from (Text(f"{line.name}: {line.figures}", "red" if line.fell else "") for line in view.repositories)
@@ -81,6 +81,10 @@ def _figures(view: View) -> Iterator[RenderableType]:
     if view.table_rows[0].verdict:
         yield f"Pareto verdict: {view.verdict}; {view.headline}\n"
     yield _actions(view)
+
+
+def _figures(view: View) -> Iterator[RenderableType]:
+    yield from _verdict(view)
     yield Text("\n".join(["", *view.footnotes, ""]), "dim")
     for figure in (*view.totals, *view.usage):
         yield f"{figure.name}: {figure.value}"
@@ -97,9 +101,9 @@ def _figures(view: View) -> Iterator[RenderableType]:
         yield f"{figure.name}: {figure.value}"
 
 
-def render_opening(view: View) -> str:
-    """Return only the lines that say whether the change may be merged."""
-    return draw(_opening(view))
+def render_summary(view: View) -> str:
+    """Return only whether the change may be merged, and the table of actions."""
+    return draw([*_opening(view), *_verdict(view)])
 
 
 def render_terminal(view: View) -> str:
