@@ -15,7 +15,8 @@ from bot.formats.standings import Trend, Unreadable
 from bot.github.artifacts import download
 from bot.github.repository import Repository
 from bot.github.types import Artifact
-from bot.scoring.standings.drift import Dated, trace
+from bot.scoring.standings.stretches import Dated
+from bot.scoring.standings.trend import trace
 from bot.storage.bundle import unpack
 
 # GitHub allows 100 requests at once, and 900 a minute. The longest trend makes about 200.

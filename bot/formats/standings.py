@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from bot.formats.base import Format
-from bot.formats.comparison import Assessment, Comparison, Scope
+from bot.formats.comparison import Assessment, Comparison, Row, Scope
 from bot.formats.result import Report
 
 
@@ -12,8 +12,9 @@ class Standing(Format, kw_only=True, omit_defaults=False):
     """`low` to `high` is the score's 95% interval. `macroF1` covers only the answered PRs. The floor has no `rank`.
 
     `cost` is the sum of what the agent reported, which it did for `costedPrs` of the `askedPrs` that it replied to.
-    An agent is a best buy when no other scores as much for as little, and is better in one of the two. It is on the
-    Pareto front when no other would read `improved` against it.
+    `costPerPr` leaves out failed calls. `beatsFloor` is beyond noise. Such an agent is a best buy when no other scores
+    as much for as little, and is better in one of the two. An agent is on the Pareto front when no other would read
+    `improved` against it.
     """
 
     rank: int | None
@@ -29,6 +30,7 @@ class Standing(Format, kw_only=True, omit_defaults=False):
     cost_per_pr: float | None = None
     costed_prs: int = 0
     asked_prs: int = 0
+    beats_floor: bool = False
     is_best_buy: bool = False
     report: Report
 
@@ -38,7 +40,10 @@ class Standing(Format, kw_only=True, omit_defaults=False):
 
 
 class Leaderboard(Format):
-    """`firstDay` and `lastDay` are the dates of the benchmark's oldest and newest PRs, where the results give them."""
+    """`firstDay` and `lastDay` are the dates of the benchmark's oldest and newest PRs, where the results give them.
+
+    `pick` names the agent to use. There is none if no agent beats the floor.
+    """
 
     schema_version: Literal[1]
     snapshot_ref: str
@@ -49,6 +54,14 @@ class Leaderboard(Format):
     first_day: date | None = None
     last_day: date | None = None
     known_leaks: list[str] = []
+    pick: str | None = None
+
+
+class Rates(Format):
+    """`recall` counts an unanswered PR as a miss."""
+
+    precision: float | None
+    recall: float | None
 
 
 class Point(Format):
@@ -61,21 +74,29 @@ class Point(Format):
     benchmark_changed: bool
     report: Report
     assessment: Assessment | None = None
+    rates: dict[Row, Rates] = {}
 
 
 class Loss(Format):
-    """A figure that is below its own best beyond noise. Both values are on the `prs` that the two results share."""
+    """A figure that is below its own best beyond noise. The commit at which the loss began is an estimate.
+
+    `best` and `latest` are on the same `prs`, those of the benchmark that shows most of the loss. `fallElsewhere` is
+    the net fall on the other benchmarks since the figure's best, and is negative for a rise.
+    """
 
     metric: str
     best_sha: str
     best: float
+    latest_sha: str
     latest: float
     prs: int
+    fall_elsewhere: float
     began_sha: str
+    began_at: datetime
 
 
 class Drift(Format, omit_defaults=False):
-    """`comparison` is of the latest result with the earlier one that had the best score, which is `bestSha`.
+    """`comparison` is on the newest benchmark where answers changed: of its last result with its best, `bestSha`.
 
     `losses` holds at most one figure for each action, for the labels and for the score.
     """

@@ -43,22 +43,23 @@ def _letter(index: int) -> str:
     return ascii_uppercase[place] * (rounds + 1)
 
 
-def cost_chart(rows: list[Standing]) -> Chart:
+def cost_chart(rows: list[Standing], floor_score: float) -> Chart:
     """Chart agents that have a cost. They come best first, and the pins are in the same order."""
     across = _cost_axis([row.cost_per_pr or 0 for row in rows])
 
     def place(row: Standing) -> tuple[float, float]:
         return (_power_of(row.cost_per_pr) if row.cost_per_pr else across.low), row.score
 
-    scores = [row.score for row in rows]
-    series = [Series("Best buys", 0, [place(row) for row in rows if row.is_best_buy], has_dots=True)]
-    others = [place(row) for row in rows if not row.is_best_buy]
-    if others:
-        series.append(Series("Others", 5, others, has_line=False))
+    scores = [floor_score, *(row.score for row in rows)]
+    series = [
+        Series("Best buys", 0, [place(row) for row in rows if row.is_best_buy], has_dots=True),
+        Series("Not a best buy", 5, [place(row) for row in rows if not row.is_best_buy], has_line=False),
+        Series("The floor, which is free", 1, [(across.low, floor_score), (across.high, floor_score)]),
+    ]
     return Chart(
         "Each agent's score against its cost per PR. The table gives the same figures.",
         across,
         percent_axis("Score", max(0, min(scores) - 0.02), min(1, max(scores) + 0.02)),
-        series,
+        [one for one in series if one.points],
         pins=[Pin(_letter(index), *place(row)) for index, row in enumerate(rows)],
     )

@@ -13,7 +13,10 @@ from bot.render.shared.text import TrustedText, counted, define_score, listed, o
 from bot.render.standings.cost_chart import cost_chart, dollars
 
 _TIE_KEY: Final = "≈ marks the best and all that cannot be told from it."
-_BEST_BUY_KEY: Final = "★ marks a best buy: no other agent scores as much for less, or more for as little."
+_BEST_BUY_KEY: Final = (
+    "★ marks a best buy: it beats the floor, and no agent with a known cost scores as much for less, "
+    "or more for as little."
+)
 _PARTIAL_KEY: Final = "A partial cost is the mean of only those PRs for which the agent reported one."
 
 
@@ -28,6 +31,13 @@ class Entry(NamedTuple):
     coverage: TrustedText
     cost: TrustedText
     cost_note: TrustedText
+
+
+class Lead(NamedTuple):
+    """What a reader must learn first. `pick` is an agent's name, which is outside text."""
+
+    pick: str | None
+    reason: TrustedText
 
 
 def _entry(row: Standing) -> Entry:
@@ -45,14 +55,33 @@ def _entry(row: Standing) -> Entry:
     )
 
 
-def _lead(board: Leaderboard) -> str:
-    best = board.standings[0]
-    rivals = sum(row.tied_with_best for row in board.standings[1:])
-    if rivals:
-        return f"No clear winner: {counted(rivals, 'other')} cannot be told from the best, at {percent(best.score)}."
-    if best.rank is None:
-        return f"No agent reaches the {percent(best.score)} that the floor scores."
-    return f"The best, at {percent(best.score)}, is ahead of all others beyond noise."
+def _floor(board: Leaderboard) -> Standing:
+    return next(row for row in board.standings if row.rank is None)
+
+
+def _explain_pick(board: Leaderboard, pick: Standing) -> str:
+    best, score = board.standings[0], percent(pick.score)
+    if pick is best and not pick.tied_with_best:
+        return f"At {score}, it is ahead of all others beyond noise."
+    if pick is best:
+        rivals = counted(sum(row.tied_with_best for row in board.standings[1:]), "other")
+        return f"It has the best score, {score}, but is no clear winner: {rivals} cannot be told from it."
+    if best.beats_floor:
+        return (
+            f"Its {score} cannot be told from the best score, {percent(best.score)}, and it costs "
+            f"{dollars(pick.cost_per_pr or 0)} a PR against {dollars(best.cost_per_pr or 0)}."
+        )
+    return f"It scores {score}, and beats the floor beyond noise, which the best score does not."
+
+
+def _lead(board: Leaderboard) -> Lead:
+    pick = next((row for row in board.standings if row.name == board.pick), None)
+    if pick:
+        return Lead(_entry(pick).name, TrustedText(_explain_pick(board, pick)))
+    floor = _floor(board)
+    how = " beyond noise" if board.standings[0].score > floor.score else ""
+    reason = f"No agent beats the floor{how}: the same answer to every PR is free, and scores {percent(floor.score)}."
+    return Lead(None, TrustedText(reason))
 
 
 def _describe_benchmark(board: Leaderboard) -> str:
@@ -95,10 +124,11 @@ def _as_text(board: Leaderboard, entries: list[Entry]) -> str:
     grid = table(columns, rows, 2)
     for column in grid.columns:
         column.no_wrap = column.header != "Agent"
+    lead = _lead(board)
     heading: list[str | Text] = [
         Text(_title(board), "bold"),
         _describe_benchmark(board),
-        _lead(board),
+        Text(f"Pick: {lead.pick}. {lead.reason}" if lead.pick else lead.reason),
         *board.known_leaks,
     ]
     return draw([*heading, "", grid, "", Text(_key(board), "dim")])
@@ -111,7 +141,7 @@ def render_leaderboard(board: Leaderboard, format_: str) -> str:
         return _as_text(board, entries)
     content = {
         "benchmark": TrustedText(_describe_benchmark(board)),
-        "lead": TrustedText(_lead(board)),
+        "lead": _lead(board),
         "leaks": [TrustedText(leak) for leak in board.known_leaks],
         "entries": entries,
         "has_coverage": board.scope is None,
@@ -121,5 +151,8 @@ def render_leaderboard(board: Leaderboard, format_: str) -> str:
     if format_ == "markdown":
         return REPORT_MARKER + render_builtin("leaderboard.md.j2", repos=board.repos, **content)
     costed = [entry for entry in entries if entry.standing.cost_per_pr is not None]
-    chart = cost_chart([entry.standing for entry in costed]) if costed else None
-    return render_page("leaderboard.html.j2", scripts=(), title=_title(board), costed=costed, chart=chart, **content)
+    floor = _floor(board).score
+    chart = cost_chart([entry.standing for entry in costed], floor) if costed else None
+    return render_page(
+        "leaderboard.html.j2", scripts=(), title=_title(board), floor=floor, costed=costed, chart=chart, **content
+    )

@@ -6,15 +6,21 @@ from typing import Final, NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from bot.formats.comparison import SCORE, Metric
-from bot.formats.standings import Loss, Point, Trend, Unreadable
+from bot.formats.comparison import AVOIDED, KEPT, SCORE, Metric
+from bot.formats.standings import Loss, Point, Rates, Trend, Unreadable
+from bot.render.shared.charts import Chart
 from bot.render.shared.pages import render_page
 from bot.render.shared.terminal import draw, table
-from bot.render.shared.text import counted, define_score, name_rows, one_line, percent
-from bot.render.standings.trend_charts import action_charts, actions_of, score_chart
+from bot.render.shared.text import counted, define_score, display_name, name_rows, one_line, percent
+from bot.render.standings.trend_charts import rates_by_row, row_chart, score_chart
 
 _SCORE_KEY: Final = "The score is the gate's: {}. Each assessment is the gate's, against the readable result before."
-_ACTIONS_KEY: Final = "Each action's precision and recall count only the PRs that the agent answered."
+_RATES_KEY: Final = "Recall counts an unanswered PR as a miss."
+_METRIC_NAMES: Final = {
+    SCORE.name: "The score",
+    KEPT.name: "The share of kept labels that the agent gives",
+    AVOIDED.name: "The share of unwanted labels that the agent avoids",
+}
 _TERMINAL_STYLES: Final = {"regressed": "red", "improved": "green", "unknown": "yellow", "": ""}
 _TONES: Final = {"better": "improved", "worse": "regressed"}
 
@@ -32,6 +38,15 @@ class LossLine(NamedTuple):
 
     fall: str
     began_sha: str
+    began_on: str
+
+
+class RowFigures(NamedTuple):
+    """An action, or the label names. `results` pairs each commit with its rates, newest first."""
+
+    name: str
+    chart: Chart
+    results: list[tuple[str, Rates]]
 
 
 class ResultRow(NamedTuple):
@@ -67,30 +82,46 @@ def _stale_lead(trend: Trend) -> Lead:
     )
 
 
+def _describe_reach(trend: Trend) -> str:
+    """Say what was tested. No result is compared with one of another benchmark."""
+    refreshes = [index for index, point in enumerate(trend.points) if point.benchmark_changed]
+    earlier = len(trend.points) - 1 - max(refreshes, default=0)
+    reach = "There is no earlier result on this benchmark to test the latest against."
+    if earlier:
+        reach = f"The latest result could be tested against {counted(earlier, 'earlier result')} on its benchmark."
+    if refreshes and trend.drift:
+        reach += f" Changes on {counted(len(refreshes), 'earlier benchmark')} count too."
+    return reach
+
+
 def _lead(trend: Trend) -> Lead:
     if trend.is_stale:
         return _stale_lead(trend)
-    score = f"Score {percent(trend.points[-1].score)}."
+    score, reach = f"Score {percent(trend.points[-1].score)}.", _describe_reach(trend)
     if trend.drift is None:
-        return Lead(score, "There is no earlier result on any of these PRs to test for drift.")
+        return Lead(score, reach)
     if trend.drift.confirmed:
-        return Lead(f"{score} Drift confirmed.", "The latest result is below an earlier one beyond noise.", "regressed")
-    earlier = counted(len(trend.points) - 1, "earlier result")
-    return Lead(f"{score} No confirmed drift.", f"No loss stands out from noise and fails the gate, over {earlier}.")
+        return Lead(f"{score} Drift confirmed.", reach, "regressed")
+    return Lead(f"{score} No confirmed drift.", reach)
 
 
-def _name_metric(metric: Metric) -> str:
-    if metric == SCORE:
-        return "The score"
-    return f"The {'F1' if metric.measure == 'f1' else metric.measure} of {name_rows([metric.subject])}"
+def _name_metric(name: str) -> str:
+    if name in _METRIC_NAMES:
+        return _METRIC_NAMES[name]
+    metric = Metric.parse(name)
+    measure = "F1" if metric.measure == "f1" else metric.measure
+    return f"The {measure} of {name_rows([metric.subject])}"
 
 
 def _describe_loss(loss: Loss) -> LossLine:
     fall = (
-        f"{_name_metric(Metric.parse(loss.metric))} fell from its best of {percent(loss.best)} ({loss.best_sha[:7]}) "
-        f"to {percent(loss.latest)}, on {counted(loss.prs, 'PR')} in common."
+        f"{_name_metric(loss.metric)} fell from {percent(loss.best)} ({loss.best_sha[:7]}) "
+        f"to {percent(loss.latest)} ({loss.latest_sha[:7]}), on the same {counted(loss.prs, 'PR')}."
     )
-    return LossLine(fall, loss.began_sha)
+    if points := round(100 * loss.fall_elsewhere, 1):
+        movement = f"fell by {points} points more" if points > 0 else f"rose by {-points} points"
+        fall += f" On other benchmarks it {movement}."
+    return LossLine(fall, loss.began_sha, f"{loss.began_at:%Y-%m-%d}")
 
 
 def _losses(trend: Trend) -> list[LossLine]:
@@ -110,16 +141,23 @@ def _title(trend: Trend, agent_id: str) -> str:
     return one_line(f"{agent_id} on {trend.repo}, branch {trend.branch}", 1000)
 
 
-def _actions_table(trend: Trend) -> RenderableType:
-    def whole_percent(value: float | None) -> str:
-        return "–" if value is None else f"{100 * value:.0f}"
+def _figures_by_row(trend: Trend) -> list[RowFigures]:
+    commits = [point.sha[:7] for point in trend.points]
+    return [
+        RowFigures(display_name(row), row_chart(trend, row, rates), list(zip(commits, rates, strict=True))[::-1])
+        for row, rates in rates_by_row(trend).items()
+    ]
 
-    actions = actions_of(trend)
-    rows = []
-    for point in reversed(trend.points):
-        scores = [point.report.per_action[action] for action in actions]
-        rows.append([point.sha[:7], *(f"{whole_percent(one.precision)}/{whole_percent(one.recall)}" for one in scores)])
-    return table(["Commit", *actions], rows)
+
+def _rates_table(trend: Trend) -> RenderableType:
+    def cell(rates: Rates) -> str:
+        return "/".join("–" if value is None else f"{100 * value:.0f}" for value in (rates.precision, rates.recall))
+
+    by_row = rates_by_row(trend)
+    rows = [
+        [point.sha[:7], *(cell(rates[index]) for rates in by_row.values())] for index, point in enumerate(trend.points)
+    ]
+    return table(["Commit", *(display_name(row).replace(" ", "\n") for row in by_row)], rows[::-1])
 
 
 def _terminal_parts(trend: Trend, agent_id: str) -> Iterator[RenderableType]:
@@ -127,22 +165,24 @@ def _terminal_parts(trend: Trend, agent_id: str) -> Iterator[RenderableType]:
     yield _title(trend, agent_id)
     yield Text.assemble((lead.headline, f"bold {_TERMINAL_STYLES[lead.tone]}"), f" {lead.detail}")
     for loss in _losses(trend):
-        yield f"- {loss.fall} It began at {loss.began_sha[:7]}."
+        yield f"- {loss.fall} The loss is estimated to have begun at {loss.began_sha[:7]}, on {loss.began_on}."
     for leak in trend.known_leaks:
         yield f"\n{leak}"
     for run in reversed(trend.unreadable):
         yield f"\nThe result of {run.sha[:7]} cannot be read. {one_line(run.cause, 1000)}"
     if not trend.points:
         return
+    coverage = ["Coverage"] if trend.scope is None else []
+    columns = ["Commit", "Date", "Assessment", "Score", *coverage]
     rows: list[list[str | Text]] = [
         [row.sha[:7], row.day, Text(row.assessment, _TERMINAL_STYLES[row.tone]), row.score, row.coverage]
         for row in map(_row, _newest_first(trend))
     ]
     yield ""
-    yield table(["Commit", "Date", "Assessment", "Score", "Coverage"], rows, 3)
+    yield table(columns, [row[: len(columns)] for row in rows], 3)
     yield Text("\nPrecision/recall, in %", "bold")
-    yield _actions_table(trend)
-    yield Text(f"\n{_SCORE_KEY.format(define_score(trend.scope))} {_ACTIONS_KEY}", "dim")
+    yield _rates_table(trend)
+    yield Text(f"\n{_SCORE_KEY.format(define_score(trend.scope))} {_RATES_KEY}", "dim")
 
 
 def render_trend_text(trend: Trend, agent_id: str) -> str:
@@ -159,9 +199,10 @@ def render_trend_page(trend: Trend, agent_id: str, server_url: str) -> str:
         losses=_losses(trend),
         rows=[_row(run) for run in _newest_first(trend)],
         score_chart=score_chart(trend) if trend.points else None,
-        action_charts=action_charts(trend),
+        figures_by_row=_figures_by_row(trend),
+        has_coverage=trend.scope is None,
         score_key=_SCORE_KEY.format(define_score(trend.scope)),
-        actions_key=_ACTIONS_KEY,
+        rates_key=_RATES_KEY,
     )
 
 

@@ -4,22 +4,18 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import Final
 
-from bot.formats.base import ACTIONS, Action
-from bot.formats.standings import Point, Trend
+from bot.formats.comparison import ROWS, Row
+from bot.formats.standings import Point, Rates, Trend
 from bot.render.shared.charts import Axis, Chart, Divider, Marker, Series, Tick, percent_axis
 
 _MOST_DATES: Final = 4
 _MOST_DOTS: Final = 12
 
 
-def actions_of(trend: Trend) -> list[Action]:
-    """Return the actions that have a figure in some result."""
-
-    def has_figure(point: Point, action: Action) -> bool:
-        score = point.report.per_action[action]
-        return score.precision is not None or score.recall is not None
-
-    return [action for action in ACTIONS if any(has_figure(point, action) for point in trend.points)]
+def rates_by_row(trend: Trend) -> dict[Row, list[Rates]]:
+    """Return every result's rates, oldest first, for the rows that have a figure in some result."""
+    rows = [row for row in ROWS if any(row in point.rates for point in trend.points)]
+    return {row: [point.rates.get(row, Rates(None, None)) for point in trend.points] for row in rows}
 
 
 def _time_axis(points: list[Point]) -> Axis:
@@ -39,13 +35,6 @@ def _line(points: list[Point], values: Sequence[float | None]) -> list[tuple[flo
     return line
 
 
-def _place_of_onset(points: list[Point], sha: str, values: Sequence[float | None]) -> int:
-    """A weekly run scores a commit again, so take the first of the commit's results at which the line falls."""
-    places = [index for index, point in enumerate(points) if point.sha == sha]
-    falls = [index for index in places if index > 0 and (values[index] or 0) < (values[index - 1] or 0)]
-    return (falls or places)[0]
-
-
 def _onsets(trend: Trend, subject: str, figures: Mapping[str, Sequence[float | None]]) -> list[Marker]:
     """Return a ring for the subject's loss, on the line of the figure that fell, or else on the chart's last line."""
     markers = []
@@ -54,10 +43,10 @@ def _onsets(trend: Trend, subject: str, figures: Mapping[str, Sequence[float | N
         if fallen_subject != subject:
             continue
         values = figures.get((measure or subject).capitalize()) or list(figures.values())[-1]
-        index = _place_of_onset(trend.points, loss.began_sha, values)
+        index = [(point.sha, point.at) for point in trend.points].index((loss.began_sha, loss.began_at))
         value = values[index]
         if value is not None:
-            markers.append(Marker(f"Loss began at {loss.began_sha[:7]}", index, value))
+            markers.append(Marker(f"Estimated start: {loss.began_sha[:7]}", index, value))
     return markers
 
 
@@ -81,16 +70,13 @@ def _chart(trend: Trend, subject: str, figures: Mapping[str, Sequence[float | No
 
 
 def score_chart(trend: Trend) -> Chart:
-    """Chart the score and the coverage. The trend must have a point."""
-    scores = [point.score for point in trend.points]
-    coverages = [point.report.coverage.coverage for point in trend.points]
-    return _chart(trend, "score", {"Score": scores, "Coverage": coverages}, first_color=0)
+    """Chart the score and, unless a scope makes silence a no, the coverage. The trend must have a point."""
+    figures: dict[str, Sequence[float | None]] = {"Score": [point.score for point in trend.points]}
+    if trend.scope is None:
+        figures["Coverage"] = [point.report.coverage.coverage for point in trend.points]
+    return _chart(trend, "score", figures, first_color=0)
 
 
-def action_charts(trend: Trend) -> dict[Action, Chart]:
-    charts = {}
-    for action in actions_of(trend):
-        scores = [point.report.per_action[action] for point in trend.points]
-        figures = {"Precision": [score.precision for score in scores], "Recall": [score.recall for score in scores]}
-        charts[action] = _chart(trend, action, figures, first_color=2)
-    return charts
+def row_chart(trend: Trend, row: Row, rates: list[Rates]) -> Chart:
+    figures = {"Precision": [one.precision for one in rates], "Recall": [one.recall for one in rates]}
+    return _chart(trend, row, figures, first_color=2)

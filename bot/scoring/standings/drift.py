@@ -1,165 +1,85 @@
-"""One agent over time. Many small drops can each pass the gate and still add up.
+"""Many small drops can each pass the gate and still add up.
 
-The latest result is compared with each earlier one, on the PRs that the two have in common, so a refresh hides nothing.
-Every figure is judged against its own best. It has drifted when the gate would fail the latest result for it.
+A figure has drifted when the gate would fail the agent for its fall, within one stretch or from an earlier result to
+the latest, and later stretches have not made up for it.
 """
 
 from collections.abc import Sequence
-from datetime import datetime
-from itertools import groupby, pairwise
+from functools import cache
 from typing import Final
 
 import numpy as np
-from msgspec import Struct
 
-from bot.formats.comparison import SCORE, Metric, Subject
+from bot.formats.comparison import OWN_METRICS, ROWS, SCORE, Metric, Subject
 from bot.formats.config import Config
-from bot.formats.options import known_leaks
-from bot.formats.result import Result
-from bot.formats.standings import Drift, Loss, Point, Trend, Unreadable
+from bot.formats.standings import Drift, Loss
 from bot.scoring.compare.assessment import assess, measure
 from bot.scoring.compare.gate import as_comparison, decide
 from bot.scoring.compare.outcome import Compared
-from bot.scoring.compare.verdict import compare_results
-from bot.scoring.multiclass import rescore, tally_units
-from bot.scoring.rubric import Rubric
+from bot.scoring.standings.stretches import (
+    Dated,
+    Leg,
+    Path,
+    Stretch,
+    compare_along,
+    fall_along,
+    paths_to_latest,
+    split_into_stretches,
+)
 from bot.scoring.stats.chance import ALPHA
 
-# A slow slide shows most against the oldest result, and choosing that one takes no luck. So it gets half of the level.
-_LEVEL_OF_OLDEST: Final = ALPHA / 2
+_METRICS: Final = (
+    SCORE,
+    *OWN_METRICS,
+    *(Metric(row, name) for row in ROWS for name in ("precision", "recall", "f1")),
+)
+# The fall of an earlier stretch stands until later ones have made up this share of it.
+_SHARE_TO_RECOVER: Final = 0.5
 
 
-class Dated(Struct):
-    sha: str
-    at: datetime
-    run_id: int
-    result: Result
+def _level_of_planned_tests(refreshes: int) -> float:
+    """Each stretch, each refresh and the whole history are tested whatever they show. They share half of the level."""
+    stretches = refreshes + 1
+    return ALPHA / 2 / (stretches + refreshes + (stretches > 1))
 
 
-class _Earlier(Struct):
-    """An earlier result, and its comparison with the latest at the oldest one's level."""
-
-    dated: Dated
-    outcome: Compared
-
-    def fall(self, metric: Metric) -> float:
-        """Return how far the latest result is below this one. A figure that is undefined on a side did not fall."""
-        before, after = measure(self.outcome, metric, "old"), measure(self.outcome, metric, "new")
-        return 0.0 if before is None or after is None else before - after
+def _failing(outcome: Compared, config: Config) -> set[Metric]:
+    return {metric for metric in assess(outcome, config.gate).failing if metric in outcome.losses}
 
 
-def _compare(earlier: Dated, later: Dated, config: Config, alpha: float = ALPHA) -> Compared:
-    """The artifacts' name says whose results these are, so the agent's id may be spelt in several ways."""
-    return compare_results(earlier.result, later.result, scope=config.scope, across_agents=True, alpha=alpha)
+def _from_best(paths: Sequence[Path], metric: Metric) -> Path:
+    return max(paths, key=lambda path: fall_along(path, metric))
 
 
-def _failing(outcome: Compared, config: Config) -> list[Metric]:
-    return [metric for metric in assess(outcome, config.gate).failing if metric in outcome.losses]
+def _confirm_losses(stretches: list[Stretch], config: Config, planned_level: float) -> set[Metric]:
+    """Test each stretch, and then the whole history, from its first result and from each figure's best.
 
-
-def _confirm_losses(earlier: list[_Earlier], latest: Dated, config: Config) -> set[Metric]:
-    """Return the figures that fail against the oldest result, or against their own best.
-
-    The best of many noisy runs is partly luck, so all but the oldest share the other half of the level.
+    The best of many noisy runs is partly luck, so all paths that might be chosen share the other half of the level.
     """
-    oldest, *others = earlier
-    confirmed = set(_failing(oldest.outcome, config))
-    suspects = {metric for other in others for metric in _failing(other.outcome, config)} - confirmed
-    distinct_results = len({tuple(other.outcome.pairing.cells.items()) for other in others})
-    retested: dict[int, list[Metric]] = {}
-    for metric in suspects:
-        best = _best(others, metric).dated
-        if best.run_id not in retested:
-            level = (ALPHA - _LEVEL_OF_OLDEST) / distinct_results
-            retested[best.run_id] = _failing(_compare(best, latest, config, level), config)
-        if metric in retested[best.run_id]:
-            confirmed.add(metric)
+    to_latest = paths_to_latest(stretches)
+    # Each family of paths ends at one result, and comes with the path from there to the latest.
+    families: list[tuple[list[Path], Path]] = [
+        ([(leg,) for leg in stretch], tuple(later[0] for later in stretches[index + 1 :]))
+        for index, stretch in enumerate(stretches)
+    ]
+    families.append((to_latest, ()))
+    choices = len({path for paths, _ in families for path in paths[1:]})
+
+    @cache
+    def failing(path: Path, level: float) -> set[Metric]:
+        is_known = len(path) == 1 and level == ALPHA
+        return _failing(path[0].outcome if is_known else compare_along(path, config.scope, level), config)
+
+    confirmed = set()
+    for paths, since in families:
+        for metric in _METRICS:
+            for path in (paths[0], _from_best(paths, metric)):
+                level = planned_level if path is paths[0] else ALPHA / 2 / choices
+                fall, recovered = fall_along(path, metric), max(0, -fall_along(since, metric))
+                # The test at the usual level is quicker, and rules most paths out.
+                if recovered < _SHARE_TO_RECOVER * fall and all(metric in failing(path, at) for at in (ALPHA, level)):
+                    confirmed.add(metric)
     return confirmed
-
-
-def _best(earlier: list[_Earlier], metric: Metric) -> _Earlier:
-    return max(earlier, key=lambda one: one.fall(metric))
-
-
-def _describe_loss(earlier: list[_Earlier], latest: Dated, metric: Metric) -> Loss:
-    best = _best(earlier, metric)
-    since_best = earlier[next(index for index, one in enumerate(earlier) if one is best) :]
-    falls = [*(one.fall(metric) for one in since_best), 0.0]
-    commits = [*(one.dated.sha for one in since_best), latest.sha]
-    return Loss(
-        metric=metric.name,
-        best_sha=best.dated.sha,
-        best=measure(best.outcome, metric, "old") or 0.0,
-        latest=measure(best.outcome, metric, "new") or 0.0,
-        prs=sum(best.outcome.pairing.cells.values()),
-        began_sha=commits[find_onset(falls)],
-    )
-
-
-def _find_drift(history: Sequence[Dated], config: Config) -> Drift | None:
-    """Return None if no earlier result shares a PR with the latest."""
-    # A result that was stored again is no new evidence.
-    distinct = [next(copies) for _, copies in groupby(history, key=lambda dated: dated.result.units)]
-    *before, latest = distinct if len(distinct) > 1 else history
-    compared = [_Earlier(dated, _compare(dated, latest, config, _LEVEL_OF_OLDEST)) for dated in before]
-    earlier = [one for one in compared if one.outcome.pairing.cells]
-    if not earlier:
-        return None
-    largest_falls: dict[Subject, tuple[float, Metric]] = {}
-    for metric in sorted(_confirm_losses(earlier, latest, config), key=Metric.place):
-        fall = _best(earlier, metric).fall(metric)
-        if fall > largest_falls.get(metric.subject, (0.0, metric))[0]:
-            largest_falls[metric.subject] = (fall, metric)
-    losses = [_describe_loss(earlier, latest, metric) for _, metric in largest_falls.values()]
-    best = _best(earlier, SCORE)
-    return Drift(
-        best.dated.sha,
-        bool(losses),
-        as_comparison(best.outcome, decide(best.outcome, "confirmed", config.gate)),
-        losses,
-    )
-
-
-def _points(history: Sequence[Dated], config: Config) -> list[Point]:
-    points = []
-    for dated in history:
-        result = dated.result
-        score = Rubric.of(result, config.scope).score(result.units)
-        points.append(
-            Point(dated.sha, dated.at, dated.run_id, score, False, rescore(result.report, tally_units(result.units)))
-        )
-    for point, (previous, dated) in zip(points[1:], pairwise(history), strict=True):
-        outcome = _compare(previous, dated, config)
-        if outcome.verdict == "not_comparable":
-            point.benchmark_changed = True
-        else:
-            point.assessment = assess(outcome, config.gate).assessment
-    return points
-
-
-def trace(
-    repo: str,
-    branch: str,
-    history: Sequence[Dated],
-    unreadable: Sequence[Unreadable] = (),
-    config: Config | None = None,
-) -> Trend:
-    """`history` is oldest first. It may be empty only if some result is unreadable."""
-    config = config or Config()
-    if not history:
-        return Trend(1, repo, branch, [], None, list(unreadable), is_stale=True)
-    latest = history[-1]
-    return Trend(
-        schema_version=1,
-        repo=repo,
-        branch=branch,
-        points=_points(history, config),
-        drift=_find_drift(history, config),
-        unreadable=list(unreadable),
-        is_stale=any((run.at, run.run_id) > (latest.at, latest.run_id) for run in unreadable),
-        scope=config.scope,
-        known_leaks=known_leaks(latest.result.options),
-    )
 
 
 def find_onset(values: Sequence[float]) -> int:
@@ -179,3 +99,57 @@ def find_onset(values: Sequence[float]) -> int:
         shapes -= shapes.mean(axis=1, keepdims=True)
         fits[first] = np.max(shapes @ series / np.linalg.norm(shapes, axis=1))
     return max(fits, key=fits.__getitem__)
+
+
+def _estimate_onset(since_best: list[Path], metric: Metric) -> Dated:
+    """Each path's fall is the height of its start above the latest result, so the falls make one joined line."""
+    heights = [*(fall_along(path, metric) for path in since_best), 0.0]
+    index = find_onset(heights)
+    before = since_best[index - 1][0]
+    after = since_best[index][0] if index < len(since_best) else None
+    # The last result of a stretch has the same height as the first of the next, and is the one that fell.
+    return after.start if after and after.end is before.end else before.end
+
+
+def _describe_loss(to_latest: list[Path], metric: Metric) -> Loss:
+    path = _from_best(to_latest, metric)
+    # The few PRs that a refresh kept can show a steep fall that rests on little.
+    main = max(path, key=lambda leg: leg.fall(metric) * leg.prs)
+    onset = _estimate_onset(to_latest[to_latest.index(path) :], metric)
+    return Loss(
+        metric=metric.name,
+        best_sha=main.start.sha,
+        best=measure(main.outcome, metric, "old") or 0.0,
+        latest_sha=main.end.sha,
+        latest=measure(main.outcome, metric, "new") or 0.0,
+        prs=main.prs,
+        fall_elsewhere=fall_along(tuple(leg for leg in path if leg is not main and not leg.is_refresh), metric),
+        began_sha=onset.sha,
+        began_at=onset.at,
+    )
+
+
+def _find_losses(stretches: list[Stretch], config: Config, planned_level: float) -> list[Loss]:
+    """Return the largest confirmed loss of each subject."""
+    to_latest = paths_to_latest(stretches)
+    confirmed: dict[Subject, list[Metric]] = {}
+    for metric in sorted(_confirm_losses(stretches, config, planned_level), key=Metric.place):
+        confirmed.setdefault(metric.subject, []).append(metric)
+
+    def fall(metric: Metric) -> float:
+        return fall_along(_from_best(to_latest, metric), metric)
+
+    return [_describe_loss(to_latest, max(metrics, key=fall)) for metrics in confirmed.values()]
+
+
+def find_drift(steps: Sequence[Leg], config: Config) -> Drift | None:
+    """`steps` leads from each result to the next. Return None if no two results could be tested."""
+    planned_level = _level_of_planned_tests(sum(step.is_refresh for step in steps))
+    stretches = split_into_stretches(steps, config.scope, planned_level)
+    newest = stretches[-1] if stretches else [step for step in steps if not step.is_refresh]
+    if not newest:
+        return None
+    losses = _find_losses(stretches, config, planned_level) if stretches else []
+    best = max(newest, key=lambda leg: leg.fall(SCORE))
+    comparison = as_comparison(best.outcome, decide(best.outcome, "confirmed", config.gate))
+    return Drift(best.start.sha, bool(losses), comparison, losses)

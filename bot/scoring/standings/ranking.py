@@ -26,6 +26,8 @@ from bot.scoring.stats.permutation import seeded_random
 
 _FLOOR_MARK: Final = "(the floor)"
 _DRAWS: Final = 2000
+# The mean of equal costs can differ in its last bits with their number.
+_COST_DECIMALS: Final = 12
 
 
 def score_interval(pairing: Pairing) -> tuple[float, float]:
@@ -77,16 +79,32 @@ def _add_cost(standing: Standing, result: Result) -> None:
     cost = bill_of(result.every_pr()).cost
     standing.asked_prs, standing.costed_prs = cost.asked_prs, cost.reported_prs
     if cost.reported_prs:
-        standing.cost, standing.cost_per_pr = cost.amount, cost.amount / cost.reported_prs
+        standing.cost = cost.amount
+    # A call that failed is mostly free, and must not make an agent look cheaper.
+    replies = bill_of([pr for pr in result.every_pr() if pr.answer != "failed"]).cost
+    if replies.reported_prs:
+        standing.cost_per_pr = round(replies.amount / replies.reported_prs, _COST_DECIMALS)
 
 
 def _mark_best_buys(standings: list[Standing]) -> None:
-    offers = [(row, row.score, row.cost_per_pr) for row in standings if row.cost_per_pr is not None]
-    for row, score, cost in offers:
-        row.is_best_buy = not any(
-            other_score >= score and other_cost <= cost and (other_score, other_cost) != (score, cost)
-            for _, other_score, other_cost in offers
+    """Prices are the same if their first two digits are. The floor is free, so a best buy must beat it."""
+    offers = [(row, row.score, float(f"{row.cost_per_pr:.2g}")) for row in standings if row.cost_per_pr is not None]
+    for row, score, price in offers:
+        row.is_best_buy = row.beats_floor and not any(
+            other_score >= score and other_price <= price and (other_score, other_price) != (score, price)
+            for _, other_score, other_price in offers
         )
+
+
+def _pick(standings: list[Standing]) -> str | None:
+    """Of the agents that beat the floor, take the best, or the cheapest that cannot be told from it."""
+    best = next((row for row in standings if row.beats_floor), None)
+    if best is None:
+        return None
+    if best is not standings[0] or best.cost_per_pr is None:
+        return best.name
+    as_good = [row for row in standings if row.tied_with_best and row.is_best_buy]
+    return min(as_good, key=lambda row: row.cost_per_pr or 0, default=best).name
 
 
 def _mark_ties(standings: list[Standing], entrants: Mapping[str, Result], scope: Scope, alpha: float) -> None:
@@ -112,6 +130,9 @@ def rank(results: Mapping[str, Result], scope: Scope = None) -> Leaderboard:
     alone = {name: pair_results(result, result, scope) for name, result in entrants.items()}
     scores = {name: pairing.score("new") for name, pairing in alone.items()}
 
+    # Any of the agents could have come first, or beaten the floor, by luck. So they share the level.
+    alpha = ALPHA / max(2, len(results))
+
     standings = []
     for name in sorted(entrants, key=lambda name: (-scores[name], name == floor_name, name)):
         low, high = score_interval(alone[name])
@@ -125,12 +146,13 @@ def rank(results: Mapping[str, Result], scope: Scope = None) -> Leaderboard:
             high=high,
             macro_f1=mean_f1(count_actions(answered), ACTIONS),
             on_pareto_front=not _is_dominated(entrants[name], entrants.values(), scope),
+            beats_floor=scores[name] > scores[floor_name]
+            and score_fell(pair_results(entrants[name], floor, scope), alpha),
             report=rescore(entrants[name].report, tally),
         )
         _add_cost(standing, entrants[name])
         standings.append(standing)
-    # Any of the agents could have come first by luck, so they share the level.
-    _mark_ties(standings, entrants, scope, ALPHA / max(2, len(results)))
+    _mark_ties(standings, entrants, scope, alpha)
     _mark_best_buys(standings)
 
     days = {unit.facts.frozen_on for unit in first.units if unit.facts}
@@ -145,4 +167,5 @@ def rank(results: Mapping[str, Result], scope: Scope = None) -> Leaderboard:
         first_day=min(days, default=None),
         last_day=max(days, default=None),
         known_leaks=known_leaks(options),
+        pick=_pick(standings),
     )

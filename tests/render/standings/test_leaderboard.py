@@ -65,11 +65,31 @@ def test_a_wrong_answer_and_a_timeout_on_the_only_hold_are_about_equal(cli):
 def test_all_that_cannot_be_told_from_the_best_are_marked(cli):
     files = [finding("best", range(60)), finding("between", range(52)), finding("unlike", range(49, 100))]
     assert [row["Rank"] for row in markdown_rows(cli, *files).values()] == ["1 ≈", "2", "3 ≈", "–"]
-    assert "No clear winner" in shown(cli, "text", *files)
+    assert "no clear winner" in shown(cli, "text", *files)
 
 
 def test_an_agent_below_the_floor_is_not_called_the_best(cli):
-    assert "No agent reaches" in shown(cli, "text", save(result_of(TRUTHS, ["abstain"])))
+    assert "No agent beats the floor:" in shown(cli, "text", save(result_of(TRUTHS, ["abstain"])))
+
+
+@each_display
+def test_a_lead_over_the_floor_that_may_be_luck_gets_no_pick(cli, format_):
+    text = shown(cli, format_, finding("lucky", range(2), 0.01))
+    assert "No agent beats the floor beyond noise" in text
+    assert "Pick" not in text
+
+
+@each_display
+def test_the_pick_is_named_with_its_reason(cli, format_):
+    text = shown(cli, format_, finding("large", range(80), 0.1), finding("small", range(79), 0.01)).replace("`", "")
+    assert "Pick: small." in text
+    assert "costs $0.010 a PR against $0.10" in text
+
+
+def test_the_page_draws_the_floor(cli):
+    page = shown(cli, "html", finding("a", range(80), 0.1))
+    assert page.count('class="floor" style="left: 40.0%"') == 2
+    assert "The floor, which is free" in page
 
 
 @each_display

@@ -11,6 +11,8 @@ from support.artifacts import BASELINE
 from support.browser import assert_readable, browser
 from support.builders import result_of
 from support.github import REPO, fork, stamp
+from support.labelled import labelled_result
+from support.refreshed import closing
 
 from bot.formats.options import SnapshotOptions
 from bot.formats.run import RunRecord
@@ -87,18 +89,58 @@ def test_one_small_step_is_not_a_drift(trend, github):
     assert badge() == {"schemaVersion": 1, "label": "paretobot", "message": "79.4%", "color": "blue"}
 
 
-def test_a_slide_across_a_refresh_is_confirmed_on_the_prs_in_common(trend, github):
+def test_a_slide_across_a_refresh_is_confirmed_and_told_benchmark_by_benchmark(trend, github):
     commits = store(github, slide_with_a_refresh())
     text = words(trend())
     assert "Drift confirmed" in text
-    assert f"recall of close fell from its best of 71.4% ({commits[0][:7]}) to 54.3%, on 460 PRs in common" in text
+    assert f"recall of close fell from 71.4% ({commits[0][:7]}) to 62.9% ({commits[14][:7]}), on the same 500" in text
+    assert "On other benchmarks it fell by 8.6 points more" in text
     assert badge()["color"] == "red"
     assert badge()["message"].endswith("%, drifting")
 
 
+def test_a_fall_before_a_refresh_that_shares_nothing_is_still_told(trend, github):
+    commits = store(github, [*(closing(58 - step) for step in range(14)), *[closing(60, first=500)] * 2])
+    text = words(trend())
+    assert "could be tested against 1 earlier result on its benchmark" in text
+    assert f"fell from 82.9% ({commits[0][:7]}) to 64.3% ({commits[13][:7]})" in text
+    assert badge()["color"] == "red"
+
+
+def test_results_that_share_no_benchmark_are_no_all_clear(trend, github):
+    store(github, [closing(58), closing(30, first=500)])
+    text = words(trend())
+    assert "no earlier result on this benchmark" in text
+    assert "No confirmed drift" not in text
+
+
+def test_the_onset_is_a_commit_with_its_date_and_is_called_an_estimate(trend, github):
+    commits = store(github, [finding(50), finding(50), finding(30), finding(30)])
+    day = json.loads(trend("--format", "json").stdout)["points"][2]["at"][:10]
+    assert f"estimated to have begun at {commits[2][:7]}, on {day}" in words(trend())
+
+
+@pytest.mark.parametrize("format_", ["text", "html"])
+def test_a_scope_leaves_out_the_coverage_and_the_other_actions(trend, github, format_):
+    store(github, [finding(50), finding(48)])
+    github.files["paretobot.toml"] = 'scope = ["close"]'
+    text = words(trend("--format", format_)).rpartition("</style>")[2]
+    assert "close" in text
+    assert "overage" not in text
+    assert "merge" not in text
+
+
+def test_label_names_have_a_chart_that_marks_their_loss(trend, github):
+    results = [labelled_result([(["bug"], ["bug"] * (index < given)) for index in range(40)]) for given in (36, 20)]
+    commits = store(github, results)
+    page = trend("--format", "html").stdout
+    assert "recall of label names fell from 90.0%" in page
+    assert f"Estimated start: {commits[1][:7]}" in page.partition("<h3>label names</h3>")[2]
+
+
 def test_an_action_drifts_against_its_own_best_while_others_rise(trend, github):
     store(github, [finding(closes=48 - index, labels=20 + 4 * index) for index in range(17)])
-    assert "recall of close fell from its best of 68.6%" in words(trend())
+    assert "recall of close fell from 68.6%" in words(trend())
 
 
 def test_a_real_agent_after_always_merge_is_an_improvement(trend, github):
@@ -166,7 +208,7 @@ def test_a_known_leak_is_named(trend, github, format_):
 
 def test_the_page_links_the_commit_where_a_loss_began(trend, github):
     commits = store(github, [finding(50), finding(50), finding(30), finding(30)])
-    link = f'It began at <a href="https://github.com/acme/widgets/commit/{commits[2]}">'
+    link = f'estimated to have begun at <a href="https://github.com/acme/widgets/commit/{commits[2]}">'
     assert link in trend("--format", "html").stdout
 
 

@@ -4,7 +4,8 @@ import pytest
 from support.builders import at, result_of
 
 from bot.formats.standings import Unreadable
-from bot.scoring.standings.drift import Dated, trace
+from bot.scoring.standings.stretches import Dated
+from bot.scoring.standings.trend import trace
 
 TRUTHS = ["close"] * 70 + ["label"] * 100 + ["merge"] * 330
 
@@ -33,8 +34,8 @@ def test_a_slow_slide_is_confirmed_across_a_refresh():
         for unit in result.units[-40:]:
             unit.work_unit_id += "000"
     loss = loss_in(trace("acme/widgets", "main", history_of(results)), "close")
-    assert loss.prs == 460
-    assert (loss.best, loss.latest) == pytest.approx((0.71, 0.54), abs=0.005)
+    assert loss.prs == 500
+    assert loss.best - loss.latest + loss.fall_elsewhere == pytest.approx(12 / 70)
 
 
 def test_an_action_drifts_against_its_own_best_while_the_score_rises():

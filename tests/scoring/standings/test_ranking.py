@@ -63,6 +63,42 @@ def test_the_best_buys_are_those_that_nothing_beats_on_both_score_and_cost():
     assert {name for name, row in rows.items() if row.is_best_buy} == {"large", "small"}
 
 
+def test_a_paid_agent_below_the_floor_is_no_best_buy():
+    poor = finding([], 0.01)
+    for unit in poor.units[:150]:
+        unit.answer = "hold"
+    board = rank({"poor": poor})
+    assert not any(row.is_best_buy for row in board.standings)
+    assert board.pick is None
+
+
+@pytest.mark.parametrize("closes", [0, 2])
+def test_an_agent_that_cannot_be_told_from_the_floor_is_no_best_buy_however_cheap(closes):
+    assert not rows_of(cheap=finding(range(closes), 0.0001), good=finding(range(90), 0.1))["cheap"].is_best_buy
+
+
+@pytest.mark.parametrize("cost_of_failure", [None, 0])
+@pytest.mark.parametrize("price", [0.003, 0.007, 0.0125, 0.1])
+@pytest.mark.parametrize("failures", [1, 25])
+def test_failed_calls_do_not_make_an_agent_cheaper(price, cost_of_failure, failures):
+    worse = finding(range(20), price)
+    for unit in worse.units[:failures]:
+        unit.answer, unit.call = "failed", Call(cost=cost_of_failure)
+    rows = rows_of(worse=worse, better=finding(range(70), price))
+    assert [name for name, row in rows.items() if row.is_best_buy] == ["better"]
+
+
+def test_a_saving_too_small_to_show_earns_no_star():
+    assert not rows_of(worse=finding(range(20), 0.00999), better=finding(range(70), 0.01))["worse"].is_best_buy
+
+
+@pytest.mark.parametrize(
+    ("closes", "cost_of_best", "pick"), [(79, 0.1, "cheap"), (40, 0.1, "best"), (79, None, "best")]
+)
+def test_the_pick_is_the_best_unless_one_as_good_is_known_to_be_cheaper(closes, cost_of_best, pick):
+    assert rank({"best": finding(range(80), cost_of_best), "cheap": finding(range(closes), 0.01)}).pick == pick
+
+
 def test_the_board_names_its_repository():
     assert rank({"a": finding([])}).repos == ["acme/widgets"]
 
