@@ -11,22 +11,23 @@ from support.outside import ROOT
 
 from bot.formats.comparison import Comparison
 from bot.formats.config import Config
-from bot.formats.proposals import FullEntry, ShortEntry
+from bot.formats.price import Rate
+from bot.formats.proposals import FullEntry, Proposal, ShortEntry
 from bot.formats.readiness import LabelReadiness, Readiness
-from bot.formats.result import Result
+from bot.formats.result import Result, Standard
 from bot.formats.run import RunRecord
 from bot.formats.snapshot import Snapshot
 from bot.formats.standings import Leaderboard, Trend
 from bot.formats.truth import Truth
 from bot.render.outcome.view import View
 from bot.storage.benchmark import read_truth
-from bot.storage.bundle import pack, unpack
+from bot.storage.bundle import pack, unpack, unpack_standard
 from bot.storage.config import parse_config
 from bot.storage.history import HISTORY_FILE, encode_histories, read_histories
 from bot.storage.tries import AgentOptions, Try
 
 SAMPLES = Path(__file__).parent / "1"
-VERSIONS = sorted(Path(__file__).parent.glob("[0-9]*"))
+BENCHMARKS = sorted(path.parent for path in Path(__file__).parent.rglob("snapshot.json"))
 FORMATS = {
     "snapshot": Snapshot,
     "truth": Truth,
@@ -41,8 +42,14 @@ FORMATS = {
     "readiness-labels": LabelReadiness,
     "config": Config,
 }
-STORED = [path for folder in VERSIONS for path in sorted(folder.glob("*.json"))]
-UNPUBLISHED = {"agent": AgentOptions, "try": Try}
+STORED = sorted(Path(__file__).parent.rglob("*.json"))
+UNPUBLISHED = {
+    "agent": AgentOptions,
+    "try": Try,
+    "rate": dict[str, Rate],
+    "standard": Standard,
+    "answers": dict[str, Proposal],
+}
 
 
 def schema_of(name):
@@ -73,20 +80,20 @@ def test_a_stored_file_opens_whole(path):
     assert json.loads(msgspec.json.encode(opened)) == json.loads(path.read_bytes())
 
 
-@pytest.mark.parametrize("folder", VERSIONS, ids=sample_name)
+@pytest.mark.parametrize("folder", BENCHMARKS, ids=sample_name)
 def test_an_agent_runs_on_a_stored_benchmark(cli, folder):
     cli("run", folder, "--agent", "builtin:always-merge", "--out", "p.jsonl")
     tasks = json.loads((folder / "snapshot.json").read_text())["tasks"]
     assert len(Path("p.jsonl").read_text().splitlines()) == len(tasks)
 
 
-@pytest.mark.parametrize("folder", VERSIONS, ids=sample_name)
+@pytest.mark.parametrize("folder", BENCHMARKS, ids=sample_name)
 def test_stored_proposals_give_the_stored_result(cli, folder):
     cli("score", folder, folder / "proposals.jsonl", "--out", "result.json")
     assert cli("compare", folder / "result.json", "result.json").stdout.startswith("no real change")
 
 
-@pytest.mark.parametrize("folder", VERSIONS[2:], ids=sample_name)
+@pytest.mark.parametrize("folder", BENCHMARKS[2:], ids=sample_name)
 def test_a_stored_history_opens_whole(folder):
     ref = read_truth(folder).snapshot_ref
     written = encode_histories(read_histories(folder, ref).values(), ref)
@@ -98,6 +105,19 @@ def test_a_stored_artifact_opens_with_its_result():
     artifact = pack({name: (SAMPLES / name).read_bytes() for name in ("run.json", "result.json")})
     _, result = unpack(artifact, "sample")
     assert result.units
+
+
+def test_a_stored_baseline_opens_with_its_standard_and_its_epoch():
+    folder = Path(__file__).parent / "3/deployed"
+    artifact = pack({name: (folder / name).read_bytes() for name in ("run.json", "result.json", "standard.json")})
+    record, _ = unpack(artifact, "sample")
+    assert (record.epoch, len(unpack_standard(artifact, "sample").answers)) == (41, 12)
+
+
+def test_stored_proposals_of_a_stopped_run_still_fail(cli):
+    folder = Path(__file__).parent / "3"
+    cli("score", folder / "deployed", folder / "stopped/proposals.jsonl", "--out", "result.json", code=1)
+    assert json.loads(Path("result.json").read_text())["partial"] == "stopped"
 
 
 def test_the_docs_python_example_runs():

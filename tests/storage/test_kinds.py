@@ -9,7 +9,7 @@ TESTS = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize("name", ["proposals.jsonl", "result.json", "snapshot.json", "truth.json"])
-@pytest.mark.parametrize("version", ["1", "2"])
+@pytest.mark.parametrize("version", ["1", "2", "3"])
 def test_a_stored_file_is_known(version, name):
     assert identify_file(TESTS / "formats" / version / name).kind == Path(name).stem
 
