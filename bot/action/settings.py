@@ -139,7 +139,7 @@ def read_inputs(env: Mapping[str, str]) -> Inputs:
         try:
             msgspec.convert({name: value}, DeclaredInputs, strict=False)
         except msgspec.ValidationError as error:
-            problem = f"Bad input: {explain(error, b'')}. Correct it in the workflow; docs/action.md lists the values."
+            problem = f"Bad input: {explain(error, b'')}. Correct it in the workflow; action.yml lists the values."
             if name == "pr-number":  # Without it, the run would do something else altogether.
                 raise InputError(problem) from None
         else:

@@ -216,19 +216,6 @@ def test_an_expression_in_an_option_is_refused(cli):
     assert "as text" in cli("init", "--agent", "github:echo ${{ secrets.KEY }}", code=2).stderr
 
 
-def table(heading):
-    section = (ROOT / "docs/action.md").read_text().partition(f"## {heading}\n\n")[2].partition("\n\n")[0]
-    return [[cell.strip() for cell in line.strip("|").split("|")] for line in section.splitlines()[2:]]
-
-
-def test_the_docs_tables_equal_action_yml():
-    inputs = [
-        [f"`{k}`", f"`{v['default']}`" if "default" in v else "", v["description"]] for k, v in ACTION["inputs"].items()
-    ]
-    assert table("Inputs") == inputs
-    assert table("Outputs") == [[f"`{name}`", output["description"]] for name, output in ACTION["outputs"].items()]
-
-
 def test_the_code_has_the_inputs_and_outputs_of_action_yml(runner):
     defaults = {name: str(value or "") for name, value in msgspec.to_builtins(Inputs()).items()}
     declared = {name: given.get("default", "") for name, given in ACTION["inputs"].items()}
