@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from bot.abridge import keep_both_ends, without_frames
 from bot.errors import InputError
 from bot.formats.base import DEFAULT_AGENT_ID, FORMAT_VERSION, MAX_FAILED_SHARE, check_distinct
 from bot.formats.proposals import Proposal
@@ -126,7 +127,7 @@ def check_scorable(result: Result, source: str) -> None:
         name = "a held-out PR" if example.held_out else repr(example.work_unit_id)
         raise InputError(
             f"{source}: {answers['failed']:,} of {total:,} calls failed, over the {MAX_FAILED_SHARE:.0%} allowed. "
-            f"One was for {name}: {example.reason[:200]!r}. Fix the cause and run the agent again."
+            f"One was for {name}: {keep_both_ends(without_frames(example.reason), 200)!r}. Fix the cause and run the agent again."
         )
 
 
