@@ -4,7 +4,6 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const KIND_ORDER = Object.keys(data.kinds);
 const MARKS = { right: "✓ ", wrong: "✗ " };
-const NON_ANSWERS = { silent: "no answer", abstain: "abstained", failed: "call failed" };
 const ROW_FIELDS = [
   "id", "title", "author", "truth", "truthText", "oldAnswer", "answer", "reason", "confidence", "confidenceText",
   "status", "flip", "isCounted", "slices",
@@ -21,7 +20,7 @@ function readPull(row) {
 const pulls = data.rows.map(readPull);
 
 function describeAnswer(answer) {
-  return NON_ANSWERS[answer] ?? answer;
+  return Object.hasOwn(data.answerNames, answer) ? data.answerNames[answer] : answer;
 }
 
 function linkOf(pull) {

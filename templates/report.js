@@ -41,7 +41,7 @@ function drawControls() {
   byId("chips").replaceChildren();
   if (view.cell) {
     const [truth, answer] = view.cell.split(".");
-    drawChip(`maintainers ${truth}, agent ${answer}`, { cell: "" });
+    drawChip(`maintainers ${describeAnswer(truth)}, agent ${describeAnswer(answer)}`, { cell: "" });
   }
   for (const name of view.slices) drawChip(name, { slices: without(view.slices, name) });
 }

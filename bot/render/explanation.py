@@ -29,7 +29,7 @@ _MOST_TRACES: Final = 2
 _LONGEST_REASON: Final = 300
 ANSWERS: Final = TrustedText("Answers")
 _REVERSALS: Final = {"reversal_reverted": "reverted", "reversal_reopened": "reopened"}
-NON_ANSWERS: Final = {"silent": "no answer", "abstain": "abstained", "failed": "the call failed"}
+_NON_ANSWERS: Final = {"silent": "no answer", "abstain": "abstained", "failed": "the call failed"}
 _NO_EVIDENCE: Final = (
     "This benchmark has no evidence, as format version 1 stored none. "
     "Refresh it with `paretobot snapshot OWNER/REPO` and the options that made it, then score again."
@@ -236,7 +236,7 @@ def _whose(answer: NamedAnswer) -> str:
 
 def _answer(answer: NamedAnswer, action: Action | None) -> Line:
     proposal = answer.proposal
-    text = NON_ANSWERS.get(proposal.answer, proposal.answer)
+    text = _NON_ANSWERS.get(proposal.answer, proposal.answer)
     if action and proposal.answer in ACTIONS:
         text += " (right)" if proposal.answer == action else " (wrong)"
     if action and proposal.call and proposal.call.votes:

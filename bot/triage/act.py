@@ -18,7 +18,7 @@ from bot.github.parallel import Parallel
 from bot.github.pulls import read_repository
 from bot.history.timeline import Label, Pull
 from bot.label_names import label_identity
-from bot.render.shared.text import one_line, rounded_confidence
+from bot.render.shared.text import brief_reason, one_line, rounded_confidence
 from bot.runs.evaluate import notices_on_confidences
 from bot.runs.plan import RunOptions, plan_run
 from bot.runs.propose import open_run
@@ -44,7 +44,7 @@ class Orders(Struct, kw_only=True):
 def _describe(answer: Proposal) -> str:
     confidence = "" if answer.confidence is None else f", confidence {rounded_confidence(answer.confidence)}"
     labels = f", labels: {one_line(', '.join(answer.labels))}" if answer.labels else ""
-    reason = f". Its reason: {one_line(answer.reason, 500)}" if answer.reason else "."
+    reason = f". Its reason: {brief_reason(answer.reason, 500)}" if answer.reason else "."
     return f"The agent says {answer.answer}{confidence}{labels}{reason}"
 
 

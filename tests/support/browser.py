@@ -36,13 +36,13 @@ def browser(html):
     assert faults == []
 
 
-def assert_readable(page):
+def assert_readable(page, widths=_WIDTHS):
     """Fails if any text is clipped, off the page, overprinted or under 12 px, on a phone or on a laptop.
 
     Text that can be reached only by scrolling a box sideways counts as clipped.
     """
     faults = []
-    for width in _WIDTHS:
+    for width in widths:
         page.set_viewport_size({"width": width, "height": 800})
         faults += [f"At {width} px, {fault}" for fault in page.evaluate(_FIND_LAYOUT_FAULTS)]
     assert faults == [], "\n".join(faults[:20])

@@ -17,6 +17,7 @@ from bot.render.readiness.wording import (
 from bot.render.shared.charts import Chart, Marker, Series, percent_axis
 from bot.render.shared.text import counted, one_line, percent, pull_url
 
+_LONGEST_REASON: Final = 2000
 _FATES: Final = {"merged": "merged", "open": "still open", "closed": "closed", "unknown": "fate unknown", None: ""}
 
 
@@ -114,7 +115,7 @@ def _wrong_pull(mistake: Mistake, server_url: str) -> WrongPull:
         title=one_line(mistake.title),
         outcome=_outcome(mistake),
         confidence="" if mistake.confidence is None else show_confidence(mistake.confidence),
-        reason=one_line(mistake.reason),
+        reason=one_line(mistake.reason, _LONGEST_REASON),
     )
 
 

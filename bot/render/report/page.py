@@ -9,13 +9,12 @@ from msgspec.structs import replace
 
 from bot.formats.base import ACTIONS, repo_of
 from bot.formats.result import Report, Result
-from bot.render.explanation import NON_ANSWERS
 from bot.render.outcome.flips import listing_of
 from bot.render.outcome.rows import make_cell
 from bot.render.outcome.unattended import unattended_groups
 from bot.render.outcome.view import Cell, Group, View
 from bot.render.readiness.action import present_readiness
-from bot.render.report.pulls import KINDS, MOST_EXPLAINED, page_data
+from bot.render.report.pulls import ANSWER_NAMES, KINDS, MOST_EXPLAINED, page_data
 from bot.render.shared.context import RenderContext
 from bot.render.shared.pages import as_script_data, render_page
 from bot.render.shared.text import listed, one_line
@@ -98,7 +97,7 @@ def _tone(view: View) -> str:
 def _name_old_answers(breakdown: Breakdown) -> dict[str, str]:
     """Name each answer that the baseline gave, in the order of the confusion matrix."""
     given = {pull.old.answer for pull in (*breakdown.visible, *breakdown.hidden) if pull.old}
-    return {answer: NON_ANSWERS.get(answer, answer) for answer in (*ACTIONS, *NON_ANSWERS) if answer in given}
+    return {answer: name for answer, name in ANSWER_NAMES.items() if answer in given}
 
 
 def _wrong_acts(outcome: Outcome, context: RenderContext) -> list[Group]:

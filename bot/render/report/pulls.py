@@ -7,13 +7,13 @@ from typing import Final
 
 from msgspec import Struct
 
-from bot.formats.base import repo_of
+from bot.formats.base import ACTIONS, repo_of
 from bot.formats.options import SnapshotOptions
 from bot.formats.result import Unit
 from bot.label_names import label_identity
 from bot.render.explanation import ANSWERS, NamedAnswer, dossier_of, explain_pr
 from bot.render.outcome.flips import describe_truth
-from bot.render.shared.text import brief_reason, one_line, pull_url, rounded_confidence
+from bot.render.shared.text import DISPLAY_NAMES, brief_reason, one_line, pull_url, rounded_confidence
 from bot.scoring.compare.breakdown import Breakdown, GradedPr
 from bot.scoring.compare.outcome import Compared, has_several_repos, result_of
 from bot.scoring.rubric import FlipKind, Grade
@@ -31,6 +31,12 @@ KINDS: Final[dict[FlipKind | Grade, str]] = {
     "failed": "call failed",
     "unanswered": "not answered",
     "right": "right",
+}
+ANSWER_NAMES: Final[dict[str, str]] = {
+    **{action: DISPLAY_NAMES.get(action, action) for action in ACTIONS},
+    "abstain": "abstained",
+    "silent": "no answer",
+    "failed": "call failed",
 }
 _RANKS: Final = {kind: rank for rank, kind in enumerate(KINDS)}
 
@@ -79,6 +85,7 @@ class PageData(Struct, kw_only=True, rename="camel"):
     slices: list[str]
     dimensions: list[str]
     kinds: dict[FlipKind | Grade, str]
+    answer_names: dict[str, str]
     held_out: list[tuple[_Answered, int]]
     link_prefixes: dict[str, str]
     has_several_repos: bool
@@ -167,6 +174,7 @@ def page_data(breakdown: Breakdown, server_url: str) -> PageData:
         slices=slice_names,
         dimensions=[dimension_of(name) for name in slice_names],
         kinds=KINDS,
+        answer_names=ANSWER_NAMES,
         held_out=_count_by_answers(breakdown.hidden),
         link_prefixes=_link_prefixes(visible, server_url),
         has_several_repos=has_several_repos(outcome),

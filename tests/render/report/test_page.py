@@ -244,6 +244,81 @@ def test_a_cell_adds_up_with_its_held_out_prs(sides):
 
 
 @in_browser
+def test_held_out_prs_are_counted_under_every_filter(sides):
+    for pull in (0, 1, 20, 119):
+        sides[1].units[pull].held_out = True
+    counts = {
+        "cell=merge.close&show=newly_wrong": "18 of 116 PRs, and 2 held out",
+        "cell=close.close&show=fixed&baseline=merge": "9 of 116 PRs, and 1 held out",
+        "cell=merge.close&show=fixed": "0 of 116 PRs",
+        # The held-out PRs are 1, which has no label, and 2, which has. The count must not tell them apart.
+        "cell=merge.close&slice=label:+even": "9 of 116 PRs, and up to 2 held out",
+        "cell=merge.close&search=nothing": "0 of 116 PRs, and up to 2 held out",
+    }
+    with browser(report(judge(*sides))) as page:
+        for view, count in counts.items():
+            page.goto(f"{page.url.partition('#')[0]}#{view}")
+            expect_count(page, count)
+
+
+def test_the_counts_of_held_out_prs_do_not_give_away_their_order():
+    def held_out(*truths):
+        result = hold_out_newest(result_of(["merge", *truths], ["merge"] * 3), 2)
+        return report(Scored(result)).partition('"heldOut":')[2]
+
+    assert held_out("close", "hold") == held_out("hold", "close") != ""
+
+
+@in_browser
+def test_the_baselines_answer_is_a_filter():
+    outcome = judge(
+        *results_of((7, "merge", "close", "merge"), (3, "merge", "abstain", "merge"), (9, "merge", "merge", "merge"))
+    )
+    with browser(report(outcome)) as page:
+        page.select_option("#baseline", label="abstained")
+        page.reload()
+        expect_count(page, "3 of 19 PRs")
+
+
+@in_browser
+def test_search_finds_an_author(sides):
+    sides[1].units[4].facts.author_login = "Mona"
+    with browser(report(judge(*sides))) as page:
+        page.fill("#search", "@mona")
+        expect(page.locator(".pull .id")).to_have_text(["#5"])
+
+
+@in_browser
+def test_two_periods_are_listed_together(sides):
+    for unit, month in zip(sides[1].units, (4, 4, 7), strict=False):
+        unit.facts.frozen_on = date(2024, month, 1)
+    with browser(report(judge(*sides))) as page:
+        page.click("#other-slices summary")
+        choose_slice(page, "2024 Q2")
+        choose_slice(page, "2024 Q3")
+        expect_count(page, "3 of 120 PRs")
+        choose_slice(page, "even")
+        expect_count(page, "1 of 120 PRs")
+
+
+def test_a_label_may_be_spelt_in_two_ways(sides):
+    sides[1].units[0].facts.labels = ["EVEN"]
+    assert report(judge(*sides)).count(">label: even<") == 1
+
+
+def test_a_long_reason_is_in_the_page_to_its_end(sides):
+    sides[1].units[0].reason = "It is long. " * 150 + "This is its end."
+    assert "This is its end." in report(judge(*sides))
+
+
+def test_a_confidence_is_rounded(sides):
+    sides[1].units[0].confidence = 2 / 3
+    page = report(judge(*sides))
+    assert '"0.667"' in page
+    assert "Confidence: 0.667." in page
+
+
+@in_browser
 def test_the_focus_stays_in_view(sides):
     with browser(report(judge(*sides))) as page:
         page.set_viewport_size({"width": 390, "height": 700})
@@ -265,8 +340,19 @@ def test_the_widest_report_is_readable_and_shows_users_text_as_text():
     with browser(report(judge(baseline, candidate))) as page:
         choose_slice(page, "bold")
         page.locator(".toggle").first.click()
-        expect(page.locator(".explanation blockquote")).to_contain_text(HOSTILE)
-        assert_readable(page)
+        expect(page.locator(".explanation blockquote").first).to_contain_text(HOSTILE)
+        assert_readable(page, (320, 1280))
+
+
+@in_browser
+def test_a_prs_number_does_not_break_on_a_phone(sides):
+    for number, unit in enumerate(sides[1].units):
+        unit.work_unit_id = f"acme/{'w' * (number % 20 + 1)}#{100_000 + number}"
+    with browser(report(Scored(sides[1]))) as page:
+        page.set_viewport_size({"width": 320, "height": 700})
+        heights = page.locator(".pr-number").evaluate_all("all => all.map(one => one.offsetHeight)")
+    assert len(heights) == 50
+    assert max(heights) < 30
 
 
 def partial_result():
@@ -281,7 +367,7 @@ def test_a_lone_result_opens_and_is_readable(make):
     with browser(report(Scored(make()))) as page:
         page.locator(".toggle").first.click()
         expect(page.locator(".explanation")).to_contain_text("Agent: ")
-        assert_readable(page)
+        assert_readable(page, (320, 1280))
 
 
 @in_browser
@@ -291,4 +377,4 @@ def test_the_demo_is_readable_with_everything_unfolded(cli):
         for fold in page.locator("summary").all():
             fold.click()
         page.locator(".toggle").first.click()
-        assert_readable(page)
+        assert_readable(page, (320, 1280))

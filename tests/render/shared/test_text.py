@@ -7,7 +7,7 @@ import pytest
 from support.builders import results_of
 from support.rendering import Shown, comment, to_html
 
-from bot.render.shared.text import code_span
+from bot.render.shared.text import code_span, rounded_confidence
 
 TEXTS = [
     "a|b",
@@ -40,3 +40,8 @@ def test_the_comment_keeps_the_pipes_of_a_title_and_a_reason():
     shown = code_in(comment(baseline, candidate))
     assert "Use a || b" in shown
     assert "x | y" in shown
+
+
+@pytest.mark.parametrize(("confidence", "shown"), [(2 / 3, "0.667"), (0.9, "0.9"), (0.99999, "0.999"), (1.0, "1")])
+def test_a_confidence_is_rounded_but_never_up_to_certainty(confidence, shown):
+    assert rounded_confidence(confidence) == shown
