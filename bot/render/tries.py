@@ -10,7 +10,17 @@ from msgspec.structs import replace
 from bot.formats.base import REPORT_MARKER, repos_of
 from bot.formats.comparison import Scope
 from bot.formats.result import Answered, Result, Unit
-from bot.render.shared.text import brief_reason, code_block, code_span, counted, one_line, percent, printable, pull_name
+from bot.render.shared.text import (
+    brief_reason,
+    code_block,
+    code_span,
+    counted,
+    display_name,
+    one_line,
+    percent,
+    printable,
+    pull_name,
+)
 from bot.scoring.rubric import Rubric
 from bot.storage.tries import Try
 
@@ -48,7 +58,8 @@ class Sheet(Struct, kw_only=True):
 def _answer(pr: Answered | None) -> str:
     if pr is None:
         return "not asked"
-    return f"{pr.answer} [{', '.join(pr.labels)}]" if pr.labels else pr.answer
+    answer = display_name(pr.answer)
+    return f"{answer} [{', '.join(pr.labels)}]" if pr.labels else answer
 
 
 def _answered_as(unit: Unit, old: Answered) -> Unit:
@@ -82,7 +93,7 @@ def present_partial(
     rows = []
     for pr in result.every_pr():
         old = before.get(pr.work_unit_id)
-        truth = pr.truth if isinstance(pr, Unit) else "unresolved"
+        truth = display_name(pr.truth) if isinstance(pr, Unit) else "unresolved"
         earlier = [_answer(old)] if against else []
         name = pull_name(pr.work_unit_id, with_repo=has_several_repos)
         cells = [name, truth, *earlier, _answer(pr), _mark(pr, old, rubric), pr.title]

@@ -125,9 +125,10 @@ def check_scorable(result: Result, source: str) -> None:
         failures = [unit for unit in result.units if unit.answer == "failed"]
         example = min(failures, key=lambda unit: unit.held_out)
         name = "a held-out PR" if example.held_out else repr(example.work_unit_id)
+        cause = keep_both_ends(without_frames(example.reason), 200)
         raise InputError(
             f"{source}: {answers['failed']:,} of {total:,} calls failed, over the {MAX_FAILED_SHARE:.0%} allowed. "
-            f"One was for {name}: {keep_both_ends(without_frames(example.reason), 200)!r}. Fix the cause and run the agent again."
+            f"One was for {name}: {cause!r}. Fix the cause and run the agent again."
         )
 
 

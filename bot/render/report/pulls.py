@@ -13,7 +13,7 @@ from bot.formats.result import Unit
 from bot.label_names import label_identity
 from bot.render.explanation import ANSWERS, NamedAnswer, dossier_of, explain_pr
 from bot.render.outcome.flips import describe_truth
-from bot.render.shared.text import DISPLAY_NAMES, brief_reason, one_line, pull_url, rounded_confidence
+from bot.render.shared.text import brief_reason, display_name, one_line, pull_url, rounded_confidence
 from bot.scoring.compare.breakdown import Breakdown, GradedPr
 from bot.scoring.compare.outcome import Compared, has_several_repos, result_of
 from bot.scoring.rubric import FlipKind, Grade
@@ -33,7 +33,7 @@ KINDS: Final[dict[FlipKind | Grade, str]] = {
     "right": "right",
 }
 ANSWER_NAMES: Final[dict[str, str]] = {
-    **{action: DISPLAY_NAMES.get(action, action) for action in ACTIONS},
+    **{action: display_name(action) for action in ACTIONS},
     "abstain": "abstained",
     "silent": "no answer",
     "failed": "call failed",

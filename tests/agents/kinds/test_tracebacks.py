@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 from support.agents import FUNCTION, write_agent
+from support.builders import write_lines
 
 from bot.agents.kinds.processes import shown_end
+from bot.storage.benchmark import read_snapshot
 
 
 def first_file(text):
@@ -35,3 +37,10 @@ def test_a_long_chain_of_tracebacks_keeps_the_agents_frame_and_the_exception():
     shown = shown_end(f'{header}{library}OSError\n\n{header}  File "agent.py"\n{library}ValueError: no luck'.encode())
     assert first_file(shown) == "agent.py"
     assert shown.endswith("ValueError: no luck")
+
+
+def test_the_refusal_of_too_many_failed_calls_names_the_exception(cli, synthetic):
+    error = "Traceback (most recent call last):\n" + '  File "agent.py"\n' * 40 + "ValueError: no luck"
+    lines = [{"pr": task.work_unit_id, "error": error} for task in read_snapshot(synthetic).tasks]
+    proposals = write_lines(Path("p.jsonl"), lines)
+    assert "'ValueError: no luck'" in cli("score", synthetic, proposals, code=2).stderr

@@ -71,7 +71,7 @@ def test_evals_page_colours_the_assessment_without_a_gate(cli, synthetic, try_ag
 
 @pytest.mark.slow
 def test_a_samples_table_wraps_and_has_whole_reasons(try_agent):
-    sample = try_agent("return {'action': 'merge', 'reason': 'W' * 900 + ' The end.'}", options=("--sample", 3))
+    sample = try_agent("return {'action': 'merge', 'reason': 'W' * 900 + ' The end.'}", options=("--sample", 4))
     with browser(sample) as page:
-        assert page.inner_text("tbody").count("The end.") == 3
+        assert page.inner_text("tbody").count("The end.") == 4
         assert_readable(page, (320, 1280))

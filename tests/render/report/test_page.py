@@ -293,7 +293,6 @@ def test_two_periods_are_listed_together(sides):
     for unit, month in zip(sides[1].units, (4, 4, 7), strict=False):
         unit.facts.frozen_on = date(2024, month, 1)
     with browser(report(judge(*sides))) as page:
-        page.click("#other-slices summary")
         choose_slice(page, "2024 Q2")
         choose_slice(page, "2024 Q3")
         expect_count(page, "3 of 120 PRs")
