@@ -33,7 +33,7 @@ KINDS: Final[dict[FlipKind | Grade, str]] = {
     "right": "right",
 }
 ANSWER_NAMES: Final[dict[str, str]] = {
-    **{action: display_name(action) for action in ACTIONS},
+    **{action: str(display_name(action)) for action in ACTIONS},
     "abstain": "abstained",
     "silent": "no answer",
     "failed": "call failed",
