@@ -6,6 +6,7 @@ the latest, and later stretches have not made up for it.
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 from typing import Final
 
 import numpy as np
@@ -27,6 +28,7 @@ from bot.scoring.standings.stretches import (
     split_into_stretches,
 )
 from bot.scoring.stats.chance import ALPHA
+from bot.scoring.stats.permutation import Array
 
 _METRICS: Final = (
     SCORE,
@@ -82,40 +84,41 @@ def _confirm_losses(stretches: list[Stretch], config: Config, planned_level: flo
     return confirmed
 
 
-def find_onset(values: Sequence[float]) -> int:
-    """Return the index of the first value of the fall. The last value must be lower than the first.
+def _estimate_onset(legs: list[Leg], metric: Metric) -> Dated:
+    """Return the first result of the fall. `legs` has one leg from each result since the figure's best.
 
-    It fits the shape "level, then a straight fall, then level again" by least squares. A sudden drop is a fall of one
-    step. The fall must begin at a value that is lower than the one before it.
+    It fits the shape "level, then a straight fall, then level again" by least squares, with a height of its own for
+    each stretch. A sudden drop is a fall of one step. The fall must begin at a result that is below the one before it.
     """
-    series = np.array(values) - np.mean(values)
-    steps = np.arange(len(series))
-    fits = {}
-    for first in range(1, len(series)):
-        if values[first] >= values[first - 1]:
-            continue
-        lengths = np.arange(1, len(series) - first + 1)[:, np.newaxis]
-        shapes = -np.clip((steps - first + 1) / lengths, 0, 1)
-        shapes -= shapes.mean(axis=1, keepdims=True)
-        fits[first] = np.max(shapes @ series / np.linalg.norm(shapes, axis=1))
-    return max(fits, key=fits.__getitem__)
+    stretches = [list(group) for _, group in groupby(legs, key=lambda leg: leg.end.run_id)]
+    candidates: dict[int, Dated] = {}
+    series: list[tuple[Array, Array, int]] = []
+    start = 0
+    for stretch in stretches:
+        results = [*(leg.start for leg in stretch), stretch[0].end]
+        heights = np.array([*(leg.fall(metric) for leg in stretch), 0.0])
+        candidates |= {start + i: results[i] for i in range(1, len(results)) if heights[i] < heights[i - 1]}
+        series.append((start + np.arange(len(results), dtype=float), heights, stretch[0].prs))
+        start += len(stretch)  # A refresh takes no step, as it leaves the agent as it was.
 
+    def fit(first: int) -> float:
+        lengths = np.arange(1, start - first + 2)[:, np.newaxis]
+        covariance = variance = np.zeros(len(lengths))
+        for steps, heights, prs in series:
+            shapes = -np.clip((steps - first + 1) / lengths, 0, 1)
+            shapes -= shapes.mean(axis=1, keepdims=True)
+            covariance = covariance + prs * shapes @ heights
+            variance = variance + prs * (shapes**2).sum(axis=1)
+        return float(np.max(covariance / np.sqrt(variance)))
 
-def _estimate_onset(since_best: list[Path], metric: Metric) -> Dated:
-    """Each path's fall is the height of its start above the latest result, so the falls make one joined line."""
-    heights = [*(fall_along(path, metric) for path in since_best), 0.0]
-    index = find_onset(heights)
-    before = since_best[index - 1][0]
-    after = since_best[index][0] if index < len(since_best) else None
-    # The last result of a stretch has the same height as the first of the next, and is the one that fell.
-    return after.start if after and after.end is before.end else before.end
+    return candidates[max(candidates, key=fit)]
 
 
 def _describe_loss(to_latest: list[Path], metric: Metric) -> Loss:
     path = _from_best(to_latest, metric)
     # The few PRs that a refresh kept can show a steep fall that rests on little.
     main = max(path, key=lambda leg: leg.fall(metric) * leg.prs)
-    onset = _estimate_onset(to_latest[to_latest.index(path) :], metric)
+    onset = _estimate_onset([later[0] for later in to_latest[to_latest.index(path) :]], metric)
     return Loss(
         metric=metric.name,
         best_sha=main.start.sha,

@@ -34,6 +34,12 @@ def test_the_onset_is_the_commit_after_the_refresh_at_which_the_agent_changed():
     assert (loss.began_sha, loss.began_at) == ("sha10", at(10))
 
 
+def test_one_unlucky_run_before_a_refresh_is_not_the_onset():
+    before = [closing(found) for found in (59, 58, 57, 58, 57, 58, 50)]
+    after = [closing(found, first=500) for found in (58, 57, 58, 57, 58, 54, 50, 46, 42, 38)]
+    assert close_loss(before + after).began_sha == "sha12"
+
+
 def test_a_loss_that_shows_on_500_prs_and_on_29_has_the_figures_of_the_500():
     loss = close_loss([closing(58, newest=True), closing(58, first=471), closing(40, first=471, newest=True)])
     assert (loss.best, loss.latest, loss.prs) == (58 / 70, 40 / 70, 500)
