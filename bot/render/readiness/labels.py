@@ -84,7 +84,8 @@ def _notes(found: LabelReadiness) -> list[str]:
             "sets, or that your agent put on and people merely kept proves nothing. One that they took off is wrong."
         )
     if alone := [one_line(proof.name) for proof in found.labels if proof.held_out_alone]:
-        notes.append(f"Only the held-out PRs count for {listed(alone)}, as the agent did better on the others.")
+        which = "every label" if len(alone) == len(found.labels) > 1 else listed(alone)
+        notes.append(f"Only the held-out PRs count for {which}, as the agent did better on the others.")
     return notes
 
 

@@ -41,7 +41,8 @@ class Lead(NamedTuple):
 
 
 def _entry(row: Standing) -> Entry:
-    cost = "n/a" if row.cost_per_pr is None else dollars(row.cost_per_pr)
+    unreported = "free" if row.rank is None else "n/a"
+    cost = unreported if row.cost_per_pr is None else dollars(row.cost_per_pr)
     cost_note = f"partial: {row.costed_prs:,} of {counted(row.asked_prs, 'PR')}" if row.is_cost_partial else ""
     return Entry(
         standing=row,

@@ -125,7 +125,9 @@ def _describe_loss(loss: Loss) -> LossLine:
 
 
 def _losses(trend: Trend) -> list[LossLine]:
-    return [_describe_loss(loss) for loss in trend.drift.losses] if trend.drift else []
+    """The score's loss comes first, as its chart does."""
+    losses = trend.drift.losses if trend.drift else []
+    return [_describe_loss(loss) for loss in sorted(losses, key=lambda loss: loss.metric != SCORE.name)]
 
 
 def _row(run: Point | Unreadable) -> ResultRow:

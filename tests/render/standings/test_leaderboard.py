@@ -111,7 +111,7 @@ def test_an_amount_has_its_cents_and_two_significant_digits(amount, text):
 
 def test_only_best_buys_are_marked(cli):
     rows = markdown_rows(cli, finding("thrifty", range(80), 0.01), finding("wasteful", range(70), 0.05))
-    assert [row["Cost per PR"] for row in rows.values()] == ["★ $0.010", "$0.050", "n/a"]
+    assert [row["Cost per PR"] for row in rows.values()] == ["★ $0.010", "$0.050", "free"]
 
 
 @each_display
