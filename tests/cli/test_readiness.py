@@ -4,7 +4,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
-from support.browser import HOSTILE, browser
+from support.browser import HOSTILE, assert_readable, browser
 from support.builders import at, event, hold_out_newest, pull, write_answers
 from support.history import benchmark
 from support.labelled import fated_result, labelled_result
@@ -251,3 +251,11 @@ def test_the_page_is_legible_on_a_phone_and_shows_users_text_as_text(readiness):
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         assert page.locator(".area .ring").count() == 1
         assert HOSTILE in page.locator(".mistakes").inner_text()
+
+
+@pytest.mark.slow
+def test_the_labels_page_needs_no_sideways_scrolling_on_a_narrow_phone(readiness):
+    names = ["bug", "Needs a conceptual review by a maintainer"]
+    page_of_labels = readiness(labelled_result([(names, names)] * 120), "--action", "labels", "--format", "html")
+    with browser(page_of_labels.stdout) as page:
+        assert_readable(page, widths=(320, 1280))

@@ -15,7 +15,7 @@ from bot.render.readiness.wording import (
     which_answers,
 )
 from bot.render.shared.charts import Chart, Marker, Series, percent_axis
-from bot.render.shared.text import counted, one_line, percent, pull_url
+from bot.render.shared.text import counted, name_rows, one_line, percent, pull_url
 
 _LONGEST_REASON: Final = 2000
 _FATES: Final = {"merged": "merged", "open": "still open", "closed": "closed", "unknown": "fate unknown", None: ""}
@@ -101,7 +101,7 @@ def _notes(found: Readiness) -> list[str]:
 
 def _outcome(mistake: Mistake) -> str:
     """Say what became of the PR."""
-    decision = f"maintainers chose {mistake.truth}" if mistake.truth else "unresolved at first"
+    decision = f"maintainers chose {name_rows([mistake.truth])}" if mistake.truth else "unresolved at first"
     if mistake.was_reversed:
         decision += ", later reversed"
     fate = _FATES[mistake.fate]

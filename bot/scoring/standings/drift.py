@@ -72,16 +72,17 @@ def _confirm_losses(stretches: list[Stretch], config: Config, planned_level: flo
         is_known = len(path) == 1 and level == ALPHA
         return _failing(path[0].outcome if is_known else compare_along(path, config.scope, level), config)
 
-    confirmed = set()
-    for paths, since in families:
-        for metric in _METRICS:
-            for path in (paths[0], _from_best(paths, metric)):
-                level = planned_level if path is paths[0] else ALPHA / 2 / choices
-                fall, recovered = fall_along(path, metric), max(0, -fall_along(since, metric))
-                # The test at the usual level is quicker, and rules most paths out.
-                if recovered < _SHARE_TO_RECOVER * fall and all(metric in failing(path, at) for at in (ALPHA, level)):
-                    confirmed.add(metric)
-    return confirmed
+    def has_drifted(metric: Metric, paths: list[Path], since: Path) -> bool:
+        recovered = max(0, -fall_along(since, metric))
+        for path in (paths[0], _from_best(paths, metric)):
+            level = planned_level if path is paths[0] else ALPHA / 2 / choices
+            stands = recovered < _SHARE_TO_RECOVER * fall_along(path, metric)
+            # The test at the usual level is quicker, and rules most paths out.
+            if stands and metric in failing(path, ALPHA) and metric in failing(path, level):
+                return True
+        return False
+
+    return {metric for metric in _METRICS if any(has_drifted(metric, paths, since) for paths, since in families)}
 
 
 def _estimate_onset(legs: list[Leg], metric: Metric) -> Dated:

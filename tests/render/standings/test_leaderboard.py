@@ -152,4 +152,4 @@ def test_a_page_of_eight_long_names_is_readable(cli):
     with browser(cli("leaderboard", *eight_agents(), "--format", "html").stdout) as page:
         expect(page.locator("tbody")).to_contain_text(f"{LONG_NAME}7")
         expect(page.locator(".pin")).to_have_count(7)
-        assert_readable(page)
+        assert_readable(page, widths=(320, 1280))

@@ -219,7 +219,7 @@ def test_a_page_of_30_baselines_is_readable(trend, github):
         expect(page.locator(".lead")).to_contain_text("Drift confirmed")
         expect(page.locator(".wide-chart .legend")).to_contain_text("New benchmark")
         page.get_by_text("Figures of close").click()
-        assert_readable(page)
+        assert_readable(page, widths=(320, 1280))
 
 
 @pytest.mark.slow
@@ -236,4 +236,4 @@ def test_a_page_with_a_damaged_result_is_readable(trend, github):
     store(github, [finding(), None])
     with browser(trend("--format", "html").stdout) as page:
         expect(page.locator(".note")).to_contain_text("not a zip file")
-        assert_readable(page)
+        assert_readable(page, widths=(320, 1280))
