@@ -3,6 +3,7 @@
 import re
 
 from support.builders import at
+from support.rendering import Shown
 
 from bot.formats.proposals import Proposal
 from bot.formats.result import Evidence
@@ -29,9 +30,10 @@ def explanation(text, body, paths):
 
 def test_users_text_stays_inside_code_in_markdown():
     text = render_builtin("explain.md.j2", explanations=[explanation(HOSTILE, f"```\n{HOSTILE}", [HOSTILE])])
-    outside_code = re.sub(r"(?s)````\n.*?\n````|`[^`\n]*`", "", text)
+    shown = Shown(text)
     assert "<img" in text
-    assert "<img" not in outside_code
+    assert "img" not in shown.tags
+    assert "@team" not in shown.live_text
 
 
 def test_users_text_commands_no_terminal():
