@@ -10,7 +10,8 @@ from bot.formats.result import LabelReport, Report
 Axis = Literal["precision", "recall", "coverage"]
 # Of a deployed labeller's labels: the share of kept ones that are given, and of unwanted ones that are not.
 OwnMeasure = Literal["kept", "avoided"]
-Measure = Literal[Axis, "f1", OwnMeasure]
+# `single` is the F1 of the single labels that fell beyond noise.
+Measure = Literal[Axis, "f1", "single", OwnMeasure]
 # A row of the comparison: an action, or all the labels that the agent gave.
 Row = Literal[Action, "labels"]
 Subject = Literal[Row, "score"]
@@ -63,6 +64,7 @@ class Metric(NamedTuple):
 
 
 SCORE: Final = Metric("score", "f1")
+SINGLE: Final = Metric(LABELS, "single")
 KEPT: Final = Metric(LABELS, "kept")
 AVOIDED: Final = Metric(LABELS, "avoided")
 OWN_METRICS: Final = (KEPT, AVOIDED)
@@ -106,6 +108,15 @@ class BenchmarkChange(Format):
 class Scores(Format, omit_defaults=False):
     baseline: float | None = None
     candidate: float | None = None
+
+
+class FallenLabel(Format):
+    """A label that fell beyond noise in one repository, where maintainers put it on `prs` PRs."""
+
+    repo: str
+    name: str
+    prs: int
+    f1: Scores
 
 
 class Part(Format):
@@ -229,6 +240,7 @@ class Comparison(Format, omit_defaults=False):
     confirmed_loss_axes: dict[Row, list[Measure]] = {}
     confirmed_gain_axes: dict[Row, list[Measure]] = {}
     collapsed_actions: list[Row] = []
+    fallen_labels: list[FallenLabel] = []
     harms: list[Harm] = []
     standing_losses: list[str] = []
     outweighed_losses: list[str] = []

@@ -9,7 +9,7 @@ from bot.formats.comparison import Scores
 from bot.formats.result import Result
 from bot.render.outcome import rows, sentences, tables
 from bot.render.outcome.flips import FIXED, flip_groups, listing_of, repeat_groups, wrong_groups
-from bot.render.outcome.labels import compared_labels, describe_own_labels, lone_labels
+from bot.render.outcome.labels import broken_label_group, describe_own_labels, present_labels
 from bot.render.outcome.notes import write_notes
 from bot.render.outcome.reasons import write_reasons
 from bot.render.outcome.unattended import describe_unattended, summarize_unattended, unattended_groups
@@ -57,9 +57,9 @@ def _cause_lines(outcome: Outcome) -> list[str]:
 
 
 def _choose_leading_group(view: View) -> None:
-    """The fixed PRs lead a better change, and the newly wrong ones lead any other."""
+    """The fixed PRs lead a better change, and the newly wrong ones lead any other. Broken labels lead by themselves."""
     fixed = [group for group in view.folded if group.name == FIXED]
-    if fixed and (view.assessment == "better" or view.broken is None):
+    if fixed and (view.assessment == "better" or not (view.broken or view.folded[0].leads)):
         fixed[0].leads = True
     elif view.broken:
         view.broken.leads = True
@@ -77,6 +77,7 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
         sides = [compared.baseline.every_pr(), candidate.every_pr()]
         score = comparison.score
         view.broken, view.folded = flip_groups(compared, listing)
+        view.folded = [*broken_label_group(compared, listing), *view.folded]
         repositories = comparison.repositories
     else:
         old_tally, tally = None, whole_benchmark
@@ -90,7 +91,7 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
         return
     reports = reports_of(outcome)
     view.rows = rows.action_rows(compared, reports, tally, rubric)
-    view.labels = compared_labels(compared) if compared else lone_labels(candidate, rubric)
+    view.labels = present_labels(outcome, compared)
     view.unresolved = tables.describe_unresolved(compared, candidate)
     view.footnotes = rows.footnotes(view.table_rows, whole_benchmark, rubric)
     view.footnotes += rows.explain_whole_score(score, repositories)

@@ -2,10 +2,12 @@
 
 from typing import Final
 
-from bot.formats.comparison import OWN_METRICS, SCORE, Harm, HeldOut, Metric, Part
+from bot.formats.comparison import OWN_METRICS, SCORE, SINGLE, Harm, HeldOut, Metric, Part
 from bot.render.outcome.sentences import (
     describe_newcomers,
     describe_overfit,
+    is_harm,
+    name_loss,
     name_metric,
     name_metrics,
     summarize_unseen,
@@ -19,6 +21,7 @@ from bot.scoring.compare.status import Status
 # Where losses stand for several reasons, the first of these is given.
 _OBJECTIONS: Final[dict[Objection, str]] = {
     "collapsed": "No right answer is left for {rows}.",
+    "label_fell": "A gain elsewhere never pays for the loss of a label.",
     "f1_fell": "A gain in one action never pays for a loss in another.",
     "worse_labels": "A higher score never pays for worse labels.",
     "protected": "The gate protects {figures}, so no gain pays for that.",
@@ -31,8 +34,8 @@ _HARMS: Final = {
 }
 
 
-def _explain_objections(objections: dict[Metric, Objection]) -> str:
-    sentence = f"Fell beyond noise: {name_metrics(objections)}."
+def _explain_objections(objections: dict[Metric, Objection], outcome: Compared) -> str:
+    sentence = f"Fell beyond noise: {name_metrics(objections, outcome)}."
     for objection, words in _OBJECTIONS.items():
         if losses := [loss for loss in objections if objections[loss] == objection]:
             rows = name_rows(dict.fromkeys(loss.subject for loss in losses))
@@ -47,13 +50,17 @@ def _describe_harm(harm: Harm) -> str:
     )
 
 
+def _describe_fall(metric: Metric, outcome: Compared) -> str:
+    if is_harm(metric, outcome):
+        return f"{name_loss(metric, outcome)} fell"
+    name = f"the F1 of {name_loss(metric, outcome)}" if metric == SINGLE else name_metric(metric)
+    return f"{name} {describe_movement(measure(outcome, metric, 'old'), measure(outcome, metric, 'new'))}"
+
+
 def _explain_standard(standard: AgainstStandard, metrics: list[Metric]) -> list[str]:
     against = standard.outcome
     harms = [harm for harm in against.comparison.harms if Metric(harm.row, "precision") in metrics]
-    falls = [
-        f"{name_metric(metric)} {describe_movement(measure(against, metric, 'old'), measure(against, metric, 'new'))}"
-        for metric in metrics
-    ]
+    falls = [_describe_fall(metric, against) for metric in metrics]
     return [
         f"Small losses have added up since {standard.sha[:7]}, the standard, and this change adds to them: "
         f"{listed(falls)}.",
@@ -106,21 +113,21 @@ def write_reasons(outcome: Outcome, decision: Decision | None, status: Status) -
     assessed = decision.assessed if decision else None
     if assessed:
         if assessed.standing:
-            lines.append(_explain_objections(assessed.standing))
+            lines.append(_explain_objections(assessed.standing, outcome))
         lines += map(_describe_harm, outcome.comparison.harms)
         if outcome.standard and assessed.below_standard:
             lines += _explain_standard(outcome.standard, assessed.below_standard)
         for floor in assessed.broken_floors:
             name = name_metric(Metric.parse(floor.metric))
             lines.append(f"Below its floor of {percent(floor.floor)}: {name}, at {percent(floor.value)}.")
-    elif fell := name_metrics(outcome.losses):
+    elif fell := name_metrics(outcome.losses, outcome):
         lines.append(f"Fell beyond noise: {fell}.")
     is_overfit = outcome.comparison.held_out is not None and outcome.comparison.held_out.is_overfit
     if not is_overfit and (rose := name_metrics(outcome.gains)):
         lines.append(f"Rose beyond noise: {rose}.")
     if assessed and assessed.outweighed:
         gain = "fewer mistakes in all" if set(assessed.outweighed) <= set(OWN_METRICS) else "the higher score"
-        lines.append(f"Fell beyond noise, but outweighed by {gain}: {name_metrics(assessed.outweighed)}.")
+        lines.append(f"Fell beyond noise, but outweighed by {gain}: {name_metrics(assessed.outweighed, outcome)}.")
     if assessed and assessed.unwatched:
-        lines.append(f"Fell beyond noise, but not watched by the gate: {name_metrics(assessed.unwatched)}.")
+        lines.append(f"Fell beyond noise, but not watched by the gate: {name_metrics(assessed.unwatched, outcome)}.")
     return [TrustedText(line) for line in (*lines, *_reasons_in_parts(outcome, decision, status))]

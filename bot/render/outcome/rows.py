@@ -3,10 +3,11 @@
 from typing import Final
 
 from bot.formats.base import ACTIONS, Action
-from bot.formats.comparison import LABELS, Axis, Metric, Repository, Scores
+from bot.formats.comparison import LABELS, Metric, Repository, Scores
 from bot.formats.result import Report
 from bot.render.outcome.view import ActionRow, Cell, RepositoryLine
 from bot.render.shared.text import TrustedText, counted, display_name, name_rows, one_line, percent
+from bot.scoring.binary import rate, shift
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.multiclass import Tally, action_coverage, support
 from bot.scoring.rubric import Rubric
@@ -42,17 +43,6 @@ def score_rates(score: Scores, *, is_compared: bool) -> TrustedText:
     return rates([score.baseline, score.candidate] if is_compared else [score.candidate])
 
 
-def mark_movement(compared: Compared | None, metric: Metric, has_risen: bool, has_fallen: bool, is_tested: bool) -> str:
-    """Return one arrow for a movement, and two for one beyond noise."""
-    if compared is None:
-        return ""
-    if has_fallen:
-        return "▼▼" if is_tested and metric in compared.losses else "▼"
-    if has_risen:
-        return "▲▲" if is_tested and metric in compared.gains else "▲"
-    return ""
-
-
 def make_cell(values: list[float | None], mark: str) -> Cell:
     """Make the cell of a rate from its value on each side."""
     texts = _as_percentages(values)
@@ -60,19 +50,22 @@ def make_cell(values: list[float | None], mark: str) -> Cell:
     return Cell(TrustedText(texts[-1]), TrustedText(was), TrustedText(mark))
 
 
-def _rate_cell(
-    compared: Compared | None, action: Action, axis: Axis, values: list[float | None], *, is_tested: bool
-) -> Cell:
-    mark = ""
-    if compared:
-        moved = compared.comparison.per_action[action]
-        metric = Metric(action, axis)
-        mark = mark_movement(compared, metric, axis in moved.improved_axes, axis in moved.regressed_axes, is_tested)
-    return make_cell(values, mark)
+def rate_cell(compared: Compared | None, metric: Metric | None, values: list[float | None]) -> Cell:
+    """Make the cell of a rate, marked by the very values that it shows. `metric` is None if it is not tested."""
+    moved = shift(values[0], values[-1])
+    is_confirmed = compared is not None and metric in (compared.losses if moved < 0 else compared.gains)
+    mark = "" if moved == 0 else "▼" if moved < 0 else "▲"
+    return make_cell(values, mark * 2 if is_confirmed else mark)
 
 
-def _found_cell(compared: Compared | None, action: Action, found: list[int], prs: int) -> Cell:
-    mark = mark_movement(compared, Metric(action, "recall"), found[-1] > found[0], found[-1] < found[0], is_tested=True)
+def _coverage_cell(compared: Compared | None, action: Action, values: list[float | None]) -> Cell:
+    """A rise that brought no more right answers gets no mark."""
+    cell = rate_cell(None, None, values)
+    moved = compared.comparison.per_action[action] if compared else None
+    return cell if moved and "coverage" in (*moved.improved_axes, *moved.regressed_axes) else make_cell(values, "")
+
+
+def _found_cell(found: list[int], prs: int, mark: str) -> Cell:
     was = f"{found[0]:,}" if found[0] != found[-1] else ""
     return Cell(TrustedText(f"{found[-1]:,} of {prs:,}"), TrustedText(was), TrustedText(mark))
 
@@ -80,9 +73,10 @@ def _found_cell(compared: Compared | None, action: Action, found: list[int], prs
 def _row(compared: Compared | None, action: Action, reports: list[Report], prs: int) -> ActionRow:
     scores = [report.per_action[action] for report in reports]
     precisions = [score.precision for score in scores]
-    recalls = [score.recall for score in scores]
+    found = [score.true_positive for score in scores]
+    recalls = [rate(count, prs) for count in found]
+    recall_cell = rate_cell(compared, Metric(action, "recall"), recalls)
     coverages = [action_coverage(score, prs) for score in scores]
-    # Recall is over the answered PRs. Where some are unanswered, the noise test is about the count that was found.
     is_short = any(coverage is not None and coverage < 1 for coverage in coverages)
     verdict = compared.comparison.per_action[action].verdict if compared else ""
     return ActionRow(
@@ -94,10 +88,11 @@ def _row(compared: Compared | None, action: Action, reports: list[Report], prs: 
         precision=rates(precisions),
         recall=rates(recalls),
         coverage=rates(coverages),
-        precision_cell=_rate_cell(compared, action, "precision", precisions, is_tested=True),
-        recall_cell=_rate_cell(compared, action, "recall", recalls, is_tested=not is_short),
-        found_cell=_found_cell(compared, action, [score.true_positive for score in scores], prs) if is_short else None,
-        coverage_cell=_rate_cell(compared, action, "coverage", coverages, is_tested=False) if is_short else None,
+        precision_cell=rate_cell(compared, Metric(action, "precision"), precisions),
+        recall_cell=recall_cell,
+        found_cell=_found_cell(found, prs, recall_cell.mark) if is_short else None,
+        coverage_cell=_coverage_cell(compared, action, coverages) if is_short else None,
+        right_cell=rate_cell(None, None, [score.recall for score in scores]) if is_short else None,
     )
 
 
@@ -113,9 +108,11 @@ def action_rows(compared: Compared | None, reports: list[Report], tally: Tally, 
 
 def footnotes(rows: list[ActionRow], whole_benchmark: Tally, rubric: Rubric) -> list[TrustedText]:
     notes = []
-    cells = [cell for row in rows for cell in (row.precision_cell, row.recall_cell, row.found_cell) if cell]
+    cells = [cell for row in rows for cell in (row.precision_cell, row.recall_cell)]
     if any(cell.mark for cell in cells):
         notes.append("A double mark is beyond noise.")
+    if any(row.coverage_cell for row in rows):
+        notes.append("Recall counts an unanswered PR as a miss.")
     absent: list[str] = [action for action in rubric.actions if not support(whole_benchmark, action)]
     rare: list[str] = [
         action for action in rubric.actions if 0 < support(whole_benchmark, action) < FEWEST_PRS_TO_JUDGE

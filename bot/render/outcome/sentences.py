@@ -3,8 +3,17 @@
 from collections.abc import Iterable
 from typing import Final
 
-from bot.formats.comparison import AVOIDED, KEPT, LABELS, SCORE, Comparison, HeldOut, Metric, Newcomers, Part
-from bot.render.shared.text import DISPLAY_NAMES, TrustedText, counted, describe_movement, listed, name_rows, percent
+from bot.formats.comparison import AVOIDED, KEPT, LABELS, SCORE, SINGLE, HeldOut, Metric, Newcomers, Part
+from bot.render.shared.text import (
+    DISPLAY_NAMES,
+    TrustedText,
+    code_span,
+    counted,
+    describe_movement,
+    listed,
+    name_rows,
+    percent,
+)
 from bot.scoring.compare.assessment import measure
 from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import (
@@ -15,9 +24,11 @@ from bot.scoring.compare.outcome import (
     Pending,
     Scored,
     Uncompared,
+    has_several_repos,
     is_partial,
     rubric_of,
 )
+from bot.scoring.compare.single_labels import SingleLabel
 from bot.scoring.compare.status import Status
 
 ICONS: Final[dict[Status, str]] = {
@@ -44,6 +55,7 @@ ICONS: Final[dict[Status, str]] = {
     "pending": "⏳",
 }
 
+_MOST_LABELS_NAMED: Final = 3
 _OWN_METRICS: Final = {
     KEPT: "the share of kept labels that it gives",
     AVOIDED: "the share of unwanted labels that it avoids",
@@ -70,9 +82,47 @@ def describe_newcomers(outcome: Compared, newcomers: Newcomers, decision: Decisi
     )
 
 
+def _name_label(label: SingleLabel, outcome: Compared) -> str:
+    return code_span(label.name) + (f" in {code_span(label.repo)}" if has_several_repos(outcome) else "")
+
+
+def _name_fallen_labels(outcome: Compared) -> str:
+    fallen = outcome.fallen_labels
+    names = [_name_label(label, outcome) for label in fallen[:_MOST_LABELS_NAMED]]
+    more = [f"{len(fallen) - len(names):,} more"] if len(fallen) > len(names) else []
+    return f"the label{'s' if len(fallen) > 1 else ''} {listed([*names, *more])}"
+
+
+def _describe_fall(label: SingleLabel, outcome: Compared) -> str:
+    (old_right, old_wrong, prs), (right, wrong, _) = label.counts(0), label.counts(1)
+    falls = []
+    if right < old_right:
+        falls.append(f"fell from {old_right:,} of {counted(prs, 'PR')} to {f'{right:,}' if right else 'none'}")
+    if wrong > old_wrong:
+        falls.append(f"is wrong on {counted(wrong, 'PR')} (was {old_wrong:,})")
+    others = len(outcome.fallen_labels) - 1
+    more = f", and {counted(others, 'other label')} fell too" if others else ""
+    return f"the label {_name_label(label, outcome)} {listed(falls)}{more}"
+
+
+def name_loss(metric: Metric, outcome: Compared) -> str:
+    """Harm is not measured by the precision in the table, which may even have risen, so it has a name of its own."""
+    if metric == SINGLE:
+        return _name_fallen_labels(outcome)
+    if is_harm(metric, outcome):
+        return f"{name_metric(metric)} {'PR by PR' if metric.subject == LABELS else 'by what became of the PRs'}"
+    return name_metric(metric)
+
+
+def is_harm(metric: Metric, outcome: Compared) -> bool:
+    return any(metric == Metric(harm.row, "precision") for harm in outcome.comparison.harms)
+
+
 def name_metric(metric: Metric) -> str:
     if metric == SCORE:
         return "the score"
+    if metric == SINGLE:
+        return "a single label"
     if metric in _OWN_METRICS:
         return _OWN_METRICS[metric]
     figure = "F1" if metric.measure == "f1" else metric.measure
@@ -81,11 +131,12 @@ def name_metric(metric: Metric) -> str:
     return f"{metric.subject} {figure}"
 
 
-def name_metrics(metrics: Iterable[Metric]) -> str:
+def name_metrics(metrics: Iterable[Metric], lost_in: Compared | None = None) -> str:
     """Name the actions' figures. An F1 is named only where neither of its two parts says the same already."""
     of_actions = [metric for metric in metrics if metric != SCORE]
-    explained = {metric.subject for metric in of_actions if metric.measure != "f1"}
-    return listed([name_metric(one) for one in of_actions if one.measure != "f1" or one.subject not in explained])
+    explained = {metric.subject for metric in of_actions if metric.measure not in ("f1", "single")}
+    named = [one for one in of_actions if one.measure != "f1" or one.subject not in explained]
+    return listed([name_loss(one, lost_in) if lost_in else name_metric(one) for one in named])
 
 
 def verdict_mark(outcome: Outcome) -> TrustedText:
@@ -109,6 +160,9 @@ def _describe_scores(outcome: Compared) -> str:
 def _describe_change(outcome: Compared) -> str:
     """Describe the scores, and the labels too if they moved beyond noise."""
     scores = _describe_scores(outcome)
+    if outcome.fallen_labels:
+        fall = _describe_fall(outcome.fallen_labels[0], outcome)
+        return f"{scores}, and {fall}" if SCORE in outcome.losses else f"{fall}. {scores[0].upper()}{scores[1:]}"
     moved = next((metric for metric in (*outcome.losses, *outcome.gains) if metric.subject == LABELS), None)
     if moved is None or (moved not in _OWN_METRICS and outcome.comparison.scope == [LABELS]):
         return scores
@@ -195,18 +249,22 @@ def ruling(decision: Decision) -> str:
     return "The check passes."
 
 
-def _explain_verdict(comparison: Comparison) -> str:
+def _explain_verdict(outcome: Compared) -> str:
+    comparison, pairing = outcome.comparison, outcome.pairing
     if comparison.regressed_actions:
         noise = "" if comparison.confirmed_losses else ", but within noise"
         return f"a figure is lower for {name_rows(comparison.regressed_actions)}{noise}."
+    lower = sum(label.is_lower for label in (*pairing.single_labels, *pairing.single_own_labels))
+    exception = f", but {counted(lower, 'single label')} {'is' if lower == 1 else 'are'} lower" if lower else ""
     if comparison.improved_actions:
-        return f"a figure is higher for {name_rows(comparison.improved_actions)}, and none is lower."
-    return "no row moved." if comparison.labels else "no action moved."
+        others = ", and none in the table is lower" if comparison.confirmed_losses else ", and none is lower"
+        return f"a figure is higher for {name_rows(comparison.improved_actions)}{exception or others}."
+    return f"no {'row' if comparison.labels else 'action'} moved{exception}."
 
 
 def headline(outcome: Outcome) -> TrustedText:
     """Return the sentence that follows the Pareto verdict's word."""
     if not isinstance(outcome, Compared) or not outcome.pairing.old:
         return TrustedText(_summarize(outcome))
-    sentence = _explain_verdict(outcome.comparison)
+    sentence = _explain_verdict(outcome)
     return TrustedText(f"on the PRs in common, {sentence}" if outcome.comparison.benchmark_change else sentence)

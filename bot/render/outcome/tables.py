@@ -22,9 +22,10 @@ ANSWERS: Final[tuple[Answer, ...]] = (*ACTIONS, "abstain", "silent", "failed")
 def totals(reports: list[Report]) -> list[Figure]:
     actions_scored = arrow([str(report.macro.actions_scored) for report in reports])
     noun = "action" if actions_scored == "1" else "actions"
+    is_short = any(report.coverage.abstained for report in reports)
     figures = {
         f"Macro precision ({actions_scored} {noun})": [report.macro.precision for report in reports],
-        "Macro recall": [report.macro.recall for report in reports],
+        f"Macro recall{' of the answered PRs' if is_short else ''}": [report.macro.recall for report in reports],
         "Accuracy": [report.micro.accuracy for report in reports],
         "Coverage": [report.coverage.coverage for report in reports],
     }

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from bot.render.explanation import Explanation
-from bot.render.outcome.view import ActionRow, Cell, Group, Labels, Matrix, View
+from bot.render.outcome.view import ActionRow, Cell, Group, LabelLine, Labels, Matrix, View
 from bot.render.shared.terminal import draw, table
 from bot.render.shared.text import display_name
 
@@ -23,8 +23,8 @@ def _figure(cell: Cell) -> str:
 
 def _recall(row: ActionRow) -> str:
     lines = [_figure(row.recall_cell)]
-    if row.found_cell and row.coverage_cell:
-        lines += [f"{_figure(row.found_cell)} found", f"{_figure(row.coverage_cell)} answered"]
+    if row.coverage_cell and row.right_cell:
+        lines += [f"{_figure(row.coverage_cell)} answered", f"{_figure(row.right_cell)} of those right"]
     return "\n".join(lines)
 
 
@@ -38,12 +38,20 @@ def _actions(view: View) -> Table:
     return table([*names, "PRs", "Precision", "Recall"], rows, len(names))
 
 
+def _label_name(line: LabelLine) -> str:
+    asides = [aside for aside in (line.repo, "your labeller's" if line.is_own else "") if aside]
+    return f"{line.name} ({', '.join(asides)})" if asides else line.name
+
+
 def _labels(labels: Labels) -> Iterator[RenderableType]:
     yield Text(f"\n{labels.heading}", "bold")
     rows = [
-        [line.name, f"{line.prs:,}", _figure(line.precision_cell), _figure(line.recall_cell)] for line in labels.lines
+        [_label_name(line), f"{line.prs:,}", _figure(line.precision_cell), _figure(line.recall_cell)]
+        for line in labels.lines
     ]
     yield table(["Label", "PRs", "Precision", "Recall"], rows)
+    if labels.unlisted:
+        yield f"  {labels.unlisted:,} more are in --format html."
 
 
 def _matrix(matrix: Matrix) -> Table:

@@ -21,8 +21,9 @@ class Cell(Struct):
 class ActionRow(Struct, kw_only=True):
     """One action. `precision`, `recall` and `coverage` read `baseline → candidate`, or one value where nothing moved.
 
-    `name` is what displays call the action. The cells hold the same figures in parts. The last two are None where every
-    PR of the action was answered.
+    `name` is what displays call the action. Recall counts an unanswered PR as a miss, as the gate does. The cells hold
+    the same figures in parts. The last three are None where every PR of the action was answered: `right_cell` is the
+    share of the answered ones that are right, which the Pareto verdict goes by.
     """
 
     action: TrustedText
@@ -37,23 +38,34 @@ class ActionRow(Struct, kw_only=True):
     recall_cell: Cell
     found_cell: Cell | None = None
     coverage_cell: Cell | None = None
+    right_cell: Cell | None = None
 
 
 class LabelLine(Struct):
-    """One label, which maintainers put on `prs` PRs."""
+    """One label, which `prs` PRs should have. `repo` is empty where the benchmark has only one.
+
+    `is_own` marks a deployed labeller's label, and `fell` one that fell beyond noise.
+    """
 
     name: str
+    repo: str
+    is_own: bool
+    fell: bool
     prs: int
     precision_cell: Cell
     recall_cell: Cell
 
 
 class Labels(Struct):
-    """The row for all labels together, which has no coverage, and the single labels that stand under `heading`."""
+    """The row for all labels together, which has no coverage, and the single labels that stand under `heading`.
+
+    The falls come first. `unlisted` more labels are only in the report.
+    """
 
     row: ActionRow
     heading: TrustedText
     lines: list[LabelLine]
+    unlisted: int
 
 
 class Figure(Struct):

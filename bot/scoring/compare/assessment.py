@@ -5,16 +5,16 @@ from typing import Literal
 
 from msgspec import Struct
 
-from bot.formats.comparison import KEPT, LABELS, OWN_METRICS, SCORE, Assessment, BrokenFloor, Metric
+from bot.formats.comparison import KEPT, LABELS, OWN_METRICS, SCORE, SINGLE, Assessment, BrokenFloor, Metric
 from bot.formats.config import GatePolicy
 from bot.scoring.binary import precision, rate, shift
-from bot.scoring.compare.outcome import Compared
-from bot.scoring.compare.pairing import Side, side
+from bot.scoring.compare.outcome import Compared, labels_named
+from bot.scoring.compare.pairing import SIDES, Side, side
 from bot.scoring.multiclass import action_coverage, score_actions
-from bot.scoring.score import f1
+from bot.scoring.score import f1, sum_counts
 
 # Why a loss is not outweighed.
-Objection = Literal["collapsed", "no_gain", "overfit", "f1_fell", "worse_labels", "protected"]
+Objection = Literal["collapsed", "label_fell", "no_gain", "overfit", "f1_fell", "worse_labels", "protected"]
 
 
 class Assessed(Struct, kw_only=True):
@@ -34,10 +34,15 @@ class Assessed(Struct, kw_only=True):
 
 
 def _is_named(metric: Metric, names: Iterable[str]) -> bool:
-    """Say whether a list in `[gate]` names the metric. A loss of coverage is tested as one of recall."""
+    """Say whether a list in `[gate]` names the metric. A loss of coverage is tested as one of recall.
+
+    A single label's fall is one of F1.
+    """
     spellings = {metric.subject, metric.name}
     if metric.measure == "recall":
         spellings.add(f"{metric.subject}.coverage")
+    if metric == SINGLE:
+        spellings.add(f"{LABELS}.f1")
     return not spellings.isdisjoint(names)
 
 
@@ -50,6 +55,9 @@ def measure(outcome: Compared, metric: Metric, which: Side) -> float | None:
     pairing = outcome.pairing
     if metric.subject == "score":
         return pairing.score(which)
+    if metric == SINGLE:
+        fallen = [label.counts(SIDES.index(which)) for label in outcome.fallen_labels]
+        return f1(*sum_counts(fallen)) if fallen else None
     if metric in OWN_METRICS:
         own = pairing.own_totals(which)
         return (
@@ -94,6 +102,8 @@ def _objection(loss: Metric, outcome: Compared, policy: GatePolicy) -> Objection
         return None if _trades_own_labels_well(outcome) and not _is_named(loss, policy.protect) else "worse_labels"
     if loss.subject in outcome.comparison.collapsed_actions:
         return "collapsed"
+    if loss == SINGLE:
+        return "label_fell"
     if SCORE not in outcome.gains:
         return "no_gain"
     if any(metric.measure == "f1" and metric.subject != LABELS for metric in outcome.losses):
@@ -113,6 +123,8 @@ def _counts_as_loss(loss: Metric, outcome: Compared, policy: GatePolicy) -> bool
 
 def _has_lowered(outcome: Compared, metric: Metric, against_standard: Compared) -> bool:
     """Harm has no figure of its own, so a change has lowered it by making more wrong proposals."""
+    if metric == SINGLE:
+        return any(one.has_lower_f1 for one in labels_named(outcome.pairing, against_standard.comparison.fallen_labels))
     harmed = {Metric(harm.row, "precision"): outcome.harm.get(harm.row) for harm in against_standard.comparison.harms}
     if own := harmed.get(metric):
         return own.candidate.prs - own.candidate.right > own.baseline.prs - own.baseline.right

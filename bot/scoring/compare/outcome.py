@@ -5,13 +5,21 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.formats.base import repos_of
-from bot.formats.comparison import Automated, Comparison, Harm, Metric, Newcomers, Row, Scope, Verdict
+from bot.formats.comparison import Automated, Comparison, FallenLabel, Harm, Metric, Newcomers, Row, Scope, Verdict
 from bot.formats.result import Report, Result
+from bot.label_names import label_identity
 from bot.scoring.automation.acts import WrongActs
 from bot.scoring.compare.pairing import SIDES, Pairing, side
+from bot.scoring.compare.single_labels import SingleLabel
 from bot.scoring.multiclass import tally_units
 from bot.scoring.rubric import Rubric
 from bot.scoring.visibility import hidden_ids
+
+
+def labels_named(pairing: Pairing, fallen: list[FallenLabel]) -> list[SingleLabel]:
+    labels = {(one.repo, label_identity(one.name)): one for one in pairing.single_labels}
+    keys = [(one.repo, label_identity(one.name)) for one in fallen]
+    return [labels[key] for key in keys if key in labels]
 
 
 class NoBaseline(Struct):
@@ -53,6 +61,11 @@ class Compared(Struct):
     def unsafe(self) -> list[Automated]:
         """The kinds of automated act that fail the gate."""
         return [one.kind for one in self.comparison.unattended if one.breaches]
+
+    @property
+    def fallen_labels(self) -> list[SingleLabel]:
+        """The labels that fell beyond noise, the worst first."""
+        return labels_named(self.pairing, self.comparison.fallen_labels)
 
     @property
     def verdict(self) -> Verdict:

@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from bot.formats.base import repo_of
 from bot.formats.result import Answered
-from bot.label_names import label_identities
+from bot.label_names import label_identities, label_identity
 from bot.scoring.automation.evidence import is_from, own_labels
+from bot.scoring.compare.single_labels import SingleLabel, split_by_label
+from bot.scoring.labels import LabelSets
 
 
 class OwnCounts(NamedTuple):
@@ -27,8 +29,20 @@ class OwnCounts(NamedTuple):
         return self.kept - self.kept_given + self.unwanted_given
 
 
-def count_own_labels(pulls: Sequence[Answered], unscored: Mapping[str, list[str]]) -> list[OwnCounts]:
-    """Count each PR's, or return nothing if no labeller was at work.
+class OwnSets(NamedTuple):
+    """The identities of one PR's kept and unwanted labels, and of those that the agent gives."""
+
+    kept: frozenset[str]
+    unwanted: frozenset[str]
+    given: frozenset[str]
+
+    def counts(self) -> OwnCounts:
+        kept, unwanted, given = self
+        return OwnCounts(len(kept), len(kept & given), len(unwanted), len(unwanted & given))
+
+
+def own_label_sets(pulls: Sequence[Answered], unscored: Mapping[str, list[str]]) -> list[OwnSets]:
+    """Return each PR's, or return nothing if no labeller was at work.
 
     A label is unwanted if a person took it off. One that only the labeller uses is also unwanted where it was at work
     and nobody put the label on, or a change that gives it to every PR would pass.
@@ -39,15 +53,24 @@ def count_own_labels(pulls: Sequence[Answered], unscored: Mapping[str, list[str]
     start = min(pull.facts.frozen_on if pull.facts else date.min for pull in labelled)
     used = label_identities(name for pull in labelled for name in own_labels(pull).given())
     labellers_alone = {repo: used & label_identities(names) for repo, names in unscored.items()}
-    counts = []
+    sets = []
     for pull in pulls:
         own, given = own_labels(pull), label_identities(pull.labels)
         kept, unwanted = label_identities(own.kept), label_identities(own.removed)
         if pull.evidence and is_from(pull, start):
             put_on = label_identities([*own.given(), *pull.evidence.unscored_labels])
             unwanted |= labellers_alone.get(repo_of(pull.work_unit_id), frozenset()) - put_on
-        counts.append(OwnCounts(len(kept), len(kept & given), len(unwanted), len(unwanted & given)))
-    return counts
+        sets.append(OwnSets(kept, unwanted, given))
+    return sets
+
+
+def split_by_own_label(pulls: Sequence[Answered], sides: Sequence[Sequence[OwnSets]]) -> list[SingleLabel]:
+    """Return each label that the agent is judged on: it is right where it was kept, and wrong where it is unwanted."""
+    if not sides[0]:
+        return []
+    names = {label_identity(name): name for pull in pulls for name in own_labels(pull).given()}
+    judged = [[LabelSets(kept, given & (kept | unwanted)) for kept, unwanted, given in side] for side in sides]
+    return split_by_label(pulls, judged, names)
 
 
 def sum_own_counts(counts: Iterable[OwnCounts]) -> OwnCounts:

@@ -13,7 +13,8 @@ from bot.formats.comparison import AVOIDED, KEPT, LABELS, LabelComparison, Metri
 from bot.formats.result import Answered, Result, Unit
 from bot.label_names import label_identities
 from bot.scoring.binary import compare_backtest_scores
-from bot.scoring.compare.own_labels import OwnCounts, count_own_labels, sum_own_counts
+from bot.scoring.compare.own_labels import OwnCounts, OwnSets, own_label_sets, split_by_own_label, sum_own_counts
+from bot.scoring.compare.single_labels import SingleLabel, split_by_label
 from bot.scoring.labels import LabelSets, are_scored, label_sets, score_labels, spellings, wanted_labels
 from bot.scoring.multiclass import Tally
 from bot.scoring.rubric import FlipKind, Rubric
@@ -73,15 +74,31 @@ class Pairing(Struct, dict=True):
         }
 
     @cached_property
-    def own_labels(self) -> dict[Side, list[OwnCounts]]:
-        """Each side's counts on the compared and then the unresolved PRs, by the baseline's account.
+    def single_labels(self) -> list[SingleLabel]:
+        if self.labels is None:
+            return []
+        pulls = [old for old, _ in self.compared]
+        return split_by_label(pulls, list(self.labels.values()), spellings([*self.new, *self.old]))
+
+    @cached_property
+    def _own_sets(self) -> dict[Side, list[OwnSets]]:
+        """A deployed labeller's labels on the compared and then the unresolved PRs, by the baseline's account.
 
         The lists are empty where no labeller was at work, or where labels are not compared.
         """
         pairs = [*self.compared, *self.unresolved] if self.rubric.knows_labels and self.rubric.covers(LABELS) else []
-        before = count_own_labels([old for old, _ in pairs], self.rubric.unscored_labels)
+        before = own_label_sets([old for old, _ in pairs], self.rubric.unscored_labels)
         answered = [replace(old, labels=new.labels) for old, new in pairs] if before else []
-        return {"old": before, "new": count_own_labels(answered, self.rubric.unscored_labels)}
+        return {"old": before, "new": own_label_sets(answered, self.rubric.unscored_labels)}
+
+    @cached_property
+    def own_labels(self) -> dict[Side, list[OwnCounts]]:
+        return {which: [sets.counts() for sets in self._own_sets[which]] for which in SIDES}
+
+    @cached_property
+    def single_own_labels(self) -> list[SingleLabel]:
+        pulls = [old for old, _ in (*self.compared, *self.unresolved)]
+        return split_by_own_label(pulls, list(self._own_sets.values()))
 
     def own_totals(self, which: Side) -> OwnCounts:
         return sum_own_counts(self.own_labels[which])

@@ -10,8 +10,10 @@ from bot.formats.comparison import (
     KEPT,
     LABELS,
     ROWS,
+    SINGLE,
     BenchmarkChange,
     Comparison,
+    FallenLabel,
     Measure,
     Metric,
     Movement,
@@ -28,10 +30,11 @@ from bot.scoring.compare.holdout import compare_held_out, compare_newcomers, com
 from bot.scoring.compare.noise import Movements, confirm_movements
 from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, Uncompared, is_partial
 from bot.scoring.compare.pairing import Pairing, pair_results, side
+from bot.scoring.compare.single_labels import find_fallen
 from bot.scoring.compare.transfer import under_todays_names
 from bot.scoring.matching import with_answers
 from bot.scoring.multiclass import compare_with_coverage, rescore
-from bot.scoring.score import FEWEST_TO_COLLAPSE
+from bot.scoring.score import FEWEST_TO_COLLAPSE, f1
 from bot.scoring.stats.chance import ALPHA
 
 # A PR is tested against the baseline and the standard, so the second test must add few false alarms.
@@ -55,10 +58,12 @@ def _by_row(metrics: list[Metric]) -> dict[Row, list[Measure]]:
     return by_row
 
 
-def _confirmed_losses(pairing: Pairing, movements: Movements, harmed: Iterable[Row] = ()) -> list[Metric]:
+def _confirmed_losses(pairing: Pairing, movements: Movements, alpha: float, harmed: Iterable[Row] = ()) -> list[Metric]:
     collapses = {Metric(row, "recall") for row in _collapsed_rows(pairing)}
     if pairing.own_totals("old").kept_given >= FEWEST_TO_COLLAPSE and not pairing.own_totals("new").kept_given:
         collapses.add(KEPT)
+    if find_fallen(pairing.single_labels, alpha):
+        collapses.add(SINGLE)
     return sorted(movements.losses | collapses | {Metric(row, "precision") for row in harmed}, key=Metric.place)
 
 
@@ -66,7 +71,7 @@ def _find_held_out_losses(pairing: Pairing, alpha: float) -> list[Metric]:
     """Judge the held-out PRs alone, by the same rules as the whole benchmark."""
     _, held_out = split(pairing)
     part = pairing.part(held_out)
-    return _confirmed_losses(part, confirm_movements(part, alpha))
+    return _confirmed_losses(part, confirm_movements(part, alpha), alpha)
 
 
 def compare_figures(baseline: Result, candidate: Result, pairing: Pairing, *, across_agents: bool) -> Comparison:
@@ -100,6 +105,23 @@ def compare_figures(baseline: Result, candidate: Result, pairing: Pairing, *, ac
     )
 
 
+def _with_fallen_labels(comparison: Comparison, pairing: Pairing, alpha: float) -> Comparison:
+    """A label that fell beyond noise makes the row of the labels regress, whatever their total did."""
+    fallen = [
+        FallenLabel(one.repo, one.name, len(one.wanted), Scores(f1(*one.counts(0)), f1(*one.counts(1))))
+        for one in find_fallen(pairing.single_labels, alpha)
+    ]
+    if not fallen:
+        return comparison
+    return replace(
+        comparison,
+        verdict="regressed",
+        regressed_actions=[row for row in ROWS if row in (*comparison.regressed_actions, LABELS)],
+        improved_actions=[row for row in comparison.improved_actions if row != LABELS],
+        fallen_labels=fallen,
+    )
+
+
 def _test_for_noise(
     comparison: Comparison, baseline: Result, candidate: Result, pairing: Pairing, alpha: float
 ) -> Compared:
@@ -111,7 +133,7 @@ def _test_for_noise(
     share = alpha / len(effects)
     new_harms = [row for row in unexplained if row not in less_precise and starts_to_harm(row, effects[row], share)]
     harmed = [*less_precise, *new_harms]
-    losses, gains = _confirmed_losses(pairing, movements, harmed), sorted(movements.gains, key=Metric.place)
+    losses, gains = _confirmed_losses(pairing, movements, alpha, harmed), sorted(movements.gains, key=Metric.place)
     loss_axes, gain_axes = _by_row(losses), _by_row(gains)
     held_out = compare_held_out(pairing, alpha)
     held_out_losses = _find_held_out_losses(pairing, alpha) if held_out and held_out.is_overfit else []
@@ -151,7 +173,7 @@ def compare_results(
         candidate = replace(rescored, partial=candidate.partial)
         pairing = pair_results(baseline, candidate, scope)
     figures = compare_figures(baseline, candidate, pairing, across_agents=across_agents)
-    outcome = _test_for_noise(figures, baseline, candidate, pairing, alpha)
+    outcome = _test_for_noise(_with_fallen_labels(figures, pairing, alpha), baseline, candidate, pairing, alpha)
 
     comparison = outcome.comparison
     has_partial = baseline.partial or candidate.partial  # The choice of its PRs would bias an assessment.

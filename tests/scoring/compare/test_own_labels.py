@@ -7,7 +7,7 @@ from bot.render.shared.context import RenderContext
 from bot.scoring.compare.assessment import measure
 from bot.scoring.compare.gate import decide
 from bot.scoring.compare.outcome import Scored
-from bot.scoring.compare.own_labels import count_own_labels
+from bot.scoring.compare.own_labels import own_label_sets
 from bot.scoring.compare.verdict import compare_results
 
 LABELLED = ("labeled", BOT, "docs")
@@ -78,4 +78,4 @@ def test_a_lone_result_shows_them_too():
 def test_a_label_is_not_unwanted_before_the_labeller_began():
     benchmark = benchmark_of([acted(1, merged=True), acted(2, LABELLED, merged=True), acted(3, merged=True)])
     result = answered(benchmark, "merge", lambda number: ("docs",))
-    assert [counts.unwanted_given for counts in count_own_labels(result.units, result.unscored_labels)] == [0, 0, 1]
+    assert [sets.counts().unwanted_given for sets in own_label_sets(result.units, result.unscored_labels)] == [0, 0, 1]
