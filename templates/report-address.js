@@ -18,6 +18,7 @@ function readView() {
     baseline: offeredBy("baseline", fields.get("baseline")),
     sort: offeredBy("sort", fields.get("sort")),
     cell: /^\w+\.\w+$/.test(cell) ? cell : "",
+    label: labelFilters.has(fields.get("label")) ? fields.get("label") : "",
     slices: fields.getAll("slice"),
     open: fields.getAll("open"),
     shown: Math.max(PAGE_SIZE, parseInt(fields.get("shown"), 10) || 0),
@@ -31,6 +32,7 @@ function addressOf(view) {
   if (view.baseline !== "any") fields.set("baseline", view.baseline);
   if (view.sort !== "attention") fields.set("sort", view.sort);
   if (view.cell) fields.set("cell", view.cell);
+  if (view.label) fields.set("label", view.label);
   for (const name of view.slices) fields.append("slice", name);
   for (const id of view.open) fields.append("open", id);
   if (view.shown > PAGE_SIZE) fields.set("shown", view.shown);

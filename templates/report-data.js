@@ -6,7 +6,7 @@ const KIND_ORDER = Object.keys(data.kinds);
 const MARKS = { right: "✓ ", wrong: "✗ " };
 const ROW_FIELDS = [
   "id", "title", "author", "truth", "truthText", "oldAnswer", "answer", "reason", "confidence", "confidenceText",
-  "status", "flip", "isCounted", "slices",
+  "status", "flip", "isCounted", "slices", "labels",
 ];
 
 function readPull(row) {
@@ -18,9 +18,14 @@ function readPull(row) {
 
 // The newest PR is first.
 const pulls = data.rows.map(readPull);
+const labelFilters = new Map(data.labelFilters.map((one) => [one.name, one]));
 
 function describeAnswer(answer) {
   return Object.hasOwn(data.answerNames, answer) ? data.answerNames[answer] : answer;
+}
+
+function nameOf(pull) {
+  return data.hasSeveralRepos ? pull.id : pull.id.replace(/^.*#/, "#");
 }
 
 function linkOf(pull) {
@@ -29,19 +34,30 @@ function linkOf(pull) {
   return prefix ? prefix + number : "";
 }
 
+// Returns what maintainers did, and each side's answer. Labels alone are shown where no action is judged.
+function decisionsOf(pull) {
+  if (!data.judgesActions && pull.labels.length > 0 && pull.status !== "failed") return pull.labels;
+  return [pull.truthText, describeAnswer(pull.oldAnswer || pull.answer), describeAnswer(pull.answer)];
+}
+
+function describeLabels([wanted, before, given]) {
+  return `maintainers' labels: ${wanted}; agent's: ${before === given ? "" : `${before} → `}${given}`;
+}
+
 // The words of a PR's row. The search reads the same ones, so it matches only what is shown.
 function wordingOf(pull) {
-  const hasChanged = pull.oldAnswer && pull.oldAnswer !== pull.answer;
+  const [truth, oldAnswer, answer] = decisionsOf(pull);
   const remarks = [pull.reason];
+  if (data.judgesActions && pull.labels.length > 0) remarks.unshift(describeLabels(pull.labels));
   if (pull.confidenceText) remarks.push(`confidence ${pull.confidenceText}`);
   if (data.isCompared && !pull.isCounted) remarks.push("not compared");
   return {
-    name: data.hasSeveralRepos ? pull.id : pull.id.replace(/^.*#/, "#"),
+    name: nameOf(pull),
     title: pull.title || "(no title)",
     author: pull.author ? `@${pull.author}` : "",
-    truth: pull.truthText,
-    before: hasChanged ? `${describeAnswer(pull.oldAnswer)} → ` : "",
-    answer: (MARKS[pull.status] ?? "") + describeAnswer(pull.answer),
+    truth,
+    before: oldAnswer !== answer ? `${oldAnswer} → ` : "",
+    answer: (MARKS[pull.status] ?? "") + answer,
     flip: pull.flip ? data.kinds[pull.flip] : "",
     remarks: remarks.filter(Boolean).join(" · "),
   };
@@ -90,13 +106,26 @@ function slicesFor(names) {
 function selectPulls(view) {
   const isFound = searchFor(view.search);
   const isInSlices = slicesFor(view.slices);
-  const selected = pulls.filter((pull) => passesAnswerFilters(view, pull) && isInSlices(pull) && isFound(pull));
+  const labelled = new Set(labelFilters.get(view.label)?.ids);
+  const offered = view.label ? pulls.filter((pull) => labelled.has(pull.id)) : pulls;
+  const selected = offered.filter((pull) => passesAnswerFilters(view, pull) && isInSlices(pull) && isFound(pull));
   return SORTS[view.sort](selected);
+}
+
+// A deployed labeller is also judged on unresolved PRs, which have no row.
+function selectUnresolved(view) {
+  if (!view.label) return [];
+  const listed = new Set(pulls.map((pull) => pull.id));
+  return labelFilters.get(view.label).ids.filter((id) => !listed.has(id));
 }
 
 // A search or a slice could single out a held-out PR, so the page knows only how many they select at most.
 function countHeldOut(view) {
   let count = 0;
   for (const [answered, prs] of data.heldOut) if (passesAnswerFilters(view, answered)) count += prs;
-  return { count, isExact: !view.search.trim() && view.slices.length === 0 };
+  const isExact = !view.search.trim() && view.slices.length === 0;
+  if (!view.label) return { count, isExact };
+  const ofLabel = labelFilters.get(view.label).heldOut;
+  const isAlone = view.show === "all" && view.baseline === "any" && !view.cell;
+  return { count: isAlone ? ofLabel : Math.min(count, ofLabel), isExact: isExact && isAlone };
 }

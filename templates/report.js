@@ -5,6 +5,7 @@ const MENUS = ["show", "baseline", "sort"];
 const list = byId("pulls");
 const cellButtons = document.querySelectorAll("[data-cell]");
 const sliceButtons = document.querySelectorAll("[data-slice]");
+const labelButtons = document.querySelectorAll("[data-label]");
 let view = readView();
 let selected = [];
 
@@ -38,7 +39,11 @@ function drawControls() {
   for (const button of sliceButtons) {
     button.setAttribute("aria-pressed", view.slices.includes(data.slices[button.dataset.slice]));
   }
+  for (const button of labelButtons) {
+    button.setAttribute("aria-pressed", view.label === data.labelFilters[button.dataset.label].name);
+  }
   byId("chips").replaceChildren();
+  if (view.label) drawChip(view.label, { label: "" });
   if (view.cell) {
     const [truth, answer] = view.cell.split(".");
     drawChip(`maintainers ${describeAnswer(truth)}, agent ${describeAnswer(answer)}`, { cell: "" });
@@ -53,10 +58,22 @@ function drawCount() {
   byId("count").textContent = heldOut.count ? count + unlisted : count;
 }
 
+function drawUnresolved() {
+  const ids = selectUnresolved(view);
+  byId("unresolved").replaceChildren(ids.length ? "Also on these unresolved PRs:" : "");
+  for (const id of ids) {
+    const link = linkOf({ id });
+    const name = element(link ? "a" : "span", "", nameOf({ id }));
+    if (link) name.href = link;
+    byId("unresolved").append(" ", name);
+  }
+}
+
 function draw() {
   selected = selectPulls(view);
   drawControls();
   drawCount();
+  drawUnresolved();
   list.replaceChildren();
   drawMissingRows();
 }
@@ -96,6 +113,10 @@ for (const button of sliceButtons) {
     const slices = view.slices.includes(name) ? without(view.slices, name) : [...view.slices, name];
     filterAndGoToList({ slices });
   });
+}
+for (const button of labelButtons) {
+  const { name } = data.labelFilters[button.dataset.label];
+  button.addEventListener("click", () => filterAndGoToList({ label: view.label === name ? "" : name }));
 }
 byId("search").addEventListener("input", () => filter({ search: byId("search").value }, { isStep: false }));
 for (const id of MENUS) byId(id).addEventListener("change", () => filter({ [id]: byId(id).value }, { isStep: true }));

@@ -33,3 +33,17 @@ def fated_result(*cells):
         if answer:
             proposals.append(Proposal(unit(number), answer, confidence=confidence))
     return score_units(Truth(schema_version=2, snapshot_ref=REF, truths=entries), proposals, "agent")
+
+
+def one_label_lost(prs=5):
+    """`security` falls from all of its PRs to none, while ten other labels each rise by more."""
+    rises = [(8, [name], [], [name]) for name in (f"area {number}" for number in range(10))]
+    return labelled_results((prs, ["security"], ["security"], []), *rises)
+
+
+def in_two_repositories(results, count):
+    """Move the first PRs of each result to another repository."""
+    for result in results:
+        for pull in result.units[:count]:
+            pull.work_unit_id = pull.work_unit_id.replace("widgets", "gears")
+    return results

@@ -2,24 +2,27 @@
 
 import shlex
 import sys
-from typing import Final
+from typing import Final, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.formats.base import ACTIONS, repo_of
+from bot.formats.base import Action, repo_of
 from bot.formats.result import Report, Result
 from bot.render.outcome.flips import listing_of
+from bot.render.outcome.labels import rank_labels
 from bot.render.outcome.rows import make_cell
 from bot.render.outcome.unattended import unattended_groups
-from bot.render.outcome.view import Cell, Group, View
+from bot.render.outcome.view import ActionRow, Cell, Group, View
 from bot.render.readiness.action import present_readiness
+from bot.render.report.labels import label_section
 from bot.render.report.pulls import ANSWER_NAMES, KINDS, MOST_EXPLAINED, page_data
 from bot.render.shared.context import RenderContext
 from bot.render.shared.pages import as_script_data, render_page
 from bot.render.shared.text import listed, one_line
+from bot.scoring.binary import rate
 from bot.scoring.compare.breakdown import Breakdown, break_down
-from bot.scoring.compare.outcome import Compared, Outcome, reports_of, result_of
+from bot.scoring.compare.outcome import Compared, Outcome, hidden_in, reports_of, result_of
 from bot.scoring.standings.slices import SMALLEST_TO_RANK, Slice
 
 _SCRIPTS: Final = ("report-data.js", "report-address.js", "report-rows.js", "report.js")
@@ -51,17 +54,16 @@ def _name_repositories(result: Result) -> str:
     return listed(names)
 
 
-def _action_tracks(reports: list[Report]) -> dict[str, dict[str, _Track]]:
-    if not reports:
-        return {}
-    before, after = reports[0] if len(reports) > 1 else None, reports[-1]
+def _action_tracks(reports: list[Report], rows: list[ActionRow]) -> dict[str, dict[str, _Track]]:
+    def track(values: list[float | None]) -> _Track:
+        return _Track(values[0] if len(values) > 1 else None, values[-1])
+
     tracks: dict[str, dict[str, _Track]] = {}
-    for action in ACTIONS:
-        old = before.per_action[action] if before else None
-        new = after.per_action[action]
-        tracks[action] = {
-            "precision": _Track(old.precision if old else None, new.precision),
-            "recall": _Track(old.recall if old else None, new.recall),
+    for row in rows:
+        scores = [report.per_action[cast(Action, row.action)] for report in reports]
+        tracks[row.action] = {
+            "precision": track([score.precision for score in scores]),
+            "recall": track([rate(score.true_positive, row.prs) for score in scores]),
         }
     return tracks
 
@@ -111,6 +113,7 @@ def render_report(view: View, outcome: Outcome, context: RenderContext) -> str:
     breakdown = break_down(outcome, reveal=context.reveal, automation=context.automation)
     server_url = context.server_url
     candidate = result_of(outcome)
+    labels = label_section(rank_labels(outcome), hidden_in(outcome, reveal=context.reveal))
     baseline_name, candidate_name = _name_sides(view, outcome, context.file_names)
     return render_page(
         "report.html.j2",
@@ -121,7 +124,8 @@ def render_report(view: View, outcome: Outcome, context: RenderContext) -> str:
         baseline_name=baseline_name,
         candidate_name=candidate_name,
         is_compared=isinstance(outcome, Compared),
-        tracks=_action_tracks(reports_of(outcome)),
+        tracks=_action_tracks(reports_of(outcome), view.rows),
+        label_rows=labels.by_repo,
         slices=[_slice_row(one) for one in breakdown.slices],
         smallest_to_rank=SMALLEST_TO_RANK,
         readiness=present_readiness(breakdown.readiness, server_url=server_url) if breakdown.readiness else None,
@@ -134,5 +138,5 @@ def render_report(view: View, outcome: Outcome, context: RenderContext) -> str:
         listed=len(breakdown.visible),
         held_out=len(breakdown.hidden),
         most_explained=MOST_EXPLAINED,
-        data=as_script_data(page_data(breakdown, server_url)),
+        data=as_script_data(page_data(breakdown, server_url, labels.filters)),
     )

@@ -13,9 +13,11 @@ from bot.formats.result import Unit
 from bot.label_names import label_identity
 from bot.render.explanation import ANSWERS, NamedAnswer, dossier_of, explain_pr
 from bot.render.outcome.flips import describe_truth
+from bot.render.report.labels import LabelFilter
 from bot.render.shared.text import brief_reason, display_name, one_line, pull_url, rounded_confidence
 from bot.scoring.compare.breakdown import Breakdown, GradedPr
-from bot.scoring.compare.outcome import Compared, has_several_repos, result_of
+from bot.scoring.compare.outcome import Compared, has_several_repos, result_of, rubric_of
+from bot.scoring.labels import wanted_labels
 from bot.scoring.rubric import FlipKind, Grade
 from bot.scoring.standings.slices import dimension_of
 
@@ -58,6 +60,7 @@ class _PrEntry(Struct, array_like=True, gc=False):
     flip: FlipKind | None
     is_counted: bool
     slices: list[int]
+    labels: list[str]
 
 
 class _Answered(Struct, frozen=True, rename="camel"):
@@ -84,12 +87,14 @@ class PageData(Struct, kw_only=True, rename="camel"):
     explanations: dict[str, list[_Section]]
     slices: list[str]
     dimensions: list[str]
+    label_filters: list[LabelFilter]
     kinds: dict[FlipKind | Grade, str]
     answer_names: dict[str, str]
     held_out: list[tuple[_Answered, int]]
     link_prefixes: dict[str, str]
     has_several_repos: bool
     is_compared: bool
+    judges_actions: bool
 
 
 def _answer_details(unit: Unit) -> list[str]:
@@ -120,7 +125,13 @@ def _explain(pull: GradedPr, options: SnapshotOptions | None) -> list[_Section]:
     return sections
 
 
-def _rows(pulls: list[GradedPr], slice_names: list[str]) -> list[_PrEntry]:
+def _labels(pull: GradedPr) -> list[str]:
+    """Return the maintainers' labels, the baseline's and the candidate's."""
+    sides = [wanted_labels(pull.new) or (), (pull.old or pull.new).labels, pull.new.labels]
+    return [one_line(", ".join(names) or "no label") for names in sides]
+
+
+def _rows(pulls: list[GradedPr], slice_names: list[str], *, with_labels: bool) -> list[_PrEntry]:
     positions = {label_identity(name): position for position, name in enumerate(slice_names)}
     position_of = cache(lambda name: positions[label_identity(name)])  # A label can be spelt in several ways.
     shorten = cache(brief_reason)  # Many agents give the same few reasons.
@@ -140,6 +151,7 @@ def _rows(pulls: list[GradedPr], slice_names: list[str]) -> list[_PrEntry]:
             flip=pull.flip,
             is_counted=pull.is_counted,
             slices=[position_of(name) for name in pull.slices],
+            labels=_labels(pull) if with_labels else [],
         )
         for pull in pulls
     ]
@@ -162,21 +174,23 @@ def _link_prefixes(pulls: list[GradedPr], server_url: str) -> dict[str, str]:
     return {repo: pull_url(server_url, f"{repo}#1").removesuffix("1") for repo in repos}
 
 
-def page_data(breakdown: Breakdown, server_url: str) -> PageData:
+def page_data(breakdown: Breakdown, server_url: str, label_filters: list[LabelFilter]) -> PageData:
     outcome, visible = breakdown.outcome, breakdown.visible
     slice_names = [one.name for one in breakdown.slices]
     candidate = result_of(outcome)
     options = candidate.options if candidate else None
     explained = nsmallest(MOST_EXPLAINED, visible, key=lambda pull: _RANKS[pull.flip or pull.grade])
     return PageData(
-        rows=_rows(visible, slice_names),
+        rows=_rows(visible, slice_names, with_labels=bool(label_filters)),
         explanations={pull.new.work_unit_id: _explain(pull, options) for pull in explained},
         slices=slice_names,
         dimensions=[dimension_of(name) for name in slice_names],
+        label_filters=label_filters,
         kinds=KINDS,
         answer_names=ANSWER_NAMES,
         held_out=_count_by_answers(breakdown.hidden),
         link_prefixes=_link_prefixes(visible, server_url),
         has_several_repos=has_several_repos(outcome),
         is_compared=isinstance(outcome, Compared),
+        judges_actions=bool(rubric_of(outcome).actions),
     )
