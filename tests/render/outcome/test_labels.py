@@ -1,6 +1,7 @@
 import pytest
 from msgspec.structs import replace
-from support.labelled import labelled_result, labelled_results
+from support.builders import hold_out_newest
+from support.labelled import in_two_repositories, labelled_result, labelled_results, one_label_lost
 from support.rendering import Shown, comment, view_of
 
 from bot.formats.config import GatePolicy
@@ -43,13 +44,47 @@ def test_a_loss_of_labels_alone_does_not_point_to_newly_wrong_prs():
     assert "Next: fix the labels that fell and push." in comment(*labelled_results(DROPPED))
 
 
-def test_only_labels_that_moved_are_listed_and_the_furthest_first():
-    results = labelled_results((2, ["a"], ["a"], []), (5, [], [], ["b"]), (9, ["c"], ["c"], ["c"]))
-    assert [line.name for line in view_of(judge(*results)).labels.lines] == ["b", "a"]
+def test_only_labels_that_moved_are_listed_and_the_falls_first():
+    results = labelled_results(
+        (2, ["a"], ["a"], []), (5, [], [], ["b"]), (20, ["d"], [], ["d"]), (9, ["c"], ["c"], ["c"])
+    )
+    assert [line.name for line in view_of(judge(*results)).labels.lines] == ["a", "b", "d"]
+
+
+def test_a_label_that_fell_leads_the_comment_though_ten_rose_by_more():
+    text = comment(*one_label_lost())
+    assert "the label `security` fell from 5 of 5 PRs to none" in text.splitlines()[0]
+    assert view_of(judge(*one_label_lost())).labels.lines[0].name == "security"
+    assert "none is lower" not in text
+
+
+def test_a_fall_within_noise_leads_the_list_and_is_not_denied():
+    view = view_of(judge(*one_label_lost(3)))
+    assert view.labels.lines[0].name == "security"
+    assert view.headline == "a figure is higher for label names, but 1 single label is lower."
+
+
+def test_the_prs_that_lost_the_label_are_listed_first():
+    group = view_of(judge(*one_label_lost())).groups[0]
+    assert [(pr.name, pr.truth, pr.new) for pr in group.prs] == [
+        (f"#{n}", "security", "no security") for n in range(5, 0, -1)
+    ]
+
+
+def test_held_out_prs_that_lost_a_label_are_only_counted():
+    baseline, candidate = labelled_results(DROPPED)
+    group = view_of(judge(hold_out_newest(baseline, 28), candidate)).groups[0]
+    assert ([pr.name for pr in group.prs], group.held_out) == (["#2", "#1"], 28)
+
+
+def test_a_label_has_a_line_in_each_repository():
+    results = in_two_repositories(labelled_results((6, ["bug"], ["bug"], []), LEARNED), 6)
+    lines = view_of(judge(*results)).labels.lines
+    assert [(line.repo, line.fell) for line in lines] == [("acme/gears", True), ("acme/widgets", False)]
 
 
 def test_a_labels_name_stays_text():
-    shown = Shown(comment(*labelled_results((5, ["bug"], ["bug"], ["<img src=x> | @team"]))))
+    shown = Shown(comment(*labelled_results((9, ["<img src=x> | @team"], ["<img src=x> | @team"], []))))
     assert "img" not in shown.tags
     assert "team" not in shown.live_text
 

@@ -22,16 +22,21 @@ def test_each_figure_in_a_row_has_its_own_mark():
     assert close.recall_cell.mark == "▼"
 
 
-def test_short_coverage_shows_the_count_found_beside_the_rate():
+def test_recall_counts_an_unanswered_pr_as_a_miss():
     close = row("close", (69, "close", "close", "close"), (172, "close", "abstain", "abstain"))
-    assert close.recall_cell.value == "100.0%"
-    assert close.found_cell.value == "69 of 241"
+    assert (close.recall_cell.value, close.found_cell.value) == ("28.6%", "69 of 241")
+    assert close.right_cell.value == "100.0%"
 
 
 def test_abstaining_on_wrong_closes_is_no_confirmed_gain_in_merge_recall():
     merge = row("merge", (200, "merge", "merge", "merge"), (50, "merge", "close", "abstain"))
-    assert merge.recall_cell.mark == "▲"
-    assert merge.found_cell.mark == ""
+    assert (merge.recall_cell.mark, merge.right_cell.mark) == ("", "▲")
+
+
+def test_answering_more_prs_less_well_is_a_rise_in_recall_in_the_words_and_the_table():
+    cells = (40, "merge", "merge", "merge"), (50, "merge", "abstain", "merge"), (10, "merge", "abstain", "hold")
+    assert "Rose beyond noise: merge recall." in view_of(judge(*results_of(*cells))).reasons
+    assert row("merge", *cells).recall_cell.mark == "▲▲"
 
 
 def test_a_tiny_movement_gets_enough_digits_to_show():

@@ -40,7 +40,7 @@ def test_a_labellers_displays_lead_with_its_score_and_show_its_labels(display):
         "page": render_report(view, outcome, RenderContext()),
     }
     assert "the score fell from 100.0% to 50.0%" in text[display]
-    assert "Labels that moved most" in text[display]
+    assert "bug" in text[display]
 
 
 def test_a_labellers_newly_wrong_prs_show_their_labels():

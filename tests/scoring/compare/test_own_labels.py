@@ -79,3 +79,9 @@ def test_a_label_is_not_unwanted_before_the_labeller_began():
     benchmark = benchmark_of([acted(1, merged=True), acted(2, LABELLED, merged=True), acted(3, merged=True)])
     result = answered(benchmark, "merge", lambda number: ("docs",))
     assert [sets.counts().unwanted_given for sets in own_label_sets(result.units, result.unscored_labels)] == [0, 0, 1]
+
+
+def test_a_lost_kept_label_is_named_with_its_prs():
+    view = present(compare(KEPT_PRS, range(1, 16)), None, RenderContext())
+    assert [(line.name, line.is_own, line.recall_cell.value) for line in view.labels.lines] == [("docs", True, "50.0%")]
+    assert {pr.name for pr in view.groups[0].prs} == {f"#{number}" for number in range(16, 31)}
