@@ -14,8 +14,9 @@ from bot.scoring.binary import precision, rate
 from bot.scoring.compare.outcome import Compared, Outcome, has_several_repos, is_partial, result_of, rubric_of
 from bot.scoring.compare.own_labels import own_label_sets, split_by_own_label, sum_own_counts
 from bot.scoring.compare.pairing import SIDES
-from bot.scoring.compare.single_labels import SingleLabel, split_by_label
-from bot.scoring.labels import are_scored, label_sets, spellings
+from bot.scoring.compare.single_labels import SingleLabel, spellings_by_repo, split_by_label
+from bot.scoring.compare.verdict import FEWEST_TO_COLLAPSE
+from bot.scoring.labels import are_scored, label_sets
 from bot.scoring.rubric import Rubric
 from bot.scoring.score import Counts, sum_counts
 
@@ -41,7 +42,7 @@ def _single_labels(outcome: Outcome) -> tuple[list[SingleLabel], list[SingleLabe
         peoples, own = outcome.pairing.single_labels, outcome.pairing.single_own_labels
     elif result and (rubric.scores_labels or (rubric.covers(LABELS) and are_scored(result.units))):
         units, answered = [unit for unit in result.units if unit.answer != "failed"], _answered(result, rubric)
-        peoples = split_by_label(units, [label_sets(units, result.unscored_labels)], spellings(units))
+        peoples = split_by_label(units, [label_sets(units, result.unscored_labels)], spellings_by_repo(units))
         own = split_by_own_label(answered, [own_label_sets(answered, result.unscored_labels)])
     return peoples, own if any(side.right or side.wrong for label in own for side in label.sides) else []
 
@@ -74,7 +75,7 @@ def _line(label: SingleLabel, *, with_repo: bool, is_own: bool, fell: bool) -> L
 def _rank(one: RankedLabel) -> tuple[bool | int, ...]:
     """Of the labels that are lower, one that lost every right answer leads, and then the one that broke most PRs."""
     label = one.label
-    is_lost = bool(label.sides[0].right) and not label.sides[-1].right and len(label.sides[0].right) > 1
+    is_lost = len(label.sides[0].right) >= FEWEST_TO_COLLAPSE and not label.sides[-1].right
     harm = len(label.broken) - len(label.fixed)
     uses = len(label.wanted) + len(label.sides[-1].wrong)
     order = (one.line.fell, is_lost, label.is_lower, label.has_moved, harm if label.is_lower else -harm, uses)
@@ -120,7 +121,7 @@ def present_labels(outcome: Outcome, compared: Compared | None) -> Labels | None
     heading = f"Labels, the most used first: {len(lines):,}"
     if compared:
         lower = sum(one.label.is_lower for one in ranked)
-        heading = f"Labels that moved: {len(lines):,}" + (f", with the {lower:,} lower first" if lower else "")
+        heading = f"Labels that moved: {lower:,} lower, {len(lines) - lower:,} higher"
     row = _row(compared, [one.label for one in ranked if not one.line.is_own])
     return Labels(row, TrustedText(heading), lines[:_MOST_LISTED], len(lines[_MOST_LISTED:]))
 

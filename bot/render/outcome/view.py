@@ -159,6 +159,6 @@ class View(Struct, kw_only=True):
 
     @property
     def groups(self) -> list[Group]:
-        """Every group of PRs, the leading one first."""
+        """Every group of PRs, the leading ones first. Of those, the newly wrong PRs say least, and so are last."""
         groups = [self.broken, *self.folded] if self.broken else self.folded
-        return sorted(groups, key=lambda group: not group.leads)
+        return sorted(groups, key=lambda group: (not group.leads, group.leads and group is self.broken))

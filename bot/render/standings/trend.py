@@ -6,7 +6,7 @@ from typing import Final, NamedTuple
 from rich.console import RenderableType
 from rich.text import Text
 
-from bot.formats.comparison import AVOIDED, KEPT, SCORE, Metric
+from bot.formats.comparison import AVOIDED, KEPT, SCORE, SINGLE, Metric
 from bot.formats.standings import Loss, Point, Rates, Trend, Unreadable
 from bot.render.shared.charts import Chart
 from bot.render.shared.pages import render_page
@@ -17,6 +17,7 @@ from bot.render.standings.trend_charts import rates_by_row, row_chart, score_cha
 _SCORE_KEY: Final = "The score is the gate's: {}. Each assessment is the gate's, against the readable result before."
 _RATES_KEY: Final = "Recall counts an unanswered PR as a miss."
 _METRIC_NAMES: Final = {
+    SINGLE.name: "The F1 of the single labels that fell",
     SCORE.name: "The score",
     KEPT.name: "The share of kept labels that the agent gives",
     AVOIDED.name: "The share of unwanted labels that the agent avoids",

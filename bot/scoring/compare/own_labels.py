@@ -69,8 +69,9 @@ def split_by_own_label(pulls: Sequence[Answered], sides: Sequence[Sequence[OwnSe
     if not sides[0]:
         return []
     names = {label_identity(name): name for pull in pulls for name in own_labels(pull).given()}
+    repos = {repo_of(pull.work_unit_id) for pull in pulls}
     judged = [[LabelSets(kept, given & (kept | unwanted)) for kept, unwanted, given in side] for side in sides]
-    return split_by_label(pulls, judged, names)
+    return split_by_label(pulls, judged, {(repo, key): name for repo in repos for key, name in names.items()})
 
 
 def sum_own_counts(counts: Iterable[OwnCounts]) -> OwnCounts:

@@ -14,7 +14,7 @@ from bot.formats.result import Answered, Result, Unit
 from bot.label_names import label_identities
 from bot.scoring.binary import compare_backtest_scores
 from bot.scoring.compare.own_labels import OwnCounts, OwnSets, own_label_sets, split_by_own_label, sum_own_counts
-from bot.scoring.compare.single_labels import SingleLabel, split_by_label
+from bot.scoring.compare.single_labels import SingleLabel, spellings_by_repo, split_by_label
 from bot.scoring.labels import LabelSets, are_scored, label_sets, score_labels, spellings, wanted_labels
 from bot.scoring.multiclass import Tally
 from bot.scoring.rubric import FlipKind, Rubric
@@ -78,7 +78,7 @@ class Pairing(Struct, dict=True):
         if self.labels is None:
             return []
         pulls = [old for old, _ in self.compared]
-        return split_by_label(pulls, list(self.labels.values()), spellings([*self.new, *self.old]))
+        return split_by_label(pulls, list(self.labels.values()), spellings_by_repo([*self.new, *self.old]))
 
     @cached_property
     def _own_sets(self) -> dict[Side, list[OwnSets]]:

@@ -1,5 +1,6 @@
 """Each label of each repository on its own, and whether it fell beyond noise while others hid that in the total."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Final
 
@@ -8,7 +9,7 @@ from msgspec import Struct
 from bot.formats.base import repo_of
 from bot.formats.result import Answered
 from bot.scoring.binary import precision, shift
-from bot.scoring.labels import LabelSets
+from bot.scoring.labels import LabelSets, spellings
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE, Counts, f1
 from bot.scoring.stats.chance import binomial_cdf
 
@@ -65,17 +66,27 @@ class SingleLabel(Struct):
         return bool(self.wanted) and f1(*self.counts(-1)) < f1(*self.counts(0))
 
 
+def spellings_by_repo(pulls: Sequence[Answered]) -> dict[tuple[str, str], str]:
+    by_repo: defaultdict[str, list[Answered]] = defaultdict(list)
+    for pull in pulls:
+        by_repo[repo_of(pull.work_unit_id)].append(pull)
+    return {(repo, key): name for repo, some in by_repo.items() for key, name in spellings(some).items()}
+
+
 def split_by_label(
-    pulls: Sequence[Answered], sides: Sequence[Sequence[LabelSets]], names: Mapping[str, str]
+    pulls: Sequence[Answered], sides: Sequence[Sequence[LabelSets]], names: Mapping[tuple[str, str], str]
 ) -> list[SingleLabel]:
-    """Return every label that was wanted or given. Each side has an entry for each PR. `names` is by identity."""
+    """Return every label that was wanted or given. Each side has an entry for each PR.
+
+    `names` holds each label's spelling, by repository and identity.
+    """
     labels: dict[tuple[str, str], SingleLabel] = {}
     for side, side_sets in enumerate(sides):
         for pull, sets in zip(pulls, side_sets, strict=True):
             for identity in sets.wanted | sets.given:
                 key = (repo_of(pull.work_unit_id), identity)
                 if key not in labels:
-                    labels[key] = SingleLabel(key[0], names[identity], set(), [Given() for _ in sides])
+                    labels[key] = SingleLabel(key[0], names[key], set(), [Given() for _ in sides])
                 label = labels[key]
                 if identity in sets.wanted:
                     label.wanted.add(pull.work_unit_id)

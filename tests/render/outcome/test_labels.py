@@ -46,7 +46,7 @@ def test_a_loss_of_labels_alone_does_not_point_to_newly_wrong_prs():
 
 def test_only_labels_that_moved_are_listed_and_the_falls_first():
     results = labelled_results(
-        (2, ["a"], ["a"], []), (5, [], [], ["b"]), (20, ["d"], [], ["d"]), (9, ["c"], ["c"], ["c"])
+        (3, ["a"], ["a"], []), (5, [], [], ["b"]), (20, ["d"], [], ["d"]), (9, ["c"], ["c"], ["c"])
     )
     assert [line.name for line in view_of(judge(*results)).labels.lines] == ["a", "b", "d"]
 
