@@ -15,10 +15,9 @@ from bot.scoring.compare.outcome import Compared, Outcome, has_several_repos, is
 from bot.scoring.compare.own_labels import own_label_sets, split_by_own_label, sum_own_counts
 from bot.scoring.compare.pairing import SIDES
 from bot.scoring.compare.single_labels import SingleLabel, spellings_by_repo, split_by_label
-from bot.scoring.compare.verdict import FEWEST_TO_COLLAPSE
 from bot.scoring.labels import are_scored, label_sets
 from bot.scoring.rubric import Rubric
-from bot.scoring.score import Counts, sum_counts
+from bot.scoring.score import FEWEST_TO_COLLAPSE, Counts, sum_counts
 
 _MOST_LISTED: Final = 10
 _LONGEST_NAME: Final = 50
