@@ -55,7 +55,6 @@ ICONS: Final[dict[Status, str]] = {
     "pending": "⏳",
 }
 
-_MOST_LABELS_NAMED: Final = 3
 _OWN_METRICS: Final = {
     KEPT: "the share of kept labels that it gives",
     AVOIDED: "the share of unwanted labels that it avoids",
@@ -88,9 +87,7 @@ def _name_label(label: SingleLabel, outcome: Compared) -> str:
 
 def _name_fallen_labels(outcome: Compared) -> str:
     fallen = outcome.fallen_labels
-    names = [_name_label(label, outcome) for label in fallen[:_MOST_LABELS_NAMED]]
-    more = [f"{len(fallen) - len(names):,} more"] if len(fallen) > len(names) else []
-    return f"the label{'s' if len(fallen) > 1 else ''} {listed([*names, *more])}"
+    return f"the label {_name_label(fallen[0], outcome)}" if len(fallen) == 1 else counted(len(fallen), "single label")
 
 
 def _describe_fall(label: SingleLabel, outcome: Compared) -> str:
@@ -101,7 +98,7 @@ def _describe_fall(label: SingleLabel, outcome: Compared) -> str:
     if wrong > old_wrong:
         falls.append(f"is wrong on {counted(wrong, 'PR')} (was {old_wrong:,})")
     others = len(outcome.fallen_labels) - 1
-    more = f", and {counted(others, 'other label')} fell too" if others else ""
+    more = f" ({counted(others, 'other label')} fell too)" if others else ""
     return f"the label {_name_label(label, outcome)} {listed(falls)}{more}"
 
 

@@ -17,7 +17,7 @@ from bot.render.standings.trend_charts import rates_by_row, row_chart, score_cha
 _SCORE_KEY: Final = "The score is the gate's: {}. Each assessment is the gate's, against the readable result before."
 _RATES_KEY: Final = "Recall counts an unanswered PR as a miss."
 _METRIC_NAMES: Final = {
-    SINGLE.name: "The F1 of the single labels that fell",
+    SINGLE.name: "The F1 of one or more single labels",
     SCORE.name: "The score",
     KEPT.name: "The share of kept labels that the agent gives",
     AVOIDED.name: "The share of unwanted labels that the agent avoids",

@@ -102,7 +102,7 @@ def _objection(loss: Metric, outcome: Compared, policy: GatePolicy) -> Objection
         return None if _trades_own_labels_well(outcome) and not _is_named(loss, policy.protect) else "worse_labels"
     if loss.subject in outcome.comparison.collapsed_actions:
         return "collapsed"
-    if loss == SINGLE:
+    if loss == SINGLE and outcome.gains and SCORE not in outcome.losses:
         return "label_fell"
     if SCORE not in outcome.gains:
         return "no_gain"

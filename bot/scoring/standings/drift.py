@@ -11,7 +11,7 @@ from typing import Final
 
 import numpy as np
 
-from bot.formats.comparison import OWN_METRICS, ROWS, SCORE, Metric, Subject
+from bot.formats.comparison import OWN_METRICS, ROWS, SCORE, SINGLE, Metric, Subject
 from bot.formats.config import Config
 from bot.formats.standings import Drift, Loss
 from bot.scoring.compare.assessment import assess, measure
@@ -32,6 +32,7 @@ from bot.scoring.stats.permutation import Array
 
 _METRICS: Final = (
     SCORE,
+    SINGLE,
     *OWN_METRICS,
     *(Metric(row, name) for row in ROWS for name in ("precision", "recall", "f1")),
 )

@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from support.labelled import labelled_result
+from support.labelled import fated_result, labelled_result
 from support.rendering import view_of
 
 from bot.formats.comparison import LABELS, ROWS, Metric
@@ -53,3 +53,13 @@ def test_every_confirmed_movement_agrees_with_the_figure_shown(seed):
                         assert sign * (float(cell.value[:-1]) - float(cell.was[:-1])) > 0
                         checked += 1
     assert checked >= 5
+
+
+def test_harm_is_not_named_like_the_precision_in_the_table_which_rose():
+    def result(settled, unresolved):
+        steady = (20, "close", "closed", "close", None), (100, "merge", "merged", "merge", None)
+        return fated_result(*steady, (3, "merge", "merged", settled, None), (30, None, "merged", unresolved, None))
+
+    view = view_of(judge(result("close", "merge"), result("merge", "close")))
+    assert view.reasons[0] == "Fell beyond noise: close precision by what became of the PRs."
+    assert view.rows[1].precision_cell.mark == "▲"

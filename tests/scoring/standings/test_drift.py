@@ -2,6 +2,7 @@ import random
 
 import pytest
 from support.builders import at, result_of
+from support.labelled import one_label_lost
 
 from bot.formats.standings import Unreadable
 from bot.scoring.standings.stretches import Dated
@@ -100,3 +101,9 @@ def test_an_unchanged_noisy_agent_rarely_drifts():
 def test_a_result_that_is_stored_again_leaves_the_drift_as_it_was():
     slide = [answers(closes) for closes in (50, 46, 42, 30)]
     assert trend_of([*slide, slide[-1], slide[-1]]).drift == trend_of(slide).drift
+
+
+def test_a_label_that_was_lost_while_others_rose_is_drift():
+    before, after = one_label_lost()
+    loss = loss_in(trace("acme/widgets", "main", history_of([before, before, after, after])), "labels.single")
+    assert (loss.best, loss.latest, loss.began_sha) == (1, 0, "sha2")
