@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from functools import lru_cache
+from functools import lru_cache, partial
 from hashlib import sha1
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +18,7 @@ PROGRAM: Final = 0o100755
 SYMLINK: Final = 0o120000
 SUBMODULE: Final = 0o160000
 
+_LARGEST_KEPT_BYTES: Final = 128 * 1024
 _TREE_ENTRY: Final = re.compile(rb"(\d+) ([^\0]*)\0(.{20})", re.DOTALL)
 # Git refuses to check these names out, since they lead out of the folder or into `.git`.
 _UNSAFE_NAME: Final = re.compile(rb"\.{0,2}|\.git|.*/.*", re.IGNORECASE | re.DOTALL)
@@ -55,6 +56,7 @@ class Database:
         self._lock = Lock()
         self.children = lru_cache(maxsize=4096)(self._children)
         self._size = lru_cache(maxsize=65536)(lambda sha: self._ask("--batch-check", sha)[1])
+        self._small_object = lru_cache(maxsize=512)(partial(self._ask, "--batch"))
 
     def close(self) -> None:
         for reader in self._readers.values():
@@ -80,12 +82,16 @@ class Database:
             return False
         return True
 
+    def _object(self, sha: str) -> tuple[str, int, bytes]:
+        """Each task's folder needs an object twice, and its neighbours' folders soon after, so small ones are kept."""
+        return self._small_object(sha) if self._size(sha) <= _LARGEST_KEPT_BYTES else self._ask("--batch", sha)
+
     def read(self, sha: str) -> bytes:
-        return self._ask("--batch", sha)[2]
+        return self._object(sha)[2]
 
     def loose(self, sha: str) -> bytes:
         """Return an object as git keeps it in a file of its own. Compressing it would only cost time."""
-        kind, _, content = self._ask("--batch", sha)
+        kind, _, content = self._object(sha)
         return zlib.compress(framed(kind, content), 0)
 
     def add_commit(self, content: bytes) -> str:

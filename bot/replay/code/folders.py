@@ -26,6 +26,8 @@ from bot.replay.session import Session
 _CHECKED_OUT: Final = 1_000_000_000
 _LATER: Final = _CHECKED_OUT + 60
 _EMPTY_FOLDER: Final = File(SUBMODULE, str.encode, "", _LATER)
+# Every folder of loose objects is there for every task, since removing a folder is slow on some file systems.
+_OBJECT_FOLDERS: Final = {f".git/objects/{byte:02x}": _EMPTY_FOLDER for byte in range(256)}
 _CONFIG: Final = """\
 [core]
 \trepositoryformatversion = 0
@@ -119,7 +121,7 @@ class Folders:
         git[".git/packed-refs"] = _text(f"{base} refs/heads/{branch}\n{base} refs/remotes/origin/{branch}\n")
         git[".git/shallow"] = _text(f"{base}\n")
         git[".git/index"] = _index(checkout.entries)
-        return lay_over(checkout.files, self._own) | checkout.objects | _object(database, base) | git
+        return lay_over(checkout.files, self._own) | checkout.objects | _object(database, base) | _OBJECT_FOLDERS | git
 
     @contextmanager
     def lay(self, session: Session) -> Iterator[Path]:
