@@ -70,6 +70,10 @@ def _write_call_files(session: Session, event: Event, scratch: Path) -> dict[str
     }
 
 
+def _absolute(path: str | Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 - a virtualenv's Python is a link, and must stay one
+
+
 def _explain(failure: str, session: Session) -> str:
     """What replay denied the agent is the likeliest cause of its failure."""
     causes = [f"Replay does not serve {name}." for name in session.trace.unserved[:3]]
@@ -102,9 +106,9 @@ class ReplayedAgent(CommandAgent):
 
     def command_for(self, session: Session, event: Event, folder: Path, scratch: Path) -> list[str]:
         """An own file is taken from the agent's folder, even if the command names it by its full path."""
-        in_folder = {str(path): f"./{name}" for name, path in self._own.items()}
-        program = os.path.abspath(self._program)  # noqa: PTH100 - a virtualenv's Python is a link
-        words = (in_folder.get(word, word) for word in (program, *self._argv[1:]))
+        moved = {word: str(_absolute(word)) for word in self._argv if _absolute(word) in self._outside}
+        moved |= {str(path): f"./{name}" for name, path in self._own.items()}
+        words = (moved.get(word, word) for word in (str(_absolute(self._program)), *self._argv[1:]))
         return [word.replace("{pr}", str(session.number)) for word in words]
 
     def read_failure(self, printed: bytes, failure: str) -> str:
@@ -115,9 +119,10 @@ class ReplayedAgent(CommandAgent):
         """Return the files beyond the checkout that the command names, but for an installed program."""
         program, *named = super().local_files()
         if os.sep in self._argv[0] and program.parent.name != "bin":
-            named.append(Path(os.path.abspath(program)))  # noqa: PTH100 - as in `command_for`
+            named.append(_absolute(program))
         barred = {Path.cwd().resolve(), *self._hidden}
-        return sorted({path for path in named if path.is_absolute() and barred.isdisjoint(path.resolve().parents)})
+        paths = {_absolute(path) for path in named if path.is_absolute() or os.pardir in path.parts}
+        return sorted(path for path in paths if barred.isdisjoint(path.resolve().parents))
 
     def own_files(self) -> list[Path]:
         return [*self._own.values(), *self._outside]

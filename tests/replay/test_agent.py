@@ -130,3 +130,10 @@ def test_a_shard_of_several_repositories_is_repeated_with_a_new_session_each_tim
         (f"{task.work_unit_id} open", ["close", "close"]) for task in made.snapshot.tasks[1::2]
     ]
     assert {one["pr"].partition("#")[0] for one in entries} == {"acme/one", "acme/two"}
+
+
+def test_a_file_outside_the_checkout_can_be_named_by_a_relative_path(ask, monkeypatch):
+    write_script(CLOSE)
+    Path("checkout").mkdir()
+    monkeypatch.chdir("checkout")
+    assert ask("--agent", "github:sh ../triage.sh {pr}")[0]["answer"] == "close"
