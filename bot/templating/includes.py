@@ -56,12 +56,16 @@ class IncludingSandbox(Sandbox):
 
 
 class SourceSandbox(IncludingSandbox):
-    """Renders a template as its own source and that of each file that it can include, in any branch, without comments.
-
-    The variables play no part. `COMPUTED_NAME` stands for a file whose name would depend on them.
-    """
+    """Given no variables, renders a template as its source, so that one child process serves for both."""
 
     def render(self, template: Template, variables: Mapping[str, object]) -> str:
+        return super().render(template, variables) if variables else self._whole_source(template)
+
+    def _whole_source(self, template: Template) -> str:
+        """The template's source and that of each file that it can include, in any branch, without comments.
+
+        `COMPUTED_NAME` stands for a file whose name would depend on the variables.
+        """
         names = [str(template.name)]
         parts = []
         for name in names:

@@ -10,7 +10,7 @@ from bot.agents.base import TaskData
 from bot.formats.base import ACTIONS
 from bot.formats.snapshot import Task
 from bot.storage.disk import read_text
-from bot.templating.includes import COMPUTED_NAME, IncludingSandbox, SourceSandbox
+from bot.templating.includes import COMPUTED_NAME, SourceSandbox
 from bot.templating.limits import render_user_template
 from bot.templating.sandbox import Sandbox, UserTemplate
 
@@ -48,8 +48,8 @@ class Prompt:
         variable_sets = [_variables(task) for task in tasks]
         if template := self._user_template:
             folders = [Path(template.path).parent, Path.cwd()]
-            texts = render_user_template(template, variable_sets, partial(IncludingSandbox, folders, benchmark))
-            [source] = render_user_template(template, [{}], partial(SourceSandbox, folders, benchmark))
+            make_sandbox = partial(SourceSandbox, folders, benchmark)
+            *texts, source = render_user_template(template, [*variable_sets, {}], make_sandbox)
             # In doubt labels count: a model that was not asked is told to give none, and a dropped label hides a loss.
             self.asks_for_labels = COMPUTED_NAME in source or bool(_ASKS_FOR_LABELS.search(source))
         else:
