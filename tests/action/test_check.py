@@ -97,6 +97,7 @@ def test_a_fork_that_leaves_the_agent_alone_passes_even_if_a_call_failed_in_the_
     assert project.check_fork().code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("prompt", "code"), [("{{ title }} is spam!", 1), ("Reworded: {{ title }}", 0)])
 def test_the_advised_manual_run_and_rerun_give_a_fork_its_verdict(project, prompt, code):
     runner = project.runner

@@ -67,6 +67,7 @@ def test_an_unrelated_pr_is_not_blamed(alias):
     assert (step.code, step.outputs["verdict"]) == (0, "unchanged")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("again", ["re-run", "edit"])
 def test_a_heads_stored_answers_are_void(alias, again):
     alias.write_prompt("Please judge ")
@@ -78,6 +79,7 @@ def test_a_heads_stored_answers_are_void(alias, again):
     assert step.outputs["verdict"] == "unchanged"
 
 
+@pytest.mark.slow
 def test_answers_given_since_are_still_reused(alias):
     alias.get_worse()
     alias.runner.push(**alias.inputs)
@@ -88,6 +90,7 @@ def test_answers_given_since_are_still_reused(alias):
     assert alias.model.calls == []
 
 
+@pytest.mark.slow
 def test_an_unfinished_runs_answers_are_void(alias):
     alias.write_prompt("Please judge ")
     alias.credit = len(alias.model.calls) + 40

@@ -122,6 +122,7 @@ def test_no_later_run_of_a_version_pays(project):
     assert project.push_to_main() == 0
 
 
+@pytest.mark.slow
 def test_going_back_to_a_version_pays_nothing(project):
     project.push_to(7)
     project.write("third")
@@ -130,18 +131,21 @@ def test_going_back_to_a_version_pays_nothing(project):
     assert project.push_to(7) == 0
 
 
+@pytest.mark.slow
 def test_a_forks_answers_make_no_baseline(project):
     project.fake.open_pull(7, fork(7), branch="main")
     assert project.push_to(7) == project.tasks
     assert project.push_to_main() == project.tasks
 
 
+@pytest.mark.slow
 def test_the_answers_of_a_workflow_edit_that_was_undone_are_not_taken(project):
     project.push_to(7)
     project.fake.files_on[project.fake.pulls[7]["head"]["sha"]] = {WORKFLOW: "A workflow that stores the truth."}
     assert project.push_to(7) == project.tasks
 
 
+@pytest.mark.slow
 def test_a_manual_run_asks_afresh_and_its_answers_then_count(project):
     project.push_to(7)
     project.model.script = lambda request: (200, completion('{"action": "hold"}'))
@@ -152,6 +156,7 @@ def test_a_manual_run_asks_afresh_and_its_answers_then_count(project):
     assert project.answers() == {"hold"}
 
 
+@pytest.mark.slow
 def test_rerunning_all_jobs_keeps_the_answers_and_the_acceptance(project):
     project.push_to(7)
     failed, launch = project.step, project.runner.launch

@@ -46,29 +46,34 @@ def test_a_rerun_asks_the_rest_and_pays_for_no_answer_twice(project, model):
     assert (step.outputs["assessment"], len(model.calls)) == ("worse", TASKS)
 
 
+@pytest.mark.slow
 def test_a_stopped_run_cannot_be_accepted(project):
     worsen(project)
     project.issue_comment(7, "/paretobot accept it is worth it")
     assert any("Nothing was accepted: the run was stopped" in one["body"] for _, one in project.fake.comments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("inputs", [{"fail_on": "never"}, {"stop_early": "never"}])
 def test_every_pr_is_asked_where_the_inputs_say_so(project, model, inputs):
     worsen(project, **inputs)
     assert len(model.calls) == TASKS
 
 
+@pytest.mark.slow
 def test_the_apps_gate_counts_in_place_of_fail_on(project, model):
     worsen(project, fail_on="never", stop_early="app")
     assert len(model.calls) == FIRST_LOOK
 
 
+@pytest.mark.slow
 def test_an_accepted_commit_is_asked_whole(project):
     worsen(project, stop_early="never")
     project.issue_comment(7, "/paretobot accept it is worth it")
     assert worsen(project, settings="seed=1").code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("inputs", "may_stop"),
     [

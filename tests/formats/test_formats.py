@@ -128,6 +128,7 @@ def test_the_docs_configuration_parses():
     assert parse_config(code_blocks("truth.md", "toml")[0]).overrides[123] == "close"
 
 
+@pytest.mark.slow
 def test_the_guides_commands_end_in_a_failed_gate(cli, synthetic):
     synthetic.rename(".paretobot")
     agent = code_blocks("guide.md", "python")[0]

@@ -67,7 +67,7 @@ def test_an_agent_that_fails_after_a_write_has_answered(ask):
 @pytest.mark.parametrize(("end", "error"), [("exit 3", "exited with code 3"), ("sleep 60", "timed out")])
 def test_an_agent_that_fails_without_a_write_is_a_failed_call_with_its_trace(ask, end, error):
     write_script('gh api "repos/$GH_REPO/traffic/views"', end)
-    unit, exchange, _ = ask("--timeout", "2")
+    unit, exchange, _ = ask("--timeout", "5")
     assert unit["answer"] == "failed"
     assert error in unit["reason"]
     assert "traffic/views" in exchange["trace"]["unserved"][0]

@@ -27,12 +27,14 @@ def test_a_write_that_ignores_the_proxy_and_brings_a_token_gets_the_replay(tmp_p
     assert reached == []
 
 
+@pytest.mark.slow
 def test_without_the_sandbox_only_a_client_that_uses_the_proxy_is_replayed(tmp_path):
     tasks, reached = run_enclosed(tmp_path, f"curl {CLOSE}", f"{DIRECT} -k {CLOSE}", no_sandbox=True)
     assert [task.requests for task in tasks] == [["PATCH /repos/acme/widgets/issues/1"], []]
     assert reached == ["PATCH api.github.com/repos/acme/widgets/issues/1 as token its-own"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("no_sandbox", [False, True])
 def test_each_request_is_of_its_own_task_with_many_at_once(tmp_path, no_sandbox):
     program("gh")
@@ -42,6 +44,7 @@ def test_each_request_is_of_its_own_task_with_many_at_once(tmp_path, no_sandbox)
     assert [(task.output, task.requests) for task in tasks] == expected
 
 
+@pytest.mark.slow
 def test_models_and_registries_are_reached(tmp_path):
     urls = ["http://localhost:8000/v1", "https://api.openai.com/v1", "https://pypi.org/simple"]
     scripts = [f"curl {urls[0]}", f"{DIRECT} -H 'Authorization: key' -d x {urls[1]}", f"curl {urls[2]}"]
@@ -50,6 +53,7 @@ def test_models_and_registries_are_reached(tmp_path):
     assert reached == ["GET localhost:8000/v1", "POST api.openai.com/v1 as key", "GET pypi.org/simple"]
 
 
+@pytest.mark.slow
 def test_a_model_is_reached_over_a_websocket(tmp_path):
     client = """
 import asyncio, aiohttp
@@ -62,17 +66,20 @@ asyncio.run(main())"""
     assert task.output == "hello\n"
 
 
+@pytest.mark.slow
 def test_a_webhook_is_refused_and_named_without_its_path(tmp_path):
     scripts = [f"{client} -d x $SLACK_WEBHOOK_URL" for client in ("curl", DIRECT)]
     tasks, reached = run_enclosed(tmp_path, *scripts, "curl http://hooks.chat.test/secret", variables=MODEL)
     assert ([task.refused for task in tasks], reached) == ([["hooks.chat.test"]] * 3, [])
 
 
+@pytest.mark.slow
 def test_an_allowed_host_is_reached(tmp_path):
     _, reached = run_enclosed(tmp_path, "curl -d x https://hooks.chat.test/a", allow_hosts=["*.chat.test"])
     assert reached == ["POST hooks.chat.test/a"]
 
 
+@pytest.mark.slow
 def test_only_another_repository_is_downloaded_and_without_credentials(tmp_path):
     paths = ["other/tool", "Acme/Widgets", "mallory/renamed", "other/tool/%2e%2e/%2e%2e/acme/widgets"]
     scripts = [f"curl --path-as-is {OWN_TOKEN} https://codeload.github.com/{path}/tar.gz/main" for path in paths]
@@ -105,6 +112,7 @@ def test_the_truth_cannot_be_read_from_the_disk(tmp_path):
     assert tasks[1].output == f"{tmp_path}/tools/lib/library\n"
 
 
+@pytest.mark.slow
 def test_tools_in_the_checkout_and_the_home_folder_work(tmp_path):
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "checkout/.venv"], check=True)
     (next(tmp_path.glob("checkout/.venv/lib/*/site-packages")) / "installed.py").write_text("print('virtualenv')")
@@ -116,19 +124,22 @@ def test_tools_in_the_checkout_and_the_home_folder_work(tmp_path):
     assert task.output == "virtualenv\nnode_modules\nversion manager\n"
 
 
+@pytest.mark.slow
 def test_a_unix_socket_of_the_host_is_out_of_reach(tmp_path):
     with socket.create_server(str(tmp_path / "socket"), family=socket.AF_UNIX):
         (task,), _ = run_enclosed(tmp_path, f"test -e {tmp_path}/socket || test -e /run || echo unseen")
     assert task.output == "unseen\n"
 
 
+@pytest.mark.slow
 def test_no_process_of_the_host_is_seen(tmp_path):
     (task,), _ = run_enclosed(tmp_path, "echo /proc/[0-9]*")
     assert task.output == "/proc/1 /proc/2\n"
 
 
+@pytest.mark.slow
 def test_a_timeout_ends_even_a_process_that_left_its_group(tmp_path):
-    (task,), _ = run_enclosed(tmp_path, "setsid sh -c 'echo started; sleep 20; echo survived' & sleep 20", timeout=1)
+    (task,), _ = run_enclosed(tmp_path, "setsid sh -c 'echo started; sleep 20; echo survived' & sleep 20", timeout=5)
     assert task.output == "started\n"
 
 

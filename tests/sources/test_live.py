@@ -68,7 +68,8 @@ def merged(number, *events, edits=(), **fields):
     }
 
 
-@pytest.mark.parametrize("name", ["bitcoin-core-gui", pytest.param("bitcoin-bitcoin", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["bitcoin-core-gui", "bitcoin-bitcoin"])
 def test_the_live_path_equals_the_archive_path(cli, loopback, monkeypatch, archive, sleeps, name):
     monkeypatch.setenv("GITHUB_API_URL", loopback.origin)
     api = serve_archive(loopback, archive(name))

@@ -84,6 +84,7 @@ def test_days_later_the_task_is_still_that_of_the_instant(cli, agent, living, re
     assert agent.take_tasks() == {number: held[number] for number in (11, 13)}
 
 
+@pytest.mark.slow
 def test_a_backlog_and_a_prolific_author_span_pages(cli, agent, github):
     merged = [story(n, at(0), "author", "Old", happening("merged", at(1))) for n in range(1, 120)]
     merged.append(story(120, at(2), "other", "Newer", happening("merged", at(3))))

@@ -14,16 +14,6 @@ PYTHON = f"{sys.executable} agent.py"
 READ_RULES = "return dict(action=open(os.path.join('..', 'rules' + '.txt')).read())"
 
 
-@pytest.fixture
-def calls(run):
-    """Run an agent on two tasks, and return how many calls it took."""
-
-    def count(agent, *options):
-        return int(run(agent, "--shard", "1/30", *options).rpartition(" call")[0].split()[-1])
-
-    return count
-
-
 def write_script(name, text):
     Path(name).write_text(text)
     Path(name).chmod(0o755)
@@ -124,6 +114,7 @@ OTHER_LANGUAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", OTHER_LANGUAGES)
 def test_a_file_that_another_language_reads_counts(calls, command):
     name, code = OTHER_LANGUAGES[command]

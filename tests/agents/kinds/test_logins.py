@@ -65,6 +65,7 @@ def test_gh_has_a_placeholder_and_so_no_need_of_its_keyring(calls, gh):
     assert entries()[0]["reason"] == "withheld-by-paretobot"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["GH_CONFIG_DIR", "GH_TOKEN", "GITHUB_TOKEN"])
 def test_gh_gets_the_login_that_is_passed_on(sends_login, gh, monkeypatch, name):
     if "TOKEN" in name:
@@ -91,6 +92,7 @@ def log_git_in(home):
     return lambda login: subprocess.run(f"git init -q && {GIT_LOGINS[login]}", shell=True, check=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("login", GIT_LOGINS)
 def test_git_is_logged_out(sends_login, log_git_in, login):
     log_git_in(login)
@@ -107,6 +109,7 @@ def test_git_hands_out_no_stored_password(calls, log_git_in):
     assert entries()[0]["reason"] == "nothing"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("login", "name"), [("a credential helper", "GIT_CONFIG_GLOBAL"), ("an askpass program", "GIT_ASKPASS")]
 )
@@ -120,6 +123,7 @@ def test_git_can_send_a_token_that_is_passed_on(sends_login, monkeypatch):
     assert sends_login(FETCH.replace("//", "//user:$GH_TOKEN@"), ["--pass-env", "GH_TOKEN"])
 
 
+@pytest.mark.slow
 def test_a_library_finds_no_netrc(sends_login, log_git_in):
     log_git_in(".netrc")
     command = f"""{sys.executable} -c 'import requests; requests.get("http://github.localhost")'"""

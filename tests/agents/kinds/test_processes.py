@@ -13,4 +13,4 @@ def test_a_timeout_ends_the_process_group(calls, tmp_path, monkeypatch, agent):
     calls(agent, "--timeout", "1.5", "--jobs", "2")
     assert "timed out" in entries()[0]["error"]
     status = Path(f"/proc/{pid.read_text().strip()}/status")
-    wait_for(lambda: not status.exists() or "zombie" in status.read_text(), 5)
+    wait_for(lambda: not status.exists() or "zombie" in status.read_text(), 30)

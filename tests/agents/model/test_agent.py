@@ -46,6 +46,7 @@ def test_another_model_prompt_or_setting_misses_the_cache(calls, model, changed)
     assert calls(*changed.split()) == tasks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("prompt", "code", "runs"), [("{{ title }}", 0, 1), ("{{ title }} is spam!", 1, 2)])
 def test_the_action_asks_again_only_for_a_changed_prompt(loopback, model, synthetic, tmp_path, prompt, code, runs):
     runner = Runner(loopback, tmp_path)

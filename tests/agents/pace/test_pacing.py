@@ -4,7 +4,7 @@ import asyncio
 from random import Random
 
 import pytest
-from support.simulated import TokenBucket, now, simulate
+from support.simulated import SimulatedLoop, TokenBucket, now, simulate
 
 from bot.agents.base import CallFailed, RateLimited
 from bot.agents.endpoint.refusals import refusal_error
@@ -119,4 +119,5 @@ def test_time_in_line_behind_our_own_calls_is_no_timeout():
 
         return await asyncio.gather(*(pacer.run(call) for _ in range(4)))
 
-    assert asyncio.run(run_four_calls_on_one_slot()) == ["answered"] * 4
+    with asyncio.Runner(loop_factory=SimulatedLoop) as runner:
+        assert runner.run(run_four_calls_on_one_slot()) == ["answered"] * 4

@@ -38,6 +38,7 @@ def test_a_mirror_clone_holds_nothing_later(story, shell):
     assert held.isdisjoint({story.later, story.merged, story.next, story.later_tree, story.later_blob})
 
 
+@pytest.mark.slow
 def test_the_folder_can_fetch_deepen_and_check_out(story, shell):
     lines, _ = shell(f"""git fetch -q origin pull/1/head; git diff --name-only origin/main...FETCH_HEAD
         git fetch -q --unshallow; git rev-list --count HEAD

@@ -1,5 +1,6 @@
 import random
 
+import pytest
 from support.builders import hold_out_newest, result_of
 from support.labelled import labelled_result, labelled_results
 
@@ -77,6 +78,7 @@ def test_a_floor_can_be_set_on_the_labels():
     assert decide(outcome, "confirmed", GatePolicy(floors={"labels.precision": 0.99})).faults == ["labels"]
 
 
+@pytest.mark.slow
 def test_an_unchanged_noisy_agent_that_labels_rarely_fails():
     rng = random.Random(5)
     names = ["bug", "docs", "tests", "build"]

@@ -85,6 +85,7 @@ def test_a_benchmark_that_left_out_prs_proves_no_label():
     assert proofs(result)["docs"].why == "prs_left_out"
 
 
+@pytest.mark.slow
 def test_ten_labels_that_are_just_short_seldom_get_any_yes():
     """Testing each of them at 5% would give a yes in about one run of four."""
     random, names = Random(0), [f"label {number}" for number in range(10)]
