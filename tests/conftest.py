@@ -82,10 +82,15 @@ def runner(github, tmp_path):
     return Runner(github, tmp_path)
 
 
+@cache
+def _synthetic_benchmark():
+    return freeze(synthetic_history(64), Criteria(), Config())
+
+
 @pytest.fixture
 def synthetic(tmp_path):
     """A benchmark folder of about 60 synthetic tasks."""
-    made = freeze(synthetic_history(64), Criteria(), Config())
+    made = _synthetic_benchmark()
     write_benchmark(tmp_path / "benchmark", made.snapshot, made.truth, made.diffs, made.histories)
     return tmp_path / "benchmark"
 

@@ -59,7 +59,12 @@ def day(number, hour=0):
 
 
 def merged(number, *events, edits=(), **fields):
-    pull = {"number": number, "title": "Title", "user": {"login": "author", "type": "User"}, "merged_by": KEEPER}
+    pull = {
+        "number": number,
+        "title": f"Change{number}",
+        "user": {"login": "author", "type": "User"},
+        "merged_by": KEEPER,
+    }
     pull |= {"created_at": day(2), "updated_at": day(5), "merged_at": day(5), "closed_at": day(5)}
     return {
         "pull": pull | {"base": {"sha": "base"}, "head": {"sha": "head"}} | fields,
