@@ -23,7 +23,7 @@ def test_all_of_a_runs_prompts_are_rendered_in_one_child(calls, model, monkeypat
     monkeypatch.setattr("bot.agents.model.prompt.render_user_template", counting_render)
     Path("own.j2").write_text("{{ title }}")
     tasks = calls("openai:small", "--prompt", "own.j2")
-    assert batch_sizes == [tasks, 1]  # The second child reads the source, to see whether it asks for labels.
+    assert batch_sizes == [tasks + 1]  # The last rendering is the source, to see whether it asks for labels.
 
 
 def test_the_endpoints_usage_is_recorded(calls, model):

@@ -13,7 +13,7 @@ from bot.agents.pace.window import FIRST_SIZE, Window
 from bot.errors import AgentError
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", [0, 1, 2, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 30))])
 def test_a_run_takes_near_the_ideal_time_with_fewer_refusals_than_tasks(seed):
     rng, tasks = Random(seed), 500
     rate, latency = 0.5 * 300 ** rng.random(), rng.uniform(0.3, 3)
