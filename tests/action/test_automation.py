@@ -85,3 +85,18 @@ def test_a_lower_promise_is_news(runner, github):
 def test_a_scheduled_run_fails_when_the_confidences_drift(runner):
     (runner.workspace / "paretobot.toml").write_text(table())
     assert runner.on_branch("schedule", **inputs(runner, raised=BY_WEAK_RULE)).code == 1
+
+
+@pytest.mark.parametrize(("confidence", "code"), [(0.5, 1), (0.8, 0)])
+def test_a_manual_run_on_the_branch_is_judged_by_its_table(runner, github, confidence, code):
+    propose_config(github, 7, table(confidence))
+    head = github.pulls[7]["head"]
+    step = runner.on_branch("workflow_dispatch", None, head["ref"], head["sha"], **inputs(runner))
+    assert (step.code, "fails on automated_closes" in step.log) == (code, bool(code))
+
+
+def test_comparing_again_by_hand_judges_the_prs_table(runner, github):
+    propose_config(github, 7, table(0.5))
+    runner.pull_request(7, comment="never", **inputs(runner))
+    runner.on_branch("workflow_dispatch", pr_number=7, **inputs(runner))
+    assert "18 of them wrongly" in github.bodies(7)[0]
