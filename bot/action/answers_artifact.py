@@ -37,8 +37,9 @@ class AnswersArtifact:
     "Re-run all jobs" drops a run's artifacts. So the answers are also written to a folder, which the workflow caches.
     """
 
-    def __init__(self, run: ActionRun, prefix: str) -> None:
+    def __init__(self, run: ActionRun, prefix: str, *, fresh: bool = False) -> None:
         self._run, self._prefix = run, prefix
+        self._asks_afresh = fresh or run.settings.asks_afresh
         self._read_file = cache(run.repo.read_file)
         settings = run.settings
         if pull := settings.payload.pull_request:
@@ -68,10 +69,10 @@ class AnswersArtifact:
     def _trusted_artifacts(self, name: str) -> Iterator[Artifact]:
         """Newest first. A run that asks afresh gets only those of its own earlier attempts."""
         repo, settings = self._run.repo, self._run.settings
-        if not self._run.inputs.github_token or (settings.asks_afresh and settings.attempt == 1):
+        if not self._run.inputs.github_token or (self._asks_afresh and settings.attempt == 1):
             return
         by_run: dict[int, Artifact] = {}
-        for artifact in repo.artifacts(run_id=settings.run_id if settings.asks_afresh else None, name=name):
+        for artifact in repo.artifacts(run_id=settings.run_id if self._asks_afresh else None, name=name):
             made_by = artifact.workflow_run
             if made_by and made_by.head_repository_id == made_by.repository_id and not artifact.expired:
                 by_run.setdefault(made_by.id, artifact)

@@ -83,7 +83,7 @@ def run(
         from bot.action.run import ActionRun
         from bot.action.settings import read_settings
 
-        options.other_runs = AnswersArtifact(ActionRun(read_settings(os.environ)), prefix)
+        options.other_runs = AnswersArtifact(ActionRun(read_settings(os.environ)), prefix, fresh=options.fresh)
     if reuse:
         hint = "Write it with `paretobot fetch`."
         options.earlier_answers = decode(read_bytes(reuse), list[Proposal], reuse, hint)

@@ -58,9 +58,9 @@ class Project:
             return dict(line.split("=", 1) for line in output.read_text().splitlines())
 
         with chdir(self.runner.workspace):
-            prefix = step("fetch", f"{temp}/earlier.json")["cache"]
-            agent = [*self.agent, "--cache-dir", f"{temp}/cache"]
-            shared = ["--reuse", f"{temp}/earlier.json", "--artifacts", prefix]
+            fetched = step("fetch", f"{temp}/earlier.json")
+            agent = [*self.agent, "--cache-dir", f"{temp}/cache", *["--fresh"] * (fetched["ask"] == "afresh")]
+            shared = ["--reuse", f"{temp}/earlier.json", "--artifacts", fetched["cache"]]
             outputs = step("run", str(self.inputs["benchmark"]), *agent, *shared, "--out", f"{temp}/proposals.jsonl")
         if name := outputs.get("answers-name"):
             files = {one.name: one.read_bytes() for one in Path(temp, "paretobot-answers", name).iterdir()}
@@ -157,6 +157,12 @@ def test_a_manual_run_asks_afresh_and_its_answers_then_count(project):
 
 
 @pytest.mark.slow
+def test_a_rerun_of_a_manual_run_asks_only_what_that_run_lacks(project):
+    project.write("first")
+    project.calls(project.runner.on_branch, "workflow_dispatch", **project.inputs)
+    assert project.calls(project.runner.rerun, project.step) == 0
+
+
 def test_rerunning_all_jobs_keeps_the_answers_and_the_acceptance(project):
     project.push_to(7)
     failed, launch = project.step, project.runner.launch

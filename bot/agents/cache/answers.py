@@ -85,7 +85,10 @@ class AnswerStore:
         self.has_found_any = False
 
     def look_up(self, tasks: Mapping[str, TaskData], repeats: int, *, fresh: bool) -> None:
-        """`tasks` are by key. With `fresh`, their old answers are forgotten once the agent has given a new one."""
+        """`tasks` are by key. With `fresh`, their old answers are forgotten once the agent has given a new one.
+
+        The remote is asked even then, as it may hold the fresh answers of this run's earlier attempts.
+        """
         self._version = make_key(sorted(tasks))
         for proposal in () if fresh else self._elsewhere.proposals:
             if proposal.call and max(1, len(proposal.call.votes)) == repeats:
@@ -94,18 +97,18 @@ class AnswerStore:
             if key not in self.proposals:
                 self._questions[key] = [Question(task, key, repeat) for repeat in range(repeats)]
         needed = [question for questions in self._questions.values() for question in questions]
-        if not fresh:
-            self._load(needed)
+        if needed and self._elsewhere.remote:
+            self._answers = self._elsewhere.remote.download(self._version, {question.key for question in needed})
+        if self._disk and not fresh:
+            self._load(self._disk, needed)
         elif self._disk:
             self._outdated = [key for key in self._disk.list_keys() if key.partition("/")[0] in tasks]
         self.missing = [question for question in needed if question.key not in self._answers]
         self.has_found_any = len(self.missing) < len(needed)
 
-    def _load(self, questions: list[Question]) -> None:
-        if questions and self._elsewhere.remote:
-            self._answers = self._elsewhere.remote.download(self._version, {question.key for question in questions})
+    def _load(self, disk: Cache, questions: list[Question]) -> None:
         for question in questions:
-            if self._disk and (answer := self._disk.get(question.key, Proposal)):
+            if answer := disk.get(question.key, Proposal):
                 self._answers.setdefault(question.key, answer)
 
     def repeats_of(self, task_key: str) -> list[Proposal]:
