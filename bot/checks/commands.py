@@ -21,7 +21,7 @@ _KNOWN_COMMANDS: Final = ("rerun", "explain", "accept", "help")
 _HELP: Final = """\
 | Command | What it does |
 |:--|:--|
-| `/paretobot rerun` | Compares this PR's stored result again, and refreshes the comment and the check. |
+| `/paretobot rerun` | Compares this PR's stored result again. The Action also re-runs a failed check. |
 | `/paretobot explain 123` | Shows one benchmark PR: its task, its truth with the evidence, and both answers. |
 | `/paretobot accept REASON` | Takes this trade for the present head commit. The check passes; the verdict stands. |
 | `/paretobot help` | Shows this table. |

@@ -14,8 +14,8 @@ from bot.github.app import App, Conclusion
 from bot.github.comments import CommentThread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Run
-from bot.render.shared.text import code_span
-from bot.scoring.compare.outcome import NotEvaluated, Uncompared
+from bot.render.shared.text import code_span, listed
+from bot.scoring.compare.outcome import NotEvaluated, Uncompared, is_stopped
 from bot.storage.config import parse_config
 from bot.webhook.database import Database, StoredAcceptances
 
@@ -154,7 +154,17 @@ class Checker:
     def _reviews_of(self, pull: PullRequest) -> list[Review]:
         return [one.review for one in self._review_pull(pull, runs_at(self._repo, pull.head.sha))]
 
+    def _stopped_runs(self, number: int) -> list[int]:
+        """Return the ids of the runs whose result for this PR was stopped early."""
+        checks = (one.context.check for one in self._reviews_of(self._repo.pull(number)) if is_stopped(one.outcome))
+        return sorted({check.run_id for check in checks if check})
+
     def obey(self, command: SlashCommand) -> list[str]:
         """Carry out a command, and return the commits that need `check_commit`."""
         handler = CommandHandler(self._repo, self._acceptances, self._reviews_of)
-        return self.check_pull(command.number) if handler.obey(command) else []
+        if not handler.obey(command):
+            return []
+        if command.name == "rerun" and (stopped := self._stopped_runs(command.number)):
+            how = listed([code_span(f"gh run rerun {run_id}") for run_id in stopped])
+            handler.reply(command, f"This App cannot start a run. To have the rest of the PRs asked, run {how}.")
+        return self.check_pull(command.number)

@@ -1,12 +1,10 @@
 """A worse change is stopped early, only where the gate would fail it, and then never passes."""
 
-import json
-
 import pytest
 from click.testing import CliRunner
 from support.github import fork
 from support.serving import served
-from support.stopping import FIRST_LOOK, TASKS, knowing_model, write_project
+from support.stopping import FIRST_LOOK, TASKS, knowing_model, marked, write_project
 from support.workflows import GOOD, Runner
 
 from bot.cli import main
@@ -91,12 +89,6 @@ def test_fetch_gives_a_baseline_only_if_the_gating_step_would_stop(project, tmp_
     project.launch = lambda env: (CliRunner().invoke(main, ["fetch", str(tmp_path / "a.json")], env=env).exit_code, "")
     step = project.pull_request(7)
     assert (step.code, "against" in step.outputs) == (0, may_stop)
-
-
-def marked(runner, answers):
-    entries = ({"pr": n, "action": one, "paretobot": {"stopped": True}} for n, one in enumerate(answers, 1))
-    (runner.workspace / "marked.jsonl").write_text("\n".join(map(json.dumps, entries)))
-    return "marked.jsonl"
 
 
 def test_a_forks_mark_fails_the_relay_although_its_answers_are_good(runner):

@@ -37,3 +37,10 @@ def knowing_model():
     model = FakeModel()
     model.script = reply
     return model
+
+
+def marked(runner, answers):
+    """Write these answers as a run that was stopped early would, and return the file's name."""
+    entries = ({"pr": n, "action": one, "paretobot": {"stopped": True}} for n, one in enumerate(answers, 1))
+    (runner.workspace / "marked.jsonl").write_text("\n".join(map(json.dumps, entries)))
+    return "marked.jsonl"

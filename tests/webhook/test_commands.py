@@ -4,6 +4,7 @@ import pytest
 from support.comments import own_comments, verdict_of, verdicts_on
 from support.github import stamp
 from support.server import commented, finished
+from support.stopping import marked
 from support.workflows import BAD, GOOD
 
 
@@ -86,3 +87,12 @@ def test_a_command_must_start_the_comment(github, deliver, regressed_head):
     github.comments.clear()
     deliver(*commented(github, 7, "Try /paretobot rerun"))
     assert github.bodies(7) == ["Try /paretobot rerun"]
+
+
+def test_rerun_says_how_to_have_the_rest_of_a_stopped_run_asked(runner, github, deliver):
+    runner.push(GOOD)
+    run = runner.pull_request(7, proposals=marked(runner, GOOD), comment="never").run
+    deliver(*commented(github, 7, "/paretobot rerun"))
+    [reply] = [body for body in github.bodies(7) if "cannot start a run" in body]
+    assert f"gh run rerun {run['id']}" in reply
+    assert github.check_on(run["head_sha"]).conclusion == "failure"
