@@ -58,6 +58,7 @@ class Workflow(Struct):
     agent_commands: list[AgentCommand] = []
     calls: list[str] = []
     has_triage_words: bool = False
+    has_placeholder: bool = False
 
     @property
     def looks_like_triage(self) -> bool:
@@ -101,7 +102,8 @@ def parse_workflow(path: str, text: str, action_repo: str = "") -> Workflow:
                     commands.append(AgentCommand(match[1], env))
     # The agent of `paretobot triage` is scored itself, and not through its workflow.
     has_triage_words = bool(_TRIAGE_WORDS.search(text)) and not _RUNS_OUR_TRIAGE.search(text)
-    return Workflow(path, as_table(document.get("on")), steps, commands, calls, has_triage_words)
+    has_placeholder = any(step.uses.startswith("OWNER/") for step in steps) or "git+https://github.com/OWNER/" in text
+    return Workflow(path, as_table(document.get("on")), steps, commands, calls, has_triage_words, has_placeholder)
 
 
 def read_checkout_workflows(action_repo: str = "") -> tuple[list[Workflow], list[InputError]]:

@@ -20,7 +20,7 @@ from bot.scoring.compare.outcome import shares_benchmark
 from bot.scoring.compare.verdict import judge
 from bot.storage.config import read_config
 from bot.storage.results import read_baseline, read_result
-from bot.storage.tries import is_try
+from bot.storage.tries import automation_of_try, is_try
 
 
 @click.command(short_help="Compare two results, and apply the gate.")
@@ -65,7 +65,10 @@ def compare(
     result = read_result(candidate)
     has_try = is_try(baseline) or is_try(candidate)  # Each try has a name of its own.
     settings = read_config(config)
-    tables = Tables(settings.automate, (read_config(candidate_config) if candidate_config else settings).automate)
+    earlier = None if config else automation_of_try(baseline)
+    tables = Tables(
+        earlier or settings.automate, (read_config(candidate_config) if candidate_config else settings).automate
+    )
     outcome = judge(
         read_baseline(baseline), result, scope=settings.scope, tables=tables, across_agents=across_agents or has_try
     )

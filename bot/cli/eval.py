@@ -15,7 +15,7 @@ from bot.cli.shared.common import PATH, format_option, server_url_option, warn
 from bot.errors import AgentError, InputError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.comparison import FailOn
-from bot.formats.price import Rate
+from bot.formats.price import Price, Rate
 from bot.formats.references import parse_reference
 from bot.formats.result import Choice
 from bot.formats.truth import Truth
@@ -91,6 +91,11 @@ def _forecast_check(session: _Session, rate: Rate) -> None:
     forecast = Forecast(rate=rate, kind=kind, tasks=tasks, repeats=session.values["repeats"], jobs=session.agent.jobs)
     if kind is not AgentKind.BUILTIN:
         warn(forecast.describe_check())
+    prices = session.display.config.prices
+    if rate.cost is None and prices and find_price(parse_agent_name(session.agent.agent)) == Price():
+        warn(
+            f"[prices] names {', '.join(map(repr, prices))}, but this agent is {describe_agent(session.agent.agent)!r}."
+        )
 
 
 def _warn_if_changed(session: _Session, against: Try | None) -> None:
@@ -123,7 +128,7 @@ def _try_all(
         agent=agent,
         name=name,
         against=against,
-        scope=session.display.config.scope,
+        config=session.display.config,
     )
     if name and filed.current.name != name:
         warn(f"The name {name!r} was not used, as these answers already have one.")

@@ -9,10 +9,11 @@ from msgspec import Struct
 
 from bot.cli.shared.common import say, say_json, warn
 from bot.cli.shared.outcomes import apply_gate, render_outcome
-from bot.formats.comparison import FailOn
-from bot.formats.config import CONFIG_FILE, Config
+from bot.formats.comparison import FailOn, Row
+from bot.formats.config import CONFIG_FILE, Automation, Config
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
+from bot.label_names import label_identities, label_identity
 from bot.render.outcome.present import present
 from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext, arguments_to_explain
@@ -68,15 +69,27 @@ def _show(
         apply_gate(decision, fail_on)
 
 
+def _suggest(jobs: list[Row]) -> None:
+    warn(
+        "The agent never proposes most actions. To score only the jobs that it does, put this line at the top of "
+        f"{CONFIG_FILE}:\n  scope = {json.dumps(jobs)}"
+    )
+
+
+def _warn_of_idle_labels(result: Result, automation: Automation) -> None:
+    given = label_identities(label for pr in result.every_pr() for label in pr.labels)
+    for label in automation.labels.only if automation.labels else ():
+        if label_identity(label) not in given:
+            warn(f"[automate] names the label {label!r}, which the agent gave to no PR. Check its spelling.")
+
+
 def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail_on: FailOn | None) -> None:
     """Print the try's comparison, or its score if it is the first. Only with `fail_on` can the gate fail."""
     warn(_announce(filed))
     scope = display.config.scope
     if scope is None and (jobs := suggest_scope(result)):
-        warn(
-            "The agent never proposes most actions. To score only the jobs that it does, put this line at the top of "
-            f"{CONFIG_FILE}:\n  scope = {json.dumps(jobs)}"
-        )
+        _suggest(jobs)
+    _warn_of_idle_labels(result, display.config.automate)
     outcome: Outcome = Scored(result, scope=scope)
     decision = None
     context = RenderContext(
@@ -84,7 +97,7 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
     )
     context.promises = check_promises(result, display.config.automate)
     if filed.against:
-        tables = Tables(display.config.automate, display.config.automate)
+        tables = Tables(filed.against.automate or display.config.automate, display.config.automate)
         outcome = judge(tries.read_result(filed.against), result, scope=scope, tables=tables, across_agents=True)
         decision = decide(outcome, fail_on or "never", display.config.gate)
         paths = [str(tries.result_path(one)) for one in (filed.against, filed.current)]
@@ -127,6 +140,10 @@ def show_partial(
 ) -> None:
     for leak in known_leaks(result.options):
         warn(leak)
+    # A sample is enough to tell a labeller or a closer, whose answers would otherwise nearly all read as wrong.
+    jobs = suggest_scope(result) if result.partial == "sample" and display.config.scope is None else None
+    if jobs and "merge" not in jobs:
+        _suggest(jobs)
     before = {pr.work_unit_id: pr for pr in earlier.every_pr()} if earlier else {}
     if display.format_ == "json":
         ids = [pr.work_unit_id for pr in result.every_pr() if pr.work_unit_id in before]

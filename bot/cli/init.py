@@ -1,6 +1,7 @@
 """`paretobot init`"""
 
 import json
+import os
 import re
 from importlib.metadata import distributions
 from pathlib import Path
@@ -27,6 +28,7 @@ from bot.storage.disk import write_files
 from bot.storage.tries import AgentOptions, Tries
 from bot.tries.remember import describe_agent, recall_agent
 
+_BASE_URL: Final = "OPENAI_BASE_URL"
 _PLACEHOLDER: Final = f"OWNER/paretobot@v{__version__}"
 
 
@@ -84,6 +86,11 @@ def _next_steps(setup: Setup) -> list[str]:
         steps.append(f"The agent gets these repository secrets and no others (--secret): {', '.join(setup.secrets)}")
     elif setup.agent.runs_users_code:
         steps.append("The agent gets no secret. If it needs one, name it with --secret.")
+    if setup.agent.kind is AgentKind.MODEL and os.environ.get(_BASE_URL) and _BASE_URL not in setup.secrets:
+        steps.append(
+            f"{_BASE_URL} is set here but not in the workflows, which would send your key to OpenAI. "
+            f"Store it as a repository secret, and run this again with --force --secret {_BASE_URL}."
+        )
     return steps + (_steps_for_triage(setup) if setup.triage else _steps_for_the_check(setup))
 
 
@@ -139,7 +146,7 @@ def _forecast_month(setup: Setup) -> str:
     return "\n".join(lines)
 
 
-def _choose_agent(agent: str | None, benchmark: Path) -> AgentOptions:
+def _choose_agent(agent: str | None, benchmark: Path, max_cost: float | None) -> AgentOptions:
     if agent:
         return AgentOptions(agent=agent)
     remembered = recall_agent(Tries(benchmark))
@@ -149,7 +156,7 @@ def _choose_agent(agent: str | None, benchmark: Path) -> AgentOptions:
     not_copied = {
         "--jobs": remembered.jobs,
         "--max-wait": remembered.max_wait,
-        "--max-cost": remembered.max_cost,
+        "--max-cost": None if max_cost else remembered.max_cost,
         "--timeout": remembered.timeout,
         "--pass-env": remembered.pass_env,
         "--cache-key": remembered.cache_key,
@@ -187,7 +194,7 @@ def _with_needs(setup: Setup, cache_dir: Path) -> Setup:
 @click.option("--force", is_flag=True, help="Overwrite workflows that exist.")
 def init(agent: str | None, branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
     """Write the workflows that check every pull request."""
-    chosen = _choose_agent(agent, Path(options["benchmark"]))
+    chosen = _choose_agent(agent, Path(options["benchmark"]), options["max_cost"])
     options["agent_paths"] = options["agent_paths"] or chosen.agent_paths
     setup = Setup(
         agent=parse_agent_name(chosen.agent),

@@ -20,6 +20,7 @@ from bot.scoring.readiness.proposal import propose_automation
 from bot.scoring.visibility import hidden_ids
 from bot.storage.config import read_config
 from bot.storage.results import read_result
+from bot.storage.tries import is_try
 
 _CHOICES: Final = ", ".join([*ACTIONS, "labels"])
 
@@ -71,10 +72,12 @@ def readiness(
 ) -> None:
     """Say whether an action is safe to automate.
 
-    RESULT is a try, such as `last`, or a file from `paretobot score --out`. Its benchmark must have been made with
-    --keep-unresolved. The exit code is 0 whether the answer is yes or no.
+    RESULT is a try, such as `last`, or a file from `paretobot score --out`. The exit code is 0 whether the answer
+    is yes or no.
     """
     result = read_result(path)
+    if is_try(path):  # After a run that was not stored, `last` is an earlier version of the agent.
+        warn(f"These are the answers of {result.report.subject_id}.")
     automation = read_config(config).automate
     found: Readiness | LabelReadiness
     if action == "labels":

@@ -46,7 +46,7 @@ def _check_checkout(workflows: list[Workflow], branch: str | None) -> Iterator[F
         return
     all_is_well = ok("triggers", "Pushes, PRs, changes of base and manual runs all start paretobot.")
     yield from or_else(check_triggers(scoring, workflows, branch), all_is_well)
-    yield from check_steps([workflow for workflow in workflows if workflow.steps])
+    yield from check_steps(_ours(workflows))
     all_is_well = ok("safeguards", "Jobs have time limits, hand on only named secrets, and cancel no other workflow.")
     yield from or_else(check_safeguards(_ours(workflows)), all_is_well)
 

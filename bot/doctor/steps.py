@@ -18,11 +18,11 @@ def _place(workflow: Workflow, step: Step) -> str:
 
 
 def _check_placeholder(workflows: list[Workflow]) -> Iterator[Finding]:
-    paths = [workflow.path for workflow in workflows if any(step.uses.startswith("OWNER/") for step in workflow.steps)]
+    paths = [workflow.path for workflow in workflows if workflow.has_placeholder]
     if paths:
         yield problem(
             "action",
-            f"`uses: OWNER/...` is a placeholder, in {listed(paths)}. Write the repository that hosts paretobot, "
+            f"`OWNER/...` is a placeholder, in {listed(paths)}. Write the repository that hosts paretobot, "
             "or run `paretobot init --force --uses OWNER/REPO@REF` with your other options.",
         )
 
@@ -60,7 +60,7 @@ def _check_permissions(workflow: Workflow) -> Iterator[Finding]:
         elif missing:
             yield problem("permissions", f"{place}: its token cannot do the work. Add `{missing}` to `permissions`.")
     can_rerun = any(_is_granted(step.permissions or {}, "actions", "write") for step in workflow.steps)
-    if "issue_comment" in workflow.triggers and not can_rerun:
+    if workflow.steps and "issue_comment" in workflow.triggers and not can_rerun:
         yield problem(
             "permissions", f"{workflow.path}: a command cannot run a check again. Give its job `actions: write`."
         )
@@ -120,6 +120,6 @@ def check_steps(workflows: list[Workflow]) -> Iterator[Finding]:
         for step in workflow.steps:
             action.extend(_check_job_name(workflow, step))
             inputs.extend(_check_inputs(workflow, step))
-    yield from or_else(action, ok("action", "No `uses:` is the placeholder, and no job hides the App's check."))
+    yield from or_else(action, ok("action", "No workflow has the placeholder, and no job hides the App's check."))
     yield from or_else(permissions, ok("permissions", "Each job has the permissions that it needs."))
     yield from or_else(inputs, ok("inputs", "The inputs are valid, and the files that they name are committed."))

@@ -21,6 +21,7 @@ from bot.render.shared.text import (
     printable,
     pull_name,
 )
+from bot.scoring.labels import label_sets, spellings
 from bot.scoring.rubric import Rubric
 from bot.storage.tries import Try
 
@@ -62,6 +63,16 @@ def _answer(pr: Answered | None) -> str:
     return f"{answer} [{', '.join(pr.labels)}]" if pr.labels else answer
 
 
+def _truth(pr: Answered, rubric: Rubric) -> str:
+    if not isinstance(pr, Unit):
+        return "unresolved"
+    if not rubric.scores_labels:
+        return display_name(pr.truth)
+    (labels,) = label_sets([pr], rubric.unscored_labels)
+    names = spellings([pr])
+    return f"{display_name(pr.truth)} [{', '.join(names[name] for name in sorted(labels.wanted))}]"
+
+
 def _answered_as(unit: Unit, old: Answered) -> Unit:
     """The earlier answer is marked by today's truth."""
     return replace(unit, answer=old.answer, labels=old.labels)
@@ -93,10 +104,9 @@ def present_partial(
     rows = []
     for pr in result.every_pr():
         old = before.get(pr.work_unit_id)
-        truth = display_name(pr.truth) if isinstance(pr, Unit) else "unresolved"
         earlier = [_answer(old)] if against else []
         name = pull_name(pr.work_unit_id, with_repo=has_several_repos)
-        cells = [name, truth, *earlier, _answer(pr), _mark(pr, old, rubric), pr.title]
+        cells = [name, _truth(pr, rubric), *earlier, _answer(pr), _mark(pr, old, rubric), pr.title]
         rows.append([one_line(cell) for cell in cells])
     return Sheet(
         title=f"Partial try: {counted(len(rows), 'PR')} {_HOW_CHOSEN[result.partial or 'named']}",

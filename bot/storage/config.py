@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import msgspec
 
@@ -14,6 +14,19 @@ from bot.formats.price import Price
 from bot.formats.references import parse_reference
 from bot.storage.codec import explain
 from bot.storage.disk import read_text
+
+# The usual mistakes, by what the parser says of them.
+_ADVICE: Final = {
+    r"Expected `float.*(precision|confidence|floors\[\.\.\.\])`": "Write a fraction without quotes, as 0.95 for 95%.",
+    r"automate\.since`": "Write the day as 2027-01-15.",
+    r"unknown field `(merge|hold|request-changes|label)` - at `automate`": "Only closes and labels can be automated.",
+    r"Expected `object.*automate\.(close|labels)`": "`paretobot readiness` gives the line to write.",
+    r"unknown field `(agents|bots|maintainers|scope|settle|fail-on|template)` - at": (
+        "Move that line to the top of the file, above every [table]."
+    ),
+    r"Cannot declare .* twice": "Put the lines of both tables under one heading.",
+    r"end of a table declaration": 'A name with `:` or `/` needs quotes, as in [prices."openai:MODEL"].',
+}
 
 
 def _respell_key(written: str) -> str:
@@ -108,7 +121,9 @@ def parse_config(text: str, source: object = CONFIG_FILE) -> Config:
             _respell_gate(table["gate"])
         return msgspec.convert(table, Config, str_keys=True)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise InputError(f"{source}: {explain(error, b'')}. The keys are listed in docs/truth.md.") from None
+        cause = explain(error, b"")
+        advice = [text for pattern, text in _ADVICE.items() if re.search(pattern, cause)]
+        raise InputError(" ".join([f"{source}: {cause}.", *advice, "The keys are listed in docs/truth.md."])) from None
 
 
 def read_config(path: Path | None) -> Config:

@@ -11,6 +11,7 @@ from msgspec import Meta
 from bot.errors import InputError
 from bot.formats.base import Format
 from bot.formats.comparison import Scope
+from bot.formats.config import Automation
 from bot.formats.price import Rate
 from bot.formats.result import Result
 from bot.storage.codec import decode
@@ -47,7 +48,10 @@ class AgentOptions(Format, kw_only=True, omit_defaults=True):
 
 
 class Try(Format, kw_only=True):
-    """One run over the whole benchmark. `against` is the number of the try that it was compared with."""
+    """One run over the whole benchmark. `against` is the number of the try that it was compared with.
+
+    `automate` is the table that it was made under. Earlier releases did not keep one.
+    """
 
     number: int
     name: str | None = None
@@ -55,6 +59,7 @@ class Try(Format, kw_only=True):
     at: datetime
     score: float | None
     scope: Scope = None
+    automate: Automation | None = None
     against: int | None = None
     benchmark_checksum: str
     answers_checksum: str
@@ -66,6 +71,16 @@ class Try(Format, kw_only=True):
 
 def is_try(result_path: Path) -> bool:
     return is_tries_folder(result_path.parent.parent)
+
+
+def _read_record(path: Path) -> Try:
+    return decode(read_bytes(path, MIB), Try, path, f"Delete {path.parent} to go on without this try.")
+
+
+def automation_of_try(result_path: Path) -> Automation | None:
+    """Return the `[automate]` that this result was made under, if it is a try that kept one."""
+    record = result_path.with_name(_RECORD_FILE)
+    return _read_record(record).automate if is_try(result_path) and record.is_file() else None
 
 
 def check_try_name(name: str) -> None:
@@ -113,11 +128,7 @@ class Tries:
     def read_all(self) -> list[Try]:
         """Return the tries, oldest first. One that was cut short has no record, and is passed over."""
         paths = [self.folder / str(number) / _RECORD_FILE for number in self._numbers()]
-        return [
-            decode(read_bytes(path, MIB), Try, path, f"Delete {path.parent} to go on without this try.")
-            for path in paths
-            if path.is_file()
-        ]
+        return [_read_record(path) for path in paths if path.is_file()]
 
     def find(self, reference: str) -> Try | None:
         """Return the try with this number, the newest with this name, or for `last` the newest of all."""

@@ -6,7 +6,7 @@ from hashlib import sha256
 import msgspec
 from msgspec import Struct
 
-from bot.formats.comparison import Scope
+from bot.formats.config import Config
 from bot.formats.result import Result
 from bot.formats.truth import Truth
 from bot.scoring.rubric import Rubric
@@ -14,7 +14,7 @@ from bot.storage.tries import Tries, Try
 
 
 class Filed(Struct):
-    """`is_new` is false where the answers were those of the last try, which `current` then is."""
+    """`is_new` is false where the answers and `[automate]` were those of the last try, which `current` then is."""
 
     current: Try
     against: Try | None
@@ -35,14 +35,19 @@ def _answers_checksum(result: Result) -> str:
 
 
 def file_try(
-    tries: Tries, truth: Truth, result: Result, *, agent: str, name: str | None, against: Try | None, scope: Scope
+    tries: Tries, truth: Truth, result: Result, *, agent: str, name: str | None, against: Try | None, config: Config
 ) -> Filed:
     """Store the result as the next try, unless it repeats the last. `against` replaces the usual baseline."""
     earlier = {one.number: one for one in tries.read_all()}
     last = earlier[max(earlier)] if earlier else None
     benchmark, answers = benchmark_checksum(truth), _answers_checksum(result)
+    scope, automate = config.scope, config.automate
     score = Rubric.of(result, scope).score(result.units)
-    if last and last.benchmark_checksum == benchmark and last.answers_checksum == answers:
+    if last and (last.benchmark_checksum, last.answers_checksum, last.automate or automate) == (
+        benchmark,
+        answers,
+        automate,
+    ):
         if (name and not last.name) or last.scope != scope:
             last.name, last.scope, last.score = last.name or name, scope, score
             tries.write(last, tries.read_result(last))
@@ -56,6 +61,7 @@ def file_try(
         at=datetime.now(UTC).replace(microsecond=0),
         score=score,
         scope=scope,
+        automate=automate,
         against=against.number if against else None,
         benchmark_checksum=benchmark,
         answers_checksum=answers,

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pytest
 from support.agents import COMMAND, FUNCTION, write_agent
+from support.builders import event, pull
+from support.history import benchmark
 from support.model import FakeModel, completion
 from support.serving import served
 from tenacity import wait_none
 
 from bot.agents import runner
+from bot.storage.benchmark import write_benchmark
 from bot.storage.kinds import identify
 
 TRUTH = Path(".paretobot/truth.json")
@@ -255,4 +258,69 @@ def test_without_an_agent_eval_lists_the_workflows_that_look_like_triage(cli):
     (folder / "tests.yml").write_text("on: pull_request\njobs: {a: {steps: [run: make]}}")
     assert cli("eval", code=2).stderr.endswith(
         "once:\n  paretobot eval --agent workflow:.github/workflows/labels.yml\n"
+    )
+
+
+def automate_closes(confidence):
+    Path("paretobot.toml").write_text(f"[automate]\nclose = {{ confidence = {confidence}, precision = 0.9 }}")
+
+
+@pytest.fixture
+def lowered_threshold(cli):
+    write_agent('return {"action": "close", "confidence": 0.6}')
+    automate_closes(0.9)
+    cli("eval", "--agent", FUNCTION)
+    automate_closes(0.5)
+
+
+def test_a_threshold_that_lets_wrong_closes_through_fails_every_time(cli, lowered_threshold):
+    for _ in range(2):
+        assert "(was 0, with 0 wrong)" in " ".join(cli("eval", "--fail-on", "confirmed", code=1).stdout.split())
+
+
+def test_compare_takes_a_try_under_the_table_that_it_was_made_with(cli, lowered_threshold):
+    cli("compare", "1", "1", code=1)
+    cli("compare", "1", "1", "--config", "paretobot.toml")
+
+
+def test_an_automated_label_that_the_agent_never_gives_is_named(cli):
+    write_agent('return {"action": "merge", "labels": ["docs"]}')
+    Path("paretobot.toml").write_text('[automate]\nlabels = { only = ["Docs", "dcos"], precision = 0.9 }')
+    warnings = cli("eval", "--agent", FUNCTION).stderr
+    assert "'dcos', which the agent gave to no PR" in warnings
+    assert "Docs" not in warnings
+
+
+def test_a_labellers_sample_suggests_its_scope(cli):
+    write_agent('return {"action": "label", "labels": ["docs"]}')
+    assert 'scope = ["labels"]' in cli("eval", "--agent", FUNCTION, "--sample", "5").stderr
+
+
+def test_a_sample_shows_the_maintainers_labels_where_they_are_scored(cli):
+    made = benchmark(pull(event("labeled", 1, label="Cleanup"), event("closed", 2)))
+    write_benchmark(Path("labelled"), made.snapshot, made.truth, {})
+    Path("paretobot.toml").write_text('scope = ["labels"]')
+    assert "[Cleanup]" in cli("eval", "labelled", "--agent", MERGE, "--sample", "1", "--reveal").stdout
+
+
+def test_a_price_under_another_name_is_pointed_out(cli):
+    write_agent('return {"action": "merge"}')
+    Path("paretobot.toml").write_text('[prices."m"]\ncall = 0.01')
+    assert f"names 'm', but this agent is '{FUNCTION}'" in cli("eval", "--agent", FUNCTION, "--sample", "4").stderr
+
+
+def test_readiness_names_the_try_that_last_stands_for(cli, two_tries):
+    assert f"answers of try 2: {MERGE}" in cli("readiness", "last", code=2).stderr
+
+
+def test_init_does_not_call_a_cap_missing_that_it_was_given(cli):
+    cli("eval", "--agent", MERGE, "--max-cost", "1")
+    assert "not copied" not in cli("init", "--max-cost", "2").stderr
+
+
+def test_init_says_when_the_workflows_would_call_another_provider(cli, model):
+    assert "--secret OPENAI_BASE_URL" in cli("init", "--agent", "openai:m").stderr
+    assert (
+        "not in the workflows"
+        not in cli("init", "--agent", "openai:m", "--force", "--secret", "OPENAI_BASE_URL").stderr
     )

@@ -62,6 +62,11 @@ def test_two_workflows_in_one_concurrency_group_are_a_problem(doctor):
     assert "one cancels the other" in doctor("problem", code=2)
 
 
+def test_a_placeholder_in_the_triage_workflow_is_a_problem(doctor, cli):
+    cli("init", "--triage", "--uses", "OWNER/paretobot@v1")
+    assert "placeholder, in .github/workflows/paretobot-triage.yml" in doctor("problem", code=2)
+
+
 def test_nothing_is_written(doctor, github, tmp_path):
     before = set(tmp_path.rglob("*"))
     doctor("ok", "--agent", """echo '{"action": "merge"}'""")

@@ -83,3 +83,23 @@ def test_a_floor_that_is_spelt_twice_is_an_error():
 
 def test_a_scope_may_be_spelt_loosely():
     assert parse_config('scope = ["Request changes", "LABELS"]').scope == ["request_changes", "labels"]
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("[automate]\nclose = { precision = 95 }", "0.95 for 95%"),
+        ('[automate]\nclose = { precision = "95%" }', "0.95 for 95%"),
+        ("[automate]\nclose = { confidence = 90, precision = 0.9 }", "0.95 for 95%"),
+        ('[gate.floors]\n"close.precision" = 95', "0.95 for 95%"),
+        ('[automate]\nsince = "15/01/2027"', "as 2027-01-15"),
+        ("[automate]\nmerge = { precision = 0.9 }", "Only closes and labels"),
+        ("[automate]\nclose = true", "paretobot readiness"),
+        ('[automate]\nagents = ["a"]', "top of the file"),
+        ("[automate]\n[automate]", "under one heading"),
+        ("[prices.openai:m]", "needs quotes"),
+    ],
+)
+def test_a_usual_mistake_is_told_with_its_fix(text, advice):
+    with pytest.raises(InputError, match=advice):
+        parse_config(text)
