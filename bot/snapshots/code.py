@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
 from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 from typing import Final
 
@@ -17,7 +18,7 @@ from bot.formats.snapshot import Change
 from bot.history.ancestry import Ancestry, Branch, Pointers, pointers_at
 from bot.history.rewind import is_open_at, revision_at
 from bot.history.select import Frozen
-from bot.history.timeline import Pull, Revision
+from bot.history.timeline import Pull, Revision, merged_at
 
 MAX_DIFF_CHARACTERS: Final = 20_000
 MAX_PATHS: Final = 100
@@ -43,14 +44,21 @@ class Code(Struct):
     changes: dict[int, Change] = {}
 
 
-def _pointers(pull: Pull, instants: list[datetime]) -> Iterator[tuple[datetime, Pointers | None]]:
-    """Yield the instants of the PR's life and the first one after it. It has no pointers while it is not open."""
-    for index in range(bisect_left(instants, pull.created_at), len(instants)):
-        at = instants[index]
-        is_open = is_open_at(pull, at)
-        yield at, pointers_at(pull, at) if is_open else None
-        if not is_open and pull.closed_at and pull.closed_at <= at:
-            return
+def _stretches(pull: Pull, instants: list[datetime]) -> Iterator[tuple[list[datetime], Pointers | None]]:
+    """Split the instants of the PR's life where something happened to it, and yield each stretch with its pointers.
+
+    A PR has none while it is not open, and the first instant then stands for the whole stretch.
+    """
+    moments = {
+        pull.created_at,
+        merged_at(pull),
+        *(one.at for one in pull.events),
+        *(one.at for one in pull.force_pushes),
+    }
+    starts = {bisect_left(instants, moment) for moment in moments if moment and moment >= pull.created_at}
+    for start, end in pairwise(sorted(starts | {len(instants)})):
+        at = instants[start]
+        yield (instants[start:end], pointers_at(pull, at)) if is_open_at(pull, at) else ([at], None)
 
 
 def _branches(
@@ -59,13 +67,14 @@ def _branches(
     """Return the instants at which the PR's code differs from that at the one before, and the code from then on."""
     changes: dict[datetime, Branch | None] = {}
     last_head, last_branch = None, None
-    for at, pointers in _pointers(pull, instants):
-        head = ancestry.head_at(pointers, at) if pointers else None
-        if head != last_head or at == frozen_at:
-            branch = ancestry.branch(pull.base, head, at) if head else None
-            if branch != last_branch:
-                changes[at] = branch
-            last_head, last_branch = head, branch
+    for stretch, pointers in _stretches(pull, instants):
+        for at in stretch:
+            head = ancestry.head_at(pointers, at) if pointers else None
+            if head != last_head or at == frozen_at:
+                branch = ancestry.branch(pull.base, head, at) if head else None
+                if branch != last_branch:
+                    changes[at] = branch
+                last_head, last_branch = head, branch
     return changes
 
 
@@ -103,7 +112,7 @@ def read_code(pulls: list[Pull], frozen_at: Mapping[int, datetime], source: Code
     `frozen_at` has the tasks' instants, by PR number.
     """
     instants = sorted(set(frozen_at.values()))
-    wanted = {sha for pull in pulls for _, one in _pointers(pull, instants) if one for sha in (one.base, one.tip)}
+    wanted = {sha for pull in pulls for _, one in _stretches(pull, instants) if one for sha in (one.base, one.tip)}
     with open_objects(source.holding(wanted)) as objects:
         ancestry = objects.ancestry(wanted)
         branches = {pull.number: _branches(pull, instants, frozen_at.get(pull.number), ancestry) for pull in pulls}
