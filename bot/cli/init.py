@@ -26,7 +26,7 @@ from bot.runs.plan import find_price
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
 from bot.storage.disk import write_files
 from bot.storage.tries import AgentOptions, Tries
-from bot.tries.remember import describe_agent, recall_agent
+from bot.tries.remember import describe_agent, may_hold_secret, recall_agent
 
 _BASE_URL: Final = "OPENAI_BASE_URL"
 _PLACEHOLDER: Final = f"OWNER/paretobot@v{__version__}"
@@ -86,11 +86,8 @@ def _next_steps(setup: Setup) -> list[str]:
         steps.append(f"The agent gets these repository secrets and no others (--secret): {', '.join(setup.secrets)}")
     elif setup.agent.runs_users_code:
         steps.append("The agent gets no secret. If it needs one, name it with --secret.")
-    if setup.agent.kind is AgentKind.MODEL and os.environ.get(_BASE_URL) and _BASE_URL not in setup.secrets:
-        steps.append(
-            f"{_BASE_URL} is set here but not in the workflows, which would send your key to OpenAI. "
-            f"Store it as a repository secret, and run this again with --force --secret {_BASE_URL}."
-        )
+    if setup.base_url:
+        steps.append(f"The workflows set {_BASE_URL} as it is here. Check that GitHub's runners can reach that server.")
     return steps + (_steps_for_triage(setup) if setup.triage else _steps_for_the_check(setup))
 
 
@@ -167,10 +164,24 @@ def _choose_agent(agent: str | None, benchmark: Path, max_cost: float | None) ->
     return remembered
 
 
+def _base_url(secrets: tuple[str, ...]) -> str:
+    """Without the address that is set here, a workflow would send another provider's key to OpenAI."""
+    address = os.environ.get(_BASE_URL, "").strip()
+    if "OPENAI_API_KEY" not in secrets or _BASE_URL in secrets:
+        return ""
+    if may_hold_secret(address):
+        raise InputError(
+            f"{_BASE_URL} seems to hold a secret, so it cannot be written into a workflow. "
+            f"Store it as a repository secret, and pass --secret {_BASE_URL}."
+        )
+    return address
+
+
 def _with_needs(setup: Setup, cache_dir: Path) -> Setup:
     needs = find_needs(setup.agent, setup.agent_paths, cache_dir)
     secrets = tuple(sorted({*needs.secrets, *setup.secrets}))
-    return replace(setup, agent_paths=tuple(needs.agent_paths), secrets=secrets, variables=tuple(needs.variables))
+    setup = replace(setup, agent_paths=tuple(needs.agent_paths), secrets=secrets, variables=tuple(needs.variables))
+    return setup if setup.agent.kind is AgentKind.WORKFLOW else replace(setup, base_url=_base_url(secrets))
 
 
 @click.command()

@@ -33,6 +33,7 @@ class Setup(Struct, kw_only=True):
     secrets: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
     allowed_hosts: tuple[str, ...] = ()
+    base_url: str = ""
     prompt: str | None = None
     settings: tuple[str, ...] = ()
     repeats: int = 1
@@ -53,7 +54,7 @@ class Setup(Struct, kw_only=True):
 
 def _check_plain_text(setup: Setup) -> None:
     paths = (setup.benchmark, setup.prompt or "", *setup.agent_paths)
-    for text in (setup.agent.text, setup.branch, *paths, *setup.allowed_hosts, *setup.settings):
+    for text in (setup.agent.text, setup.branch, setup.base_url, *paths, *setup.allowed_hosts, *setup.settings):
         if "${{" in text or not text.isprintable():
             raise InputError(
                 "An option holds `${{` or a control character, which a workflow would not take as text. Remove it."

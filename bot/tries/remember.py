@@ -18,19 +18,19 @@ _LOOKS_SECRET: Final = re.compile(
 _MAX_NAME_LENGTH: Final = 200
 
 
-def _may_hold_secret(text: str) -> bool:
+def may_hold_secret(text: str) -> bool:
     return mask(text) != text or _LOOKS_SECRET.search(text) is not None
 
 
 def describe_agent(agent: str) -> str:
     """Name the agent in a way that is safe to store and to show."""
-    if _may_hold_secret(agent):
+    if may_hold_secret(agent):
         return f"{parse_agent_name(agent).kind.value} agent"
     return agent.encode(errors="replace").decode()[:_MAX_NAME_LENGTH]
 
 
 def remember_agent(tries: Tries, options: AgentOptions, warn: Callable[[str], None]) -> None:
-    if any(_may_hold_secret(text) for text in (options.agent, *options.settings, options.cache_key or "")):
+    if any(may_hold_secret(text) for text in (options.agent, *options.settings, options.cache_key or "")):
         tries.agent_file.unlink(missing_ok=True)  # Otherwise the next bare `eval` would run an earlier agent.
         warn(
             "This agent is not remembered, because it or one of its options seems to hold a secret. "

@@ -285,3 +285,17 @@ def test_the_workflows_run_the_agent_with_the_options_that_it_was_tried_with(cli
     cli("init", *options)
     written = "".join(path.read_text() for path in WORKFLOW.parent.glob("paretobot*.yml"))
     assert [line for line in expected if line not in written] == []
+
+
+@pytest.mark.parametrize("options", [[], ["--shards", "2"], ["--triage"]])
+def test_the_key_goes_to_the_provider_that_it_was_tried_with(cli, monkeypatch, options):
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://models.example.test/v1")
+    cli("init", "--agent", "openai:MODEL", *options)
+    written = "".join(path.read_text() for path in WORKFLOW.parent.glob("paretobot*.yml"))
+    assert '          OPENAI_BASE_URL: "https://models.example.test/v1"\n' in written
+
+
+def test_an_address_with_a_login_is_not_written(cli, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "https://me:synthetic@models.example.test/v1")
+    assert "--secret OPENAI_BASE_URL" in " ".join(cli("init", "--agent", "openai:MODEL", code=2).stderr.split())
+    assert not WORKFLOW.exists()

@@ -33,6 +33,8 @@ def describe_promise(promise: Promise) -> str:
         )
     if promise.obstacle:
         return f"{_name(promise)} cannot be checked, because {_OBSTACLES[promise.obstacle]}"
+    if not promise.control.acts and not promise.taken.acts:
+        return f"{_name(promise)} is untested, as the control group has no such act yet."
     sight = "That is too few to show any fall."
     if promise.detectable is not None:
         sight = f"A fall to {percent(promise.detectable, 0)} would have shown, with a chance of {percent(POWER, 0)}."
