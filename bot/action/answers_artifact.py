@@ -55,7 +55,7 @@ class AnswersArtifact:
         """A branch can edit the workflow to store anything, and undo that before it is reviewed."""
         if other.workflow_file != self._run.settings.workflow_file:
             return False
-        path = other.path.partition("@")[0]
+        path = other.workflow_path
         return any(self._read_file(path, other.head_sha) == self._read_file(path, sha) for sha in self._own_commits)
 
     def _is_trusted(self, other: Run) -> bool:

@@ -34,7 +34,7 @@ class Renewal(Struct):
 
 
 def _describe_sample(sample: Result) -> str:
-    asked = [pull for pull in sample.every_pr() if pull.answer != "silent"]
+    asked = sample.asked_prs()
     bill = bill_of(asked)
     totals = ((bill.tokens, "{:,.0f} tokens"), (bill.cost, "{:,.4f} USD"))
     spent = " and ".join(
@@ -52,7 +52,7 @@ def renew(run: ActionRun, config: Config) -> Renewal:
     job = MakeBaseline()
     if run.inputs.proposals:
         sample = score_commit(run, job)
-        if run.inputs.stage != "sample" or all(pull.answer != "silent" for pull in sample.every_pr()):
+        if run.inputs.stage != "sample" or len(sample.asked_prs()) == len(sample.every_pr()):
             return Renewal(sample)
     elif asked := ask_sample(run):
         sample = asked

@@ -65,13 +65,9 @@ def _may_have_lost_a_result(run: Run, found: list[Submission]) -> bool:
     return bool(records) and run.conclusion not in (None, "success") and not is_explained
 
 
-def _workflow_path(run: Run) -> str:
-    return run.path.partition("@")[0]
-
-
 def should_store_a_result(repo: Repository, run: Run, base_branch: str) -> bool:
     """Say whether the run's workflow runs paretobot. The PR's own copy of the file has no say in that."""
-    path = _workflow_path(run)
+    path = run.workflow_path
     if run.event not in _GATED_EVENTS or not path.startswith(f"{WORKFLOWS_FOLDER}/"):
         return False
     try:
@@ -95,7 +91,7 @@ def _runs_that_stored_nothing(repo: Repository, runs: list[Run], found: list[Sub
     """Return the last run of each paretobot workflow whose runs have all ended, none of them with a result."""
     by_workflow: dict[str, list[Run]] = {}
     for run in sorted(runs, key=lambda run: run.id):
-        by_workflow.setdefault(_workflow_path(run), []).append(run)
+        by_workflow.setdefault(run.workflow_path, []).append(run)
     runs_with_a_result = {submission.run_id for submission in found}
     empty = []
     for its_runs in by_workflow.values():

@@ -1,5 +1,6 @@
 """`result.json`: one agent's report on one benchmark, with every PR behind it."""
 
+from collections import Counter
 from datetime import date, datetime
 from typing import Annotated, Final, Literal
 
@@ -165,6 +166,14 @@ class Result(Format, kw_only=True):
 
     def every_pr(self) -> list[Answered]:
         return [*self.units, *self.unresolved]
+
+    def asked_prs(self) -> list[Answered]:
+        """Return the PRs that have an entry, even that of a failed call."""
+        return [pull for pull in self.every_pr() if pull.answer != "silent"]
+
+    def served_models(self) -> Counter[str]:
+        """Count the answers that each model gave."""
+        return Counter(pull.call.model for pull in self.every_pr() if pull.call and pull.call.model)
 
 
 class Standard(Format):

@@ -56,8 +56,12 @@ class Run(Struct):
     head_repository: Repo | None = None
 
     @property
+    def workflow_path(self) -> str:
+        return self.path.partition("@")[0]
+
+    @property
     def workflow_file(self) -> str:
-        return basename(self.path.partition("@")[0])
+        return basename(self.workflow_path)
 
     @property
     def is_fork(self) -> bool:

@@ -149,8 +149,7 @@ def evaluate(benchmark: Path, proposals: Sequence[Path], agent_id: str | None = 
     result = score_units(truth, reader, reader.subject_id)
     result.report.subject_id = reader.subject_id  # Full-form entries name the agent as they are read.
     if reader.is_stopped and silent_share(result) < 1:
-        asked = [pull for pull in result.every_pr() if pull.answer != "silent"]
-        return evaluate_part(benchmark, asked, "stopped", reader.subject_id)
+        return evaluate_part(benchmark, result.asked_prs(), "stopped", reader.subject_id)
     return _complete(result, benchmark, ", ".join(map(str, proposals)))
 
 

@@ -1,6 +1,5 @@
 """Turns an outcome and the gate's decision into a view. Nothing is decided here."""
 
-from collections import Counter
 from typing import Final
 
 from msgspec.structs import replace
@@ -154,8 +153,7 @@ def present(outcome: Outcome, decision: Decision | None, context: RenderContext)
 
 def _served_models(result: Result) -> list[str]:
     """Return the models that gave the most answers, in order of name."""
-    counts = Counter(pull.call.model for pull in result.every_pr() if pull.call and pull.call.model)
-    return sorted(code_span(model) for model, _ in counts.most_common(_MOST_MODELS_NAMED))
+    return sorted(code_span(model) for model, _ in result.served_models().most_common(_MOST_MODELS_NAMED))
 
 
 def _on_served_model(outcome: Compared) -> list[str]:

@@ -28,10 +28,6 @@ def _is_same_agent(old: Answered, new: Answered) -> bool:
     return (old.call.key, len(old.call.votes)) == (new.call.key, len(new.call.votes))
 
 
-def _served_models(pulls: Sequence[Answered]) -> set[str]:
-    return {pull.call.model for pull in pulls if pull.call and pull.call.model}
-
-
 def _is_lopsided(rises: int, falls: int) -> bool:
     """This is the two-sided sign test."""
     return binomial_cdf(min(rises, falls), rises + falls, 0.5) <= ALPHA / 2
@@ -63,11 +59,11 @@ def find_move(baseline: Result, sample: Result, config: Config) -> Move | None:
     is_same_snapshot = baseline.report.snapshot_ref == sample.report.snapshot_ref
     if not is_same_snapshot or whole.relabelled or known.keys() != {pull.work_unit_id for pull in sample.every_pr()}:
         return "benchmark"
-    asked = [pull for pull in sample.every_pr() if pull.answer != "silent"]
+    asked = sample.asked_prs()
     pairs = [(known[pull.work_unit_id], pull) for pull in asked]
     if not all(_is_same_agent(old, new) for old, new in pairs):
         return "agent"
-    if _served_models(asked) - _served_models(baseline.every_pr()):
+    if sample.served_models().keys() - baseline.served_models().keys():
         return "served_model"
     failures = Counter((old.answer == "failed", new.answer == "failed") for old, new in pairs)
     if _is_lopsided(failures[False, True], failures[True, False]):

@@ -12,6 +12,7 @@ from bot.scoring.readiness.threshold import (
     Step,
     answers_needed,
     falls_short,
+    is_more_precise_where_visible,
     lower_bound,
     proven_steps,
     proves,
@@ -49,9 +50,8 @@ def _looks_fitted(answers: Answers, held_out: Answers, threshold: float) -> bool
     """Say whether precision or recall is higher on the visible PRs beyond noise, by Fisher's exact test."""
     every, unseen = answers.step_at(threshold), held_out.step_at(threshold)
     visible_called_for = answers.called_for - held_out.called_for
-    precision_p = hypergeometric_tail(unseen.wrong, every.wrong, unseen.judged, every.judged)
     recall_p = hypergeometric_tail(every.right - unseen.right, every.right, visible_called_for, answers.called_for)
-    return min(precision_p, recall_p) <= ALPHA / 2
+    return is_more_precise_where_visible(every, unseen) or recall_p <= ALPHA / 2
 
 
 def _forecast(readiness: Readiness, growth: float, result: Result) -> None:

@@ -24,11 +24,12 @@ from bot.scoring.readiness.threshold import (
     Step,
     answers_needed,
     falls_short,
+    is_more_precise_where_visible,
     lower_bound,
     p_value,
     proves,
 )
-from bot.scoring.stats.chance import ALPHA, hypergeometric_tail
+from bot.scoring.stats.chance import ALPHA
 
 _Evidence = Mapping[str, Mapping[str, bool]]
 
@@ -55,17 +56,16 @@ def _pooled(steps: Mapping[str, Step]) -> Step:
     return Step(0, sum(step.judged for step in steps.values()), sum(step.wrong for step in steps.values()))
 
 
-def _looks_fitted(every: Step, held_out: Step) -> bool:
-    """Say whether precision is higher on the visible PRs beyond noise, by Fisher's exact test."""
-    return hypergeometric_tail(held_out.wrong, every.wrong, held_out.judged, every.judged) <= ALPHA / 2
-
-
 def _records(pulls: list[Answered], evidence: _Evidence, keys: Iterable[str]) -> dict[str, _Record]:
     held_out = [pull for pull in pulls if pull.held_out]
     every, unseen = _tally(pulls, evidence), _tally(held_out, evidence)
-    is_fitted = _looks_fitted(_pooled(every), _pooled(unseen))
+    is_fitted = is_more_precise_where_visible(_pooled(every), _pooled(unseen))
     return {
-        key: _Record(every[key], unseen[key] if held_out else None, is_fitted or _looks_fitted(every[key], unseen[key]))
+        key: _Record(
+            every[key],
+            unseen[key] if held_out else None,
+            is_fitted or is_more_precise_where_visible(every[key], unseen[key]),
+        )
         for key in keys
     }
 

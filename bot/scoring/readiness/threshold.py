@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from math import ceil, log
 from typing import Final, NamedTuple
 
-from bot.scoring.stats.chance import ALPHA, binomial_cdf
+from bot.scoring.stats.chance import ALPHA, binomial_cdf, hypergeometric_tail
 
 # The held-out PRs must prove the goal alone, at this level. At ALPHA, few benchmarks would be large enough for a yes.
 HELD_OUT_LEVEL: Final = 0.25
@@ -64,6 +64,11 @@ def p_value(step: Step, goal: float) -> float:
 
 def proves(step: Step, goal: float, level: float) -> bool:
     return p_value(step, goal) <= level
+
+
+def is_more_precise_where_visible(every: Step, held_out: Step) -> bool:
+    """Say whether precision is higher on the visible PRs beyond noise, by Fisher's exact test."""
+    return hypergeometric_tail(held_out.wrong, every.wrong, held_out.judged, every.judged) <= ALPHA / 2
 
 
 def falls_short(step: Step, goal: float) -> bool:
