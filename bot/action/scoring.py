@@ -20,7 +20,6 @@ from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.result import Answered, Result
 from bot.formats.run import slug
 from bot.runs.evaluate import evaluate, evaluate_part, evaluate_proposals, notices_on_confidences
-from bot.scoring.bill import bill_of
 from bot.scoring.compare.early_stop import EarlyStop
 from bot.scoring.order import SAMPLE_SIZE, weekly_sample
 from bot.snapshots.rules import notices_on_rules
@@ -92,8 +91,7 @@ def _run_agent(run: ActionRun, job: Check | MakeBaseline, plan: "Plan", sampled:
 
     inputs = run.inputs
     reusable = earlier_answers(run, job) if plan.options.agent.name.kind is AgentKind.MODEL else Earlier()
-    if plan.options.max_cost:  # The weekly sample and the rest share one cap.
-        plan.options.max_cost = max(0, plan.options.max_cost - bill_of(sampled).cost.amount)
+    plan.options.follows_sample = run.settings.is_first_weekly_attempt
     reusable.answers += [answer for answer in sampled if answer.answer != "failed"]
     benchmark = Path(inputs.benchmark)
     artifact = AnswersArtifact(run, answers_prefix(run.agent_id, reusable.epoch))

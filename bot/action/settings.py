@@ -102,6 +102,11 @@ class Settings(Struct):
         """Whether this is a scheduled or manual run, which does not take up the answers of other runs."""
         return self.event in ("schedule", "workflow_dispatch")
 
+    @property
+    def is_first_weekly_attempt(self) -> bool:
+        """Whether this attempt has paid for every answer that it finds stored."""
+        return self.event == "schedule" and self.attempt == 1
+
 
 def describe_unknown_input(name: str) -> str | None:
     """Return the message for an input that the Action does not have, or None for one that it has."""

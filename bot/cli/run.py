@@ -83,7 +83,9 @@ def run(
         from bot.action.run import ActionRun
         from bot.action.settings import read_settings
 
-        options.other_runs = AnswersArtifact(ActionRun(read_settings(os.environ)), prefix, fresh=options.fresh)
+        settings = read_settings(os.environ)
+        options.other_runs = AnswersArtifact(ActionRun(settings), prefix, fresh=options.fresh)
+        options.follows_sample = settings.is_first_weekly_attempt
     if reuse:
         hint = "Write it with `paretobot fetch`."
         options.earlier_answers = decode(read_bytes(reuse), list[Proposal], reuse, hint)

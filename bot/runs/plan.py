@@ -37,7 +37,8 @@ class RunOptions(Struct):
     `only` holds the ids of the tasks to answer, in the order to ask them. With `keeps_exchanges`, the run returns what
     was sent and what was replied, and goes on however many calls fail. `earlier_answers` and `other_runs`
     are of other machines, where the variables named in `secrets` may have had other values.
-    With `sample_seed`, only that weekly sample is answered.
+    With `sample_seed`, only that weekly sample is answered. With `follows_sample`, the stored answers are that
+    sample's, and count against `max_cost`.
 
     `early_stop` gives the order, and ends a worse agent's run. `against` is its baseline's file, which holds the truth.
     """
@@ -52,6 +53,7 @@ class RunOptions(Struct):
     fresh: bool = False
     only: Sequence[str] | None = None
     sample_seed: int | None = None
+    follows_sample: bool = False
     keeps_exchanges: bool = False
     earlier_answers: Sequence[Proposal] = ()
     other_runs: RemoteAnswers | None = None

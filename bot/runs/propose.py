@@ -25,6 +25,7 @@ from bot.render.shared.progress import OnProgress, no_progress
 from bot.render.shared.traces import describe_own_files
 from bot.runs.plan import Plan, RunOptions, plan_run
 from bot.runs.voting import vote
+from bot.scoring.bill import bill_of
 from bot.scoring.visibility import hidden_ids
 from bot.storage.benchmark import benchmark_files, read_truth
 from bot.storage.proposals import write_proposals
@@ -70,7 +71,10 @@ class Run:
         self._plan, self._keys, self._store, self._warn = plan, keys, store, warn
         options = plan.options
         pace = choose_pace(options.agent, plan.agent, options.jobs, options.max_wait)
-        self._runner = Runner(plan.agent, pace, Budget(plan.price, options.max_cost), warn)
+        cap = options.max_cost
+        if cap and options.follows_sample:
+            cap = max(0, cap - bill_of(store.held()).cost.amount)
+        self._runner = Runner(plan.agent, pace, Budget(plan.price, cap), warn)
         # Someone who reads the exchanges wants to see the failures, so none of them ends that run.
         self._failure_limit = None if options.keeps_exchanges else MAX_FAILED_SHARE * len(plan.benchmark_ids)
         self._failed_tasks: set[str] = set()

@@ -27,6 +27,7 @@ class Project:
         self.truths = {one.work_unit_id: one.action for one in read_truth(benchmark).truths if isinstance(one, Settled)}
         self.prompt = runner.workspace / "prompt.j2"
         self.prompt.write_text("<{{ workUnitId }}>")
+        self.max_cost = None
         self.is_worse, self.served, self.reason = False, "small-01", "at first"
         model.script = self._answer
 
@@ -38,7 +39,7 @@ class Project:
     def _agents_job(self, env):
         def invoke(*arguments):
             outcome = CliRunner().invoke(main, list(map(str, arguments)), env=env, catch_exceptions=False)
-            assert outcome.exit_code == 0, outcome.output
+            assert outcome.exit_code == 0 or "cost cap" in outcome.output, outcome.output
 
         folder = self.runner.folder
         invoke("fetch", folder / "earlier.json")
@@ -46,6 +47,8 @@ class Project:
         options = ["--sample-seed", outputs["sample-seed"]] if outputs.get("sample-seed") else []
         options += ["--fresh"] * (outputs["ask"] == "afresh")
         options += ["--agent", "openai:latest", "--prompt", self.prompt, "--reuse", folder / "earlier.json"]
+        if self.max_cost:
+            options += ["--artifacts", outputs["cache"], "--max-cost", self.max_cost / self.shards]
         for shard in range(1, self.shards + 1):
             paths = ["--cache-dir", folder / f"{outputs['cache']}-{shard}", "--out", folder / f"shard-{shard}.jsonl"]
             invoke("run", self.benchmark, "--shard", f"{shard}/{self.shards}", "--jobs", 4, *options, *paths)
@@ -56,6 +59,7 @@ class Project:
         self.model.calls.clear()
         runner, inputs = self.runner, {"benchmark": self.benchmark, "agent_id": "agent"}
         if not self.shards:
+            inputs["max_cost"] = self.max_cost or ""
             return runner.on_branch(event, agent="openai:latest", prompt=self.prompt.name, jobs=4, **inputs)
         runner.launch = self._agents_job
         inputs["proposals"] = runner.folder / "shard-*.jsonl"
@@ -143,11 +147,8 @@ def test_without_a_baseline_every_pr_is_asked(project):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("project", [0], indirect=True)
+@pytest.mark.parametrize("project", [0, 1], indirect=True)
 def test_the_sample_and_the_rest_share_one_cost_cap(project):
     project.run("push")
-    project.is_worse = True
-    project.model.calls.clear()
-    inputs = {"agent": "openai:latest", "prompt": project.prompt.name, "benchmark": project.benchmark}
-    step = project.runner.on_branch("schedule", max_cost=0.105, **inputs)
-    assert (step.code, len(project.model.calls)) == (3, 105)
+    project.is_worse, project.max_cost = True, 0.105
+    assert (project.run().code > 1, len(project.model.calls)) == (True, 105)

@@ -111,6 +111,10 @@ class AnswerStore:
             if answer := disk.get(question.key, Proposal):
                 self._answers.setdefault(question.key, answer)
 
+    def held(self) -> list[Proposal]:
+        """Return every answer that needs no call, wherever it came from."""
+        return [*self.proposals.values(), *self._answers.values()]
+
     def repeats_of(self, task_key: str) -> list[Proposal]:
         """Return the answers to all of a task's questions, or none while one is missing."""
         keys = [question.key for question in self._questions.get(task_key, ())]
