@@ -6,8 +6,8 @@ from common import SHARED, header, row
 from noise import simulated_results
 from support.changes import decisions, read_changes
 
-from bot.scoring.compare.early_stop import EarlyStop
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.early_stop import EarlyStop
 
 SEEDS = 200
 

@@ -10,8 +10,8 @@ from random import Random
 from common import header, row
 from support.labelled import labelled_result
 
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 
 ROWS = [
     (100, 20, "the same agent", {}),

@@ -11,8 +11,8 @@ from common import header, row, simulator
 from support.builders import hold_out_newest
 
 from bot.runs.evaluate import evaluate
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 
 ROWS = [
     *(

@@ -14,9 +14,9 @@ from bot.formats.config import AutomatedCloses, AutomatedLabels, Automation, Con
 from bot.formats.proposals import Proposal
 from bot.formats.truth import Settled, Truth, Unresolved
 from bot.scoring.automation.change import Tables
-from bot.scoring.compare.gate import decide
-from bot.scoring.compare.standard import is_better_than, standard_of
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
+from bot.scoring.gate.standard import is_better_than, standard_of
 from bot.scoring.matching import score_units
 
 MERGES = 30

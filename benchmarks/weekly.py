@@ -11,9 +11,9 @@ from bot.formats.config import Config
 from bot.formats.proposals import Call
 from bot.formats.truth import Settled
 from bot.scoring.automation.change import Tables
-from bot.scoring.compare.gate import decide
-from bot.scoring.compare.sample import find_move
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
+from bot.scoring.gate.sample import find_move
 from bot.scoring.matching import score_units
 from bot.scoring.order import SAMPLE_SIZE, weekly_sample
 

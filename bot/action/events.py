@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.action.settings import Settings
-from bot.checks.slash import SlashCommand, command_of_event
+from bot.checks.commands.parse import SlashCommand, command_of_event
 from bot.checks.stored import pulls_of
 from bot.checks.target import Target, is_on_branch, parse_queue_branch
 from bot.errors import InputError

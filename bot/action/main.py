@@ -2,11 +2,11 @@
 
 from contextlib import chdir
 
-from bot.action.baseline import make_baseline
-from bot.action.check import check_commit
-from bot.action.command import obey
 from bot.action.events import Check, MakeBaseline, Relay, plan
-from bot.action.relay import relay
+from bot.action.jobs.baseline import make_baseline
+from bot.action.jobs.check import check_commit
+from bot.action.jobs.command import obey
+from bot.action.jobs.relay import relay
 from bot.action.run import ActionRun
 from bot.action.settings import Settings
 

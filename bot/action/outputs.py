@@ -16,8 +16,8 @@ from bot.errors import GitHubError, InputError, NameTakenError
 from bot.formats.result import Standard
 from bot.formats.run import BASELINE_PREFIX, RunRecord, name_in_attempt
 from bot.github.artifacts import ArtifactService
-from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import Compared, Outcome, result_of
+from bot.scoring.gate.decision import Decision
 from bot.storage.bundle import RECORD_FILE, RESULT_FILE, STANDARD_FILE, pack
 from bot.storage.codec import decode
 from bot.storage.disk import read_bytes, write_files

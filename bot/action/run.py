@@ -8,8 +8,8 @@ from bot.action.outputs import set_verdict_outputs
 from bot.action.runner import add_summary, log, set_outputs
 from bot.action.settings import Settings
 from bot.checks.baseline import Baseline, find_baseline
+from bot.checks.commands.receipts import Receipts
 from bot.checks.publish import Rendered, post, retract_the_rest
-from bot.checks.receipts import Receipts
 from bot.checks.stored import Submission
 from bot.checks.target import Target
 from bot.errors import InputError

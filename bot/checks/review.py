@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from bot.checks.acceptance import Acceptances, acceptances_for
 from bot.checks.baseline import Baseline, find_baseline
+from bot.checks.commands.acceptance import Acceptances, acceptances_for
 from bot.checks.config import TargetSettings
 from bot.checks.refresh import is_refresh
 from bot.checks.setup import inspect_base
@@ -18,9 +18,9 @@ from bot.github.repository import Repository
 from bot.render.shared.context import Acceptor, CheckContext, RenderContext
 from bot.scoring.automation.change import Tables
 from bot.scoring.automation.promise import Promise, check_promises
-from bot.scoring.compare.gate import Circumstances, Decision, decide
 from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, is_stopped
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import Circumstances, Decision, decide
 
 
 class ReviewOptions(Struct, kw_only=True):

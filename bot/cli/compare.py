@@ -15,9 +15,9 @@ from bot.render.outcome.notes import describe_partial
 from bot.render.outcome.present import present
 from bot.render.shared.context import RenderContext, arguments_to_explain
 from bot.scoring.automation.change import Tables
-from bot.scoring.compare.gate import as_comparison, decide
 from bot.scoring.compare.outcome import shares_benchmark
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import as_comparison, decide
 from bot.storage.config import read_config
 from bot.storage.results import read_baseline, read_result
 from bot.storage.tries import automation_of_try, is_try

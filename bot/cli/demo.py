@@ -25,8 +25,8 @@ from bot.render.shared.context import RenderContext
 from bot.runs.evaluate import evaluate
 from bot.runs.plan import RunOptions
 from bot.runs.propose import propose
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 from bot.snapshots.freeze import freeze
 from bot.sources.synthetic import demo_history
 from bot.storage.benchmark import SNAPSHOT_FILE, TRUTH_FILE, read_snapshot, write_benchmark
@@ -34,7 +34,7 @@ from bot.storage.disk import write_text
 from bot.storage.history import HISTORY_FILE
 from bot.storage.kinds import Kind
 from bot.storage.overwrite import check_output
-from bot.storage.proposals import write_proposals
+from bot.storage.proposals.files import write_proposals
 from bot.storage.results import write_result
 
 _BENCHMARK: Final = "benchmark"

@@ -23,7 +23,7 @@ from bot.runs.evaluate import evaluate_part, evaluate_proposals
 from bot.runs.forecast import Forecast, measure_rate
 from bot.runs.plan import find_price
 from bot.runs.propose import AgentRun
-from bot.scoring.compare.early_stop import EarlyStop, plan_early_stop
+from bot.scoring.gate.early_stop import EarlyStop, plan_early_stop
 from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import read_snapshot, read_truth
 from bot.storage.config import read_config

@@ -23,9 +23,9 @@ from bot.render.tries import Passage, present_partial, present_tries, render_she
 from bot.runs.propose import Exchange
 from bot.scoring.automation.change import Tables
 from bot.scoring.automation.promise import check_promises
-from bot.scoring.compare.gate import Decision, as_comparison, decide
 from bot.scoring.compare.outcome import Compared, Outcome, Scored, result_of, shares_benchmark
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import Decision, as_comparison, decide
 from bot.scoring.rubric import Rubric, suggest_scope
 from bot.storage.tries import Tries, Try
 from bot.tries.filing import Filed

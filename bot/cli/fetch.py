@@ -12,7 +12,7 @@ from bot.cli.shared.common import PATH
 @click.argument("out", type=PATH)
 def fetch(out: Path) -> None:
     """In a workflow, write the baseline's answers to OUT, for `run --reuse`. It takes the Action's variables."""
-    from bot.action.earlier import fetch_answers
+    from bot.action.answers.earlier import fetch_answers
     from bot.action.settings import read_settings
 
     fetch_answers(read_settings(os.environ), out)

@@ -16,7 +16,7 @@ from bot.storage.config import read_config
 from bot.storage.disk import read_bytes
 
 if TYPE_CHECKING:
-    from bot.scoring.compare.early_stop import EarlyStop
+    from bot.scoring.gate.early_stop import EarlyStop
 
 
 def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
@@ -27,7 +27,7 @@ def _parse_shard(ctx: click.Context, param: click.Parameter, value: str) -> tupl
 
 
 def _plan_early_stop(benchmark: Path, against: Path) -> "EarlyStop | None":
-    from bot.scoring.compare.early_stop import plan_early_stop
+    from bot.scoring.gate.early_stop import plan_early_stop
     from bot.storage.results import read_result, refuse_partial
 
     baseline = read_result(against)
@@ -79,7 +79,7 @@ def run(
     options.out, options.shard, options.secrets = out, shard, secrets
     options.sample_seed = sample_seed
     if prefix := values["artifacts"]:
-        from bot.action.answers_artifact import AnswersArtifact
+        from bot.action.answers.artifact import AnswersArtifact
         from bot.action.run import ActionRun
         from bot.action.settings import read_settings
 

@@ -7,7 +7,7 @@ import click
 from bot.cli.shared.common import PATH, say
 from bot.errors import InputError
 from bot.render.shared.text import counted
-from bot.storage.proposals import ProposalReader
+from bot.storage.proposals.files import ProposalReader
 
 
 @click.command()

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from bot.errors import ForbiddenError, NotFoundError
-from bot.github.outlines import timestamp
+from bot.github.history.outlines import timestamp
 from bot.github.parallel import Parallel
 from bot.github.types import Comment, User
 

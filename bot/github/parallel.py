@@ -8,7 +8,7 @@ from threading import local
 from typing import Any, Final, TypeVar
 
 from bot.github.client import Client, Reply
-from bot.github.graphql import GraphQL
+from bot.github.history.graphql import GraphQL
 
 T = TypeVar("T")
 

@@ -16,7 +16,7 @@ from bot.render.shared.text import counted
 from bot.scoring.labels import report_labels
 from bot.scoring.matching import check_scorable, score_units, silent_share
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot, read_truth
-from bot.storage.proposals import ProposalReader
+from bot.storage.proposals.files import ProposalReader
 
 
 def check_agent_id(agent_id: str | None) -> None:

@@ -22,10 +22,10 @@ from bot.scoring.order import weekly_sample
 from bot.storage.benchmark import attach_diffs, benchmark_files, read_snapshot, read_truth
 from bot.storage.config import read_price
 from bot.storage.overwrite import check_output
-from bot.storage.proposals import mark_unfinished
+from bot.storage.proposals.files import mark_unfinished
 
 if TYPE_CHECKING:
-    from bot.scoring.compare.early_stop import EarlyStop
+    from bot.scoring.gate.early_stop import EarlyStop
 
 MAX_WAIT_SECONDS: Final = 600
 REPEATS: Final = 1

@@ -28,7 +28,7 @@ from bot.runs.voting import vote
 from bot.scoring.bill import bill_of
 from bot.scoring.visibility import hidden_ids
 from bot.storage.benchmark import benchmark_files, read_truth
-from bot.storage.proposals import write_proposals
+from bot.storage.proposals.files import write_proposals
 from bot.storage.tries import Tries
 
 Warn = Callable[[str], None]

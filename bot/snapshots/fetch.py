@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from bot.formats.config import Config
 from bot.github.client import Client
-from bot.github.queries import Part
+from bot.github.history.queries import Part
 from bot.history.excerpt import Instants
 from bot.history.instant import before
 from bot.history.select import INCOMPLETE, Criteria, Frozen, Selection, select

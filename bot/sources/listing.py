@@ -10,8 +10,8 @@ from typing import Final
 
 from msgspec import Struct
 
-from bot.github.nodes import Fetched
-from bot.github.pulls import ItemReader, Page
+from bot.github.history.nodes import Fetched
+from bot.github.history.pulls import ItemReader, Page
 from bot.storage.cache import Cache
 
 # An update can take a moment to show in a listing.

@@ -12,10 +12,10 @@ from urllib.parse import quote, urlsplit
 from msgspec.structs import replace
 
 from bot.github.client import Client
-from bot.github.graphql import ForbiddenError, GraphQL
-from bot.github.nodes import Fetched
-from bot.github.pulls import ItemReader, in_batches, read_repository
-from bot.github.queries import NodeType, Part
+from bot.github.history.graphql import ForbiddenError, GraphQL
+from bot.github.history.nodes import Fetched
+from bot.github.history.pulls import ItemReader, in_batches, read_repository
+from bot.github.history.queries import NodeType, Part
 from bot.history.timeline import Account, History, Issue, Pull
 from bot.sources.listing import Listing
 from bot.storage.cache import open_cache

@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import Final
 
 from bot.errors import InputError
-from bot.github.outlines import Outline, newest_open_pulls, pulls_by, pulls_updated_since
+from bot.github.history.outlines import Outline, newest_open_pulls, pulls_by, pulls_updated_since
+from bot.github.history.pulls import ItemReader
 from bot.github.parallel import PAGE_SIZE, Parallel
-from bot.github.pulls import ItemReader
 from bot.history.instant import numbers_closed_by
 from bot.history.rewind import body_at
 from bot.history.similar import MOST_SEARCHED

@@ -13,9 +13,9 @@ from bot.errors import AgentError, InputError
 from bot.formats.config import CONFIG_FILE, Automation
 from bot.formats.proposals import Proposal
 from bot.formats.snapshot import Task
+from bot.github.history.pulls import read_repository
 from bot.github.moderation import Moderation
 from bot.github.parallel import Parallel
-from bot.github.pulls import read_repository
 from bot.history.timeline import Label, Pull
 from bot.label_names import label_identity
 from bot.render.shared.text import brief_reason, one_line, rounded_confidence

@@ -16,7 +16,7 @@ from bot.runs.evaluate import facts_of, read_tasks
 from bot.scoring.matching import evidence_of
 from bot.storage.benchmark import read_truth
 from bot.storage.kinds import identify_file
-from bot.storage.proposals import ProposalReader
+from bot.storage.proposals.files import ProposalReader
 from bot.storage.results import read_result
 from bot.storage.tries import LAST, Tries
 

@@ -2,11 +2,11 @@
 
 from msgspec import Struct
 
-from bot.checks.commands import CommandHandler
+from bot.checks.commands.obey import CommandHandler
+from bot.checks.commands.parse import SlashCommand
 from bot.checks.publish import Rendered, post, retract_the_rest
 from bot.checks.relay import RelayOptions, review_stored, runs_at, should_store_a_result
 from bot.checks.review import Review, ReviewOptions
-from bot.checks.slash import SlashCommand
 from bot.checks.stored import is_about
 from bot.checks.target import Target, find_group
 from bot.formats.config import CONFIG_FILE

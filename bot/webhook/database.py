@@ -6,7 +6,7 @@ from typing import Any, Final
 import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql, sqlite
 
-from bot.checks.acceptance import Acceptance
+from bot.checks.commands.acceptance import Acceptance
 from bot.errors import InputError
 from bot.formats.base import ACTIONS
 

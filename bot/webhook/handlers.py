@@ -1,8 +1,8 @@
 """Does one job, and returns the jobs that follow from it."""
 
 from bot.checks.baseline import untrusted_reason
+from bot.checks.commands.parse import SlashCommand
 from bot.checks.relay import should_store_a_result
-from bot.checks.slash import SlashCommand
 from bot.checks.stored import candidate_slug, finished_runs, pulls_of
 from bot.checks.target import find_group
 from bot.errors import RateLimitError

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from bot.checks.slash import command_of_event
+from bot.checks.commands.parse import command_of_event
 from bot.github.types import Comment, Issue, PullRequest, Repo, Run
 
 EVENTS: Final = ("workflow_run", "pull_request", "issue_comment", "check_run", "check_suite")

@@ -6,7 +6,7 @@ import pytest
 
 from bot.errors import ForbiddenError, GitHubError
 from bot.github.client import Client
-from bot.github.graphql import GraphQL
+from bot.github.history.graphql import GraphQL
 from bot.github.refusals import words_of
 
 COMMENTS = "/repos/acme/widgets/issues/7/comments"

@@ -7,11 +7,11 @@ from support.builders import at, event, pull, write_lines
 from support.history import benchmark
 from support.rendering import comment
 
-from bot.checks.explain import explain_reply
+from bot.checks.commands.explain import explain_reply
 from bot.checks.review import Review
 from bot.render.shared.context import RenderContext
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 from bot.storage.benchmark import write_benchmark
 from bot.storage.results import read_result
 

@@ -1,8 +1,8 @@
 import pytest
 from support.builders import results_of, score_of
 
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 
 STEADY = (100, "merge", "merge", "merge"), (20, "close", "close", "close")
 

@@ -14,7 +14,7 @@ from bot.errors import InputError
 from bot.formats.base import ACTIONS
 from bot.formats.proposals import Proposal
 from bot.formats.truth import Truth
-from bot.storage.proposals import ProposalReader
+from bot.storage.proposals.files import ProposalReader
 
 ROWS = st.lists(st.tuples(st.sampled_from(ACTIONS), st.sampled_from([*ACTIONS, "abstain", None])), min_size=1)
 

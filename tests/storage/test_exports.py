@@ -6,7 +6,7 @@ import pytest
 
 from bot.errors import InputError
 from bot.formats.truth import Settled, Truth
-from bot.storage.proposals import ProposalReader
+from bot.storage.proposals.files import ProposalReader
 
 
 def read(text, repos=("acme/one",)):

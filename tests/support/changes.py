@@ -3,8 +3,8 @@
 import json
 import random
 
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 from support.builders import hold_out_newest, result_of
 
 _LEARNT_BY_HEART = 25

@@ -7,9 +7,9 @@ import cmarkgfm
 from bot.render.outcome.comment import render_comment
 from bot.render.outcome.present import present
 from bot.render.shared.context import CheckContext, RenderContext
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.outcome import result_of
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 from bot.templating.sandbox import UserTemplate
 
 CHECK = CheckContext(

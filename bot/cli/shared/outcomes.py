@@ -8,8 +8,8 @@ from bot.formats.comparison import FailOn
 from bot.render.outcome.view import View
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import listed
-from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import Outcome
+from bot.scoring.gate.decision import Decision
 from bot.storage.disk import read_text
 
 

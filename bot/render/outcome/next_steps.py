@@ -6,8 +6,8 @@ from typing import Final
 from bot.formats.comparison import AUTOMATED, LABELS, BenchmarkChange
 from bot.render.shared.context import BaseSetup, CheckContext, RenderContext
 from bot.render.shared.text import code_span, listed
-from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_partial, is_stopped
+from bot.scoring.gate.decision import Decision
 
 _ON_OVERFIT: Final = (
     "Next: take out what is fitted to single PRs, such as special cases in the prompt, "

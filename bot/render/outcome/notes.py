@@ -10,8 +10,8 @@ from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText, code_span, counted, listed, name_rows
 from bot.render.shared.traces import notices_on_replay
-from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import Compared, Outcome, Uncompared, result_of, rubric_of
+from bot.scoring.gate.decision import Decision
 from bot.scoring.labels import are_scored
 
 _NEAR_PERFECT_ACCURACY: Final = 0.98

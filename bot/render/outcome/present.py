@@ -22,7 +22,6 @@ from bot.render.shared.context import (
 )
 from bot.render.shared.text import TrustedText, code_span, listed, one_line
 from bot.scoring.compare.breakdown import score_repositories
-from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import (
     Compared,
     Failed,
@@ -35,7 +34,8 @@ from bot.scoring.compare.outcome import (
     rubric_of,
 )
 from bot.scoring.compare.pairing import side
-from bot.scoring.compare.status import status_of
+from bot.scoring.gate.decision import Decision
+from bot.scoring.gate.status import status_of
 from bot.scoring.multiclass import tally_units
 
 _MOST_LINES_OF_A_CAUSE: Final = 25

@@ -13,10 +13,10 @@ from bot.render.outcome.sentences import (
     summarize_unseen,
 )
 from bot.render.shared.text import TrustedText, code_span, counted, describe_movement, listed, name_rows, percent
-from bot.scoring.compare.assessment import Objection, measure
-from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import AgainstStandard, Compared, Outcome
-from bot.scoring.compare.status import Status
+from bot.scoring.gate.assessment import Objection, measure
+from bot.scoring.gate.decision import Decision
+from bot.scoring.gate.status import Status
 
 # Where losses stand for several reasons, the first of these is given.
 _OBJECTIONS: Final[dict[Objection, str]] = {

@@ -14,8 +14,6 @@ from bot.render.shared.text import (
     name_rows,
     percent,
 )
-from bot.scoring.compare.assessment import measure
-from bot.scoring.compare.gate import Decision
 from bot.scoring.compare.outcome import (
     Compared,
     Failed,
@@ -29,7 +27,9 @@ from bot.scoring.compare.outcome import (
     rubric_of,
 )
 from bot.scoring.compare.single_labels import SingleLabel
-from bot.scoring.compare.status import Status
+from bot.scoring.gate.assessment import measure
+from bot.scoring.gate.decision import Decision
+from bot.scoring.gate.status import Status
 
 ICONS: Final[dict[Status, str]] = {
     "better": "✅",

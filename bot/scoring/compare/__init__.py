@@ -1,1 +1,1 @@
-"""From two results to the gate's decision."""
+"""From two results to an outcome: what moved, and whether that is beyond noise."""

@@ -14,9 +14,9 @@ import numpy as np
 from bot.formats.comparison import OWN_METRICS, ROWS, SCORE, SINGLE, Metric, Subject
 from bot.formats.config import Config
 from bot.formats.standings import Drift, Loss
-from bot.scoring.compare.assessment import assess, measure
-from bot.scoring.compare.gate import as_comparison, decide
 from bot.scoring.compare.outcome import Compared
+from bot.scoring.gate.assessment import assess, measure
+from bot.scoring.gate.decision import as_comparison, decide
 from bot.scoring.standings.stretches import (
     Dated,
     Leg,

@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from bot.formats.comparison import Metric, Scope
 from bot.formats.result import Result
-from bot.scoring.compare.assessment import measure
 from bot.scoring.compare.noise import confirm_movements
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.compare.verdict import compare_results
+from bot.scoring.gate.assessment import measure
 from bot.scoring.stats.chance import ALPHA
 
 

@@ -8,8 +8,8 @@ from bot.formats.config import Config
 from bot.formats.options import known_leaks
 from bot.formats.standings import Point, Rates, Trend, Unreadable
 from bot.scoring.binary import precision, rate
-from bot.scoring.compare.assessment import assess
 from bot.scoring.compare.pairing import Pairing, pair_results
+from bot.scoring.gate.assessment import assess
 from bot.scoring.multiclass import rescore, tally_units
 from bot.scoring.standings.drift import find_drift
 from bot.scoring.standings.stretches import Dated, Leg, leg_between

@@ -9,9 +9,9 @@ from bot.render.outcome.present import present
 from bot.render.outcome.terminal import render_terminal
 from bot.render.report.page import render_report
 from bot.render.shared.context import RenderContext
-from bot.scoring.compare.gate import decide
-from bot.scoring.compare.standard import standard_of
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
+from bot.scoring.gate.standard import standard_of
 
 LABELLER = (20, ["bug"], ["bug"], ["docs"]), (20, ["docs"], ["docs"], ["docs"])
 

@@ -1,13 +1,13 @@
 from support.labelled import fated_result
 from support.rendering import comment, view_of
 
-from bot.checks.explain import explain_reply
+from bot.checks.commands.explain import explain_reply
 from bot.checks.review import Review
 from bot.render.outcome.terminal import render_terminal
 from bot.render.shared.context import RenderContext
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.outcome import Scored
 from bot.scoring.compare.verdict import compare_results
+from bot.scoring.gate.decision import decide
 
 
 def closing(count):

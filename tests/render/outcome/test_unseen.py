@@ -6,9 +6,9 @@ from support.rendering import CHECK, comment, view_of
 from bot.render.outcome.present import present
 from bot.render.outcome.terminal import render_terminal
 from bot.render.shared.context import RenderContext
-from bot.scoring.compare.gate import Circumstances, decide
 from bot.scoring.compare.outcome import Scored
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import Circumstances, decide
 
 VISIBLE = (250, "merge", "merge", "merge"), (60, "close", "close", "close"), (40, "close", "merge", "close")
 STEADY = (100, "merge", "merge", "merge"), (30, "close", "close", "close"), (20, "close", "merge", "merge")

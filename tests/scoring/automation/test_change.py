@@ -7,9 +7,9 @@ from support.builders import results_of, unit
 
 from bot.formats.comparison import LostReadiness
 from bot.scoring.automation.change import Tables
-from bot.scoring.compare.gate import Circumstances, decide
-from bot.scoring.compare.standard import standard_of
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import Circumstances, decide
+from bot.scoring.gate.standard import standard_of
 from bot.storage.config import parse_config
 
 LABELS = '[automate]\nlabels = { only = ["Docs"], precision = 0.9 }'

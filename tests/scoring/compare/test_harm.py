@@ -4,8 +4,8 @@ from support.labelled import fated_result, labelled_results
 
 from bot.formats.comparison import MergedPrsClosed
 from bot.formats.config import GatePolicy
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 
 SETTLED = (5, "merge", "merged", "close", None)
 RIGHT = (100, "merge", "merge", "merge")

@@ -4,8 +4,8 @@ from support.changes import decisions, read_changes
 from support.outside import shared
 
 from bot.formats.config import GatePolicy
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 
 STEADY = (250, "merge", "merge", "merge"), (60, "close", "close", "close")
 LEARNS = (40, "close", "merge", "close")

@@ -5,8 +5,8 @@ from support.builders import hold_out_newest, result_of
 from support.labelled import labelled_result, labelled_results
 
 from bot.formats.config import GatePolicy
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 
 RIGHT, WRONG = ["bug"], ["banana"]
 

@@ -1,8 +1,8 @@
 from support.builders import results_of
 
 from bot.formats.comparison import SCORE, Metric
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 
 
 def is_confirmed(broken, fixed):

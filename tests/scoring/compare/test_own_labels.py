@@ -4,11 +4,11 @@ from support.deployed import BOT, acted, answered, benchmark_of
 from bot.formats.comparison import AVOIDED, KEPT
 from bot.render.outcome.present import present
 from bot.render.shared.context import RenderContext
-from bot.scoring.compare.assessment import measure
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.outcome import Scored
 from bot.scoring.compare.own_labels import own_label_sets
 from bot.scoring.compare.verdict import compare_results
+from bot.scoring.gate.assessment import measure
+from bot.scoring.gate.decision import decide
 
 LABELLED = ("labeled", BOT, "docs")
 KEPT_PRS, REMOVED_PRS, PLAIN_PRS = range(1, 31), range(31, 51), range(51, 71)

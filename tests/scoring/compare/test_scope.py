@@ -5,8 +5,8 @@ from support.labelled import labelled_result, labelled_results
 from bot.errors import EmptyGateError
 from bot.formats.comparison import Scores
 from bot.formats.config import GatePolicy
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.decision import decide
 from bot.scoring.rubric import Rubric, suggest_scope
 from bot.scoring.standings.ranking import rank
 

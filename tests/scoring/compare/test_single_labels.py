@@ -5,12 +5,12 @@ from support.labelled import in_two_repositories, labelled_result, labelled_resu
 
 from bot.formats.comparison import SINGLE
 from bot.formats.config import GatePolicy
-from bot.scoring.compare.assessment import measure
-from bot.scoring.compare.gate import decide
 from bot.scoring.compare.pairing import pair_results
 from bot.scoring.compare.single_labels import find_fallen
-from bot.scoring.compare.standard import standard_of
 from bot.scoring.compare.verdict import judge
+from bot.scoring.gate.assessment import measure
+from bot.scoring.gate.decision import decide
+from bot.scoring.gate.standard import standard_of
 
 RISES = (60, ["docs"], [], ["docs"])
 

@@ -1,0 +1,1 @@
+"""Where a commit's answers come from: the agent, its proposals, or earlier runs."""

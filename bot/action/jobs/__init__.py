@@ -1,0 +1,1 @@
+"""What the Action does for each kind of event."""

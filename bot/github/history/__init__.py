@@ -1,0 +1,1 @@
+"""Reading a repository's PRs and issues, with their timelines."""

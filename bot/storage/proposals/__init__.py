@@ -1,0 +1,1 @@
+"""Proposals files, in each form that users write."""
