@@ -170,7 +170,7 @@ def time_history(folder, limit):
     snapshot = paretobot("snapshot", "bitcoin/bitcoin", "--archive", archive, "--limit", limit)
     snapshot()
     paretobot("eval", "--agent", "builtin:track-record")()
-    paretobot("eval", "--agent", "python:agent:triage", env=cache)()
+    paretobot("eval", "--agent", "python:agent:triage", "--no-stop-early", env=cache)()
     oldest = json.loads(Path(".paretobot/snapshot.json").read_text())["tasks"][0]["number"]
     proposals = folder / "proposals.jsonl"
     runs = {

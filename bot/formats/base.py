@@ -48,7 +48,7 @@ def repo_of(work_unit_id: str) -> str:
 
 def repos_of(ids: list[str]) -> list[str]:
     """Return the repositories of these work unit ids, in the order in which they first occur."""
-    return list(dict.fromkeys(repo_of(id_) for id_ in ids))
+    return list(dict.fromkeys(map(repo_of, ids)))
 
 
 def check_distinct(ids: list[str], source: str) -> None:

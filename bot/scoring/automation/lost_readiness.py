@@ -43,7 +43,8 @@ def _lowest_goal_lost(baseline: Result, candidate: Result, kind: Automated) -> l
 def find_lost_readiness(baseline: Result, candidate: Result, kinds: list[Automated]) -> list[LostReadiness]:
     lost = []
     for kind in kinds:
-        if _answers(baseline, kind) != _answers(candidate, kind):
+        answers = _answers(baseline, kind)
+        if answers and answers != _answers(candidate, kind):
             with suppress(InputError):  # To a result that `readiness` refuses, it says neither yes nor no.
                 lost += _lowest_goal_lost(baseline, candidate, kind)
     return lost

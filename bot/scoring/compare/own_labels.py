@@ -47,7 +47,7 @@ def own_label_sets(pulls: Sequence[Answered], unscored: Mapping[str, list[str]])
     A label is unwanted if a person took it off. One that only the labeller uses is also unwanted where it was at work
     and nobody put the label on, or a change that gives it to every PR would pass.
     """
-    labelled = [pull for pull in pulls if own_labels(pull).kept or own_labels(pull).removed]
+    labelled = [pull for pull in pulls if pull.evidence and (own_labels(pull).kept or own_labels(pull).removed)]
     if not labelled:
         return []
     start = min(pull.facts.frozen_on if pull.facts else date.min for pull in labelled)

@@ -70,7 +70,9 @@ def floor_of(result: Result, scope: Scope) -> Result:
 
 def _is_dominated(result: Result, others: Iterable[Result], scope: Scope) -> bool:
     comparisons = (
-        compare_figures(result, other, pair_results(result, other, scope), across_agents=True) for other in others
+        compare_figures(result, other, pair_results(result, other, scope), across_agents=True)
+        for other in others
+        if other is not result
     )
     return any(comparison.verdict == "improved" for comparison in comparisons)
 
