@@ -13,6 +13,8 @@ from bot.history.timeline import History, Pull
 
 # Only the newest open PRs are searched, so that a backlog does not make each task cost more than the last.
 MOST_SEARCHED: Final = 500
+# Deleted titles slow each search until the index is merged.
+_MOVES_BETWEEN_MERGES: Final = 50
 
 _WORD: Final = re.compile(r"[^\W_]+")
 _BEST_MATCHES: Final = "SELECT rowid FROM titles(?) WHERE rowid != ? ORDER BY bm25(titles), rowid DESC LIMIT ?"
@@ -34,11 +36,11 @@ class OpenTitles:
 
     def __init__(self, history: History) -> None:
         self._changes = sorted(((at, pull) for pull in history.pulls for at in _changes(pull)), key=itemgetter(0))
-        self._applied = 0
+        self._applied = self._moves = 0
         self._open: list[int] = []
         self._titles: dict[int, str] = {}
         self._rows: set[tuple[int, str]] = set()
-        self._index = sqlite3.connect(":memory:", isolation_level=None)
+        self._index = sqlite3.connect(":memory:")
         self._index.execute("CREATE VIRTUAL TABLE titles USING fts5(title, tokenize = 'porter unicode61')")
 
     def close(self) -> None:
@@ -59,6 +61,9 @@ class OpenTitles:
         self._index.executemany("INSERT INTO titles (rowid, title) VALUES (?, ?)", rows - self._rows)
         self._rows = rows
         self._applied = due
+        self._moves += 1
+        if self._moves % _MOVES_BETWEEN_MERGES == 0:
+            self._index.execute("INSERT INTO titles (titles) VALUES ('optimize')")
 
     def most_like(self, pull: Pull, at: datetime, count: int) -> list[int]:
         """Return the numbers of other PRs that share a word with this one's title, best first, then newest first."""
