@@ -9,7 +9,7 @@ from support.changes import decisions, read_changes
 from bot.scoring.compare.verdict import judge
 from bot.scoring.gate.early_stop import EarlyStop
 
-SEEDS = 200
+SEEDS = 1200
 
 
 def calls_made(outcome):

@@ -1,4 +1,4 @@
-"""Times the image's build and its first run, against release 0.1.0's. Needs root and what `.ci/tools` installs."""
+"""Times the image's build and its first run, against release 0.2.0's. Needs root and what `.ci/tools` installs."""
 
 import argparse
 import shutil
@@ -13,12 +13,12 @@ from support.image import Image
 from support.serving import served
 from support.workflows import BAD, GOOD, Runner
 
-FIRST_RELEASE = "896cfd6"
+LAST_RELEASE = "ec4b864"
 
 
-def export_first_release(folder):
+def export_last_release(folder):
     folder.mkdir()
-    archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=ROOT, capture_output=True, check=True)
+    archive = subprocess.run(["git", "archive", LAST_RELEASE], cwd=ROOT, capture_output=True, check=True)
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
     return folder
 
@@ -61,7 +61,7 @@ def main():
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         image = Image(folder / "store")
-        sources = {"0.1.0": export_first_release(folder / "old"), "this version": ROOT}
+        sources = {"0.2.0": export_last_release(folder / "old"), "this version": ROOT}
         taken = {name: [] for name in sources}
         overheads = []
         for _ in range(rounds):
@@ -69,8 +69,8 @@ def main():
             for name, source in sources.items():
                 taken[name].append(build_and_run(image, source, folder / "runner"))
     fastest = {name: min(times, key=sum) for name, times in taken.items()}
-    old_build, old_run = fastest["0.1.0"]
-    header("Image", "Build, s", "First run, s", "Sum, s", "Build against 0.1.0", "Sum against 0.1.0")
+    old_build, old_run = fastest["0.2.0"]
+    header("Image", "Build, s", "First run, s", "Sum, s", "Build against 0.2.0", "Sum against 0.2.0")
     for name, (build, run) in fastest.items():
         figures = build, run, build + run, build / old_build, (build + run) / (old_build + old_run)
         row(name, *(f"{figure:.2f}" for figure in figures))
