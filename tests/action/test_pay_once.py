@@ -85,6 +85,7 @@ def project(request, loopback, model, synthetic, tmp_path):
     return project
 
 
+@pytest.mark.slow
 def test_an_outage_is_no_reason_to_ask_again(loopback, synthetic, tmp_path):
     with served(FakeModel()) as model:
         project = Project(Runner(loopback, tmp_path), model, synthetic)

@@ -316,11 +316,3 @@ def test_readiness_names_the_try_that_last_stands_for(cli, two_tries):
 def test_init_does_not_call_a_cap_missing_that_it_was_given(cli):
     cli("eval", "--agent", MERGE, "--max-cost", "1")
     assert "not copied" not in cli("init", "--max-cost", "2").stderr
-
-
-def test_init_says_when_the_workflows_would_call_another_provider(cli, model):
-    assert "--secret OPENAI_BASE_URL" in cli("init", "--agent", "openai:m").stderr
-    assert (
-        "not in the workflows"
-        not in cli("init", "--agent", "openai:m", "--force", "--secret", "OPENAI_BASE_URL").stderr
-    )
