@@ -12,7 +12,8 @@ class Trace(Format):
 
     `standIns` names what was read in place of a value that cannot be rewound. `unserved` names the routes and fields
     that replay does not have, and `refused` the hosts that the sandbox kept the agent from. `failure` says how the
-    agent failed after a write, which leaves its answer standing.
+    agent failed after a write, which leaves its answer standing. `notStarted` says why the PR did not start the
+    agent. `lacked` names what the agent read of its own PR that the benchmark does not have, such as the body.
     """
 
     requests: list[str] = []
@@ -21,3 +22,5 @@ class Trace(Format):
     unserved: list[str] = []
     refused: list[str] = []
     failure: str = ""
+    not_started: str = ""
+    lacked: list[str] = []

@@ -16,12 +16,11 @@ from bot.agents.base import CallFailed, TaskData
 from bot.agents.cache.fingerprint import is_project_file
 from bot.agents.kinds.command import CommandAgent
 from bot.agents.kinds.logins import drop_login_variables
-from bot.agents.kinds.processes import Workspace, shown_end
-from bot.agents.meter import note_reply, note_trace
+from bot.agents.kinds.processes import Workspace
 from bot.agents.spec import AgentSpec
 from bot.formats.proposals import Proposal
-from bot.replay.answer import keep_trace, read_answer
 from bot.replay.code.own_files import find_own_files
+from bot.replay.ending import Exit, conclude, read_script_exit
 from bot.replay.event import Event, fired_event
 from bot.replay.repositories import Repositories
 from bot.replay.sandbox.sandbox import Sandbox, SandboxOptions
@@ -38,11 +37,6 @@ class Places(NamedTuple):
     benchmark: Path
     cache_dir: Path | None
     out: Path | None
-
-
-class _Ending(NamedTuple):
-    printed: bytes
-    failure: str
 
 
 def _with_what_the_sandbox_replaces(env: dict[str, str]) -> dict[str, str]:
@@ -74,14 +68,6 @@ def _absolute(path: str | Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 - a virtualenv's Python is a link, and must stay one
 
 
-def _explain(failure: str, session: Session) -> str:
-    """What replay denied the agent is the likeliest cause of its failure."""
-    causes = [f"Replay does not serve {name}." for name in session.trace.unserved[:3]]
-    if refused := session.trace.refused[:3]:
-        causes.append(f"The sandbox refused {', '.join(refused)}. --allow-host lets any host but GitHub's through.")
-    return "\n".join([failure, *causes])
-
-
 class ReplayedAgent(CommandAgent):
     """Runs a command line. Another way to start an agent overrides the methods from `find_own_files` on."""
 
@@ -111,9 +97,13 @@ class ReplayedAgent(CommandAgent):
         words = (moved.get(word, word) for word in (str(_absolute(self._program)), *self._argv[1:]))
         return [word.replace("{pr}", str(session.number)) for word in words]
 
-    def read_failure(self, printed: bytes, failure: str) -> str:
-        """Return what went wrong, if anything, given what the process printed and how it ended."""
-        return failure
+    def variables_for(self, session: Session) -> dict[str, str]:
+        """Return the variables that the command needs besides the agent's own."""
+        return {}
+
+    def read_exit(self, session: Session, printed: bytes, code: int) -> Exit:
+        """Say what went wrong, if anything, given what the process printed and its exit code."""
+        return read_script_exit(printed, code)
 
     def _find_outside_files(self) -> list[Path]:
         """Return the files beyond the checkout that the command names, but for an installed program."""
@@ -159,37 +149,27 @@ class ReplayedAgent(CommandAgent):
         await super().close()
         await self._opened.aclose()
 
-    def _run_to_end(self, argv: list[str], workspace: Workspace) -> _Ending:
+    def _run_to_end(self, session: Session, argv: list[str], workspace: Workspace) -> Exit:
         try:
             with self._run(argv, workspace, b"") as (child, output):
                 code = child.process.returncode
                 printed = output + child.end_of_stderr().encode(errors="replace")
-                failure = f"exited with code {code}\n{shown_end(printed)}".strip() if code else ""
-                return _Ending(printed, self.read_failure(printed, failure))
+                return self.read_exit(session, printed, code)
         except CallFailed as timeout:
-            return _Ending(b"", str(timeout))
+            return Exit(b"", str(timeout))
 
-    async def _call(self, task: TaskData, session: Session, event: Event) -> _Ending:
+    async def _call(self, task: TaskData, session: Session, event: Event) -> Exit:
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="paretobot-", ignore_cleanup_errors=True)))
-            variables = _write_call_files(session, event, scratch)
+            variables = _write_call_files(session, event, scratch) | self.variables_for(session)
             # Closing waits for these threads, so a run that stops early removes no folder while it is being laid.
             loop, laying = asyncio.get_running_loop(), self._repositories.folders_for(task).lay(session)
             folder = await loop.run_in_executor(self._waiters, stack.enter_context, laying)
             async with self._sandbox.enclose(session, folder, writable=[scratch], readable=self._readable) as inside:
                 argv = [*inside.prefix, *self.command_for(session, event, folder, scratch)]
                 workspace = Workspace(inside.variables | variables | {"GITHUB_WORKSPACE": str(folder)}, folder)
-                return await loop.run_in_executor(self._waiters, self._run_to_end, argv, workspace)
+                return await loop.run_in_executor(self._waiters, self._run_to_end, session, argv, workspace)
 
     async def ask(self, task: TaskData) -> Proposal:
-        """As on GitHub, a write stands even if the agent then fails."""
         session = self._repositories.start_session(task)
-        endings = [await self._call(task, session, event) for event in self.events_for(session)]
-        printed = b"".join(one.printed for one in endings) if endings else b"The PR does not start this agent."
-        failure = "\n".join(one.failure for one in endings if one.failure)
-        has_written = bool(session.trace.writes)
-        note_reply(printed)
-        note_trace(keep_trace(session.trace, failure if has_written else ""))
-        if failure and not has_written:
-            raise CallFailed(_explain(failure, session))
-        return read_answer(session, task)
+        return conclude(session, task, [await self._call(task, session, event) for event in self.events_for(session)])

@@ -79,4 +79,6 @@ def keep_trace(trace: Trace, failure: str = "") -> Trace:
         unserved=_kept(trace.unserved),
         refused=_kept(trace.refused),
         failure=_shorten(failure),
+        not_started=_shorten(trace.not_started),
+        lacked=_kept(trace.lacked),
     )

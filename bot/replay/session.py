@@ -19,6 +19,7 @@ from bot.history.rewind import labels_at, revision_at
 from bot.history.timeline import Comment, Event, History, Issue, Kind, Label, Pull, Review, Revision, merged_at
 from bot.label_names import label_identity
 from bot.replay.messages import Refusal, Unserved
+from bot.replay.model_calls import ModelCalls
 
 # The account that the agent's writes appear under, as they would in a workflow.
 AGENT: Final = "github-actions[bot]"
@@ -115,6 +116,7 @@ class Session:
         # Statuses, check runs and reactions, which the history has no place for, by the REST list that holds them.
         self.posted: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self.trace = Trace()
+        self.model_calls = ModelCalls()
         self._deleted_comments: set[int] = set()
         self._new_labels: list[Label] = []
 
@@ -130,6 +132,7 @@ class Session:
 
     def note_unserved(self, error: Unserved) -> None:
         _note(self.trace.unserved, str(error))
+        self.model_calls.note_gap()
 
     def note_refused(self, host: str) -> None:
         _note(self.trace.refused, host)

@@ -14,6 +14,7 @@ from bot.masking import mask
 from bot.replay.agent import Places, ReplayedAgent
 from bot.replay.code.own_files import find_own_files
 from bot.replay.code.store import GitCode
+from bot.replay.ending import Exit
 from bot.replay.event import Event, fired_event
 from bot.replay.sandbox.variables import TOKEN, made_up_credential, replace_credential
 from bot.replay.session import Session
@@ -125,5 +126,6 @@ class WorkflowAgent(ReplayedAgent):
             *(f"--local-repository={name}={source.folder or folder}" for name, source in self._sources.items()),
         ]
 
-    def read_failure(self, printed: bytes, failure: str) -> str:
-        return mask(act.explain(printed.decode(errors="replace"), failure))
+    def read_exit(self, session: Session, printed: bytes, code: int) -> Exit:
+        failure = super().read_exit(session, printed, code).failure
+        return Exit(printed, mask(act.explain(printed.decode(errors="replace"), failure)))
