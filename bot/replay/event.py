@@ -14,15 +14,22 @@ class Event(NamedTuple):
     payload: dict[str, object]
 
 
-def fired_event(session: Session, name: str) -> Event:
+def fired_event(session: Session, name: str, activity: str | None = None) -> Event:
     """Return the PR's last `ready_for_review`, or else its `opened`, as the event of this name.
+
+    With the `activity` "opened", return the `opened` event even of a PR that was marked ready later. As on GitHub,
+    that event says `draft: true` if the PR began as a draft.
 
     Every agent is given the event and few read all of it, so the stand-ins in it do not count as read.
     """
     session = Session(session.replayed, session.number, session.at, session.at + session.shift)
     pull = session.pull(session.number)
-    ready = next((event for event in reversed(pull.events) if event.kind == "ready"), None)
+    draft_changes = [event for event in pull.events if event.kind in ("ready", "drafted")]
+    ready = next((event for event in reversed(draft_changes) if event.kind == "ready"), None)
     pull_request = pull_json(session, pull)
+    if ready and activity == "opened":
+        ready = None
+        pull_request["draft"] = draft_changes[0].kind == "ready"
     pull_request.setdefault("rebaseable", None)
     for side in ("base", "head"):
         pull_request[side]["repo"] = _SETTINGS | pull_request[side]["repo"]

@@ -4,7 +4,7 @@ The REST and GraphQL APIs are both views of this. Every date here is the history
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from datetime import datetime, timedelta
 from typing import Any, Final, Literal, Protocol
@@ -87,12 +87,17 @@ class Index(Protocol):
 
 
 class Replayed(Struct):
-    """What all the sessions on one repository share. `code` is None where the benchmark has none."""
+    """What all the sessions on one repository share.
+
+    `code` is None where the benchmark has none. Then only `own_files` are served, which holds the content of each of
+    the agent's own files by its path in the repository.
+    """
 
     history: History
     config: Config
     index: Index
     code: Code | None = None
+    own_files: Mapping[str, bytes] = {}
 
 
 def _note(lines: list[str], line: str) -> None:
