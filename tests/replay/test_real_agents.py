@@ -1,4 +1,4 @@
-"""Real clients and agents, unchanged, on bitcoin-core/secp256k1, in a network namespace that has only loopback.
+"""Real clients, unchanged, on a synthetic repository, in a network namespace that has only loopback.
 
 The expected answers are worked out from the archive's raw files and plain git, with none of paretobot's code.
 """
@@ -9,18 +9,16 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
-from support.outside import PARETOBOT, ROOT, SEARCH_PATH, missing, program, shared, tool_file
+from support.actions import build_action
+from support.enclosed import loopback_only
+from support.outside import PARETOBOT, ROOT, SEARCH_PATH, program, tool_file
+from support.synthetic_repository import TASKS, make_repository, take_snapshot
 
 pytestmark = pytest.mark.slow
 
-# 19, 936 and 1012 repeat an earlier title, and 15 and 440 have a title that is repeated later. 1144, 1426 and 1686
-# were renamed later, 1144, 1177, 1364 and 1426 got more commits, 1209 began as a draft, and 1364 and 1441
-# close an issue.
-TASKS = [15, 19, 440, 936, 1012, 1144, 1177, 1209, 1364, 1426, 1441, 1686]
 NEEDS_ISSUE = "status/need-issue"
 
 
@@ -64,7 +62,7 @@ class Raw:
         return "CLOSED" if max((one for one in changes if one[0] <= at), default=("", ""))[1] == "closed" else "OPEN"
 
     def closed_issues(self, task):
-        pattern = r"(?i)\b(?:fix(?:es)?|closes?|resolves?):? (?:#|https://\S+/secp256k1/issues/)(\d+)"
+        pattern = r"(?i)\b(?:fix(?:es)?|closes?|resolves?):? (?:#|https://\S+/widgets/issues/)(\d+)"
         numbers = map(int, re.findall(pattern, self.pulls[task].get("body") or ""))
         return [self.issues[number] for number in numbers if number in self.issues]
 
@@ -84,25 +82,17 @@ class Raw:
 
 
 @pytest.fixture(scope="module")
-def raw(archive, tmp_path_factory):
-    clone = tmp_path_factory.mktemp("clone")
-    subprocess.run(
-        ["git", "clone", "-q", "--mirror", shared("history/bitcoin-core-secp256k1.bundle"), clone], check=True
-    )
-    return Raw(archive("bitcoin-core-secp256k1"), clone)
+def benchmark(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("widgets")
+    make_repository(folder)
+    (folder / "paretobot.toml").write_text(f'[labels]\nrequest-changes = ["{NEEDS_ISSUE}"]\n')
+    take_snapshot(folder, folder / ".paretobot", "--todays-bodies", "--config", folder / "paretobot.toml")
+    return folder
 
 
 @pytest.fixture(scope="module")
-def benchmark(raw, tmp_path_factory):
-    """Overrides leave only the chosen PRs settled, and so only they become tasks."""
-    folder = tmp_path_factory.mktemp("secp256k1")
-    overrides = [f'{number} = "{"merge" if number in TASKS else "unresolved"}"' for number in raw.pulls]
-    config = ["[labels]", f'request-changes = ["{NEEDS_ISSUE}"]', "[overrides]", *overrides]
-    (folder / "paretobot.toml").write_text("\n".join(config))
-    sources = ["--archive", raw.archive, "--clone", raw.clone, "--cache-dir", folder / "cache"]
-    options = ["--todays-bodies", "--diffs", "--no-keep-unresolved", "--holdout", "0"]
-    subprocess.run([PARETOBOT, "snapshot", "bitcoin-core/secp256k1", *sources, *options], cwd=folder, check=True)
-    return folder
+def raw(benchmark):
+    return Raw(benchmark / "archive", benchmark / "clone")
 
 
 @pytest.fixture
@@ -112,9 +102,7 @@ def replay(benchmark):
     shutil.copy(benchmark / "paretobot.toml", ".")
 
     def run(command, *options, kind="github", path=SEARCH_PATH, beside=()):
-        offline = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
-        if subprocess.run([*offline, "true"], capture_output=True).returncode:
-            missing("network namespaces")
+        offline = loopback_only()
         modules = tool_file("node_modules")
         env = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
         env |= {"PATH": f"{path}:{modules / '.bin'}", "NODE_PATH": str(modules), "PYTHONPATH": str(ROOT / "tests")}
@@ -143,17 +131,15 @@ def test_a_gh_script_closes_the_prs_that_repeat_an_earlier_title(replay, raw, gh
     executable = tool_file("conda/bin/gh") if gh == "current" else tool_file("/usr/bin/gh")
     answers = replay("agents/duplicates.sh {pr}", path=f"{executable.parent}:{SEARCH_PATH}")
     assert answers == {task: expected(task) for task in TASKS}
-    assert [task for task in TASKS if answers[task][0] == "close"] == [19, 936, 1012]
+    assert [task for task in TASKS if answers[task][0] == "close"] == [6, 7]
 
 
-def test_gemini_cli_triage_labels_the_prs_that_name_no_issue(replay, raw):
+def test_a_sweep_of_all_open_prs_labels_the_prs_that_name_no_issue(replay, raw):
     def expected(task):
         is_named = raw.closed_issues(task) or re.search(r"(?<![^\W_])#\d+\b", raw.pulls[task].get("body") or "")
         return ("abstain", "", []) if is_named else ("request_changes", "", [NEEDS_ISSUE])
 
-    with tarfile.open(shared("agents.tar.xz")) as file:
-        file.extract("agents/gemini-cli-triage/pr-triage.sh", filter="data")
-    answers = replay("bash agents/gemini-cli-triage/pr-triage.sh")
+    answers = replay("agents/sweep.sh")
     assert answers == {task: expected(task) for task in TASKS}
     assert {action for action, _, _ in answers.values()} == {"abstain", "request_changes"}
 
@@ -201,15 +187,13 @@ def test_codex_acts_on_what_its_model_read_through_gh(replay, raw):
 
 @pytest.fixture
 def replay_workflow(replay, tmp_path_factory):
-    """Run a workflow that takes the named actions from the archive of real agents."""
+    """Run a workflow that uses the named actions of agents/actions."""
     program("act")
     shutil.copytree(Path(__file__).parent / "workflow/github", ".github")
 
     def run(name, *actions):
         folder = tmp_path_factory.mktemp("actions")
-        with tarfile.open(shared("agents.tar.xz")) as file:
-            file.extractall(folder, filter="data")
-        options = [f"--action={repo}={folder}/agents/{repo.partition('/')[2]}" for repo in actions]
+        options = [f"--action=tools/{action}={build_action(action, folder)}" for action in actions]
         return replay(f".github/workflows/{name}.yml", *options, kind="workflow")
 
     return run
@@ -221,7 +205,7 @@ def test_a_labeler_workflow_labels_by_todays_rules_and_that_days_files(replay_wo
         rules = {"area/source": r"src/.*", "area/text": r".*\.md", "area/build": r"configure\.ac|Makefile\.am"}
         return sorted(label for label, rule in rules.items() if any(re.fullmatch(rule, path) for path in paths))
 
-    answers = replay_workflow("labeler", "actions/labeler")
+    answers = replay_workflow("labeler", "labeler")
     assert {task: sorted(labels) for task, (_, _, labels) in answers.items()} == {one: expected(one) for one in TASKS}
     assert len({tuple(expected(task)) for task in TASKS}) > 2
 
@@ -234,17 +218,17 @@ def test_a_size_workflow_labels_only_the_prs_that_pass_its_path_filter(replay_wo
         changed = sum(int(count) for line in lines for count in line.split("\t")[:2])
         return ["size/large" if changed >= 30 else "size/small"]
 
-    answers = replay_workflow("size", "pascalgn/size-label-action")
+    answers = replay_workflow("size", "script")
     assert {task: labels for task, (_, _, labels) in answers.items()} == {task: expected(task) for task in TASKS}
     assert len({tuple(expected(task)) for task in TASKS}) == 3
 
 
-def test_one_job_decides_with_github_script_and_the_next_closes(replay_workflow, raw):
+def test_one_job_decides_with_a_script_and_the_next_closes(replay_workflow, raw):
     def expected(task):
-        is_closed = len(raw.additions(task)) == 1 and task != 1209  # A draft that became ready is not `opened`.
+        is_closed = len(raw.additions(task)) == 1
         return ("close", f"Only {min(raw.additions(task))} changes.", []) if is_closed else ("abstain", "", [])
 
-    answers = replay_workflow("close", "actions/github-script", "superbrothers/close-pull-request")
+    answers = replay_workflow("close", "script")
     assert answers == {task: expected(task) for task in TASKS}
     assert {action for action, _, _ in answers.values()} == {"close", "abstain"}
 

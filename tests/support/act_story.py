@@ -2,7 +2,7 @@
 
 These need github.com or another host, and have stand-ins: actions/setup-python and actions/cache do nothing, so every
 cache is lost; the artifact actions copy files; `pip`, `sudo`, `conda` and `sha256sum` do nothing, as the tools are
-installed; the Action is `paretobot action` without its image; and actions/labeler lies where its download would.
+installed; the Action is `paretobot action` without its image; and the labeler lies where its download would.
 act itself stands in for actions/checkout.
 """
 
@@ -32,13 +32,13 @@ from support.workflows import Runner
 
 TASKS = 20
 LABELER_COMMIT = "b" * 40
-RULES = "docs:\n  - changed-files:\n      - any-glob-to-any-file: docs/**\n"
+RULES = "docs: [docs/**]\n"
 TRIAGE = f"""on: pull_request_target
 jobs:
   label:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/labeler@{LABELER_COMMIT}
+      - uses: tools/labeler@{LABELER_COMMIT}
         env:
           UNUSED: ${{{{ secrets.MODEL_LOGIN }}}}
 """

@@ -23,11 +23,19 @@ from aiohttp import web
 from bot.replay.sandbox.namespace import why_no_sandbox
 from bot.replay.sandbox.sandbox import Sandbox, SandboxOptions
 from support.builders import pull
-from support.outside import SEARCH_PATH, missing
+from support.outside import SEARCH_PATH, missing, program
 from support.replay import session_of
 
 _HOSTS = ("github.com", "api.github.com", "codeload.github.com", "api.openai.com", "pypi.org", "hooks.chat.test")
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+
+
+def loopback_only():
+    """Return the words that, put before a command, run it in a network namespace that has only loopback."""
+    prefix = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        missing("network namespaces")
+    return prefix
 
 
 def run_enclosed(root, *scripts, variables=None, at_once=False, timeout=30, **options):

@@ -6,9 +6,8 @@ jobs:
       file: ${{ steps.files.outputs.result }}
     steps:
       - id: files
-        uses: actions/github-script@v8
+        uses: tools/script@v1
         with:
-          result-encoding: string
           script: |
             const { data } = await github.rest.pulls.listFiles({ ...context.repo, pull_number: context.issue.number })
             return data.length === 1 ? data[0].filename : ''
@@ -17,6 +16,11 @@ jobs:
     if: needs.decide.outputs.file != ''
     runs-on: ubuntu-latest
     steps:
-      - uses: superbrothers/close-pull-request@v3
+      - uses: tools/script@v1
+        env:
+          COMMENT: Only ${{ needs.decide.outputs.file }} changes.
         with:
-          comment: Only ${{ needs.decide.outputs.file }} changes.
+          script: |
+            const { number } = context.issue
+            await github.rest.issues.createComment({ ...context.repo, issue_number: number, body: process.env.COMMENT })
+            await github.rest.pulls.update({ ...context.repo, pull_number: number, state: 'closed' })

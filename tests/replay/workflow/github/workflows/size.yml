@@ -7,8 +7,9 @@ jobs:
   size:
     runs-on: ubuntu-24.04
     steps:
-      - uses: pascalgn/size-label-action@v0.5.5
-        env:
-          GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}
+      - uses: tools/script@v1
         with:
-          sizes: '{"0": "small", "30": "large"}'
+          script: |
+            const { data } = await github.rest.pulls.get({ ...context.repo, pull_number: context.issue.number })
+            const labels = [data.additions + data.deletions < 30 ? 'size/small' : 'size/large']
+            await github.rest.issues.addLabels({ ...context.repo, issue_number: data.number, labels })
