@@ -31,8 +31,8 @@ class _Server(ThreadingHTTPServer):
 
 
 @contextmanager
-def served(fake):
-    """Serves the fake on a free loopback port, and points its `origin` there."""
+def served(fake, port=0):
+    """Serves the fake on a loopback port, by default a free one, and points its `origin` there."""
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -52,7 +52,7 @@ def served(fake):
         def log_message(self, *arguments):
             pass
 
-    with _Server(("127.0.0.1", 0), Handler) as server:
+    with _Server(("127.0.0.1", port), Handler) as server:
         fake.origin = f"http://127.0.0.1:{server.server_port}"
         Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
