@@ -17,7 +17,6 @@ from bot.agents.base import Agent, CallFailed, RateLimited, TaskData
 from bot.agents.budget import Budget
 from bot.agents.cache.answers import Question
 from bot.agents.meter import metering
-from bot.agents.pace.local import LocalPacer
 from bot.agents.pace.pacing import Pace, Pacer
 from bot.errors import AgentError, InputError
 from bot.formats.proposals import Call, Proposal
@@ -38,14 +37,16 @@ def _is_worth_retrying(error: BaseException) -> bool:
 
 
 class Runner:
+    # Each `ask` has its own event loop, and makes these anew for it.
+    _pacer: Pacer
+    _answered: asyncio.Event
+
     def __init__(self, agent: Agent, pace: Pace, budget: Budget, warn: Callable[[str], None]) -> None:
         self._agent, self._pace, self._warn = agent, pace, warn
-        self._pacer = LocalPacer(pace, warn) if pace.room else Pacer(pace, warn)
         self._budget = budget
         self._main_task: asyncio.Task[None] | None = None
         self._workers_in_line: set[asyncio.Task[None] | None] = set()
         self._may_ask: MayAsk | None = None
-        self._answered = asyncio.Event()
         self._is_stopped = False
         self._is_interrupted = False
         self._fatal_error: AgentError | None = None
@@ -117,6 +118,7 @@ class Runner:
         remaining = iter(questions)
         try:
             await self._agent.open()
+            self._pacer, self._answered = Pacer(self._pace, self._warn), asyncio.Event()
             async with asyncio.TaskGroup() as workers:
                 for _ in range(min(self._pace.jobs, len(questions))):
                     workers.create_task(self._work_until_fatal(remaining, on_answer))

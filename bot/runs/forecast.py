@@ -8,7 +8,7 @@ from typing import Final
 from msgspec import Struct
 
 from bot.agents.budget import HOW_TO_GIVE_A_PRICE
-from bot.agents.pace.window import FEW_CALLS
+from bot.agents.pace.limit import FEW_CALLS
 from bot.formats.agent import AgentKind
 from bot.formats.price import Price, Rate
 from bot.formats.proposals import Proposal

@@ -1,4 +1,4 @@
-"""How many calls of a local agent this machine has room for."""
+"""Measures the machine's load, to tell the pacer how many calls of a local agent it has room for."""
 
 import os
 import shutil

@@ -7,13 +7,14 @@ from random import Random
 from types import SimpleNamespace
 
 import pytest
-from support.simulated import SimulatedLoop, now
+from support.simulated import SimulatedLoop, TokenBucket, now
 
-from bot.agents.base import Agent, CallFailed
+from bot.agents.base import Agent, CallFailed, RateLimited
 from bot.agents.budget import Budget
 from bot.agents.pace.machine import Limits, Machine, Reading
 from bot.agents.pace.pacing import Pace
 from bot.agents.runner import Runner
+from bot.errors import AgentError
 from bot.formats.price import Price
 from bot.formats.proposals import Proposal
 
@@ -64,16 +65,17 @@ class Simulation(Agent):
         if proposal.answer == "failed":
             self.failed[proposal.work_unit_id] = self.attempts.total()
 
-    def run(self, tasks, work):
+    def run(self, tasks, work, jobs=None):
         """Return the seconds that the run took."""
         self.work = work
-        pace = Pace(jobs=256, is_adaptive=True, timeout=TIMEOUT, max_wait=600, room=Machine().room)
+        pace = Pace(jobs=256, is_adaptive=True, is_local=True, timeout=TIMEOUT, max_wait=600, room=Machine().room)
+        if jobs:
+            pace = Pace(jobs=jobs, is_local=True, timeout=TIMEOUT, max_wait=600)
         questions = [SimpleNamespace(task={"workUnitId": number}) for number in range(tasks)]
         with pytest.MonkeyPatch.context() as patch, asyncio.Runner(loop_factory=SimulatedLoop) as runner:
             patch.setattr("bot.agents.pace.machine.take_reading", self.reading)
             patch.setattr("bot.agents.pace.machine.thread_time", lambda: 0)
-            for module in ("pacing", "local"):  # Fewer looks make the simulation quicker.
-                patch.setattr(f"bot.agents.pace.{module}.RECHECK_SECONDS", 0.25)
+            patch.setattr("bot.agents.pace.pacing.RECHECK_SECONDS", 0.25)  # Fewer looks make the simulation quicker.
             patch.setattr(runner.get_loop(), "shutdown_default_executor", lambda *_: asyncio.sleep(0))
             runner.run(Runner(self, pace, Budget(Price(), None), print)._ask(questions, self.take))
             return runner.get_loop().time()
@@ -189,3 +191,82 @@ def test_a_broken_agent_is_found_out_on_its_first_questions():
     agent = Simulation()
     agent.run(100, work)
     assert sorted(agent.failed.values())[10] < 50
+
+
+@pytest.mark.parametrize("jobs", [None, 50])
+@pytest.mark.parametrize(("limit", "refusal_takes"), [(2, 1), (5, 0.1), (5, 10), (40, 1)])
+def test_rate_limits_drawn_by_our_own_concurrency_slow_the_run_and_fail_no_task(limit, refusal_takes, jobs):
+    agent, wait, admitted = Simulation(), waiting(5), set()
+
+    async def work(task):
+        if len(admitted) >= limit:
+            await asyncio.sleep(refusal_takes)
+            raise RateLimited("429", None)
+        admitted.add(task)
+        await wait()
+        admitted.remove(task)
+
+    seconds = agent.run(200, work, jobs)
+    assert not agent.failed
+    assert seconds < 1.5 * 200 * 5 / limit + 30
+    assert 200 < agent.attempts.total() < 2 * 200
+
+
+def test_a_local_agent_runs_near_its_models_rate_limit():
+    agent = Simulation()
+    assert agent.run(200, TokenBucket(rate=0.5, latency=5, delay=1, burst=5)) < 1.15 * 200 / 0.5
+    assert not agent.failed
+
+
+def test_a_limit_by_the_minute_is_waited_out_while_other_tasks_need_no_model():
+    async def work(task):
+        await asyncio.sleep(1)
+        if task == 3 and now() < 60:
+            raise RateLimited("429", None)
+
+    agent = Simulation()
+    agent.run(50, work)
+    assert not agent.failed
+
+
+def test_a_task_that_the_model_always_refuses_fails_alone():
+    async def work(task):
+        await asyncio.sleep(1)
+        if task == 3:
+            raise RateLimited("429", None)
+
+    agent = Simulation()
+    assert agent.run(50, work) < 300
+    assert list(agent.failed) == [3]
+
+
+def always_refused(blames_quota):
+    async def work(_):
+        await asyncio.sleep(2)
+        raise RateLimited("429", None, blames_quota=blames_quota)
+
+    return work
+
+
+def test_a_local_agents_spent_quota_ends_the_run():
+    agent = Simulation()
+    with pytest.raises(AgentError, match="quota is spent"):
+        agent.run(100, always_refused(blames_quota=True))
+    assert agent.attempts.total() < 20
+
+
+def test_a_local_agents_limit_that_never_lifts_fails_its_tasks_after_the_longest_wait():
+    agent = Simulation()
+    assert 600 < agent.run(4, always_refused(blames_quota=False)) < 750
+    assert len(agent.failed) == 4
+
+
+def test_a_runner_can_be_asked_twice():
+    agent, answers = Simulation(), []
+    agent.work = waiting(0.001)
+    pace = Pace(jobs=256, is_adaptive=True, is_local=True, timeout=TIMEOUT, max_wait=600, room=lambda *_: 4)
+    runner = Runner(agent, pace, Budget(Price(), None), print)
+    questions = [SimpleNamespace(task={"workUnitId": number}) for number in range(10)]
+    for _ in range(2):
+        runner.ask(questions, lambda question, proposal, reply: answers.append(proposal.answer))
+    assert answers == ["merge"] * 20

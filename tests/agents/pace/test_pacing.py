@@ -1,4 +1,4 @@
-"""These tests run in simulated time, or tell the window the time."""
+"""These tests run in simulated time, or tell the limit the time."""
 
 import asyncio
 from random import Random
@@ -8,8 +8,8 @@ from support.simulated import SimulatedLoop, TokenBucket, now, simulate
 
 from bot.agents.base import CallFailed, RateLimited
 from bot.agents.endpoint.refusals import refusal_error
+from bot.agents.pace.limit import Limit, Start
 from bot.agents.pace.pacing import Pace, Pacer
-from bot.agents.pace.window import FIRST_SIZE, Window
 from bot.errors import AgentError
 
 
@@ -80,32 +80,47 @@ def test_a_budget_for_calls_in_flight_gets_fewer_at_once():
     assert len(refused) < 500
 
 
-def reply(window, count, latency):
-    for place in range(count):
-        window.note_reply(0, place=place if latency == 1 else FIRST_SIZE, latency=latency, replies_meanwhile=16)
+def endpoint_limit(timeout=300):
+    return Limit(500, timeout, now=0, is_local=False)
 
 
-def test_the_window_opens_by_the_clock_until_the_first_reply():
-    assert Window(500, timeout=300, now=0).size(1) == 256
+def reply(limit, count, latency):
+    """Each reply is one of 16 that come during its call."""
+    for _ in range(count):
+        limit.note_reply(0, Start(limit.replies, -latency), replies_before=limit.replies - 15)
 
 
-def test_the_window_opens_while_replies_keep_their_pace():
-    window = Window(500, timeout=300, now=0)
-    reply(window, 100, latency=1)
-    assert window.size(0) == 500
+def test_the_limit_rises_by_the_clock_until_the_first_reply():
+    assert endpoint_limit().most_at_once(1) == 256
 
 
-def test_the_window_closes_when_replies_only_get_slower():
-    window = Window(500, timeout=300, now=0)
-    reply(window, FIRST_SIZE, latency=1)
-    reply(window, 1000, latency=20)
-    assert window.size(0) == 8
+def test_the_limit_rises_while_replies_keep_their_pace():
+    limit = endpoint_limit()
+    reply(limit, 100, latency=1)
+    assert limit.most_at_once(0) == 500
 
 
-def test_the_window_stays_small_enough_for_the_timeout():
-    window = Window(500, timeout=4, now=0)
-    reply(window, 100, latency=1)
-    assert window.size(0) == 32
+def test_the_limit_falls_when_replies_only_get_slower():
+    limit = endpoint_limit()
+    reply(limit, 16, latency=1)
+    reply(limit, 1000, latency=20)
+    assert limit.most_at_once(0) == 8
+
+
+def test_the_limit_stays_small_enough_for_the_timeout():
+    limit = endpoint_limit(timeout=4)
+    reply(limit, 100, latency=1)
+    assert limit.most_at_once(0) == 32
+
+
+def test_replies_of_uneven_length_leave_the_throughput_at_the_rate_limit():
+    bucket = TokenBucket(rate=5, latency=0, delay=0.1)
+
+    async def endpoint(task):
+        await bucket(task)
+        await asyncio.sleep(3 * Random(task).lognormvariate(0, 0.5))
+
+    assert max(simulate(500, endpoint)) < 1.1 * (500 / 5 + 3)
 
 
 def test_time_in_line_behind_our_own_calls_is_no_timeout():
