@@ -30,6 +30,8 @@ def fired_event(session: Session, name: str, activity: str | None = None) -> Eve
     if ready and activity == "opened":
         ready = None
         pull_request["draft"] = draft_changes[0].kind == "ready"
+    if pull_request["author_association"] == "FIRST_TIME_CONTRIBUTOR":  # GitHub says that only on a later read.
+        pull_request["author_association"] = "NONE"
     pull_request.setdefault("rebaseable", None)
     for side in ("base", "head"):
         pull_request[side]["repo"] = _SETTINGS | pull_request[side]["repo"]

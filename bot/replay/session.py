@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, Final, Literal, Protocol
 
 from msgspec import Struct
 
 from bot.formats.config import Config
-from bot.formats.snapshot import Role
 from bot.formats.trace import MOST_LINES, Trace
 from bot.history.instant import RepositoryAt
 from bot.history.rewind import labels_at, revision_at
@@ -28,11 +28,10 @@ AGENT: Final = "github-actions[bot]"
 Qualifiers = Sequence[tuple[str, str]]
 Order = Literal["created", "updated", "comments"]
 
-_ASSOCIATIONS: Final[dict[Role, str]] = {
-    "maintainer": "MEMBER",
-    "contributor": "CONTRIBUTOR",
-    "first-timer": "FIRST_TIME_CONTRIBUTOR",
-}
+NO_CODE: Final = "the repository's files, which this benchmark does not have"
+# The base commit of a PR whose code is not known.
+MADE_UP_BASE: Final = "b" * 40
+
 # A comment's id is made of its item's number and its place, since GitHub's own would say when it was written.
 _IDS_AN_ITEM: Final = 100_000
 
@@ -111,6 +110,7 @@ class Session:
     def __init__(self, replayed: Replayed, number: int, at: datetime, now: datetime) -> None:
         self.replayed = replayed
         self.repo = replayed.history.repo
+        self.owner = self.repo.partition("/")[0]
         self.number = number
         self.at = at
         self.past = RepositoryAt(replayed.history, at)
@@ -134,6 +134,11 @@ class Session:
 
     def note_stand_in(self, name: str) -> None:
         _note(self.trace.stand_ins, name)
+
+    def note_lacked(self, item: Issue, part: Literal["body", "diff"]) -> None:
+        """Record that the agent read a part of an item that the benchmark lacks, if the item is its own PR."""
+        if item.number == self.number:
+            _note(self.trace.lacked, part)
 
     def note_unserved(self, error: Unserved) -> None:
         _note(self.trace.unserved, str(error))
@@ -166,6 +171,8 @@ class Session:
     def revision(self, pull: Pull) -> Revision:
         """Return a PR's commits and files."""
         revision = revision_at(pull, self.at)
+        if revision is None:
+            self.note_lacked(pull, "diff")
         if revision is None and self.replayed.code is None:
             raise Unserved("the code of a PR, which this benchmark does not have")
         if revision is None:  # A list of many PRs must not fail for one of them.
@@ -175,7 +182,7 @@ class Session:
     @property
     def code(self) -> Code:
         if self.replayed.code is None:
-            raise Unserved("the repository's files, which this benchmark does not have")
+            raise Unserved(NO_CODE)
         return self.replayed.code
 
     def updated_at(self, item: Issue) -> datetime:
@@ -219,12 +226,41 @@ class Session:
     def labels_on(self, item: Issue) -> list[Label]:
         return [self.label(name) or Label(name) for name in labels_at(item, self.written_at)]
 
+    @cached_property
+    def is_owned_by_person(self) -> bool:
+        """An organization never opens, labels or merges a PR, so an owner that had done so is a person."""
+        account = self.past.account(self.owner)
+        own_pull = self.past.item(self.number)
+        return bool(account.maintainer_since or account.records or (own_pull and own_pull.author == self.owner))
+
+    @cached_property
+    def maintainers(self) -> dict[str, datetime]:
+        """Return the accounts that earlier events show to be maintainers, with the date of the first such event."""
+        dates = {login: self.past.account(login).maintainer_since for login in self.replayed.history.accounts}
+        owners = {self.owner: self.at} if self.is_owned_by_person else {}
+        return owners | {login: since for login, since in dates.items() if since}
+
     def association(self, login: str | None) -> str:
         self.note_stand_in("an association or a permission, derived from earlier events")
-        return _ASSOCIATIONS[self.past.role(login)] if login else "NONE"
+        if login is None:
+            return "NONE"
+        if login.lower() == self.owner.lower():
+            return "OWNER"
+        role = self.past.role(login)
+        if role == "maintainer":
+            return "COLLABORATOR" if self.is_owned_by_person else "MEMBER"
+        return "CONTRIBUTOR" if role == "contributor" else "FIRST_TIME_CONTRIBUTOR"
 
-    def permission(self, login: str) -> Literal["write", "read"]:
-        return "write" if login == AGENT or self.association(login) == "MEMBER" else "read"
+    def permission(self, login: str) -> Literal["admin", "write", "read"]:
+        """No event shows who is an admin. That is taken to be the owner, or an organization's earliest maintainers."""
+        if login == AGENT:
+            return "write"
+        association = self.association(login)
+        if association == "MEMBER":
+            return "admin" if self.maintainers[login] == min(self.maintainers.values()) else "write"
+        if association == "OWNER":
+            return "admin"
+        return "write" if association == "COLLABORATOR" else "read"
 
     def _change(self, number: int, what: str) -> Issue:
         """Return the session's own copy of an item, for a write to change."""

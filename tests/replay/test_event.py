@@ -27,3 +27,8 @@ def missing_keys(ours, examples, path=""):
             yield path + key
         elif isinstance(ours[key], dict) and all(isinstance(one[key], dict) for one in examples):
             yield from missing_keys(ours[key], [one[key] for one in examples], f"{path}{key}.")
+
+
+def test_a_pr_that_began_as_a_draft_can_be_opened_as_one():
+    payload = fired_event(session_of(pull(event("ready", 10))), "pull_request", "opened").payload
+    assert (payload["action"], payload["pull_request"]["draft"]) == ("opened", True)

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
+from support.builders import pull
 from support.outside import missing, tool_file
 from support.replayed_project import HEAD, items_at_day_ten, searchable
 
@@ -82,12 +83,33 @@ async def run_each(gh, session, folder, lines):
     return dict(zip(lines, zip(parts[:-1:2], parts[1::2], strict=True), strict=True))
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("version", ["current", "debian"])
-def test_gh_reads_and_writes(version, tmp_path):
-    gh = tool_file("conda/bin/gh") if version == "current" else Path("/usr/bin/gh")
+@pytest.fixture(params=["current", "debian"])
+def gh(request):
+    gh = tool_file("conda/bin/gh") if request.param == "current" else Path("/usr/bin/gh")
     if why_no_sandbox() or not gh.exists():
         missing("a sandbox and Debian's gh")
+    return gh
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("line", "lacked"),
+    [
+        ("gh pr edit 1 --add-label docs && gh issue edit 1 --add-label bug && gh pr close 1 --comment Bye", []),
+        ("gh pr view 1", ["body"]),
+        ("gh pr view 1 --json title,body,url", ["body"]),
+    ],
+)
+def test_what_gh_asks_for_unbidden_is_not_named(gh, line, lacked, tmp_path):
+    session = searchable(pull(edits=None))
+    printed, status = asyncio.run(run_each(gh, session, tmp_path, [line]))[line]
+    assert status == "0", printed
+    assert (session.trace.lacked, session.trace.unserved) == (lacked, [])
+    assert [name for name in session.trace.stand_ins if "neutral" in name and "PullRequest.m" not in name] == []
+
+
+@pytest.mark.slow
+def test_gh_reads_and_writes(gh, tmp_path):
     session = searchable(*items_at_day_ten())
     results = asyncio.run(run_each(gh, session, tmp_path, [*READS, *WRITES]))
     failed = {

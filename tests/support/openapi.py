@@ -112,3 +112,8 @@ def check_exchange(verb, path, query, request, status, reply):
         if reply:
             schema = response["content"]["application/json"]["schema"]
             _validate(schema, _fill(schema, json.loads(reply)))
+
+
+def described_routes():
+    """Return each of GitHub's routes as its method and its template."""
+    return [(verb.upper(), path) for path, operations in _description()["paths"].items() for verb in operations]

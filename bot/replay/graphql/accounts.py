@@ -2,23 +2,39 @@
 
 import json
 from dataclasses import dataclass
+from typing import ClassVar
 from urllib.parse import quote
 
-from bot.replay.graphql.views import View
-from bot.replay.messages import Request
+from bot.replay.graphql.views import Listing, View
+from bot.replay.messages import Request, Unserved
 from bot.replay.rest import routes
-from bot.replay.rest.shapes import id_of, owner_of, user_json
+from bot.replay.rest.accounts import PROFILE, PROFILE_COUNTS
+from bot.replay.rest.shapes import id_of, user_json
 from bot.replay.session import Session
+
+
+def _only_counted(field: str, count: int) -> Listing:
+    """Return a connection that has a `totalCount`, and whose nodes are unserved."""
+
+    def refuse(_: int) -> None:
+        raise Unserved(f"the nodes of the GraphQL field User.{field}")
+
+    return Listing(range(count), refuse)
 
 
 @dataclass
 class User(View):
     FIXED = {"isSiteAdmin": False}
-    NEUTRAL = dict.fromkeys(["name", "bio", "company", "location", "websiteUrl"]) | {
+    NEUTRAL: ClassVar[dict[str, object]] = {
+        **{field: PROFILE[field] for field in ("bio", "company", "location")},
+        **dict.fromkeys(["websiteUrl", "twitterUsername"]),
         "email": "",
+        "isHireable": False,
         "projectsV2": [],
-        "followers": [],
-        "following": [],
+        "followers": _only_counted("followers", PROFILE_COUNTS["followers"]),
+        "following": _only_counted("following", PROFILE_COUNTS["following"]),
+        "repositories": _only_counted("repositories", PROFILE_COUNTS["public_repos"]),
+        "gists": _only_counted("gists", PROFILE_COUNTS["public_gists"]),
     }
 
     account: str
@@ -30,6 +46,9 @@ class User(View):
         return id_of(self.account)
 
     def login(self) -> str:
+        return self.account
+
+    def name(self) -> str:
         return self.account
 
     def url(self) -> str:
@@ -56,7 +75,7 @@ class Organization(User):
 
 
 def owner_view(session: Session) -> User:
-    login = owner_of(session)
+    login = session.owner
     return (Organization if user_json(session, login)["type"] == "Organization" else User)(session, login)
 
 

@@ -7,6 +7,8 @@ from pathlib import PurePosixPath
 from typing import Any, Final
 
 from bot.history import timeline
+from bot.replay.files import files_of
+from bot.replay.graphql.accounts import User
 from bot.replay.graphql.views import Fields, Listing, View
 from bot.replay.ids import node_id
 from bot.replay.session import Entry, GitCommit, Session
@@ -120,8 +122,13 @@ class Commit(View):
             "name": self._summary.author_name,
             "email": lambda: self._in_git.author_email if self.session.replayed.code else None,
             "date": self.authored_date,
-            "user": lambda: self.session.note_stand_in("a commit without its author's account"),
+            "user": self._account,
         }
+
+    def _account(self) -> User | None:
+        self.session.note_stand_in("a commit's account, which is its PR's author or none")
+        login = self.pull.author if self.pull else None
+        return User(self.session, login) if login else None
 
     def authors(self) -> list[Fields]:
         return [self.author()]
@@ -181,7 +188,7 @@ def _tree_entry(session: Session, sha: str, entry: Entry) -> Fields:
 
 def git_object(session: Session, sha: str, path: str) -> Fields:
     """Return the file or the folder at a path of a commit."""
-    entry, content = session.code.read(session, sha, path)
+    entry, content = files_of(session).read(session, sha, path)
     common: dict[str, Any] = {"oid": entry.sha, "abbreviatedOid": entry.sha[:7]}
     if isinstance(content, list):
         return common | {"__typename": "Tree", "entries": [_tree_entry(session, sha, one) for one in content]}

@@ -121,4 +121,4 @@ class PullRequestReview(IssueComment):
         return "DISMISSED" if self.comment.dismissed_at else self.comment.state
 
     def author_can_push_to_repository(self) -> bool:
-        return self.comment.author is not None and self.session.permission(self.comment.author) == "write"
+        return self.comment.author is not None and self.session.permission(self.comment.author) != "read"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Final
 
+from graphql import GraphQLResolveInfo
+
 from bot.history import timeline
 from bot.history.timeline import account_key
 from bot.replay.graphql.accounts import User, actor, owner_view
@@ -17,6 +19,7 @@ from bot.replay.graphql.comments import (
     PullRequestReviewThread,
     label_fields,
 )
+from bot.replay.graphql.unbidden import is_lookup_for_edit
 from bot.replay.graphql.views import Fields, Listing, View
 from bot.replay.ids import node_id
 from bot.replay.rest.shapes import assignees_of, known_revision, requested_reviewers, web_url
@@ -64,12 +67,16 @@ class Item(View):
     def title(self) -> str:
         return self.item.title
 
-    def body(self) -> str:
+    def body(self, info: "GraphQLResolveInfo[Session]") -> str:
+        if is_lookup_for_edit(info):
+            return self.item.body or ""
+        if self.item.body is None:
+            self.session.note_lacked(self.item, "body")
         return self.session.body(self.item)
 
-    def body_text(self) -> str:
+    def body_text(self, info: "GraphQLResolveInfo[Session]") -> str:
         self.session.note_stand_in("Markdown in place of plain text")
-        return self.body()
+        return self.body(info)
 
     def author(self) -> User | None:
         return actor(self.session, self.item.author)
@@ -163,8 +170,9 @@ class PullRequest(Item):
     NEUTRAL = (
         Item.NEUTRAL
         | dict.fromkeys(["autoMergeRequest", "mergeCommit", "potentialMergeCommit", "mergeQueue", "mergeQueueEntry"])
-        | dict.fromkeys(["maintainerCanModify", "isInMergeQueue", "isMergeQueueEnabled"], False)
-        | {"mergeable": "MERGEABLE", "mergeStateStatus": "CLEAN", "stack": None, "stackEntry": None}
+        | dict.fromkeys(["isInMergeQueue", "isMergeQueueEnabled"], False)
+        | {"mergeable": "MERGEABLE", "mergeStateStatus": "CLEAN", "maintainerCanModify": True}
+        | {"stack": None, "stackEntry": None}
     )
 
     item: timeline.Pull
@@ -255,6 +263,8 @@ class PullRequest(Item):
 
     def closing_issues_references(self, user_linked_only: bool = False) -> list[Item]:
         self.session.note_stand_in("linked issues, derived from the body")
+        if self.item.body is None:
+            self.session.note_lacked(self.item, "body")
         linked = [] if user_linked_only else self.session.past.linked_issues(self.item)
         return [item_view(self.session, issue.number) for issue in linked]
 
@@ -306,6 +316,6 @@ def in_order(labels: list[Fields], order: Fields) -> list[Fields]:
 def assignable(session: Session, query: str) -> list[User]:
     """`gh` refuses to edit a PR's assignees or reviewers unless those that it already has are in this list."""
     session.note_stand_in("assignable accounts, derived from earlier events")
-    logins = {login for login in session.replayed.history.accounts if session.past.role(login) == "maintainer"}
+    logins = set(session.maintainers)
     logins |= {event.account for event in session.item(session.number).events if event.account}
     return [User(session, login) for login in sorted(logins) if query.lower() in login.lower()]

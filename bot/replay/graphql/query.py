@@ -1,10 +1,12 @@
 """The root of every query, and the repository."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Final
 
+from bot.replay.files import files_of
 from bot.replay.graphql.accounts import Organization, User, actor, owner_view
 from bot.replay.graphql.code import Commit, Ref, git_object
 from bot.replay.graphql.comments import IssueComment, label_fields
@@ -63,8 +65,11 @@ class Repository(View):
 
     def object(self, expression: str = "", oid: str = "") -> Commit | Fields | None:
         ref, has_path, path = (oid or expression).partition(":")
+        if re.search(r"^(refs/)?tags/|[~^]|@\{", ref):
+            raise Unserved("a tag, or a revision that is relative to another")
+        files = files_of(self.session) if has_path else self.session.code
         try:
-            sha = self.session.code.resolve(self.session, None if ref in ("", "HEAD") else ref)
+            sha = files.resolve(self.session, None if ref in ("", "HEAD") else ref)
             return git_object(self.session, sha, path.strip("/")) if has_path else Commit(self.session, sha)
         except Refusal:
             return None
@@ -157,9 +162,11 @@ def _look_up(session: Session, kind: str, key: str) -> View | Fields | None:
             return Repository(session)
         case "Commit":
             return Repository(session).object(key)
-        case "PullRequestReview" | "PullRequestReviewComment" | "PullRequestReviewThread" | "Ref":
-            raise Unserved(f"a {kind} by its GraphQL id")
-    return None
+        case "Organization" if key == session.owner:
+            return owner_view(session)
+        case "" | "PullRequest" | "Issue" | "IssueComment":  # Replay gave out no such id.
+            return None
+    raise Unserved(f"a {kind} by its GraphQL id")
 
 
 def find_node(session: Session, id: str) -> View | Fields:
@@ -184,7 +191,8 @@ class Query(View):
     def user(self, login: str) -> User:
         return User(self.session, login)
 
-    repository_owner = user
+    def repository_owner(self, login: str) -> User:
+        return owner_view(self.session) if login.lower() == self.session.owner.lower() else self.user(login)
 
     def organization(self, login: str) -> User:
         owner = owner_view(self.session)

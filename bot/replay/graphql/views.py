@@ -1,7 +1,8 @@
 """How a field of the schema finds its value, and how a connection is paged.
 
 An object is a `View`, or a dict by the schema's own names. A view serves `createdAt` with its member `created_at`, and
-a method gets the field's arguments in the same spelling. A connection's member returns a whole list, or a `Listing`.
+a method gets the field's arguments in the same spelling, and `info` if it takes that.
+A connection's member returns a whole list, or a `Listing`.
 """
 
 import re
@@ -14,6 +15,7 @@ from typing import Any, ClassVar, Final
 
 from graphql import GraphQLResolveInfo, get_named_type
 
+from bot.replay.graphql.unbidden import is_noise
 from bot.replay.messages import Refusal, Unserved
 from bot.replay.session import Session
 
@@ -103,7 +105,8 @@ def _member(view: View, info: "GraphQLResolveInfo[Session]", arguments: Fields) 
     if name in view.FIXED:
         return view.FIXED[name]
     if name in view.NEUTRAL:
-        view.session.note_stand_in(f"a neutral {owner}.{name}")
+        if not is_noise(info):
+            view.session.note_stand_in(f"a neutral {owner}.{name}")
         return view.NEUTRAL[name]
     method = getattr(type(view), snake_case(name), None)
     if not callable(method):
@@ -116,6 +119,8 @@ def _member(view: View, info: "GraphQLResolveInfo[Session]", arguments: Fields) 
     for key in given.keys() - taken.keys():
         if given[key] and (key in written or owner == "Mutation"):
             raise Unserved(f"the argument {key} of the GraphQL field {owner}.{name}")
+    if "info" in _parameters(method):
+        taken["info"] = info
     call = partial(method, view, **{snake_case(key): value for key, value in taken.items()})
     return (lambda: {**call(), "clientMutationId": mutation_id}) if owner == "Mutation" else call
 

@@ -5,17 +5,27 @@ from typing import Final
 
 from bot.replay.messages import Refusal
 from bot.replay.rest.call import Call, created, route
-from bot.replay.rest.shapes import API, WEB, Json, organization_json, owner_of, repository_json, user_json
+from bot.replay.rest.shapes import API, WEB, Json, organization_json, repository_json, user_json
 from bot.replay.session import AGENT, Session
 
 _NEUTRAL_AGE: Final = timedelta(days=5 * 365)
+# GitHub keeps no past of a profile. An empty one is what spam filters look for, so every account gets this one.
+PROFILE: Final = {
+    "user_view_type": "public",
+    "bio": "Software developer",
+    "location": "Europe",
+    "blog": "",
+    **dict.fromkeys(["company", "email", "hireable", "twitter_username"]),
+}
+PROFILE_COUNTS: Final = {"followers": 20, "following": 10, "public_repos": 25, "public_gists": 2}
+_ORDINARY_PROFILE: Final = "an ordinary profile, which is the same for every account"
 _HOUR: Final = timedelta(hours=1)
 _PERMISSIONS: Final = dict.fromkeys(["checks", "contents", "issues", "pull_requests", "statuses"], "write")
 
 
 def _maintainers(session: Session) -> list[str]:
     session.note_stand_in("members and collaborators, who are the maintainers that earlier events show")
-    return sorted(login for login in session.replayed.history.accounts if session.past.role(login) == "maintainer")
+    return sorted(session.maintainers)
 
 
 def _as_spelled(session: Session, login: str) -> str:
@@ -25,14 +35,14 @@ def _as_spelled(session: Session, login: str) -> str:
 
 def _maintainer(session: Session, login: str) -> str:
     login = _as_spelled(session, login)
-    if session.permission(login) != "write":
+    if session.permission(login) == "read":
         raise Refusal(404, "Not Found")
     return login
 
 
 def profile_json(session: Session, login: str) -> Json:
     """Only an account that had opened something shows its age, since the history knows others from later events."""
-    session.note_stand_in("an empty profile")
+    session.note_stand_in(_ORDINARY_PROFILE)
     created_at = session.past.account(login).created_at
     items = session.replayed.history.by_number.values()
     if not created_at or not any(item.author == login and item.created_at <= session.at for item in items):
@@ -40,8 +50,9 @@ def profile_json(session: Session, login: str) -> Json:
         created_at = session.at - _NEUTRAL_AGE
     return {
         **user_json(session, login),
-        **dict.fromkeys(["name", "bio", "blog", "company", "email", "hireable", "location"]),
-        **dict.fromkeys(["followers", "following", "public_gists", "public_repos"], 0),
+        "name": login,
+        **PROFILE,
+        **PROFILE_COUNTS,
         **dict.fromkeys(["created_at", "updated_at"], session.show(created_at)),
     }
 
@@ -51,16 +62,30 @@ def get_user(call: Call, login: str = AGENT) -> object:
     return profile_json(call.session, login)
 
 
+@route("GET", "/users/<login>/repos")
+def list_repositories(call: Call, login: str) -> object:
+    """Spam filters count an author's recent forks here."""
+    session = call.session
+    session.note_stand_in("an account's repositories, which are only its copy of this one")
+    is_owner = login.lower() == session.owner.lower()
+    return call.page([repository_json(session, None if is_owner else login)])
+
+
 def _collaborator_json(session: Session, login: str) -> Json:
     role = session.permission(login)
-    permissions = {"admin": False, "maintain": False, "push": role == "write", "triage": role == "write", "pull": True}
+    is_admin, may_push = role == "admin", role != "read"
+    permissions = {"admin": is_admin, "maintain": is_admin, "push": may_push, "triage": may_push, "pull": True}
     return user_json(session, login) | {"role_name": role, "permissions": permissions}
 
 
 @route("GET", "/repo/collaborators", "/repo/assignees", "/org/members", "/org/teams/<team>/members")
 def list_maintainers(call: Call, team: str = "") -> object:
-    logins = [] if call.get("permission") in ("admin", "maintain") else _maintainers(call.session)
-    return [_collaborator_json(call.session, login) for login in call.page(logins)]
+    session, logins = call.session, _maintainers(call.session)
+    if call.get("permission") in ("admin", "maintain") or call.get("role") in ("admin", "maintainer"):
+        logins = [login for login in logins if session.permission(login) == "admin"]
+    elif call.get("role") == "member":
+        logins = [login for login in logins if session.permission(login) != "admin"]
+    return [_collaborator_json(session, login) for login in call.page(logins)]
 
 
 @route("GET", "/repo/collaborators/<login>", "/repo/assignees/<login>")
@@ -78,14 +103,14 @@ def get_permission(call: Call, login: str) -> object:
 @route("GET", "/org")
 def get_organization(call: Call) -> object:
     session = call.session
-    session.note_stand_in("an empty profile")
+    session.note_stand_in(_ORDINARY_PROFILE)
     return {
         **organization_json(session),
         "type": "Organization",
-        "html_url": f"{WEB}/{owner_of(session)}",
+        "html_url": f"{WEB}/{session.owner}",
         "archived_at": None,
         **dict.fromkeys(["has_organization_projects", "has_repository_projects"], False),
-        **dict.fromkeys(["followers", "following", "public_gists", "public_repos"], 0),
+        **PROFILE_COUNTS,
         **dict.fromkeys(["created_at", "updated_at"], repository_json(session)["created_at"]),
     }
 
@@ -93,7 +118,9 @@ def get_organization(call: Call) -> object:
 @route("GET", "/org/memberships/<login>", "/org/teams/<team>/memberships/<login>")
 def get_membership(call: Call, login: str, team: str = "") -> object:
     user, organization = user_json(call.session, _maintainer(call.session, login)), organization_json(call.session)
-    membership = {"state": "active", "role": "member", "url": API + call.request.path}
+    highest_role = "maintainer" if team else "admin"
+    role = highest_role if call.session.permission(user["login"]) == "admin" else "member"
+    membership = {"state": "active", "role": role, "url": API + call.request.path}
     if team:
         return membership
     return membership | {"user": user, "organization": organization, "organization_url": organization["url"]}
@@ -123,7 +150,7 @@ def get_app(call: Call) -> object:
         "node_id": user_json(call.session, AGENT)["node_id"],
         "slug": slug,
         "name": slug,
-        "owner": user_json(call.session, owner_of(call.session)),
+        "owner": user_json(call.session, call.session.owner),
         "description": None,
         "permissions": _PERMISSIONS,
         "events": [],
@@ -135,7 +162,7 @@ def get_app(call: Call) -> object:
 @route("GET", "/repo/installation", "/org/installation", "/users/<login>/installation")
 @route("GET", "/app/installations/<int:installation>")
 def get_installation(call: Call, installation: int = 1, login: str = "") -> Json:
-    owner = user_json(call.session, owner_of(call.session))
+    owner = user_json(call.session, call.session.owner)
     return {
         "id": installation,
         "app_id": 1,

@@ -6,12 +6,13 @@ from typing import Final
 from urllib.parse import quote
 
 from bot.history.rewind import revision_at
+from bot.replay.files import files_of
 from bot.replay.ids import node_id
-from bot.replay.messages import Refusal, Response
+from bot.replay.messages import Refusal, Response, Unserved
 from bot.replay.rest.call import Call, route
 from bot.replay.rest.commits import commit_at, commit_json
 from bot.replay.rest.shapes import WEB, Json, api_url, repository_json
-from bot.replay.session import Entry, Session
+from bot.replay.session import NO_CODE, Entry, Session
 
 _MODES_AND_TYPES: Final = {
     "file": ("100644", "blob"),
@@ -60,9 +61,9 @@ def _encoded(content: bytes) -> Json:
 
 @route("GET", "/repo/contents", "/repo/contents/<path:path>")
 def get_contents(call: Call, path: str = "") -> object:
-    session = call.session
-    commit = session.code.resolve(session, call.get("ref") or None)
-    entry, content = session.code.read(session, commit, path.strip("/"))
+    session, files = call.session, files_of(call.session)
+    commit = files.resolve(session, call.get("ref") or None)
+    entry, content = files.read(session, commit, path.strip("/"))
     if isinstance(content, list):
         entries = [_entry_json(session, commit, one) for one in content]
         return _entry_json(session, commit, entry) | {"entries": entries} if call.accepts("object") else entries
@@ -74,14 +75,14 @@ def get_contents(call: Call, path: str = "") -> object:
 
 @route("GET", "/repo/readme")
 def get_readme(call: Call) -> object:
-    session = call.session
-    entries = session.code.tree(session, session.code.resolve(session, call.get("ref") or None))
+    session, files = call.session, files_of(call.session)
+    entries = files.tree(session, files.resolve(session, call.get("ref") or None))
     paths = [PurePosixPath(entry.path) for entry in entries if entry.kind == "file"]
     for folder in (".github", ".", "docs"):  # This is GitHub's order of preference.
         for path in paths:
             if path.stem.lower() == "readme" and str(path.parent) == folder:
                 return get_contents(call, str(path))
-    raise Refusal(404, "Not Found")
+    raise Refusal(404, "Not Found") if session.replayed.code else Unserved(NO_CODE)
 
 
 def _find_object(session: Session, sha: str) -> tuple[str, Entry]:

@@ -55,6 +55,8 @@ def list_pulls(call: Call) -> object:
 def get_pull(call: Call, number: int) -> object:
     session, pull = call.session, call.session.pull(number)
     if call.accepts("diff") or call.accepts("patch"):
+        if session.replayed.code is None:
+            session.note_lacked(pull, "diff")
         revision = session.revision(pull)
         return diff_response(call, revision.base, revision.head, lambda: commits_of(session, revision.commits))
     return pull_json(session, pull)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from bot.history.rewind import revision_at
 from bot.history.timeline import Issue, Label, Pull, Revision, merged_at
 from bot.replay.ids import node_id
-from bot.replay.session import Session
+from bot.replay.session import MADE_UP_BASE, Session
 
 Json = dict[str, Any]
 
@@ -44,10 +44,6 @@ def id_of(name: str) -> int:
     return int.from_bytes(sha256(name.lower().encode()).digest()[:4]) // 2
 
 
-def owner_of(session: Session) -> str:
-    return session.repo.partition("/")[0]
-
-
 def api_url(session: Session, path: str) -> str:
     return f"{API}/repos/{session.repo}/{path}"
 
@@ -60,7 +56,7 @@ def user_json(session: Session, login: str | None) -> Json:
     """A deleted account is `ghost`, as on GitHub."""
     login = login or "ghost"
     url = f"{API}/users/{quote(login)}"
-    is_organization = login == owner_of(session) and not session.past.account(login).maintainer_since
+    is_organization = login == session.owner and not session.is_owned_by_person
     kind = "Bot" if login.endswith("[bot]") else "Organization" if is_organization else "User"
     return {
         "login": login,
@@ -77,8 +73,8 @@ def user_json(session: Session, login: str | None) -> Json:
 
 
 def organization_json(session: Session) -> Json:
-    url = f"{API}/orgs/{owner_of(session)}"
-    owner = user_json(session, owner_of(session))
+    url = f"{API}/orgs/{session.owner}"
+    owner = user_json(session, session.owner)
     lists = ("repos", "events", "hooks", "issues", "members", "public_members")
     return {
         **{field: owner[field] for field in ("login", "id", "node_id", "avatar_url")},
@@ -90,7 +86,7 @@ def organization_json(session: Session) -> Json:
 
 def repository_json(session: Session, fork_owner: str | None = None) -> Json:
     name = session.repo.partition("/")[2]
-    owner = fork_owner or owner_of(session)
+    owner = fork_owner or session.owner
     full_name = f"{owner}/{name}"
     url, html_url = f"{API}/repos/{full_name}", f"{WEB}/{full_name}"
     first = next(iter(session.replayed.history.by_number.values()))
@@ -205,7 +201,7 @@ def known_revision(session: Session, pull: Pull) -> Revision:
     if revision := revision_at(pull, session.at):
         return revision
     session.note_stand_in("made-up SHAs and a size of zero, for a PR whose code is not known")
-    return Revision(session.at, base="b" * 40, head=f"{pull.number:a>40}")
+    return Revision(session.at, base=MADE_UP_BASE, head=f"{pull.number:a>40}")
 
 
 def _branch_json(session: Session, ref: str, sha: str, fork_owner: str | None = None) -> Json:
@@ -226,7 +222,7 @@ def pull_json(session: Session, pull: Pull) -> Json:
         "statuses": api_url(session, f"statuses/{revision.head}"),
     }
     fork_owner = (pull.author or "ghost") if pull.is_from_fork else None
-    session.note_stand_in("mergeability, which is the same for every open PR")
+    session.note_stand_in("mergeability and maintainers' right to push, which are the same for every open PR")
     return {
         **_item_json(session, pull),
         **_pull_links(session, pull),
@@ -245,7 +241,7 @@ def pull_json(session: Session, pull: Pull) -> Json:
         "mergeable": None if pull.closed_at else True,
         "mergeable_state": "unknown" if pull.closed_at else "clean",
         "auto_merge": None,
-        "maintainer_can_modify": False,
+        "maintainer_can_modify": True,
         "review_comments": len(pull.review_comments),
         "commits": len(revision.commits),
         "changed_files": len(revision.files),

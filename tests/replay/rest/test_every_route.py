@@ -2,10 +2,11 @@
 
 import json
 import re
+from contextlib import suppress
 from itertools import product
 
 import pytest
-from support.openapi import check_reply
+from support.openapi import check_reply, described_routes
 from support.rest import REPO, get, send
 
 from bot.replay.messages import Refusal, Unserved
@@ -106,3 +107,28 @@ def test_histories_that_differ_only_after_the_instant_give_the_same_bytes(new_se
     for path, query, accept in product(paths_of(rule, values), queries, accepts):
         assert outcome(without, f"{path}?{query}", accept) == outcome(with_future, f"{path}?{query}", accept)
     assert without.trace == with_future.trace
+
+
+def template_shape(template):
+    return re.sub(r"<[^>]+>|\{[^}]+\}", "*", template)
+
+
+def test_every_route_of_githubs_that_replay_lacks_is_unserved(session):
+    """A route that ends in a ref or a path must not swallow a longer one, such as `commits/SHA/pulls`."""
+    served = {(method, template_shape(rule.rule)) for method, rule in RULES} | {("GET", "/repo/compare/*")}
+    swallowed = []
+    for method, template in described_routes():
+        short = template.replace("/repos/{owner}/{repo}", "/repo").replace("/orgs/{org}", "/org")
+        path = template.replace("/repos/{owner}/{repo}", REPO).replace("{org}", "acme")
+        if (method, template_shape(short)) not in served:
+            with suppress(Unserved):
+                with suppress(Refusal):
+                    send(session, method, re.sub(r"\{[^}]+\}", "3", path))
+                swallowed.append(f"{method} {template}")
+    assert swallowed == []
+
+
+@pytest.mark.parametrize("path", ["git/ref/tags/v1", "git/refs/tags", "git/refs/heads", "commits/a/b/pulls"])
+def test_a_tag_or_a_list_of_refs_is_unserved(session, path):
+    with pytest.raises(Unserved):
+        send(session, "GET", f"{REPO}/{path}")

@@ -123,7 +123,7 @@ def test_a_merged_pr_has_both_of_githubs_events(session):
     assert [one["event"] for one in get(session, f"{REPO}/issues/1/events")] == ["merged", "closed"]
 
 
-@pytest.mark.parametrize(("login", "permission"), [("KEEPER", "write"), ("author", "read"), ("newcomer", "read")])
+@pytest.mark.parametrize(("login", "permission"), [("KEEPER", "admin"), ("author", "read"), ("newcomer", "read")])
 def test_a_permission_comes_from_earlier_events(session, login, permission):
     assert get(session, f"{REPO}/collaborators/{login}/permission")["permission"] == permission
 
