@@ -10,8 +10,10 @@ from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext, arguments_to_explain
+from bot.render.shared.traces import notices_on_replay, warn_of_lacked
 from bot.runs.evaluate import evaluate
 from bot.scoring.automation.promise import Promise, check_promises
+from bot.scoring.replayed import count_lacked
 from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import benchmark_files
 from bot.storage.config import read_config
@@ -63,6 +65,9 @@ def score(
     if out:
         check_output(out, "result", [*proposals, *benchmark_files(benchmark)])
     result = evaluate(benchmark, proposals, agent_id)
+    if format_ == "json":  # The other formats say these themselves.
+        for notice in (*warn_of_lacked(count_lacked(result.every_pr())), *notices_on_replay(result.every_pr())):
+            warn(notice)
     for notice in notices_on_rules(benchmark, result):
         warn(notice)
     if out:

@@ -8,6 +8,7 @@ from bot.formats.truth import Fate
 
 # Why no threshold qualifies.
 Obstacle = Literal[
+    "input_lacked",
     "prs_left_out",
     "never_proposed",
     "unreadable_confidences",
@@ -19,7 +20,9 @@ Obstacle = Literal[
     "refuted",
 ]
 # Why a label is not proven.
-LabelObstacle = Literal["prs_left_out", "not_judged", "too_few_prs", "too_imprecise", "unproven_held_out", "refuted"]
+LabelObstacle = Literal[
+    "input_lacked", "prs_left_out", "not_judged", "too_few_prs", "too_imprecise", "unproven_held_out", "refuted"
+]
 
 
 class Benchmark(Format, omit_defaults=False):
@@ -103,6 +106,8 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
 
     `control` is the cut on the control group of a `deployment`. With `restsOnEarlierProof`, the figures of a yes are
     those of the PRs from before it. `closedAutomatically` counts the proposed closes that a bot had made.
+
+    `lacked` counts the PRs whose `body`, or whose `diff`, a replayed agent read although the benchmark lacks it.
     """
 
     schema_version: Literal[1] = 1
@@ -125,6 +130,7 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
     unknown_fate: int
     has_confidences: bool
     unreadable_confidences: int = 0
+    lacked: dict[str, int] = {}
     held_out: Cut | None = None
     looks_fitted: bool = False
     held_out_alone: bool = False
@@ -164,7 +170,8 @@ class LabelProof(Format, omit_defaults=False, kw_only=True):
 class LabelReadiness(Format, omit_defaults=False, kw_only=True):
     """Every label in `proven` is right at least `goal` of the time, with 95% confidence over all of them together.
 
-    `labels` has every label that the agent gave. `automate` holds the lines for `paretobot.toml`.
+    `labels` has every label that the agent gave. `automate` holds the lines for `paretobot.toml`. `lacked` counts the
+    PRs whose `body`, or whose `diff`, a replayed agent read although the benchmark lacks it.
     """
 
     schema_version: Literal[1] = 1
@@ -177,4 +184,5 @@ class LabelReadiness(Format, omit_defaults=False, kw_only=True):
     deployment: Deployment | None
     proven: list[str]
     labels: list[LabelProof]
+    lacked: dict[str, int] = {}
     automate: str | None = None

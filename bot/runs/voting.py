@@ -12,7 +12,7 @@ from bot.label_names import label_identity
 
 
 def _combine_traces(chosen: Proposal, calls: Sequence[Call]) -> Trace | None:
-    """Keep the chosen repeat's requests and writes, with what any repeat lacked."""
+    """Keep the chosen repeat's requests, writes and ending, with what any repeat lacked."""
     if chosen.call is None or chosen.call.trace is None:
         return None
     traces = [call.trace for call in calls if call.trace]
@@ -21,6 +21,7 @@ def _combine_traces(chosen: Proposal, calls: Sequence[Call]) -> Trace | None:
         stand_ins=sorted({name for trace in traces for name in trace.stand_ins}),
         unserved=sorted({name for trace in traces for name in trace.unserved}),
         refused=sorted({name for trace in traces for name in trace.refused}),
+        lacked=sorted({part for trace in traces for part in trace.lacked}),
     )
 
 

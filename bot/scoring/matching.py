@@ -14,6 +14,7 @@ from bot.formats.result import Answered, Evidence, Report, Result, Unit
 from bot.formats.truth import Settled, Truth, Unresolved
 from bot.scoring.labels import report_labels
 from bot.scoring.multiclass import report_tally, tally_units
+from bot.scoring.replayed import check_started
 
 AnsweredT = TypeVar("AnsweredT", bound=Answered)
 
@@ -113,7 +114,10 @@ def with_answers(known: Result, answers: Iterable[Proposal], subject_id: str) ->
 
 
 def check_scorable(result: Result, source: str) -> None:
-    """Raise an InputError that names `source` if nothing was answered, or if too many calls failed."""
+    """Raise an InputError that names `source` if nothing was answered, or if too many calls failed.
+
+    The same goes for a replayed agent that no PR started.
+    """
     answers = Counter([unit.answer for unit in result.units])
     total = len(result.units)
     if answers["silent"] == total:
@@ -130,6 +134,7 @@ def check_scorable(result: Result, source: str) -> None:
             f"{source}: {answers['failed']:,} of {total:,} calls failed, over the {MAX_FAILED_SHARE:.0%} allowed. "
             f"One was for {name}: {cause!r}. Fix the cause and run the agent again."
         )
+    check_started([*result.units, *(pull for pull in result.unresolved if pull.answer != "silent")], source)
 
 
 def silent_share(result: Result) -> float:

@@ -14,10 +14,11 @@ from bot.errors import InputError
 from bot.formats.agent import parse_agent_name
 from bot.render.shared.progress import progress_bar
 from bot.render.shared.text import counted
-from bot.render.shared.traces import notices_on_replay
+from bot.render.shared.traces import notices_on_replay, warn_of_lacked
 from bot.runs.evaluate import notices_on_confidences
 from bot.runs.plan import MAX_WAIT_SECONDS, REPEATS, RunOptions
 from bot.runs.propose import AgentRun, propose
+from bot.scoring.replayed import check_started, count_lacked
 from bot.storage.tries import AgentOptions, Tries
 from bot.tries.remember import recall_agent
 
@@ -129,6 +130,10 @@ def run_agent(benchmark: Path, options: RunOptions, heading: str) -> AgentRun:
     except KeyboardInterrupt:
         warn(_RESUME_HINT)
         raise SystemExit(130) from None
+    if options.only is None and options.sample_seed is None and options.shard[1] == 1 and not finished.origin.stopped:
+        check_started(finished.proposals, str(benchmark))
+    for warning in warn_of_lacked(count_lacked(finished.proposals)):
+        warn(warning)
     tasks = len(finished.proposals)
     cached = tasks * options.repeats - finished.calls
     warn(

@@ -9,10 +9,11 @@ from bot.render.outcome.next_steps import next_step
 from bot.render.outcome.promises import describe_promises
 from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText, code_span, counted, listed, name_rows
-from bot.render.shared.traces import notices_on_replay
+from bot.render.shared.traces import notices_on_replay, warn_of_lacked
 from bot.scoring.compare.outcome import Compared, Outcome, Uncompared, result_of, rubric_of
 from bot.scoring.gate.decision import Decision
 from bot.scoring.labels import are_scored
+from bot.scoring.replayed import count_lacked
 
 _NEAR_PERFECT_ACCURACY: Final = 0.98
 _FEWEST_PRS_FOR_NEAR_PERFECT: Final = 30
@@ -131,6 +132,15 @@ def _caveats(outcome: Outcome, context: RenderContext) -> list[str]:
     if isinstance(outcome, Compared):
         caveats += _on_failed_calls(outcome)
     return caveats
+
+
+def write_warnings(outcome: Outcome) -> list[TrustedText]:
+    """Return the sentences that come before all else, because they put every figure in doubt."""
+    result = result_of(outcome)
+    warnings = warn_of_lacked(count_lacked(result.every_pr())) if result else []
+    if not warnings and isinstance(outcome, Compared) and count_lacked(outcome.baseline.every_pr()):
+        warnings = ["The baseline's agent read a body or a diff that its benchmark lacks, so its score may be wrong."]
+    return [TrustedText(warning) for warning in warnings]
 
 
 def write_notes(outcome: Outcome, decision: Decision | None, context: RenderContext) -> list[TrustedText]:

@@ -9,7 +9,7 @@ from bot.formats.result import Result
 from bot.render.outcome import rows, sentences, tables
 from bot.render.outcome.flips import FIXED, flip_groups, listing_of, repeat_groups, wrong_groups
 from bot.render.outcome.labels import broken_label_group, describe_own_labels, present_labels
-from bot.render.outcome.notes import write_notes
+from bot.render.outcome.notes import write_notes, write_warnings
 from bot.render.outcome.reasons import write_reasons
 from bot.render.outcome.unattended import describe_unattended, summarize_unattended, unattended_groups
 from bot.render.outcome.view import Figure, View
@@ -125,6 +125,7 @@ def present(outcome: Outcome, decision: Decision | None, context: RenderContext)
     candidate = result_of(outcome)
     view = View(
         agent=one_line(context.agent),
+        warnings=write_warnings(outcome),
         icon=TrustedText(sentences.ICONS[status]),
         title=TrustedText(status.replace("_", " ")),
         summary=sentences.summary(outcome, decision, status),

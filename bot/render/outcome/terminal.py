@@ -73,6 +73,7 @@ def _group(group: Group) -> Iterator[RenderableType]:
 
 
 def _opening(view: View) -> Iterator[RenderableType]:
+    yield from (Text(f"{warning}\n", "bold yellow") for warning in view.warnings)
     title = (view.title, f"bold {_COLOURS[view.tone]}")
     yield Text.assemble(title, f": {view.summary} ", (view.ruling, "bold"))
     yield from view.cause

@@ -115,6 +115,7 @@ class Matrix(Struct):
 
 class View(Struct, kw_only=True):
     agent: str
+    warnings: list[TrustedText] = []
     icon: TrustedText
     title: TrustedText
     summary: TrustedText

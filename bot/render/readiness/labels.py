@@ -14,9 +14,11 @@ from bot.render.readiness.wording import (
     show_goal,
 )
 from bot.render.shared.text import counted, listed, one_line
+from bot.render.shared.traces import warn_of_lacked
 
 _VERDICTS: Final = {
     None: "yes",
+    "input_lacked": "no",
     "prs_left_out": "no",
     "not_judged": "no, nothing to judge by",
     "too_few_prs": "no, too few PRs to tell",
@@ -59,6 +61,8 @@ def _summary(found: LabelReadiness) -> str:
 
 
 def _reasons(found: LabelReadiness) -> list[str]:
+    if found.lacked:
+        return warn_of_lacked(found.lacked)
     obstacles = {proof.why for proof in found.labels}
     if not obstacles:
         return ["The agent gave no labels. Add `labels` to its answers."]

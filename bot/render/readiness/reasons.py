@@ -5,6 +5,7 @@ from typing import Final
 from bot.formats.readiness import Cut, Readiness, Supply
 from bot.render.readiness.wording import IMPROVE, PRS_LEFT_OUT, rounded_down, which_answers
 from bot.render.shared.text import counted, listed
+from bot.render.shared.traces import warn_of_lacked
 
 _WAIT_FOR_CONTROL: Final = "New evidence comes only from the control group. Ask again when it has grown."
 
@@ -77,6 +78,8 @@ def explain_no(found: Readiness) -> list[str]:
     """Say why no threshold qualifies."""
     if found.threshold is not None:
         return []
+    if found.why == "input_lacked":
+        return warn_of_lacked(found.lacked)
     if found.why == "prs_left_out":
         return PRS_LEFT_OUT
     if found.why == "unreadable_confidences":

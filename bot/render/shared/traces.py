@@ -3,24 +3,31 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
 from bot.formats.proposals import Proposal
 from bot.formats.trace import Trace
-from bot.render.shared.text import code_span, counted, one_line
+from bot.render.shared.text import code_span, counted, listed, one_line
+from bot.scoring.replayed import traces_of
 
 _MOST_NAMES: Final = 8
 _LONGEST_LINE: Final = 250
 _MOST_SHOWN_LINES: Final = 100
 # Without its numbers, a route is the same for every PR, and names none that is held out.
 _IDENTIFIER: Final = re.compile(r"(?<=[/#])(\d+|[0-9a-f]{40})\b")
+_HOW_TO_GET: Final = {
+    "body": "from GitHub rather than from an archive, which has no edit histories",
+    "diff": "with `--diffs`",
+}
 
 
 def trace_lines(trace: Trace) -> list[str]:
     """List one call's trace under headings, to be shown as a quotation."""
     parts = {
+        "Not started": [trace.not_started] if trace.not_started else [],
+        "Read of this PR, but not in the benchmark": trace.lacked,
         "Asked": trace.requests or ["nothing"],
         "Wrote": trace.writes or ["nothing"],
         "Failed after writing": [trace.failure] if trace.failure else [],
@@ -55,10 +62,27 @@ def _tally(names_by_pr: Iterable[Iterable[str]]) -> str:
     return ", ".join([*shown, f"and {rest:,} more"] if rest else shown)
 
 
+def warn_of_lacked(lacked: Mapping[str, int]) -> list[str]:
+    """Say what the agent read of its own PRs that the benchmark lacks, and the fix. `lacked` counts PRs by part."""
+    known = {part: lacked[part] for part in _HOW_TO_GET if part in lacked}
+    if not known:
+        return []
+    parts = listed([f"the {part} of {counted(count, 'PR')}" for part, count in known.items()])
+    ways = ", and ".join(_HOW_TO_GET[part] for part in known)
+    return [
+        f"The agent read {parts}, which this benchmark lacks, so its answers may not be those it would give on GitHub. "
+        f"Run `paretobot snapshot` {ways}. Then run the agent again."
+    ]
+
+
 def notices_on_replay(proposals: Iterable[Proposal]) -> list[str]:
     """Say where the replay differed from what the agent would have met, over all the PRs."""
-    traces = [one.call.trace for one in proposals if one.call and one.call.trace]
+    traces = traces_of(proposals)
     notices = []
+    if causes := [[trace.not_started] for trace in traces if trace.not_started]:
+        notices.append(
+            f"{counted(len(causes), 'PR')} did not start the agent, which is scored as an abstention: {_tally(causes)}."
+        )
     if names := _tally(trace.unserved for trace in traces):
         notices.append(f"The agent got an error for what replay does not serve: {names}.")
     if names := _tally(trace.refused for trace in traces):

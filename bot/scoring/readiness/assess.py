@@ -16,6 +16,7 @@ from bot.scoring.readiness.basis import benchmark_of, check_question, leaves_out
 from bot.scoring.readiness.decide import decide, spread_out
 from bot.scoring.readiness.deployment import describe_deployment, find_refuted, result_before
 from bot.scoring.readiness.threshold import falls_short
+from bot.scoring.replayed import count_lacked
 from bot.scoring.visibility import hidden_ids
 
 _CLOSED_BY_AUTHOR: Final = "closed by its author"
@@ -148,7 +149,10 @@ def assess_readiness(
         has_confidences=any(pull.confidence is not None for pull in proposed),
         unreadable_confidences=sum(bool(pull.call and pull.call.has_unreadable_confidence) for pull in proposed),
         deployment=describe_deployment(result, narrowing),
+        lacked=count_lacked(pulls),
     )
+    if question.lacked:
+        return replace(question, why="input_lacked")
     if leaves_out_prs(result):
         return replace(question, why="prs_left_out")
     if question.unreadable_confidences:

@@ -29,6 +29,7 @@ from bot.scoring.readiness.threshold import (
     p_value,
     proves,
 )
+from bot.scoring.replayed import count_lacked
 from bot.scoring.stats.chance import ALPHA
 
 _Evidence = Mapping[str, Mapping[str, bool]]
@@ -161,9 +162,10 @@ def assess_labels(result: Result, goal: float, automation: Automation | None = N
     else:
         by_key = _prove(result, evidence, goal)
     proofs = list(by_key.values())
-    if leaves_out_prs(result):
+    lacked = count_lacked(result.every_pr())
+    if lacked or leaves_out_prs(result):
         for proof in proofs:
-            proof.why, proof.more_needed = "prs_left_out", None
+            proof.why, proof.more_needed = "input_lacked" if lacked else "prs_left_out", None
     proofs.sort(key=lambda proof: (proof.why is not None, -proof.given, proof.name))
     return LabelReadiness(
         subject_id=result.report.subject_id,
@@ -174,4 +176,5 @@ def assess_labels(result: Result, goal: float, automation: Automation | None = N
         deployment=describe_deployment(result, narrowing),
         proven=[proof.name for proof in proofs if proof.why is None],
         labels=proofs,
+        lacked=lacked,
     )

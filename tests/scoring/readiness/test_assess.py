@@ -7,6 +7,7 @@ from support.labelled import fated_result
 from bot.errors import InputError
 from bot.formats.proposals import Call
 from bot.formats.result import Facts
+from bot.formats.trace import Trace
 from bot.scoring.readiness.assess import assess_readiness
 
 SURE_CLOSES = (100, "close", "closed", "close", 0.99)
@@ -231,3 +232,10 @@ def test_there_is_no_yes_where_prs_were_left_out_for_their_code():
     result.left_out_for_code = len(result.units) // 10
     readiness = assess_readiness(result, "close", 0.95)
     assert (readiness.threshold, readiness.why) == (None, "prs_left_out")
+
+
+def test_there_is_no_yes_where_the_agent_read_what_the_benchmark_lacks():
+    result = fated_result(SURE_CLOSES, MERGES)
+    result.units[0].call = Call(trace=Trace(lacked=["body"]))
+    readiness = assess_readiness(result, "close", 0.95)
+    assert (readiness.threshold, readiness.why, readiness.lacked) == (None, "input_lacked", {"body": 1})

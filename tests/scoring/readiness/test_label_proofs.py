@@ -4,6 +4,8 @@ import pytest
 from support.builders import hold_out_newest
 from support.labelled import labelled_result
 
+from bot.formats.proposals import Call
+from bot.formats.trace import Trace
 from bot.formats.truth import OwnLabels
 from bot.scoring.readiness.labels import assess_labels
 
@@ -91,3 +93,9 @@ def test_ten_labels_that_are_just_short_seldom_get_any_yes():
     random, names = Random(0), [f"label {number}" for number in range(10)]
     runs = [[([name for name in names if random.random() < 0.799], names) for _ in range(40)] for _ in range(100)]
     assert sum(bool(assess_labels(labelled_result(run), 0.8).proven) for run in runs) <= 5
+
+
+def test_an_agent_that_read_what_the_benchmark_lacks_proves_no_label():
+    result = labelled_result(rows("docs", 100))
+    result.units[0].call = Call(trace=Trace(lacked=["diff"]))
+    assert proofs(result)["docs"].why == "input_lacked"
