@@ -8,6 +8,7 @@ from bot.errors import InputError
 from bot.formats.proposals import Call
 from bot.formats.result import Facts
 from bot.formats.trace import Trace
+from bot.render.readiness.reasons import explain_no
 from bot.scoring.readiness.assess import assess_readiness
 
 SURE_CLOSES = (100, "close", "closed", "close", 0.99)
@@ -239,3 +240,4 @@ def test_there_is_no_yes_where_the_agent_read_what_the_benchmark_lacks():
     result.units[0].call = Call(trace=Trace(lacked=["body"]))
     readiness = assess_readiness(result, "close", 0.95)
     assert (readiness.threshold, readiness.why, readiness.lacked) == (None, "input_lacked", {"body": 1})
+    assert "the body of 1 PR" in explain_no(readiness)[0]
