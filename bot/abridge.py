@@ -5,6 +5,12 @@ from typing import Final
 
 _TRACEBACK: Final = "Traceback (most recent call last):"
 _FRAMES: Final = re.compile(rf"{re.escape(_TRACEBACK)}\r?\n(?: .*\n)*")
+# Colors and cursor movements, then titles and links, then short codes such as the choice of a character set.
+_TERMINAL_CODE: Final = re.compile(r"\x1b(\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(\x07|\x1b\\)|[ -/]*[0-~])")
+
+
+def without_terminal_codes(text: str) -> str:
+    return re.sub(r"\r+\n?", "\n", _TERMINAL_CODE.sub("", text))
 
 
 def keep_both_ends(text: str, length: int) -> str:

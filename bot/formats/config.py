@@ -1,5 +1,6 @@
 """`paretobot.toml`: a repository's own conventions. Lists extend the built-in ones."""
 
+import re
 from datetime import date
 from typing import Annotated, Literal, TypeVar
 
@@ -29,6 +30,18 @@ class MergeBot(_Table):
     title_prefixes: list[str] = []
     labels: list[str] = []
     comments: list[str] = []
+
+
+class ReplayRules(_Table):
+    """`ignore` names the steps, jobs and routes that may fail without harm to a replayed agent's answer."""
+
+    ignore: list[str] = []
+
+    def ignores(self, *names: str) -> bool:
+        """Say whether any of these names is listed, in any case. `*` stands for any text. A route needs no method."""
+        patterns = [re.escape(one.strip()).replace(r"\*", ".*") for one in self.ignore]
+        any_method = "((GET|HEAD|POST|PUT|PATCH|DELETE) )?"
+        return any(re.fullmatch(any_method + one, name, re.IGNORECASE) for one in patterns for name in names)
 
 
 class GatePolicy(_Table):
@@ -73,6 +86,7 @@ class _Rules(_Table):
     command_prefixes: list[str] = []
     labels: Labels = field(default_factory=Labels)
     merge_bot: MergeBot = field(default_factory=MergeBot)
+    replay: ReplayRules = field(default_factory=ReplayRules)
     overrides: dict[int, Literal[Action, "unresolved"]] = {}
 
 

@@ -12,7 +12,7 @@ class Trace(Format):
 
     `standIns` names what was read in place of a value that cannot be rewound. `unserved` names the routes and fields
     that replay does not have, and `refused` the hosts that the sandbox kept the agent from. `failure` says how the
-    agent failed after a write, which leaves its answer standing. `notStarted` says why the PR did not start the
+    agent failed after it had acted, which leaves its answer standing. `notStarted` says why the PR did not start the
     agent. `lacked` names what the agent read of its own PR that the benchmark does not have, such as the body.
     """
 

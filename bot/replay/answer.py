@@ -1,5 +1,6 @@
 """Reads what an agent wrote as its answer, by the rules that read maintainers' acts as the truth."""
 
+import re
 from collections.abc import Sequence
 from typing import Final
 
@@ -22,6 +23,18 @@ from bot.replay.session import Session
 _MAINTAINER: Final = "a maintainer"
 _MOST_KEPT_LINES: Final = 30
 _LONGEST_KEPT_LINE: Final = 200
+# These writes, in the trace's words, only talk or prepare. An agent makes them before it has decided anything.
+_NOT_AN_ACT: Final = re.compile(
+    r"(#\d+: )?(commented|(edited|deleted|hid) a comment|reviewed it \(commented\)|reacted with|removed a reaction"
+    r"|(made|restyled) the label|set the (status|check) .* to (pending|queued|in_progress)$)"
+)
+
+
+def has_acted(writes: Sequence[str]) -> bool:
+    """Say whether these writes do more than comment. A label that was put on and taken off again is no act."""
+    added = {write.removeprefix("added ") for write in writes if write.startswith("added the label ")}
+    undone = {f"{verb} {label}" for label in added if f"removed {label}" in writes for verb in ("added", "removed")}
+    return any(write not in undone and not _NOT_AN_ACT.match(write) for write in writes)
 
 
 def _labels_left_on(session: Session, pull: Pull) -> list[str]:

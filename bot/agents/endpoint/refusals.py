@@ -74,7 +74,7 @@ def asked_wait(headers: Mapping[str, str], body: str) -> float | None:
     return (_seconds(in_words[1]) or None) if in_words else None
 
 
-def refusal_error(status: int, headers: Mapping[str, str], body: str) -> Exception:
+def refusal_error(status: int, headers: Mapping[str, str], body: str) -> CallFailed | RateLimited:
     """Return a wait or this call's failure, by the status and the error's code. Only the pacer ends a run."""
     words = providers_words(body)
     said = f"{status}: {mask(words)[:_LONGEST_EXPLANATION]}"

@@ -1,7 +1,7 @@
 """Passes a request on to a real host, by the user's own proxy and authorities, and streams the reply back."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Final
 
 import aiohttp
@@ -9,6 +9,7 @@ from aiohttp import web
 from yarl import URL
 
 from bot.network import proxy_for, tls_context
+from bot.replay.sandbox.completions import Completion
 
 _HOP_BY_HOP: Final = ("connection", "keep-alive", "proxy-", "transfer-encoding", "upgrade", "expect", "host")
 # These alone go to GitHub, so that no credential does.
@@ -19,11 +20,24 @@ def _end_to_end(headers: Mapping[str, str]) -> list[tuple[str, str]]:
     return [(name, value) for name, value in headers.items() if not name.lower().startswith(_HOP_BY_HOP)]
 
 
-async def _pass_messages(source: Any, target: Any) -> None:
+def is_websocket(request: web.BaseRequest) -> bool:
+    return request.headers.get("Upgrade", "").lower() == "websocket"
+
+
+def _uncompressed(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Ask for a reply that the proxy can read, unless a signature covers that header, as one of AWS's may."""
+    if any(name.lower() == "authorization" and "accept-encoding" in value for name, value in headers):
+        return headers
+    return [(name, "identity" if name.lower() == "accept-encoding" else value) for name, value in headers]
+
+
+async def _pass_messages(source: Any, target: Any, watch: Callable[[bytes], None]) -> None:
     async for message in source:
         if message.type is aiohttp.WSMsgType.TEXT:
+            watch(message.data.encode())
             await target.send_str(message.data)
         elif message.type is aiohttp.WSMsgType.BINARY:
+            watch(message.data)
             await target.send_bytes(message.data)
     await target.close()
 
@@ -53,21 +67,30 @@ class Outside:
             reply.raise_for_status()
             return await reply.json()
 
-    async def forward(self, request: web.BaseRequest, url: URL, *, anonymous: bool = False) -> web.StreamResponse:
-        """A redirect goes back to the client, so that its target is judged like any other."""
+    async def forward(
+        self, request: web.BaseRequest, url: URL, *, anonymous: bool = False, completion: Completion | None = None
+    ) -> web.StreamResponse:
+        """A redirect goes back to the client, so that its target is judged like any other.
+
+        If the request is for a `completion`, that is shown the reply as it passes.
+        """
         headers = _end_to_end(request.headers)
         if anonymous:
             headers = [(name, value) for name, value in headers if name.lower().startswith(_ANONYMOUS)]
-        elif request.headers.get("Upgrade", "").lower() == "websocket":
-            return await self._forward_websocket(request, url, headers)
+        elif is_websocket(request):
+            return await self._forward_websocket(request, url, headers, completion)
+        if completion:
+            headers = _uncompressed(headers)
+            completion.ask()
         body = await request.read() or None
         async with self._client.request(
             request.method, url, headers=headers, data=body, allow_redirects=False, **self._route(url)
         ) as reply:
             response = web.StreamResponse(status=reply.status, headers=_end_to_end(reply.headers))
+            chunks = completion.follow(reply) if completion else reply.content.iter_any()
             await response.prepare(request)
             try:
-                async for chunk in reply.content.iter_any():
+                async for chunk in chunks:
                     await response.write(chunk)
             except aiohttp.ClientError:
                 if request.transport:  # The client must not take half a reply for the whole.
@@ -75,15 +98,20 @@ class Outside:
             return response
 
     async def _forward_websocket(
-        self, request: web.BaseRequest, url: URL, headers: list[tuple[str, str]]
+        self, request: web.BaseRequest, url: URL, headers: list[tuple[str, str]], completion: Completion | None
     ) -> web.StreamResponse:
         headers = [(name, value) for name, value in headers if not name.lower().startswith("sec-websocket-")]
         try:
             theirs = await self._client.ws_connect(url, headers=headers, max_msg_size=0, **self._route(url))
         except aiohttp.WSServerHandshakeError as error:
+            if completion:
+                completion.refuse(error.status, "the websocket was not opened")
             return web.Response(status=error.status)
         async with theirs:
             ours = web.WebSocketResponse(max_msg_size=0)
             await ours.prepare(request)
-            await asyncio.gather(_pass_messages(ours, theirs), _pass_messages(theirs, ours))
+            await asyncio.gather(
+                _pass_messages(ours, theirs, lambda _: completion.ask() if completion else None),
+                _pass_messages(theirs, ours, lambda data: completion.read_message(data) if completion else None),
+            )
             return ours

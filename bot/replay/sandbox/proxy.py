@@ -12,7 +12,6 @@ from typing import Final
 import aiohttp
 import dns.exception
 import dns.message
-import dns.rcode
 import dns.rdatatype
 import dns.rrset
 from aiohttp import web
@@ -23,9 +22,10 @@ from bot.network import certificate_failure, proxy_failure
 from bot.replay import site
 from bot.replay.messages import Request
 from bot.replay.sandbox.authority import Authority
+from bot.replay.sandbox.completions import Completion, asks_for_completion
 from bot.replay.sandbox.downloads import Forks, downloaded_repository, is_asset, is_plain_read
 from bot.replay.sandbox.hosts import Hosts, host_of
-from bot.replay.sandbox.outside import Outside
+from bot.replay.sandbox.outside import Outside, is_websocket
 from bot.replay.session import Session
 
 _TLS_HANDSHAKE: Final = b"\x16"
@@ -101,7 +101,10 @@ class _Gate:
                 unopened.close()
 
     def resolve(self, resolver: socket.socket) -> bool:
-        """Answer a waiting DNS query, if there is one. The names that the agent may reach all lead here."""
+        """Answer a waiting DNS query, if there is one.
+
+        Every name leads here, even one that is refused, as only the request shows whether it was meant for a model.
+        """
         try:
             packet, client = resolver.recvfrom(_LARGEST_HEAD)
         except OSError:
@@ -112,8 +115,7 @@ class _Gate:
             host = question.name.to_text(omit_final_dot=True).lower()
             if not self._proxy.hosts.knows(host):
                 self._session.note_refused(host)
-                reply.set_rcode(dns.rcode.NXDOMAIN)
-            elif question.rdtype == dns.rdatatype.A:
+            if question.rdtype == dns.rdatatype.A:
                 reply.answer.append(dns.rrset.from_text(question.name, 60, "IN", "A", "127.0.0.1"))
             resolver.sendto(reply.to_wire(), client)
         return True
@@ -149,8 +151,6 @@ class _Gate:
         url = URL("https://" + head.split(b" ")[1].decode())
         if not self._proxy.hosts.access(host_of(url), url.port or 0):
             self._session.note_refused(_name(url))
-            await self._loop.sock_sendall(connection, b"HTTP/1.1 403 Refused by paretobot's sandbox\r\n\r\n")
-            raise ConnectionRefusedError
         await self._loop.sock_sendall(connection, b"HTTP/1.1 200 OK\r\n\r\n")
         return url.raw_host or ""
 
@@ -166,17 +166,29 @@ class _Gate:
             return web.Response(status=400)
         if request.headers.get("Expect", "").lower() == "100-continue":
             await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        completion = self._completion_for(request, url)
         try:
-            return await self._route(request, url)
+            return await self._route(request, url, completion)
         except (aiohttp.ClientError, TimeoutError, InputError) as error:
-            return web.json_response({"message": _why_not_reached(url, error)}, status=502)
+            cause = _why_not_reached(url, error)
+            if completion:
+                completion.fail(cause)
+            return web.json_response({"message": cause}, status=502)
 
-    async def _route(self, request: web.BaseRequest, url: URL) -> web.StreamResponse:
+    def _completion_for(self, request: web.BaseRequest, url: URL) -> Completion | None:
+        """Return what follows this request, if it asks a model for a completion that the agent needs."""
+        if not asks_for_completion(request.method, url.path, is_websocket=is_websocket(request)):
+            return None
+        route = f"{_name(url)}{url.path}"
+        is_ignored = self._session.replayed.config.replay.ignores(f"{request.method} {route}")
+        return None if is_ignored else Completion(self._session.model_calls, route)
+
+    async def _route(self, request: web.BaseRequest, url: URL, completion: Completion | None) -> web.StreamResponse:
         outside, repo = self._proxy.outside, self._session.repo.lower()
         reads = is_plain_read(request.method, url)
         match self._proxy.hosts.access(host_of(url), url.port or 0):
             case "open":
-                return await outside.forward(request, url)
+                return await outside.forward(request, url, completion=completion)
             case "registry":
                 # Go's registry serves any repository as it is today, and puts a `!` before each capital.
                 if reads and f"/{repo}/" not in url.path.lower().replace("!", ""):
@@ -193,6 +205,8 @@ class _Gate:
                     self._replies.append(asyncio.ensure_future(self._replay(request, url, await request.read())))
                     return await asyncio.shield(self._replies[-1])
                 return await outside.forward(request, url.with_scheme("https").with_port(None), anonymous=True)
+        if completion:
+            completion.fail(f"the sandbox refused that host. Pass --allow-host {_name(url)}.", is_final=True)
         return self._refuse(_name(url))
 
     async def _replay(self, request: web.BaseRequest, url: URL, body: bytes) -> web.Response:
@@ -200,6 +214,7 @@ class _Gate:
         asked = Request(request.method, host_of(url), url.raw_path, dict(url.query), headers, body)
         async with self._one_at_a_time:
             reply = await asyncio.to_thread(site.respond, self._session, asked)
+            self._session.model_calls.name_gaps(self._session.trace)
         return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
 
 

@@ -10,7 +10,6 @@ from bot.agents.base import TaskData
 from bot.agents.spec import AgentSpec
 from bot.errors import InputError, MissingKeyError
 from bot.history.rewind import revision_at
-from bot.masking import mask
 from bot.replay.agent import Places, ReplayedAgent
 from bot.replay.code.own_files import find_own_files
 from bot.replay.code.store import GitCode
@@ -21,7 +20,8 @@ from bot.replay.session import Session
 from bot.replay.workflow import act
 from bot.replay.workflow.actions import find_sources, parse_action_options
 from bot.replay.workflow.file import PULL_EVENTS, read_workflow_file
-from bot.replay.workflow.filters import passes_filters
+from bot.replay.workflow.filters import former_default_branch, why_filtered_out
+from bot.replay.workflow.log import read_log
 
 
 def _changed_paths(session: Session) -> list[str]:
@@ -53,6 +53,7 @@ class WorkflowAgent(ReplayedAgent):
         self._workflow = read_workflow_file(Path(spec.name.target))
         self._workflow.refuse_obstacles()
         self._given = parse_action_options(spec.actions)
+        self._former_defaults: dict[str, str | None] = {}
         if reason := act.why_no_act():
             raise InputError(reason)
         super().__init__(spec, env | act.VARIABLES, places, "act")
@@ -86,14 +87,36 @@ class WorkflowAgent(ReplayedAgent):
             )
         await super().open()
 
+    def _branch_for_filters(self, session: Session) -> str:
+        """Return the PR's base branch. If that was the default branch then, today's filters know it by today's name."""
+        history, branch = session.replayed.history, session.pull(session.number).base_branch
+        if branch == history.default_branch:
+            return branch
+        if history.repo not in self._former_defaults:
+            self._former_defaults[history.repo] = former_default_branch(history)
+        return history.default_branch if branch == self._former_defaults[history.repo] else branch
+
     def events_for(self, session: Session) -> list[Event]:
-        payload = fired_event(session, PULL_EVENTS[0]).payload
-        branch = session.pull(session.number).base_branch
-        return [
-            Event(name, payload)
-            for name in self._workflow.events_for(str(payload["action"]))
-            if passes_filters(self._workflow.triggers[name], branch, lambda: _changed_paths(session))
-        ]
+        """Return the events that start the workflow. If there are none, note the cause in the trace.
+
+        A PR that was marked ready had been opened before, which starts a trigger that listens only for `opened`.
+        """
+        branch, events = self._branch_for_filters(session), []
+        cause = "the workflow's `types` lack `opened`, and the PR was never marked ready for review"
+        for name in PULL_EVENTS:
+            listens_for_ready = name in self._workflow.events_for("ready_for_review")
+            if not listens_for_ready and name not in self._workflow.events_for("opened"):
+                continue
+            event = fired_event(session, name, None if listens_for_ready else "opened")
+            if name in self._workflow.events_for(str(event.payload["action"])):
+                cause = why_filtered_out(self._workflow.triggers[name], branch, lambda: _changed_paths(session))
+                events += [] if cause else [event]
+        if not events:
+            session.trace.not_started = cause
+        return events
+
+    def variables_for(self, session: Session) -> dict[str, str]:
+        return act.secret_variables(self._secrets)
 
     def _note_stand_ins(self, session: Session, event: Event) -> None:
         for name in sorted(self._workflow.variables - self._variables.keys()):
@@ -115,17 +138,17 @@ class WorkflowAgent(ReplayedAgent):
         file = folder / self._workflow.path.resolve().relative_to(Path.cwd().resolve())
         sender = dict[str, Any](event.payload)["sender"]["login"]
         # A step that does not ask for these lacks them on GitHub. Without a sandbox, gh would turn to its keyring.
-        withheld = ["PR_NUMBER", "GH_REPO", *(["GH_TOKEN", "GITHUB_TOKEN"] if self._spec.is_sandboxed else [])]
+        tokens = set() if self._spec.is_sandboxed else {"GH_TOKEN", "GITHUB_TOKEN"}
+        withheld = sorted({"PR_NUMBER", "GH_REPO", "GH_TOKEN", *self._secrets} - tokens)
         return [
             *("env", *(word for name in withheld for word in ("-u", name))),
             *act.start_in(scratch),
             *(event.name, f"--directory={folder}", f"--workflows={file}", f"--actor={sender}"),
             f"--eventpath={scratch / 'event.json'}",
             *act.runner_options([*self._workflow.runners, *self._variables.values()]),
-            *act.file_options(scratch, secret=self._secrets, var=variables, env=for_steps, input={}),
+            *act.file_options(scratch, var=variables, env=for_steps, input={}),
             *(f"--local-repository={name}={source.folder or folder}" for name, source in self._sources.items()),
         ]
 
     def read_exit(self, session: Session, printed: bytes, code: int) -> Exit:
-        failure = super().read_exit(session, printed, code).failure
-        return Exit(printed, mask(act.explain(printed.decode(errors="replace"), failure)))
+        return read_log(printed, code, session.replayed.config.replay, self._workflow.borrowed_steps)

@@ -22,8 +22,8 @@ class WorkflowFile(Struct):
 
     `triggers` holds each event's settings. `secrets` and `variables` are names in capitals, without `GITHUB_TOKEN` and
     `PARETOBOT_REPLAY`, which replay supplies. `uses` holds other repositories' actions and workflows as they are
-    written, `heirs` those among them that inherit the secrets, and `files` every file that was read. Each of the
-    `obstacles` is a reason why it cannot be replayed.
+    written, `heirs` those among them that inherit the secrets, and `borrowed_steps` the names of the steps that use
+    them. `files` holds every file that was read. Each of the `obstacles` is a reason why it cannot be replayed.
     """
 
     path: Path
@@ -32,6 +32,7 @@ class WorkflowFile(Struct):
     variables: set[str] = set()
     uses: set[str] = set()
     heirs: set[str] = set()
+    borrowed_steps: set[str] = set()
     runners: set[str] = set()
     files: list[Path] = []
     obstacles: list[str] = []
@@ -72,6 +73,7 @@ def _add_steps(workflow: WorkflowFile, steps: object, root: Path) -> None:
             add_action(workflow, root / uses, uses, root)
         elif uses:
             workflow.uses.add(uses)
+            workflow.borrowed_steps.add(str(step.get("name") or uses))
 
 
 def add_action(workflow: WorkflowFile, folder: Path, name: str, root: Path) -> None:

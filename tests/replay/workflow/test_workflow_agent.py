@@ -50,7 +50,7 @@ def test_a_failure_names_the_step_and_hides_the_secret(ask, monkeypatch):
     monkeypatch.setenv("WORD", "a-synthetic-secret")
     write_workflow({"name": "Ask the model", "run": "echo No credit for ${{ secrets.WORD }}; exit 3"})
     reason = ask()["reason"]
-    assert "Failure - Main Ask the model" in reason
+    assert "the step `Ask the model`" in reason
     assert "No credit for ***" in reason
 
 

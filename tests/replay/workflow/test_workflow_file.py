@@ -8,7 +8,7 @@ import pytest
 from bot.errors import InputError
 from bot.replay.workflow.actions import find_sources, parse_action_options
 from bot.replay.workflow.file import read_workflow_file
-from bot.replay.workflow.filters import passes_filters
+from bot.replay.workflow.filters import why_filtered_out
 
 
 def write(name, text):
@@ -67,7 +67,7 @@ def test_what_cannot_run_is_named(job, on, named):
     ],
 )
 def test_filters_follow_githubs_patterns(trigger, paths, expected):
-    assert passes_filters(trigger, "release/v12.", lambda: paths) is expected
+    assert (not why_filtered_out(trigger, "release/v12.", lambda: paths)) is expected
 
 
 def publish(action):
