@@ -86,7 +86,6 @@ class _Rules(_Table):
     command_prefixes: list[str] = []
     labels: Labels = field(default_factory=Labels)
     merge_bot: MergeBot = field(default_factory=MergeBot)
-    replay: ReplayRules = field(default_factory=ReplayRules)
     overrides: dict[int, Literal[Action, "unresolved"]] = {}
 
 
@@ -122,6 +121,7 @@ class Config(_Rules):
     scope: Annotated[list[Row], Meta(min_length=1)] | None = None
     gate: GatePolicy = field(default_factory=GatePolicy)
     automate: Automation = field(default_factory=Automation)
+    replay: ReplayRules = field(default_factory=ReplayRules)
     prices: dict[str, Price] = {}
     fail_on: FailOn = "confirmed"
     template: str | None = None

@@ -6,6 +6,8 @@ from bot.formats.config import Config, Labels
 from bot.formats.proposals import MAX_LABEL_LENGTH, MAX_LABELS
 from bot.formats.trace import Trace
 from bot.replay.answer import keep_trace, read_answer
+from bot.snapshots.rules import rules_checksum
+from bot.storage.config import parse_config
 
 TASK = {"workUnitId": "acme/widgets#1", "availableLabels": ["zebra"]}
 
@@ -78,3 +80,7 @@ def test_a_kept_trace_is_masked_before_it_is_cut(monkeypatch):
     kept = keep_trace(Trace(requests=[f"{'x' * 190}{'s3cret' * 10}{'y' * 999}"] * 200))
     assert "s3cret" not in kept.requests[0]
     assert sum(map(len, kept.requests)) < 7000
+
+
+def test_what_replay_ignores_does_not_make_a_benchmark_stale():
+    assert rules_checksum(parse_config('replay.ignore = ["Notify"]')) == rules_checksum(parse_config(""))
