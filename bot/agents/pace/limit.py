@@ -17,7 +17,7 @@ _ENOUGH_FIRST_REPLIES: Final = 12
 _WEIGHT_OF_A_REPLY: Final = 0.1
 # A local call that is quicker than this would gain less than another process costs.
 _SECONDS_WORTH_A_PROCESS: Final = 0.1
-# Growth is the concurrency that one call adds. A refusal or load cuts it, and then it recovers call by call.
+# Growth is the concurrency that one reply adds. Load cuts it, and then it recovers reply by reply.
 _LEAST_GROWTH: Final = 0.03
 _RECOVERY_OF_GROWTH: Final = 1.02
 # Throughput is measured over at least this many accepted calls and this many seconds, once there are as many.
@@ -25,8 +25,7 @@ _SAMPLE_CALLS: Final = 20
 _SAMPLE_SECONDS: Final = 3.0
 _LEAST_THROUGHPUT: Final = 0.05
 _LARGEST_STEP_BACK: Final = 1.1
-# After a refusal, the concurrency rises by about this share over as many calls as the throughput was measured on.
-_PROBE: Final = 0.3
+_FEWEST_CALLS_TO_DOUBLE: Final = 5
 # Timers fire late. A start that was due this recently does not delay the ones after it.
 _LATENESS_MADE_UP: Final = 0.05
 
@@ -59,6 +58,7 @@ class Limit:
         self._refused_places: list[int] = []
         self._refusals: list[Start] = []
         self._has_met_rate_limit = False
+        self._calls_since_refusal, self._calls_to_double = 0, _FEWEST_CALLS_TO_DOUBLE
 
     @property
     def _is_spacing(self) -> bool:
@@ -78,21 +78,29 @@ class Limit:
             return int(min(2 * self._concurrency + FEW_CALLS, max(self._concurrency, self._ceiling)))
         return int(self._concurrency)
 
-    def _grow(self, most_growth: float) -> None:
-        self._concurrency = max(self._concurrency, min(self._concurrency + self._growth, self._ceiling))
-        self._growth = min(self._growth * _RECOVERY_OF_GROWTH, most_growth)
+    def _raise_to(self, concurrency: float) -> None:
+        self._concurrency = max(self._concurrency, min(concurrency, self._ceiling))
+
+    def _probing_gain(self) -> float:
+        """Return the factor by which to exceed the measured throughput. It stays near 1 at first, then rises steadily.
+
+        It reaches 2 after as many calls as the throughput was measured on, so a rough estimate is soon put right.
+        """
+        progress = self._calls_since_refusal / self._calls_to_double
+        return 1 + min(progress**2, progress)
 
     def note_start(self, now: float) -> None:
-        """Schedule the next start. Spaced calls probe for more throughput as they start, since replies come late."""
+        """Schedule the next start. Spaced calls raise the concurrency as they start, since their replies come late."""
         if self._is_spacing:
             self.next_start = max(self.next_start, now - _LATENESS_MADE_UP) + self.mean_latency / self._concurrency
-            self._grow(self._concurrency / _SAMPLE_CALLS)
+            without_gain = self._concurrency / self._probing_gain()
+            self._calls_since_refusal += 1
+            self._raise_to(without_gain * self._probing_gain())
 
     def _note_latency(self, now: float, latency: float) -> None:
         mean = self.mean_latency + (latency - self.mean_latency) / (self.replies + 1)
         if self._is_spacing:  # Keep the throughput as it is.
             self._concurrency = min(self._concurrency * mean / self.mean_latency, self._most)
-            self._growth *= mean / self.mean_latency
         elif not self.replies:
             self._concurrency = self.most_at_once(now)
         self.replies += 1
@@ -104,7 +112,7 @@ class Limit:
         if start.place and not self._accepted(Start(0, 0), start):
             # Every earlier call was refused. So the endpoint was not ready, which says nothing about its throughput.
             self._refusals, self._has_met_rate_limit = [], False
-            self._first, self._growth, self.next_start = start, self._most_growth, now
+            self._first, self.next_start = start, now
         latency = max(now - start.at, 0.001)
         self._note_latency(now, latency)
         if self._is_local and latency < _SECONDS_WORTH_A_PROCESS:
@@ -121,12 +129,13 @@ class Limit:
         throughput = (self.replies - replies_before) / latency
         self._ceiling = min(max(FEW_CALLS, throughput * self._timeout / 2), self._most)
         if not self._is_spacing:
-            self._grow(self._most_growth)
+            self._raise_to(self._concurrency + self._growth)
+            self._growth = min(self._growth * _RECOVERY_OF_GROWTH, self._most_growth)
 
     def note_overload(self, running: int) -> None:
         """Lower the concurrency to the calls that are still `running`, which the agent was seen to bear."""
         self._concurrency = min(self._concurrency, max(self._least, min(int(self._concurrency) - 1, running)))
-        self._growth = min(self._growth, max(self._growth / 2, _LEAST_GROWTH))
+        self._growth = max(self._growth / 2, _LEAST_GROWTH)
 
     def _accepted(self, first: Start, last: Start) -> int:
         """Count the calls that were sent from `first` until just before `last`, and were not refused."""
@@ -168,4 +177,4 @@ class Limit:
             if wait:
                 self.next_start = now + min(wait, 1 / throughput)
         self._concurrency = min(throughput * self.mean_latency, self._most)
-        self._growth = _PROBE * self._concurrency / max(accepted, FEW_CALLS)
+        self._calls_since_refusal, self._calls_to_double = 0, max(accepted, _FEWEST_CALLS_TO_DOUBLE)
