@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from common import header, row
 from support.builders import at, pull
 from support.commits import Commits
-from support.replay import session_of
+from support.replay import history_of, session_of
 
 from bot.history.timeline import Revision
 from bot.replay.code.folders import Folders
@@ -39,7 +39,7 @@ def measure(scratch, count):
         ["git", "clone", "-q", "--depth=1", "-b", sha[:12], store.folder.as_uri(), scratch / "clone"], check=True
     )
     clone = (time.perf_counter() - start) * 1000
-    code = GitCode(store.folder, {})
+    code = GitCode(store.folder, history_of(*pulls))
     sessions = [session_of(*pulls, number=one.number, code=code) for one in pulls]
     with closing(Folders(code, {})) as folders:
         first, *in_order = [milliseconds_to_lay(folders, session) for session in sessions]

@@ -24,7 +24,7 @@ jobs:
       contents: read
       pull-requests: write # The comment.
     steps:
-      - uses: OWNER/paretobot@v0.3.0 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/paretobot@v0.4.0 # zizmor: ignore[unpinned-uses]
 
   slash-command:
     if: github.event.issue.pull_request && contains(github.event.comment.body, '/paretobot')
@@ -35,4 +35,4 @@ jobs:
       contents: read
       pull-requests: write # The comment, and the record of an acceptance.
     steps:
-      - uses: OWNER/paretobot@v0.3.0 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/paretobot@v0.4.0 # zizmor: ignore[unpinned-uses]

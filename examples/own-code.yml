@@ -50,7 +50,7 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install paretobot
-        run: pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.3.0"
+        run: pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.4.0"
       - name: Fetch the answers that an unchanged agent need not give again
         id: earlier
         env:
@@ -61,6 +61,9 @@ jobs:
       - name: Install the agent's dependencies
         if: steps.earlier.outputs.ask && hashFiles('requirements.txt')
         run: pip install -r requirements.txt
+      - name: Install strace, which shows the files that the agent reads
+        if: steps.earlier.outputs.ask
+        run: command -v strace || (sudo apt-get update -qq && sudo apt-get install -y -qq strace)
       # The cache keeps the answers through "Re-run all jobs", which drops this run's artifacts.
       - id: cache
         if: steps.earlier.outputs.ask
@@ -129,7 +132,7 @@ jobs:
           pattern: proposals-*
           path: paretobot-proposals
           merge-multiple: true
-      - uses: OWNER/paretobot@v0.3.0 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/paretobot@v0.4.0 # zizmor: ignore[unpinned-uses]
         id: paretobot
         with:
           proposals: paretobot-proposals/*.jsonl

@@ -43,7 +43,7 @@ jobs:
           path: ${{ runner.temp }}/paretobot-answers
           key: paretobot-run-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: paretobot-run-${{ github.run_id }}-
-      - uses: OWNER/paretobot@v0.3.0 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/paretobot@v0.4.0 # zizmor: ignore[unpinned-uses]
         id: paretobot
         with:
           agent: "openai:MODEL"

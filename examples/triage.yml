@@ -31,7 +31,7 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install paretobot
-        run: pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.3.0"
+        run: pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.4.0"
       - name: Triage
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

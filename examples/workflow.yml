@@ -50,7 +50,7 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install paretobot
-        run: pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.3.0"
+        run: pip install "paretobot @ git+https://github.com/OWNER/paretobot@v0.4.0"
       - name: Fetch the answers that an unchanged agent need not give again
         id: earlier
         env:
@@ -62,7 +62,7 @@ jobs:
         if: steps.earlier.outputs.ask
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap
+          sudo apt-get install -y -qq bubblewrap strace
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install the agent's tools
         if: steps.earlier.outputs.ask
@@ -140,7 +140,7 @@ jobs:
           pattern: proposals-*
           path: paretobot-proposals
           merge-multiple: true
-      - uses: OWNER/paretobot@v0.3.0 # zizmor: ignore[unpinned-uses]
+      - uses: OWNER/paretobot@v0.4.0 # zizmor: ignore[unpinned-uses]
         id: paretobot
         with:
           proposals: paretobot-proposals/*.jsonl

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Final
 
+from bot.agents.cache.version import Setup, Version
 from bot.formats.proposals import Proposal
 
 # A task as an agent receives it: JSON data, with the keys that docs/agents.md lists.
@@ -54,6 +55,8 @@ class Agent:
     is_remote = False
     # How many of paretobot's open files to set aside for each call under way.
     open_files_per_call = 2
+    # The files that its command names, which a run must not overwrite.
+    named_files: Sequence[Path] = ()
 
     def prompt_for(self, task: TaskData) -> str | None:
         """The text that stands for a prepared task, unless the agent is given the task itself."""
@@ -70,32 +73,9 @@ class Agent:
         """Answer one task, or raise CallFailed."""
         raise NotImplementedError
 
-    def definition(self) -> object:
-        """Everything besides local files that decides the answers, as JSON data. None when that cannot be seen."""
-        return None
-
-    def entry_points(self) -> list[Path]:
-        """The code that the agent starts from. The project around it counts as part of the agent."""
-        return []
-
-    def local_files(self) -> list[Path]:
-        """The entry points, the program, and every other file that the agent's command names."""
-        return self.entry_points()
-
-    def own_files(self) -> list[Path] | None:
-        """All the files that the agent is given, in a folder of its own. None if it runs among the user's files."""
-        return None
-
-    def python(self) -> str | None:
-        """The interpreter whose installed packages count as part of the agent."""
-        return None
-
-    def scripts(self) -> list[Path]:
-        """The entry points whose reads may go unlogged, so that the paths which they name have to count."""
-        return []
-
-    def log_reads(self, folder: Path) -> None:
-        """Make the agent's processes load the hooks in this folder, which log the files that they use."""
+    def version(self, setup: Setup) -> Version:
+        """Return all that decides the answers of the prepared agent. Raise UnseenError if that cannot be known."""
+        raise NotImplementedError
 
     async def open(self) -> None:
         """Start whatever the calls need. This comes before the first call, and `close` follows even if it fails."""

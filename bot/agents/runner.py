@@ -37,9 +37,7 @@ def _is_worth_retrying(error: BaseException) -> bool:
 
 
 class Runner:
-    # Each `ask` has its own event loop, and makes these anew for it.
-    _pacer: Pacer
-    _answered: asyncio.Event
+    _pacer: Pacer  # It needs the event loop, so it is made when that runs.
 
     def __init__(self, agent: Agent, pace: Pace, budget: Budget, warn: Callable[[str], None]) -> None:
         self._agent, self._pace, self._warn = agent, pace, warn
@@ -47,6 +45,7 @@ class Runner:
         self._main_task: asyncio.Task[None] | None = None
         self._workers_in_line: set[asyncio.Task[None] | None] = set()
         self._may_ask: MayAsk | None = None
+        self._answered = asyncio.Event()
         self._is_stopped = False
         self._is_interrupted = False
         self._fatal_error: AgentError | None = None
@@ -64,7 +63,8 @@ class Runner:
                 raise asyncio.CancelledError from None
             raise
         proposal.call = proposal.call or Call()
-        proposal.call.seconds = round(perf_counter() - start, 3)
+        if proposal.call.seconds is None:
+            proposal.call.seconds = round(perf_counter() - start, 3)
         return proposal
 
     async def _attempt(self, task: TaskData, attempts: Iterator[int]) -> Proposal:
@@ -118,7 +118,7 @@ class Runner:
         remaining = iter(questions)
         try:
             await self._agent.open()
-            self._pacer, self._answered = Pacer(self._pace, self._warn), asyncio.Event()
+            self._pacer = Pacer(self._pace, self._warn)
             async with asyncio.TaskGroup() as workers:
                 for _ in range(min(self._pace.jobs, len(questions))):
                     workers.create_task(self._work_until_fatal(remaining, on_answer))

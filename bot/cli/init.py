@@ -19,6 +19,7 @@ from bot.errors import InputError
 from bot.formats.agent import AgentKind, parse_agent_name
 from bot.formats.price import Rate
 from bot.git import git
+from bot.render.shared.traces import describe_own_files
 from bot.render.workflows import Setup, setup_files
 from bot.runs.forecast import Forecast
 from bot.runs.needs import find_needs
@@ -82,6 +83,8 @@ def _next_steps(setup: Setup) -> list[str]:
         steps.append("Make the benchmark: paretobot snapshot OWNER/REPO")
     if setup.agent_paths:
         steps.append(f"Check that these are all of the agent's files (--agent-path): {', '.join(setup.agent_paths)}")
+    if setup.own_files:
+        steps.append(describe_own_files([Path(name) for name in setup.own_files]))
     if setup.secrets:
         steps.append(f"The agent gets these repository secrets and no others (--secret): {', '.join(setup.secrets)}")
     elif setup.agent.runs_users_code:
@@ -181,6 +184,7 @@ def _with_needs(setup: Setup, cache_dir: Path) -> Setup:
     needs = find_needs(setup.agent, setup.agent_paths, cache_dir)
     secrets = tuple(sorted({*needs.secrets, *setup.secrets}))
     setup = replace(setup, agent_paths=tuple(needs.agent_paths), secrets=secrets, variables=tuple(needs.variables))
+    setup = replace(setup, own_files=tuple(needs.own_files))
     return setup if setup.agent.kind is AgentKind.WORKFLOW else replace(setup, base_url=_base_url(secrets))
 
 

@@ -57,7 +57,7 @@ def _plan_early_stop(benchmark: Path, against: Path) -> "EarlyStop | None":
     "secrets",
     multiple=True,
     metavar="NAME",
-    help="A variable whose value is no part of the agent. If it is empty, it is unset.",
+    help="A variable that a fork's run lacks. If it is empty, it is unset, and earlier answers still hold.",
 )
 @click.option("--sample-seed", type=int, help="Answer only the weekly sample that this number draws.")
 @agent_options

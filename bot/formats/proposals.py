@@ -25,12 +25,17 @@ _LABELS_SCHEMA: Final = {
 }
 _CONFIDENCE_SCHEMA: Final = {"type": ["number", "null"], "minimum": 0, "maximum": 1}
 
+# The checksum of each file that an agent read, or null for one that it looked for in vain. `DIR/*.EXT` stands for the
+# names of a folder's files, and `DIR/` for their contents.
+Reads = dict[str, str | None]
+
 
 class Call(Format):
     """What `paretobot run` records beside an answer.
 
     With `hasUnreadableConfidence`, a reply gave a confidence that was left out, such as 95 or "high".
     `model` is the one that the reply named, which for an alias is the model behind it.
+    The answer can be reused while its `key`, its `reads` and the checksums of its `secrets` stay the same.
     """
 
     key: str = ""
@@ -41,6 +46,14 @@ class Call(Format):
     has_unreadable_confidence: bool = False
     model: str = ""
     trace: Trace | None = None
+    reads: Reads | None = None
+    secrets: dict[str, str] = {}
+
+    def is_of_same_version(self, other: "Call") -> bool:
+        """Whether both calls put the same question to the same version of an agent."""
+        ours, theirs = ({**(call.reads or {}), **call.secrets} for call in (self, other))
+        agree = all(theirs.get(name, checksum) == checksum for name, checksum in ours.items())
+        return bool(self.key) and (self.key, len(self.votes)) == (other.key, len(other.votes)) and agree
 
 
 class Proposal(Format):

@@ -30,6 +30,7 @@ class Setup(Struct, kw_only=True):
     branch: str
     benchmark: str = ".paretobot"
     agent_paths: tuple[str, ...] = ()
+    own_files: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
     allowed_hosts: tuple[str, ...] = ()

@@ -2,31 +2,46 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack, ExitStack, suppress
+from contextvars import Context
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Final, NamedTuple
+from time import perf_counter
+from typing import Final, NamedTuple, TypeVar
 
 import msgspec
 
 from bot import __version__
-from bot.agents.base import CallFailed, TaskData
-from bot.agents.cache.fingerprint import is_project_file
-from bot.agents.kinds.command import CommandAgent
+from bot.agents.base import Agent, CallFailed, RateLimited, TaskData
+from bot.agents.cache.fingerprint import digest_file, is_project_file
+from bot.agents.cache.tracing import EVERY_USE, INSTALL_STRACE, TraceReader, can_trace, trace_prefix
+from bot.agents.cache.version import Setup, Version
+from bot.agents.kinds.command import files_among, find_entry_points, parse_command
 from bot.agents.kinds.logins import drop_login_variables
-from bot.agents.kinds.processes import Workspace
+from bot.agents.kinds.processes import Children, Workspace
 from bot.agents.spec import AgentSpec
-from bot.formats.proposals import Proposal
-from bot.replay.code.own_files import find_own_files
+from bot.formats.proposals import Call, Proposal, Reads
+from bot.history.rewind import revision_at
+from bot.replay.answer import read_answer
 from bot.replay.ending import Exit, conclude, read_script_exit
 from bot.replay.event import Event, fired_event
-from bot.replay.repositories import Repositories
+from bot.replay.lacks import find_parts_read, note_lacked_parts
+from bot.replay.own.files import OwnFiles
+from bot.replay.own.named import find_named_files
+from bot.replay.own.observed import Probe
+from bot.replay.own.telltale import Telltales
+from bot.replay.repositories import FrozenPull, Repositories
 from bot.replay.sandbox.sandbox import Sandbox, SandboxOptions
 from bot.replay.session import Session
+from bot.replay.stage import Stage
+
+T = TypeVar("T")
 
 _MOST_JOBS: Final = 512
+# The second probe is the first of this many PRs that starts the agent and does not fail.
+_MOST_PRS_TRIED: Final = 8
 # The sandbox must know the user's own GitHub, to keep the agent from it.
 _ADDRESSES: Final = ("GITHUB_API_URL", "GITHUB_SERVER_URL", "GH_HOST")
 
@@ -68,23 +83,35 @@ def _absolute(path: str | Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 - a virtualenv's Python is a link, and must stay one
 
 
-class ReplayedAgent(CommandAgent):
-    """Runs a command line. Another way to start an agent overrides the methods from `find_own_files` on."""
+def _changed_paths(session: Session) -> set[str]:
+    revision = revision_at(session.pull(session.number), session.at)
+    return {file.path for file in revision.files} if revision else set()
+
+
+class ReplayedAgent(Agent):
+    """Runs a command line. Another way to start an agent overrides the methods from `find_named_files` to `read_exit`.
+
+    Before the first answer of a new version, two probes show which files are the agent's own.
+    """
 
     open_files_per_call = 24
 
     def __init__(self, spec: AgentSpec, env: dict[str, str], places: Places, command: str) -> None:
-        super().__init__(command, {}, spec.timeout)  # The sandbox gives each process all of its variables.
         self._spec, self._env, self._places = spec, env, places
+        self._argv, self._program = parse_command(command)
+        self._children = Children({})  # The sandbox gives each process all of its variables.
         self._hidden = [path.resolve() for path in places if path]
-        self._own = self.find_own_files()
+        self.named_files = [*find_entry_points(self._argv, self._program), *files_among(self._argv)]
         self._outside = self._find_outside_files()
         self._readable = list(self._outside)
         self._opened = AsyncExitStack()
+        self._stage: Stage | None = None
+        self._probing = asyncio.Lock()
+        self._second_probe: asyncio.Task[list[Probe]] | None = None
 
-    def find_own_files(self) -> dict[str, Path]:
+    def find_named_files(self) -> dict[str, Path]:
         words = self._argv if is_project_file(self._program) else self._argv[1:]
-        return find_own_files(Path.cwd(), words, agent_paths=self._spec.agent_paths, hidden=self._hidden)
+        return find_named_files(Path.cwd(), words, agent_paths=self._spec.agent_paths, hidden=self._hidden)
 
     def events_for(self, session: Session) -> list[Event]:
         """The agent is started once for each. This one gives a workflow the base's files and the right to write."""
@@ -93,7 +120,7 @@ class ReplayedAgent(CommandAgent):
     def command_for(self, session: Session, event: Event, folder: Path, scratch: Path) -> list[str]:
         """An own file is taken from the agent's folder, even if the command names it by its full path."""
         moved = {word: str(_absolute(word)) for word in self._argv if _absolute(word) in self._outside}
-        moved |= {str(path): f"./{name}" for name, path in self._own.items()}
+        moved |= {str(path): f"./{name}" for name, path in self._own.named.items()}
         words = (moved.get(word, word) for word in (str(_absolute(self._program)), *self._argv[1:]))
         return [word.replace("{pr}", str(session.number)) for word in words]
 
@@ -107,36 +134,38 @@ class ReplayedAgent(CommandAgent):
 
     def _find_outside_files(self) -> list[Path]:
         """Return the files beyond the checkout that the command names, but for an installed program."""
-        program, *named = super().local_files()
+        program, named = self._program, list(self.named_files)
         if os.sep in self._argv[0] and program.parent.name != "bin":
             named.append(_absolute(program))
         barred = {Path.cwd().resolve(), *self._hidden}
         paths = {_absolute(path) for path in named if path.is_absolute() or os.pardir in path.parts}
         return sorted(path for path in paths if barred.isdisjoint(path.resolve().parents))
 
-    def own_files(self) -> list[Path]:
-        return [*self._own.values(), *self._outside]
-
-    def definition(self) -> object:
-        """A release may serve more than the one before, or read writes by other rules."""
-        return [__version__, sorted(self._spec.allowed_hosts), self._spec.is_sandboxed]
-
     def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
         self._repositories = Repositories(self._places.benchmark, tasks)
         self._hidden += benchmark
+        telltales = Telltales(self._repositories.all_histories)
+        self._own = OwnFiles(self.find_named_files(), self._spec.agent_paths, self._hidden, telltales)
+
+    def version(self, setup: Setup) -> Version:
+        """paretobot's own version counts, as a release may serve more, or read writes by other rules."""
+        files = {os.path.relpath(path): digest_file(path) for path in (*self._own.named.values(), *self._outside)}
+        self._version = Version(setup, [__version__, sorted(self._spec.allowed_hosts), self._spec.is_sandboxed], files)
+        self._version.notices = self._own.describe_held_back()
+        return self._version
 
     def input_for(self, task: TaskData) -> object:
         return self._repositories.digest(task)
 
     async def open(self) -> None:
-        stack = self._opened.enter_context(ExitStack())
+        stack = self._stack = self._opened.enter_context(ExitStack())
         cache_dir = self._places.cache_dir or Path(stack.enter_context(TemporaryDirectory()))
-        self._repositories.open(self._own, cache_dir, stack)
+        self._repositories.open(cache_dir)
         options = SandboxOptions(
             variables=_with_what_the_sandbox_replaces(self._env),
             allow_hosts=self._spec.allowed_hosts,
             no_sandbox=not self._spec.is_sandboxed,
-            hidden=(*self._hidden, *self._repositories.git_directories),
+            hidden=(*self._hidden, *self._repositories.git_directories.values()),
             programs=(self._program.absolute(),) if self._program.parent.name == "bin" else (),
         )
         self._sandbox = Sandbox(options)
@@ -146,30 +175,107 @@ class ReplayedAgent(CommandAgent):
         self._waiters = self._opened.enter_context(ThreadPoolExecutor(_MOST_JOBS))
 
     async def close(self) -> None:
-        await super().close()
+        self._children.kill_all()
+        if self._second_probe:
+            self._second_probe.cancel()
+            await asyncio.gather(self._second_probe, return_exceptions=True)
+        if self._stage and (missing := self._stage.missing_files()):
+            self._version.notices.append(
+                f"The clone lacks the content of some files, so the agent did not get them: {', '.join(missing[:8])}. "
+                "Make it again with `git clone --mirror`, without a filter."
+            )
         await self._opened.aclose()
+
+    async def _in_thread(self, work: Callable[..., T], *arguments: object) -> T:
+        """Closing waits for these threads, so a run that stops early removes no folder while it is being laid."""
+        return await asyncio.get_running_loop().run_in_executor(self._waiters, work, *arguments)
 
     def _run_to_end(self, session: Session, argv: list[str], workspace: Workspace) -> Exit:
         try:
-            with self._run(argv, workspace, b"") as (child, output):
-                code = child.process.returncode
+            with self._children.run(argv, workspace, b"", self._spec.timeout) as (child, output):
                 printed = output + child.end_of_stderr().encode(errors="replace")
-                return self.read_exit(session, printed, code)
+                return self.read_exit(session, printed, child.process.returncode)
         except CallFailed as timeout:
             return Exit(b"", str(timeout))
 
-    async def _call(self, task: TaskData, session: Session, event: Event) -> Exit:
+    async def _start(self, stage: Stage, session: Session, event: Event, probe: Probe | None) -> Exit:
+        """Start the agent for one event. With a `probe`, trace it into that."""
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(TemporaryDirectory(prefix="paretobot-", ignore_cleanup_errors=True)))
             variables = _write_call_files(session, event, scratch) | self.variables_for(session)
-            # Closing waits for these threads, so a run that stops early removes no folder while it is being laid.
-            loop, laying = asyncio.get_running_loop(), self._repositories.folders_for(task).lay(session)
-            folder = await loop.run_in_executor(self._waiters, stack.enter_context, laying)
+            folder = await self._in_thread(stack.enter_context, stage.folder_for(session))
+            log = scratch / "trace"
             async with self._sandbox.enclose(session, folder, writable=[scratch], readable=self._readable) as inside:
-                argv = [*inside.prefix, *self.command_for(session, event, folder, scratch)]
+                tracer = trace_prefix(log, EVERY_USE) if probe else []
+                argv = [*inside.prefix, *tracer, *self.command_for(session, event, folder, scratch)]
                 workspace = Workspace(inside.variables | variables | {"GITHUB_WORKSPACE": str(folder)}, folder)
-                return await loop.run_in_executor(self._waiters, self._run_to_end, session, argv, workspace)
+                ended = await self._in_thread(self._run_to_end, session, argv, workspace)
+            if probe and log.exists():
+                await self._in_thread(probe.add, TraceReader(log, folder), folder)
+            return ended
+
+    async def _call(self, stage: Stage, pr: FrozenPull, probe: Probe | None = None) -> Session:
+        """Run the agent on a PR, and return the session with its writes. Raise if the call failed."""
+        session = await self._in_thread(stage.start_session, pr)
+        exits = [await self._start(stage, session, event, probe) for event in self.events_for(session)]
+        if exits and not probe:
+            note_lacked_parts(session, self._parts_read)
+        conclude(session, exits)
+        return session
+
+    async def _probe(self, pr: FrozenPull) -> tuple[Session, Probe]:
+        probe = Probe()
+        session = await self._call(self._todays_stage, pr, probe)
+        probe.served, probe.changed = session.files_read, _changed_paths(session)
+        return session, probe
+
+    async def _probe_another(self, first: FrozenPull) -> list[Probe]:
+        for pr in self._repositories.others_than(first)[:_MOST_PRS_TRIED]:
+            with suppress(CallFailed, RateLimited):
+                session, probe = await self._probe(pr)
+                if not session.trace.not_started:
+                    return [probe]
+        return []
+
+    def _set_stage(self, reads: Reads) -> None:
+        files, removed = self._own.to_lay(reads)
+        self._parts_read = find_parts_read(path.read_bytes() for path in (*files.values(), *self._outside))
+        self._stage = Stage(self._repositories, files, removed, self._stack)
+
+    async def _find_own_files(self, pr: FrozenPull) -> Session | None:
+        """Set the stage, after probing this PR and another. If the PR does not start the agent, return its session.
+
+        A probe that fails is the failure of this PR's call, since it may not have opened all of the agent's files.
+        """
+        version = self._version
+        if version.reads is None and can_trace():
+            if self._second_probe is None:
+                self._todays_stage = await self._in_thread(
+                    Stage, self._repositories, self._own.for_probes, ["*"], self._stack
+                )
+                # In a context of its own, the other PR's trace and output are not taken for this one's.
+                self._second_probe = asyncio.create_task(self._probe_another(pr), context=Context())
+            session, probe = await self._probe(pr)
+            if session.trace.not_started:
+                return session
+            version.reads = await self._in_thread(self._own.learn, [probe, *await asyncio.shield(self._second_probe)])
+            version.notices = self._own.describe_held_back()
+        elif version.reads is None:
+            version.notices.append(
+                "Without strace, paretobot cannot see which files the agent opens, so only the named ones are today's. "
+                f"Name all others with --agent-path, or the agent runs with their past versions. {INSTALL_STRACE}"
+            )
+        await self._in_thread(self._set_stage, version.reads or {})
+        return None
 
     async def ask(self, task: TaskData) -> Proposal:
-        session = self._repositories.start_session(task)
-        return conclude(session, task, [await self._call(task, session, event) for event in self.events_for(session)])
+        pr = FrozenPull.of(task)
+        async with self._probing:
+            if self._stage is None and (not_started := await self._find_own_files(pr)):
+                return read_answer(not_started, task)
+        assert self._stage
+        start = perf_counter()  # The wait for the probes is no part of a call's time.
+        answer = read_answer(await self._call(self._stage, pr), task)
+        answer.call = answer.call or Call()
+        answer.call.seconds = round(perf_counter() - start, 3)
+        return answer

@@ -9,12 +9,11 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from bot.abridge import without_terminal_codes
-from bot.agents.base import CallFailed, RateLimited, TaskData
+from bot.agents.base import CallFailed, RateLimited
 from bot.agents.kinds.processes import shown_end
 from bot.agents.meter import note_reply, note_trace
 from bot.formats.config import CONFIG_FILE
-from bot.formats.proposals import Proposal
-from bot.replay.answer import has_acted, keep_trace, read_answer
+from bot.replay.answer import has_acted, keep_trace
 from bot.replay.session import Session
 
 HOW_TO_IGNORE: Final = f"If that does no harm, name it under `[replay] ignore` in {CONFIG_FILE}."
@@ -77,8 +76,8 @@ def _gap_failure(session: Session) -> Exception | None:
     return CallFailed(f"{cause}\n{HOW_TO_IGNORE}", is_final=not calls.has_replied)
 
 
-def conclude(session: Session, task: TaskData, exits: Sequence[Exit]) -> Proposal:
-    """Return the agent's answer, or raise CallFailed. Raise RateLimited if a model's limit kept it from answering.
+def conclude(session: Session, exits: Sequence[Exit]) -> None:
+    """Record how a call ended. Raise CallFailed if it gave no answer, or RateLimited if its model's limit is why.
 
     There is one exit for each event that started the agent. Without any, the trace already says why.
     """
@@ -94,4 +93,3 @@ def conclude(session: Session, task: TaskData, exits: Sequence[Exit]) -> Proposa
     note_trace(keep_trace(trace, "" if failure else crash))
     if failure:
         raise failure
-    return read_answer(session, task)

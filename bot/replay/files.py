@@ -34,6 +34,7 @@ class OwnFilesOnly:
         return sorted(entries, key=lambda entry: entry.path)
 
     def read(self, session: Session, sha: str, path: str) -> tuple[Entry, bytes | list[Entry]]:
+        session.files_read.add(path)
         entries = {entry.path: entry for entry in self.tree(session, sha)}
         if path in session.replayed.own_files:
             return entries[path], session.replayed.own_files[path]

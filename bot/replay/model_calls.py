@@ -1,7 +1,6 @@
 """What the proxy saw of one call's requests to a model, and which gaps in replay the model has not answered since."""
 
 from bot.agents.base import CallFailed, RateLimited
-from bot.formats.trace import Trace
 
 
 class ModelCalls:
@@ -16,8 +15,6 @@ class ModelCalls:
         self.route = ""
         self.has_replied = False
         self.gaps: dict[str, int] = {}
-        self._has_new_gap = False
-        self._known_gaps = 0
 
     def note_request(self, route: str) -> None:
         """A request counts as failed until it is answered, because the agent may stop waiting for it."""
@@ -31,14 +28,5 @@ class ModelCalls:
         self.error, self.has_replied = None, True
         self.gaps.clear()
 
-    def note_gap(self) -> None:
-        self._has_new_gap = True
-
-    def name_gaps(self, trace: Trace) -> None:
-        """Record the gaps that the last request to GitHub met.
-
-        The trace names a gap only once. So if it has no new name, the request could have met any earlier gap.
-        """
-        if self._has_new_gap:
-            self.gaps |= dict.fromkeys(trace.unserved[self._known_gaps :] or trace.unserved, len(trace.writes))
-            self._has_new_gap, self._known_gaps = False, len(trace.unserved)
+    def note_gap(self, name: str, writes_so_far: int) -> None:
+        self.gaps[name] = writes_so_far

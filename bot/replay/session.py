@@ -67,7 +67,7 @@ class Code(Protocol):
     ) -> list[GitCommit]: ...
 
     def read(self, session: "Session", sha: str, path: str) -> tuple[Entry, bytes | list[Entry]]:
-        """Return a file with its content, or a folder with its entries. The agent's own files lie over the base's."""
+        """Return a file with its content, or a folder with its entries."""
 
     def tree(self, session: "Session", sha: str) -> list[Entry]:
         """Return every file and folder of a commit."""
@@ -122,6 +122,8 @@ class Session:
         self.posted: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self.trace = Trace()
         self.model_calls = ModelCalls()
+        # The paths of the files that the agent asked the API for, whether or not they exist.
+        self.files_read: set[str] = set()
         self._deleted_comments: set[int] = set()
         self._new_labels: list[Label] = []
 
@@ -142,7 +144,7 @@ class Session:
 
     def note_unserved(self, error: Unserved) -> None:
         _note(self.trace.unserved, str(error))
-        self.model_calls.note_gap()
+        self.model_calls.note_gap(str(error), len(self.trace.writes))
 
     def note_refused(self, host: str) -> None:
         _note(self.trace.refused, host)

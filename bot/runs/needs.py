@@ -8,10 +8,10 @@ from typing import Final
 from msgspec import Struct
 
 from bot.agents.cache.fingerprint import digest_files
-from bot.agents.cache.policy import recall_reads
+from bot.agents.cache.policy import recall_last_run
 from bot.errors import InputError
 from bot.formats.agent import AgentKind, AgentName
-from bot.replay.code.own_files import find_own_files
+from bot.replay.own.named import find_named_files
 from bot.replay.sandbox.variables import made_up_credential
 from bot.replay.workflow.file import read_workflow_file
 
@@ -24,6 +24,7 @@ class Needs(Struct):
     agent_paths: Sequence[str] = ()
     secrets: Sequence[str] = ()
     variables: Sequence[str] = ()
+    own_files: Sequence[str] = ()
 
 
 def _keys_named_in(files: Iterable[Path]) -> list[str]:
@@ -37,18 +38,14 @@ def _keys_named_in(files: Iterable[Path]) -> list[str]:
     return sorted(keys)
 
 
-def _files_read(agent: AgentName, cache_dir: Path) -> list[str]:
-    if files := recall_reads(cache_dir, agent.text):
-        return files
-    raise InputError(
-        "The agent's files are not known, so every PR would run it again and a fork's would fail. Name them with "
-        "--agent-path, or run `paretobot eval` with this agent first, which notes the files that it reads."
-    )
+def _files_seen(agent: AgentName, cache_dir: Path) -> list[str]:
+    """Return the files here that the agent started from, or opened, when it last ran."""
+    return [name for name in recall_last_run(cache_dir, agent.text).opened if Path(name).is_file()]
 
 
 def find_needs(agent: AgentName, agent_paths: Sequence[str], cache_dir: Path) -> Needs:
     """Without `agent_paths`, the files of an agent that runs in the checkout are those that it read here before."""
-    paths = [Path(path) for path in agent_paths]
+    paths, seen = [Path(path) for path in agent_paths], _files_seen(agent, cache_dir)
     match agent.kind:
         case AgentKind.BUILTIN:
             return Needs(agent_paths)
@@ -60,11 +57,17 @@ def find_needs(agent: AgentName, agent_paths: Sequence[str], cache_dir: Path) ->
             workflow = read_workflow_file(Path(agent.target))
             workflow.refuse_obstacles()
             secrets = [name for name in workflow.secrets if not made_up_credential(name)]  # Replay supplies the others.
-            return Needs(agent_paths, sorted(secrets), sorted(workflow.variables))
+            named = find_named_files(Path(), workflow=workflow.path, agent_paths=paths)
+            return Needs(agent_paths, sorted(secrets), sorted(workflow.variables), seen or list(named))
         case AgentKind.GITHUB:
-            own_files = find_own_files(Path(), agent.target.split(), agent_paths=paths)
-            return Needs(agent_paths, _keys_named_in(own_files.values()))
+            named = find_named_files(Path(), agent.target.split(), agent_paths=paths)
+            return Needs(agent_paths, _keys_named_in(map(Path, {*named, *seen})), (), seen or list(named))
         case _:
-            agent_paths = agent_paths or _files_read(agent, cache_dir)
+            agent_paths = agent_paths or seen
+            if not agent_paths:
+                raise InputError(
+                    "The agent's files are not known, so every PR would run it again and a fork's would fail. Name "
+                    "them with --agent-path, or first run `paretobot eval` with this agent, which notes its files."
+                )
             files = digest_files([Path(path) for path in agent_paths], ())
             return Needs(agent_paths, _keys_named_in(map(Path, files)))

@@ -36,7 +36,7 @@ class RunOptions(Struct):
 
     `only` holds the ids of the tasks to answer, in the order to ask them. With `keeps_exchanges`, the run returns what
     was sent and what was replied, and goes on however many calls fail. `earlier_answers` and `other_runs`
-    are of other machines, where the variables named in `secrets` may have had other values.
+    are of other machines. `secrets` names the variables that a fork's run lacks.
     With `sample_seed`, only that weekly sample is answered. With `follows_sample`, the stored answers are that
     sample's, and count against `max_cost`.
 
@@ -141,7 +141,7 @@ def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = N
     inputs = [*benchmark_files(benchmark), *filter(None, [spec.prompt, options.against])]
     try:
         agent = _make_agent(benchmark, options, env)
-        inputs += agent.local_files()
+        inputs += agent.named_files
     finally:
         if options.out:
             check_output(options.out, "proposals", inputs)

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from bot.agents.budget import Budget
-from bot.agents.cache.answers import AnswerStore, Elsewhere, Question, make_key
-from bot.agents.cache.policy import CachePolicy
+from bot.agents.cache.answers import AnswerStore, Elsewhere, Question
+from bot.agents.cache.fingerprint import UnseenError
+from bot.agents.cache.policy import explain_miss, open_store
+from bot.agents.cache.version import Setup, Version, make_key
 from bot.agents.kinds.builtin import BuiltinAgent
 from bot.agents.pace.pacing import choose_pace
 from bot.agents.runner import Runner
-from bot.agents.spec import make_agent
 from bot.errors import AgentError, InputError
 from bot.formats.base import MAX_FAILED_SHARE, Format, repo_of
 from bot.formats.proposals import Origin, Proposal
@@ -49,12 +49,16 @@ class Exchange(Format, kw_only=True):
 
 
 class AgentRun(Struct):
-    """One proposal for each finished task, in the benchmark's order, and the number of calls that were made."""
+    """One proposal for each finished task, in the benchmark's order, and the number of calls that were made.
+
+    `notices` tell the user which files counted as the agent's.
+    """
 
     origin: Origin
     proposals: list[Proposal]
     calls: int
     exchanges: list[Exchange]
+    notices: list[str]
 
     @property
     def failures(self) -> list[Proposal]:
@@ -64,10 +68,7 @@ class AgentRun(Struct):
 class Run:
     """`keys` holds each task's key in the store. It depends on the agent and on that task alone."""
 
-    def __init__(
-        self, plan: Plan, keys: dict[str, str], store: AnswerStore, warn: Warn, policy: CachePolicy | None = None
-    ) -> None:
-        self._policy = policy
+    def __init__(self, plan: Plan, keys: dict[str, str], store: AnswerStore, warn: Warn) -> None:
         self._plan, self._keys, self._store, self._warn = plan, keys, store, warn
         options = plan.options
         pace = choose_pace(options.agent, plan.agent, options.jobs, options.max_wait)
@@ -95,6 +96,7 @@ class Run:
                 f"The agent failed on {len(self._failed_tasks):,} of {len(self._plan.benchmark_ids):,} tasks, over the "
                 f"{MAX_FAILED_SHARE:.0%} allowed. Fix the cause and run again.\n"
                 f"The last failure was for {self._name_task(failure.work_unit_id)}: {failure.reason}"
+                + "".join(f"\n{notice}" for notice in self._store.version.notices)
             )
 
     def _proposal_for(self, work_unit_id: str) -> Proposal | None:
@@ -139,6 +141,11 @@ class Run:
             finish(work_unit_id)
         self._runner.ask(self._store.missing, take, may_ask)
 
+    def _notices_on_files(self) -> list[str]:
+        version = self._store.version
+        own_files = describe_own_files([Path(name) for name in version.own_files()])
+        return [own_files, *version.notices] if self._plan.options.agent.name.is_replayed else version.notices
+
     def lacks_answers(self) -> bool:
         """Say whether the earlier answers left anything to ask."""
         return bool(self._store.missing)
@@ -166,14 +173,6 @@ class Run:
             trace=trace,
         )
 
-    def _for_other_machines(self, proposals: list[Proposal]) -> list[Proposal]:
-        """Another machine cannot tell when a file that the key leaves out has changed, so it must get no key."""
-        unnamed = self._policy.unnamed_reads() if self._policy else []
-        if not unnamed:
-            return proposals
-        self._warn(f"The agent read {', '.join(unnamed)}. Until --agent-path names that, its baseline spares no calls.")
-        return [replace(one, call=replace(one.call, key="")) if one.call else one for one in proposals]
-
     def collect(self) -> AgentRun:
         """Return the finished tasks' proposals, and write them to the options' `out`, if there is one."""
         plan = self._plan
@@ -183,42 +182,53 @@ class Run:
         if early_stop and early_stop.has_fallen and len(proposals) < len(plan.tasks):
             plan.origin.stopped = True
             self._warn(f"Stopped early after {len(proposals):,} of {len(plan.tasks):,} tasks: the score clearly fell.")
-        finished = AgentRun(plan.origin, proposals, self._calls, exchanges)
+        finished = AgentRun(plan.origin, proposals, self._calls, exchanges, self._notices_on_files())
         if plan.options.out:
             has_several_repos = len({repo_of(one) for one in plan.benchmark_ids}) > 1
-            write_proposals(
-                plan.options.out, self._for_other_machines(proposals), plan.origin, with_repo=has_several_repos
-            )
+            write_proposals(plan.options.out, proposals, plan.origin, with_repo=has_several_repos)
         if finished.failures:
             first = finished.failures[0]
             self._warn(f"The first failed call was for {self._name_task(first.work_unit_id)}: {first.reason}")
         return finished
 
 
+def _setup_of(plan: Plan) -> Setup:
+    options, spec = plan.options, plan.options.agent
+    return Setup(
+        name=spec.name.text,
+        env=plan.env,
+        passed_on=spec.pass_env,
+        secrets=options.secrets,
+        agent_paths=spec.agent_paths,
+        cache_key=spec.cache_key,
+        outputs=[*benchmark_files(plan.benchmark), *filter(None, [options.out])],
+    )
+
+
 @contextmanager
 def open_run(plan: Plan, warn: Warn, elsewhere: Elsewhere | None = None) -> Iterator[Run]:
     """Yield the run with its answer store open. If the block fails, the next run still has the answers."""
-    options = plan.options
-    if isinstance(plan.agent, BuiltinAgent):
-        yield Run(plan, {}, AnswerStore(), warn)
+    options, agent, setup = plan.options, plan.agent, _setup_of(plan)
+    if isinstance(agent, BuiltinAgent):
+        yield Run(plan, {}, AnswerStore(agent.version(setup)), warn)
         return
-    files = benchmark_files(plan.benchmark)
-    settings = {name: value for name, value in plan.env.items() if name not in options.secrets}
-    policy = CachePolicy(plan.agent, options.agent, settings, [*files, *([options.out] if options.out else [])], warn)
-    if (own_files := plan.agent.own_files()) is not None:
-        warn(describe_own_files(own_files))
-    if policy.has_just_edited_python():
-        plan.agent = make_agent(options.agent, plan.env | {"PYTHONDONTWRITEBYTECODE": "1"})
     results = filter(None, [Tries(plan.benchmark).folder, options.against])  # These hold the truth too.
-    plan.agent.prepare(list(plan.tasks.values()), [*files, *results])
-    keys = {one: make_key(policy.key, plan.agent.input_for(task)) for one, task in plan.tasks.items()}
-    tasks = {keys[one]: task for one, task in plan.tasks.items()}
-    with policy.open(
-        plan.agent, options.cache_dir, elsewhere or Elsewhere(options.earlier_answers, options.other_runs)
-    ) as store:
-        store.look_up(tasks, options.repeats, fresh=options.fresh)
-        policy.explain_miss(options.cache_dir, store)
-        yield Run(plan, keys, store, warn, policy)
+    agent.prepare(list(plan.tasks.values()), [*benchmark_files(plan.benchmark), *results])
+    cache_dir, elsewhere = options.cache_dir, elsewhere or Elsewhere(options.earlier_answers, options.other_runs)
+    try:
+        version = agent.version(setup)
+    except UnseenError as error:
+        warn(
+            f"This agent's answers are not kept, not even to resume this run: {error}. To keep them, "
+            "name all of its files with --agent-path, or its version with --cache-key."
+        )
+        version, cache_dir, elsewhere = Version(setup, "unknown"), None, Elsewhere()
+    keys = {one: make_key(version.key, agent.input_for(task)) for one, task in plan.tasks.items()}
+    with open_store(version, cache_dir, elsewhere, warn) as store:
+        store.look_up({keys[one]: task for one, task in plan.tasks.items()}, options.repeats, fresh=options.fresh)
+        if reason := explain_miss(version, cache_dir, store):
+            warn(reason)
+        yield Run(plan, keys, store, warn)
 
 
 def propose(benchmark: Path, options: RunOptions, warn: Warn, on_progress: OnProgress = no_progress) -> AgentRun:

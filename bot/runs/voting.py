@@ -31,6 +31,7 @@ def _combine_calls(key: str, chosen: Proposal, repeats: Sequence[Proposal]) -> C
     seconds = [call.seconds for call in calls if call.seconds is not None]
     tokens = [call.tokens for call in calls if call.tokens is not None]
     costs = [call.cost for call in calls if call.cost is not None]
+    reads = [call.reads for call in calls if call.reads is not None]
     return Call(
         key=key,
         votes=tuple(repeat.answer for repeat in repeats) if len(repeats) > 1 else (),
@@ -40,6 +41,8 @@ def _combine_calls(key: str, chosen: Proposal, repeats: Sequence[Proposal]) -> C
         has_unreadable_confidence=any(call.has_unreadable_confidence for call in calls),
         model=next((call.model for call in calls if call.model), ""),
         trace=_combine_traces(chosen, calls),
+        reads={name: checksum for one in reads for name, checksum in one.items()} if reads else None,
+        secrets={name: checksum for call in calls for name, checksum in call.secrets.items()},
     )
 
 

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from support.github import fork
 from support.model import FakeModel, completion
+from support.outside import program
 from support.serving import served
 from support.workflows import Runner, in_process
 
@@ -96,21 +97,24 @@ def test_an_outage_is_no_reason_to_ask_again(loopback, synthetic, tmp_path):
         assert (project.runner.pull_request(8, **project.inputs).code, model.calls) == (3, [])
 
 
-@pytest.mark.parametrize(("agent_path", "answer"), [("setting.txt", "close"), ("agent.py", "merge")])
-def test_own_code_takes_other_runs_answers_only_if_its_files_are_named(
-    loopback, model, synthetic, tmp_path, agent_path, answer
+@pytest.mark.parametrize(("setting", "answer"), [("A setting.", "close"), ("Another.", "merge")])
+def test_own_code_takes_other_runs_answers_while_the_files_that_it_read_are_the_same(
+    loopback, model, synthetic, tmp_path, setting, answer
 ):
-    """The agent also reads a file outside the checkout, which stands for noise."""
+    """The agent also reads where a link leads, which no checksum covers. That stands for noise."""
+    program("strace")
     project = Project(Runner(loopback, tmp_path), model, synthetic)
     project.runner.launch = project.ask_in_a_job_of_its_own
-    project.agent = ["--agent", "python:agent:triage", "--agent-path", "agent.py", "--agent-path", agent_path]
-    workspace, noise = project.runner.workspace, tmp_path / "noise.txt"
-    code = f"def triage(task): return {{'reason': open('setting.txt').read(), 'action': open({str(noise)!r}).read()}}"
-    (workspace / "agent.py").write_text(code)
+    project.agent = ["--agent", "python:agent:triage", "--agent-path", "agent.py"]
+    workspace, noise = project.runner.workspace, tmp_path / "noise"
+    reply = f"{{'reason': open('setting.txt').read(), 'action': os.readlink({str(noise)!r})}}"
+    (workspace / "agent.py").write_text(f"import os\ndef triage(task): return {reply}")
     (workspace / "setting.txt").write_text("A setting.")
-    noise.write_text("close")
+    noise.symlink_to("close")
     project.push_to(7)
-    noise.write_text("merge")
+    noise.unlink()
+    noise.symlink_to("merge")
+    (workspace / "setting.txt").write_text(setting)
     project.push_to_main()
     assert project.answers() == {answer}
 

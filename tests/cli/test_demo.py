@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support.outside import ROOT, SEARCH_PATH, missing, program
 
-from bot.replay.code.own_files import find_own_files
+from bot.replay.own.named import find_named_files
 
 DEMO = Path("paretobot-demo")
 SCRIPT = DEMO / "agent/triage.sh"
@@ -76,7 +76,7 @@ def test_a_users_own_script_is_not_taken_for_the_example(cli):
 
 def test_the_script_cannot_read_the_demos_results(cli):
     cli("demo")
-    assert list(find_own_files(Path.cwd(), [f"./{SCRIPT}"])) == [str(SCRIPT)]
+    assert list(find_named_files(Path.cwd(), [f"./{SCRIPT}"])) == [str(SCRIPT)]
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from support.outside import program
 
 from bot.formats.proposals import Proposal
 from bot.runs.evaluate import evaluate
@@ -43,7 +44,15 @@ def test_a_changed_agent_is_asked_again(run):
     assert " 0 from the cache" in run("--agent-path", "action.txt")
 
 
-def test_an_agent_that_read_a_file_beyond_its_paths_is_asked_again(run):
-    assert "The agent read action.txt" in run()
+def test_a_file_that_the_agent_read_beyond_its_paths_is_kept_with_the_baseline(run):
+    program("strace")
+    run()
+    assert " 0 calls" in run()
     Path("action.txt").write_text("close")
+    assert " 0 from the cache" in run()
+
+
+def test_a_secret_that_is_a_setting_is_part_of_the_agent(run, monkeypatch):
+    run()
+    monkeypatch.setenv("MODEL_LOGIN", "another")
     assert " 0 from the cache" in run()

@@ -80,6 +80,7 @@ def test_a_failure_quotes_a_cause_that_went_to_standard_output(ask):
 
 def test_answers_hold_in_another_checkout_without_a_server(ask, synthetic, tmp_path, monkeypatch):
     write_script('gh api "repos/$GH_REPO/traffic/views"', "true")
+    Path("paretobot.toml").write_text('replay.ignore = ["/repos/*/traffic/views"]')
     assert ask()[0]["answer"] == "abstain"
     monkeypatch.chdir(shutil.copytree(".", tmp_path / "elsewhere"))
     Path("unrelated.py").write_text("")
@@ -137,3 +138,30 @@ def test_a_file_outside_the_checkout_can_be_named_by_a_relative_path(ask, monkey
     Path("checkout").mkdir()
     monkeypatch.chdir("checkout")
     assert ask("--agent", "github:sh ../triage.sh {pr}")[0]["answer"] == "close"
+
+
+def test_an_unrelated_change_costs_no_call_where_only_the_baseline_knows_the_own_files(cli, synthetic, pr, tmp_path):
+    def run():
+        options = ["--shard", "1/60", "--reuse", tmp_path / "earlier.json", "--out", tmp_path / "out.jsonl"]
+        said = cli("run", synthetic, "--agent", AGENT, *options, "--cache-dir", tmp_path / "answers").stderr
+        shutil.rmtree(tmp_path / "answers")
+        entry = json.loads((tmp_path / "out.jsonl").read_text())
+        answer = {"workUnitId": f"acme/widgets#{entry['pr']}", "answer": entry["action"], **entry["paretobot"]}
+        (tmp_path / "earlier.json").write_text(json.dumps([answer]))
+        return entry["action"], " 0 calls" in said
+
+    (tmp_path / "earlier.json").write_text("[]")
+    write_script(". ./rules")
+    Path("rules").write_text("true")
+    run()
+    Path("README.md").write_text("Unrelated")
+    assert run() == ("abstain", True)
+    Path("rules").write_text(CLOSE)
+    assert run() == ("close", False)
+
+
+def test_where_nothing_can_be_observed_the_named_files_serve_and_the_run_says_so(ask, monkeypatch):
+    monkeypatch.setattr("bot.replay.agent.can_trace", lambda: False)
+    write_script(CLOSE)
+    unit, _, said = ask()
+    assert (unit["answer"], "only the named ones are today's" in said) == ("close", True)

@@ -174,7 +174,7 @@ def test_doctor_names_a_missing_program_with_its_package(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     (finding,) = check_agent([], "github:./triage.sh", None)
     assert (finding.level, finding.subject) == ("problem", "sandbox")
-    assert "apt-get install bubblewrap util-linux" in finding.text
+    assert "apt-get install bubblewrap strace util-linux" in finding.text
 
 
 def test_a_run_is_refused_where_no_sandbox_can_be_made(monkeypatch, tmp_path):

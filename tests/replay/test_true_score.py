@@ -176,7 +176,7 @@ CHANGES = {
     "workflow": [sourced_helper, secret_model, settings_read_from_the_test_merge, trigger_without_ready_for_review],
 }
 FAULTS = {
-    "script": [rule_behind_an_unserved_route, missing_bodies],
+    "script": [rule_behind_an_unserved_route],
     "workflow": [condition_that_skips_every_pr, filter_for_a_renamed_branch],
 }
 OUTAGES = {"script": SCRIPT_OUTAGES, "workflow": [failing_step_under_continue_on_error]}
@@ -233,6 +233,13 @@ def test_a_fault_gives_the_true_score_or_none(scored_project, kind, fault):
     project = scored_project(kind)
     fault(project, Random(f"{SEED} {fault.__name__}"))
     assert project.evaluate() in (project.true_score(), None), project.output
+
+
+def test_a_score_that_rests_on_missing_bodies_comes_after_a_warning(scored_project):
+    project = scored_project("script")
+    missing_bodies(project, None)
+    project.evaluate()
+    assert project.output.startswith("The agent read the body of 6 PRs, which this benchmark lacks")
 
 
 @pytest.mark.parametrize(("kind", "outage"), cases(OUTAGES))

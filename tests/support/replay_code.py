@@ -15,7 +15,7 @@ from bot.replay.messages import Request
 from support.builders import at, pull
 from support.commits import Commits
 from support.offline import start_loopback
-from support.replay import session_of
+from support.replay import history_of, session_of
 from support.serving import served
 
 
@@ -34,14 +34,20 @@ class Story:
         self.later_tree = store.git("rev-parse", f"{self.later}^{{tree}}")
         self.later_blob = store.git("rev-parse", f"{self.later}:future/fix")
 
-    def session(self, code, number=1, day=10):
+    def pulls(self):
         first = Revision(at(9), self.base, self.head, files=[ChangedFile("src/a.c", "modified", 1, 1)])
         ended = {"merged_at": at(13), "closed_at": at(13)}
-        pulls = [
+        return [
             pull(number=1, created_at=at(9), revisions=[first, Revision(at(12), self.base, self.later)], **ended),
             pull(number=2, created_at=at(2), revisions=[Revision(at(2), self.root, self.other)], closed_at=at(3)),
             pull(number=3, created_at=at(14), revisions=[Revision(at(14), self.merged, self.next)]),
         ]
+
+    def code(self, own_files={}, removed=()):  # noqa: B006
+        return GitCode(self.store.folder, history_of(*self.pulls()), own_files, removed)
+
+    def session(self, code, number=1, day=10):
+        pulls = code.history_for(number, at(day)).pulls if code else self.pulls()
         return session_of(*pulls, number=number, day=day, code=code)
 
 
@@ -61,7 +67,7 @@ if __name__ == "__main__":
     start_loopback()
     scratch, version, script = sys.argv[1:]
     story = Story(Path(scratch, "store"))
-    code = GitCode(story.store.folder, {})
+    code = story.code()
     session, folders = story.session(code), Folders(code, {})
     with served(_GitServer(session)) as server, folders.lay(session) as folder:
         settings = f'[protocol]\nversion={version}\n[url "{server.origin}"]\ninsteadOf=https://github.com\n'

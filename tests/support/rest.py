@@ -100,7 +100,7 @@ def widgets_session(directory, commits, *, with_future=False, with_code=True):
     history.accounts["author"] = Account("author", at(-30), records=history.accounts.get("author", Account("")).records)
     if with_future:
         history.accounts["newcomer"].created_at = at(-5)
-    code = GitCode(directory / ".git", {}) if with_code else None
+    code = GitCode(directory / ".git", history) if with_code else None
     return Session(Replayed(history, Config(), SearchIndex(history), code), 3, at(10), NOW)
 
 

@@ -1,6 +1,6 @@
 """Keeps the answers of each version of the agent in an artifact, so that the repository pays for them only once."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Callable, Iterator, Mapping, Set
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -89,13 +89,14 @@ class AnswersArtifact:
         if copy and copy.is_file():
             yield read_bytes(copy)
 
-    def download(self, version: str, keys: Set[str]) -> dict[str, Proposal]:
-        """Return the newest answer to each question. An outage is raised, as asking again would draw new noise."""
+    def download(self, version: str, keys: Set[str], holds: Callable[[Proposal], bool]) -> dict[str, Proposal]:
+        """Return the newest answer that `holds`. An outage is raised, as asking again would draw new noise."""
         name = f"{self._prefix}-{version}"
         answers: dict[str, Proposal] = {}
         try:
             for text in self._stored_files(name):
-                answers = decode(text, dict[str, Proposal], name, "Delete that artifact.") | answers
+                stored = decode(text, dict[str, Proposal], name, "Delete that artifact.")
+                answers = {key: answer for key, answer in stored.items() if holds(answer)} | answers
                 if keys <= answers.keys():
                     break
         except (ForbiddenError, InputError) as error:

@@ -1,31 +1,24 @@
 """The answers that a run need not ask for. On disk, each version of an agent has its own cache."""
 
-import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager, suppress
-from hashlib import sha256
 from pathlib import Path
 from time import time
 from typing import Final, Protocol
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.agents.base import TaskData
+from bot.agents.cache.fingerprint import CACHE_NAME
+from bot.agents.cache.version import Version, checksum_of, make_key
 from bot.formats.proposals import Proposal
 from bot.masking import masker
 from bot.storage.cache import Cache, open_cache
 
-# The names of what `run` keeps in the cache folder.
-CACHE_NAME: Final = re.compile(r"(answers|files)-[0-9a-f]{32}(\.jsonl?)?")
 _KEPT_SECONDS: Final = 30 * 24 * 3600
 _MAX_REPLY_LENGTH: Final = 20_000
-
-
-def make_key(*parts: object) -> str:
-    """Hash JSON data into a key."""
-    return sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:32]
 
 
 class Question(Struct):
@@ -43,7 +36,7 @@ class Question(Struct):
 class RemoteAnswers(Protocol):
     """Carries answers, by the key of their question, between runs of one version: one agent on one set of tasks."""
 
-    def download(self, version: str, keys: Set[str]) -> dict[str, Proposal]: ...
+    def download(self, version: str, keys: Set[str], holds: Callable[[Proposal], bool]) -> dict[str, Proposal]: ...
 
     def upload(self, version: str, answers: Mapping[str, Proposal]) -> None: ...
 
@@ -68,7 +61,8 @@ class AnswerStore:
     After `look_up`, `proposals` holds the baseline's by the key of their task, and `missing` what is left to ask.
     """
 
-    def __init__(self, disk: Cache | None = None, elsewhere: Elsewhere | None = None) -> None:
+    def __init__(self, version: Version, disk: Cache | None = None, elsewhere: Elsewhere | None = None) -> None:
+        self.version = version
         self._disk = disk
         self._elsewhere = elsewhere or Elsewhere()
         self._mask = masker()
@@ -76,9 +70,8 @@ class AnswerStore:
         self._answers: dict[str, Proposal] = {}
         self._replies: dict[str, str] = {}
         self._outdated: list[str] = []
-        self._version = ""
+        self._tasks_key = ""
         self._is_rolled_back = False
-        self.before_writing: Callable[[], None] = lambda: None
         self.proposals: dict[str, Proposal] = {}
         self.missing: list[Question] = []
         self.added: list[str] = []
@@ -89,16 +82,18 @@ class AnswerStore:
 
         The remote is asked even then, as it may hold the fresh answers of this run's earlier attempts.
         """
-        self._version = make_key(sorted(tasks))
+        self._tasks_key = make_key(sorted(tasks))
         for proposal in () if fresh else self._elsewhere.proposals:
-            if proposal.call and max(1, len(proposal.call.votes)) == repeats:
-                self.proposals[proposal.call.key] = proposal
+            call = proposal.call
+            if call and call.key in tasks and max(1, len(call.votes)) == repeats and self.version.holds_for(proposal):
+                self.proposals[call.key] = proposal
         for key, task in tasks.items():
             if key not in self.proposals:
                 self._questions[key] = [Question(task, key, repeat) for repeat in range(repeats)]
         needed = [question for questions in self._questions.values() for question in questions]
         if needed and self._elsewhere.remote:
-            self._answers = self._elsewhere.remote.download(self._version, {question.key for question in needed})
+            keys = {question.key for question in needed}
+            self._answers = self._elsewhere.remote.download(self._tasks_key, keys, self.version.holds_for)
         if self._disk and not fresh:
             self._load(self._disk, needed)
         elif self._disk:
@@ -108,7 +103,7 @@ class AnswerStore:
 
     def _load(self, disk: Cache, questions: list[Question]) -> None:
         for question in questions:
-            if answer := disk.get(question.key, Proposal):
+            if (answer := disk.get(question.key, Proposal)) and self.version.holds_for(answer):
                 self._answers.setdefault(question.key, answer)
 
     def held(self) -> list[Proposal]:
@@ -126,6 +121,7 @@ class AnswerStore:
         return self._replies.get(task_key, stored)
 
     def add(self, question: Question, answer: Proposal, reply: str | None) -> None:
+        self.version.stamp(answer)
         self._answers[question.key] = answer
         if reply is not None:
             self._replies[question.task_key] = _shorten(self._mask(reply).encode(errors="replace").decode())
@@ -133,10 +129,16 @@ class AnswerStore:
             return
         self.added.append(question.key)
         if self._disk:
-            self.before_writing()
             entries = {question.key: answer, f"{question.task_key}/reply": self._replies.get(question.task_key)}
             self._disk.put({**dict.fromkeys(self._outdated), **entries})
             self._outdated = []
+
+    def note_rewritten_files(self) -> None:
+        """Store with this run's answers how the agent left the files that it also writes, so that an edit shows."""
+        left = {name: checksum for name in self.version.rewritten if (checksum := checksum_of(name))}
+        for key in self.added if left else ():
+            if self._disk and (call := self._answers[key].call):
+                self._disk.put({key: replace(self._answers[key], call=replace(call, reads=(call.reads or {}) | left))})
 
     def roll_back(self) -> None:
         """Keep none of this run's answers for a later one."""
@@ -149,7 +151,7 @@ class AnswerStore:
         """Leave the answers for later runs. Those that were taken up go too, as their own run may lose them."""
         answers = {key: one for key, one in self._answers.items() if one.answer != "failed"}
         if answers and self._elsewhere.remote and not self._is_rolled_back:
-            self._elsewhere.remote.upload(self._version, answers)
+            self._elsewhere.remote.upload(self._tasks_key, answers)
 
 
 def _remove_if_idle(path: Path) -> None:

@@ -1,7 +1,8 @@
-"""What a user's own agent depends on. In doubt a thing counts: a miss costs money, a stale answer hides a loss."""
+"""Hashes the files of an agent. In doubt a file counts, as asking again costs money but an old answer hides a loss."""
 
 import json
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import file_digest
@@ -10,12 +11,15 @@ from typing import Final
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from bot.agents.cache.answers import CACHE_NAME
 from bot.formats.base import CONFIG_FILE
 from bot.git import git
 from bot.storage.disk import STAGING_PREFIX
 from bot.storage.kinds import identify_file, is_tries_folder
 
+# The names of what `run` keeps in the cache folder.
+CACHE_NAME: Final = re.compile(r"(answers|files)-[0-9a-f]{32}(\.jsonl?)?")
+NODE_LOCKFILES: Final = ("package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock")
+_SYSTEM_PATH: Final = re.compile(r"/(usr|s?bin|lib\w*|etc|opt|var|run|proc|sys|dev|nix|snap)(/|$)")
 _MAX_FILES: Final = 200_000
 _MAX_BYTES: Final = 4 * 1024**3
 _SKIPPED_NAMES: Final = {
@@ -40,6 +44,11 @@ def project_around(path: Path) -> Path:
     top = git(folder, "rev-parse", "--show-toplevel")
     is_ignored = top is not None and git(folder, "check-ignore", ".") is not None
     return Path(top if top and not is_ignored else folder).resolve()
+
+
+def is_system_path(path: Path) -> bool:
+    """Whether the path belongs to the operating system or its programs, and not to the user's project."""
+    return bool(_SYSTEM_PATH.match(path.as_posix())) and not path.is_relative_to(Path.cwd())
 
 
 def _holds_installed_code(path: Path) -> bool:

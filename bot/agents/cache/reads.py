@@ -1,176 +1,111 @@
-"""What an agent's processes read, wherever it lies. Its answers hold only while all of that stays the same.
-
-The fingerprint is taken before a run. Reads are known only afterwards, so they are stored beside the answers.
-"""
+"""Collects the files that an agent reads when it runs among the user's own files, wherever those files lie."""
 
 import os
-import shutil
-import time
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import gettempdir
-from typing import Final, Literal, cast
+from tempfile import TemporaryFile
+from threading import Lock
+from typing import Final
 
-from msgspec import Struct
+from bot.agents.cache.fingerprint import NODE_LOCKFILES, is_skipped, is_system_path, project_around
+from bot.agents.cache.tracing import Access, Process
+from bot.agents.cache.version import Version, checksum_of
+from bot.formats.proposals import Reads
 
-from bot.agents.cache.answers import make_key
-from bot.agents.cache.audit import LOG_NAME
-from bot.agents.cache.fingerprint import UnseenError, digest_file, digest_files, is_skipped
-from bot.storage.cache import Cache
-
-# A file's content was read, a folder was listed or searched for modules, or a path was tested for existence.
-# "name" is for a path that a script or a command line names, which may have been read or written.
-Access = Literal["read", "list", "import", "stat", "name"]
-
-PYTHON_HOOK: Final = "sitecustomize.py"
-_NODE_HOOK: Final = "audit.cjs"
-_KEY_PREFIX: Final = "read/"
-_DEVICES: Final = ("/proc/", "/sys/", "/dev/")
-_UNKNOWN: Final = "unknown"
-
-
-class Read(Struct):
-    """`state` is what the access finds, or None if nothing is there.
-
-    A file that the agent writes itself `is_own`. Its state is the one that the agent left it in.
-    """
-
-    access: Access
-    raw_path: bytes
-    state: str | None
-    is_own: bool = False
-
-    @property
-    def path(self) -> Path:
-        return Path(os.fsdecode(self.raw_path))
-
-    @property
-    def key(self) -> str:
-        return _KEY_PREFIX + make_key(self.access, self.raw_path)
-
-
-def hook_variables(folder: Path, env: Mapping[str, str]) -> dict[str, str]:
-    """The variables that make every Python and Node log to the folder of a `ReadLog`."""
-    return {
-        "PYTHONPATH": os.pathsep.join(filter(None, [str(folder), env.get("PYTHONPATH")])),
-        "NODE_OPTIONS": f'--require "{(folder / _NODE_HOOK).as_posix()}" {env.get("NODE_OPTIONS", "")}'.strip(),
-    }
-
-
-def _is_module(path: Path) -> bool:
-    return path.suffix in (".py", ".so", ".pyd") or os.path.exists(path / "__init__.py")  # noqa: PTH110 - never raises
-
-
-def _is_scratch(path: Path) -> bool:
-    """Whether this is named like a log or a temporary file."""
-    temporary = Path(gettempdir())
-    parts = path.relative_to(temporary).parts if temporary in path.parents else ()
-    return path.suffix == ".log" or len(parts) == 1 or (len(parts) > 1 and parts[0].startswith("tmp"))
+# Every answer carries the list, so a folder stands for its files when more than this many of them are read.
+_MOST_FILES_A_FOLDER: Final = 8
+# No file has this checksum, so an answer that carries it is never reused.
+_EDITED: Final = "edited"
 
 
 class ReadLog:
-    """One run's reads, kept in `disk`. The hooks go in the empty `folder`. `outputs` are this run's own files."""
+    """Keeps `version.reads` up to date. Threads may share this."""
 
-    def __init__(self, disk: Cache, folder: Path, outputs: Iterable[Path]) -> None:
-        self._disk = disk
-        self._outputs = {path.resolve() for path in outputs}
-        shutil.copy(Path(__file__).with_name("audit.py"), folder / PYTHON_HOOK)
-        shutil.copy(Path(__file__).with_name("audit.js"), folder / _NODE_HOOK)
-        self._log = folder / LOG_NAME
-        self._log.touch()
-        self._started = self._log.stat().st_mtime_ns  # Files are stamped by a coarser clock than `time`.
-        self._offset = 0
-        self._has_collected = False
-        self._reads: dict[tuple[Access, Path], Read] = {}
-        self._written: set[Path] = set()
-        self._touched: set[Path] = set()
+    def __init__(self, version: Version) -> None:
+        self._version = version
+        self._project = project_around(Path.cwd())
+        self._installations = {Path(__file__).parents[2]}  # paretobot's own, which has the Python worker.
+        self._search_path = set(map(Path, os.get_exec_path()))
+        self._seen: set[tuple[str, str]] = set()
+        self._read: set[str] = set()
+        self._written: set[str] = set()
+        self._checksums: Reads = {}
+        self._lock = Lock()
+        with TemporaryFile() as marker:  # Files are stamped by a coarser clock than `time`.
+            self._started = os.fstat(marker.fileno()).st_ctime_ns
 
-    def _find_state(self, access: Access, path: Path) -> str | None:
-        with suppress(OSError, UnseenError):
-            if not path.exists():
-                return None
-            if access in ("read", "name") and path.is_file():
-                return digest_file(path)
-            if access == "name" and path.is_dir():
-                return make_key(ascii(digest_files([path], self._outputs)))
-            if access in ("list", "import"):
-                entries = [entry for entry in path.iterdir() if access == "list" or _is_module(entry)]
-                counted = [entry for entry in entries if not (is_skipped(entry) or entry.resolve() in self._outputs)]
-                return make_key(sorted(os.fsencode(entry.name) for entry in counted))
-        return "present"
+    def _note_installation(self, process: Process) -> None:
+        """Remember the folder that a program is installed in, such as a Python's with its standard library."""
+        programs = Path(process.arguments[0]).resolve().parent
+        holds_users_files = any(one.is_relative_to(programs.parent) for one in (self._project, Path.home()))
+        if programs.name in ("bin", "libexec") and not holds_users_files:
+            self._installations.add(programs.parent)
 
-    def _has_changed(self, read: Read) -> bool:
-        if read.is_own and (read.state == _UNKNOWN or read.path.suffix == ".log" or not read.path.exists()):
-            return False
-        return self._find_state(read.access, read.path) != read.state
+    def _names_for(self, access: Access) -> list[str]:
+        """Return what an access adds to the list. Installed packages count by their lockfile or their versions."""
+        path = Path(access.path)
+        is_in_project = path.is_relative_to(self._project)
+        is_installed = path.parent in self._search_path or not self._installations.isdisjoint(path.parents)
+        if not is_in_project and (is_installed or is_system_path(path)):
+            return []
+        for folder in reversed((path, *path.parents)):
+            if folder.name == "node_modules":
+                return [os.path.relpath(folder.with_name(name)) for name in NODE_LOCKFILES] if folder.exists() else []
+            if folder.name == "site-packages":
+                return [os.path.relpath(folder / "*.dist-info")]
+        if any(is_skipped(one) for one in (path, *path.parents) if not self._project.is_relative_to(one)):
+            return []
+        if not path.is_dir():
+            return [os.path.relpath(path)]
+        # Python lists the project's folders to find a module, so an unrelated new file there must not count.
+        is_listed = access.use == "list" and not is_in_project and not self._project.is_relative_to(path)
+        return [os.path.relpath(path / "*")] if is_listed else []
 
-    def find_changed(self) -> list[Path]:
-        """What earlier runs read and is no longer the same."""
-        return sorted({read.path for read in self._disk.scan(_KEY_PREFIX, Read) if self._has_changed(read)})
-
-    def files(self) -> set[Path]:
-        """Return the files that this version of the agent has read, in any run, but for those that it writes itself."""
-        reads = (read for read in self._disk.scan(_KEY_PREFIX, Read) if read.access in ("read", "name", "stat"))
-        return {read.path.resolve() for read in reads if not read.is_own and read.path.is_file()} - self._outputs
-
-    def _was_touched(self, path: Path) -> bool:
-        """Whether the file was made or changed since the run began."""
+    def _was_touched(self, name: str) -> bool:
         with suppress(OSError):
-            status = path.stat()
-            stamps = (status.st_mtime_ns, status.st_ctime_ns)
-            return path.is_file() and any(self._started < stamp <= time.time_ns() for stamp in stamps)
+            return Path(name.partition("*")[0] or ".").stat().st_ctime_ns >= self._started
         return False
 
-    def add(self, accesses: Iterable[tuple[Access, Path]]) -> None:
-        """Store the present state of each path that is new to this run."""
-        added = []
-        for access, path in accesses:
-            if (access, path) in self._reads or path.as_posix().startswith(_DEVICES):
-                continue
-            if self._was_touched(path):
-                self._touched.add(path)
-            is_own = path in self._written or (path in self._touched and _is_scratch(path))
-            state = _UNKNOWN if is_own else self._find_state(access, path)
-            added.append(self._reads.setdefault((access, path), Read(access, os.fsencode(path), state, is_own)))
-        if added:
-            self._disk.put({read.key: read for read in added})
+    def _is_its_own_work(self, name: str) -> bool:
+        """Whether the agent itself changed this during the run, as it does a log, a cache or a temporary file."""
+        if name.endswith("*"):
+            return self._was_touched(name)
+        return name in self._written and (self._was_touched(name) or not Path(name).exists())
 
-    def collect(self) -> None:
-        """Store what the hooks have logged. Call this before an answer is stored, so that a kill cannot part them."""
-        if not self._has_collected:
-            # A named path that changes by the first answer is the script's output. A later change is an edit.
-            self._written.update(read.path for read in self._reads.values() if self._has_changed(read))
-            self._has_collected = True
-        with self._log.open("rb") as log:
-            log.seek(self._offset)
-            records, end, _ = log.read().rpartition(b"\0")
-        self._offset += len(records + end)
-        pairs = [os.fsdecode(record).split(" ", 1) for record in set(records.split(b"\0")) if record]
-        self._written.update(Path(path) for access, path in pairs if access == "write")
-        self.add((cast(Access, access), Path(path)) for access, path in pairs if access != "write")
+    def _checksum(self, name: str) -> str | None:
+        """Take a name's checksum when it is first read. If it was edited by then, the agent may have read either."""
+        if name not in self._checksums:
+            is_edited = Path(name).is_file() and self._was_touched(name)
+            self._checksums[name] = _EDITED if is_edited else checksum_of(name)
+        return self._checksums[name]
 
-    def _is_agents_doing(self, read: Read) -> bool:
-        """Whether a change during the run is the agent's own work, and no edit to its inputs."""
-        path = read.path
-        if read.is_own or path in self._written or _is_scratch(path):
-            return True
-        if read.access == "list":
-            return any(written.parent == path for written in self._written)
-        return path in self._touched and (read.access == "name" or not path.exists())
+    def _summarize(self) -> Reads:
+        own_work = set(filter(self._is_its_own_work, self._read))
+        self._read -= own_work
+        self._version.rewritten |= {name for name in own_work if not name.endswith((".log", "*"))}
+        by_folder = defaultdict(list)
+        for name in sorted(self._read - self._version.files.keys()):
+            by_folder[name.rpartition("/")[0]].append(name)
+        reads: Reads = {}
+        for folder, names in by_folder.items():
+            is_crowded = folder.strip("./") and len(names) > _MOST_FILES_A_FOLDER
+            reads |= {name: self._checksum(name) for name in ([f"{folder}/"] if is_crowded else names)}
+        return reads
 
-    def finish(self) -> list[Path]:
-        """Store the state that the agent left its own files in. Return its inputs that were edited while it ran."""
-        self.collect()
-        edited, own = set(), []
-        for read in self._reads.values():
-            state = self._find_state(read.access, read.path)
-            is_steady = state == read.state and (read.access == "stat" or read.path not in self._touched)
-            if is_steady or read.path.resolve() in self._outputs:
-                continue
-            if self._is_agents_doing(read):
-                own.append(Read(read.access, read.raw_path, state, is_own=True))
-            else:
-                edited.add(read.path)
-        self._disk.put({read.key: read for read in own})
-        return sorted(edited)
+    def add(self, started: Iterable[Process], accesses: Iterable[Access]) -> None:
+        """Take in what a call's processes did. Call this before its answer is stored."""
+        with self._lock:
+            for process in started:
+                self._note_installation(process)
+            count = len(self._seen)
+            for access in accesses:
+                if (access.use, access.path) not in self._seen:
+                    self._seen.add((access.use, access.path))
+                    names = [name for name in self._names_for(access) if name.isprintable()]
+                    self._written.update(names if access.use in ("write", "update") else ())
+                    self._read.update(names if access.use != "write" else ())
+            if len(self._seen) > count:
+                self._version.reads = self._summarize()
+                self._version.opened |= self._read & self._version.files.keys()

@@ -1,47 +1,44 @@
-"""Which variables decide the answers of an agent whose answers must hold on another machine."""
+"""Which of the environment's variables are part of an agent. The rule is the same for every kind of agent."""
 
-import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Final
 
+from bot.agents.cache.fingerprint import is_system_path
 from bot.agents.kinds.logins import drop_login_variables
-from bot.masking import is_secret_name
 
 _OF_THE_MACHINE: Final = re.compile(
     r"""
-    PATH | HOME | PWD | SHELL | TE?MP(DIR)? | USER(NAME)? | LOGNAME | HOST(NAME)? | MAIL | LANG(UAGE)? | CI | ImageOS
+    PATH | HOME | PWD | SHELL | TMPDIR | USER | LOGNAME | HOSTNAME | LANG | CI | ImageOS
     | (COLOR)?TERM | COLUMNS | LINES | (WAYLAND_)?DISPLAY | EDITOR | VISUAL | PAGER | LESS\w* | LS_?COLORS | PS[1-4]
     | (HTTPS?|ALL|NO)_PROXY | VIRTUAL_ENV\w* | DEBIAN_FRONTEND
     | (LC|XDG|DBUS|TERM|SSH|VSCODE|CONDA|HOMEBREW|DOTNET|PIP|UV|NPM_CONFIG|__CF|XPC)_\w+
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_SURELY_A_KEY: Final = re.compile(r"(.*_)?((API|ACCESS|PRIVATE|SECRET)_?KEY|SECRET|PASS(WORD|WD|PHRASE))", re.I)
+# SORT_KEY=title and MAX_TOKEN=5 are settings, so under these names the value decides.
+_PERHAPS_A_KEY: Final = re.compile(r"(.*_)?(KEY|TOKEN|PAT|AUTH|CREDENTIALS?)", re.IGNORECASE)
+_SHORTEST_KEY: Final = 20
 
 
-def _words_in(files: Iterable[Path]) -> set[bytes]:
-    words: set[bytes] = set()
-    for path in files:
-        with suppress(OSError):
-            words.update(re.findall(rb"\w+", path.read_bytes()))
-    return words
+def is_key(name: str, value: str) -> bool:
+    """Whether a variable holds a credential. An empty one does if its name allows, as a fork's run gets no keys."""
+    if _SURELY_A_KEY.fullmatch(name):
+        return True
+    return bool(_PERHAPS_A_KEY.fullmatch(name)) and (not value or len(value) >= _SHORTEST_KEY)
 
 
-def portable_variables(env: Mapping[str, str], passed_on: Sequence[str], files: Iterable[Path]) -> list[bytes]:
-    """Return NAME=VALUE for each variable, but for credentials and those that describe the machine.
+def _describes_the_machine(name: str, value: str) -> bool:
+    """Such variables differ between two runners that run the same agent, as JAVA_HOME=/usr/lib/jvm/17 does."""
+    return bool(_OF_THE_MACHINE.fullmatch(name)) or is_system_path(Path(value))
 
-    A variable that holds a path describes the machine too, unless it is passed on or the agent's files name it.
-    """
-    words = _words_in(files)
 
-    def counts(name: str, value: str) -> bool:
-        if is_secret_name(name) and not value.isdecimal():  # MAX_TOKENS=100 is a setting.
-            return False
-        if name in passed_on:
-            return True
-        return not _OF_THE_MACHINE.fullmatch(name) and (not Path(value).is_absolute() or os.fsencode(name) in words)
-
-    given = drop_login_variables(env, set())
-    return sorted(os.fsencode(f"{name}={value}") for name, value in given.items() if counts(name, value))
+def deciding_variables(env: Mapping[str, str], passed_on: Collection[str]) -> dict[str, str]:
+    """Return the variables whose values can change an agent's answers: all but keys and the machine's own."""
+    return {
+        name: value
+        for name, value in sorted(drop_login_variables(env, set()).items())
+        if not is_key(name, value) and (name in passed_on or not _describes_the_machine(name, value))
+    }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Final
 
 from bot.agents.base import Agent, TaskData
+from bot.agents.cache.version import Setup, Version
 from bot.errors import InputError
 from bot.formats.proposals import Proposal
 
@@ -45,3 +46,6 @@ class BuiltinAgent(Agent):
 
     def __init__(self, name: str) -> None:
         self.rule = find_rule(name)
+
+    def version(self, setup: Setup) -> Version:
+        return Version(Setup(name=setup.name), None)

@@ -12,8 +12,9 @@ from typing import Final
 
 import msgspec
 
-from bot.agents.base import Agent, CallFailed, TaskData
-from bot.agents.kinds.processes import Child, Children, Workspace
+from bot.agents.base import CallFailed, TaskData
+from bot.agents.kinds.local import LocalAgent
+from bot.agents.kinds.processes import Child, Workspace
 from bot.agents.kinds.worker import NO_SUCH_FUNCTION
 from bot.agents.meter import note_reply
 from bot.agents.replies import MAX_REPLY_BYTES, read_reply
@@ -48,17 +49,15 @@ def parse_target(target: str) -> tuple[str, str]:
     return module, function
 
 
-class PythonAgent(Agent):
-    open_files_per_call = 5
-
+class PythonAgent(LocalAgent):
     def __init__(self, target: str, env: dict[str, str], timeout: float) -> None:
         self._module, self._function = parse_target(target)
-        if not self.entry_points():
+        super().__init__(env, timeout, find_module(self._module))
+        if not self._entry_points:
             raise InputError(
                 f"There is no module {self._module!r} in the working directory or paretobot's environment. {_EXAMPLE} "
                 + _WHOSE_PYTHON
             )
-        self._children, self._timeout = Children(env), timeout
         self._idle: list[Child] = []
 
     def _worker(self) -> Child:
@@ -94,21 +93,10 @@ class PythonAgent(Agent):
         except BaseException:
             self._children.end(worker)
             raise
+        self._children.note_reads(worker)
         self._idle.append(worker)
         note_reply(line)
         return read_reply(line, task)
-
-    def definition(self) -> object:
-        return [self._module, self._function]
-
-    def entry_points(self) -> list[Path]:
-        return find_module(self._module)
-
-    def python(self) -> str:
-        return sys.executable
-
-    def log_reads(self, folder: Path) -> None:
-        self._children.load_hooks(folder)
 
     async def close(self) -> None:
         idle, self._idle = self._idle, []
@@ -120,4 +108,4 @@ class PythonAgent(Agent):
             with suppress(CallFailed), worker.time_limit(_GRACE_SECONDS):
                 worker.process.wait()
             self._children.end(worker)
-        self._children.kill_all()
+        await super().close()

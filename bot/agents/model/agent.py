@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Final
 from urllib.parse import urlsplit
 
 from bot.agents.base import Agent, CallFailed, TaskData
+from bot.agents.cache.version import Setup, Version
 from bot.agents.meter import note_reply
 from bot.agents.model.completions import read_completion
 from bot.agents.model.prompt import INSTRUCTION, Prompt
@@ -71,8 +72,10 @@ class ModelAgent(Agent):
     def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
         self._prompt.prepare(tasks, benchmark)
 
-    def definition(self) -> object:
-        return [self._model, self._base_url, self._settings, INSTRUCTION, _response_format(asks_for_labels=True)]
+    def version(self, setup: Setup) -> Version:
+        """A model sees only its request, so no file or variable counts. The prompt is each task's input."""
+        request = [self._model, self._base_url, self._settings, INSTRUCTION, _response_format(asks_for_labels=True)]
+        return Version(Setup(name=setup.name, cache_key=setup.cache_key), request)
 
     def prompt_for(self, task: TaskData) -> str:
         return self._prompt.text_for(task)

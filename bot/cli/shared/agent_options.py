@@ -55,7 +55,7 @@ _OPTIONS: Final = (
         "agent_paths",
         multiple=True,
         type=click.Path(exists=True),
-        help="Only changes here make a local agent run again.  [default: its whole repository]",
+        help="A file or folder of the agent. Without it, a function or a command counts its whole repository.",
     ),
     click.option(
         "--allow-host", "allowed_hosts", multiple=True, metavar="HOST", help="Let a replayed agent reach this host."
@@ -140,6 +140,10 @@ def run_agent(benchmark: Path, options: RunOptions, heading: str) -> AgentRun:
         f"{heading}: {counted(tasks, 'task')}, {counted(finished.calls, 'call')}, "
         f"{cached:,} from the cache, {len(finished.failures):,} failed."
     )
-    for notice in (*notices_on_confidences(finished.proposals), *notices_on_replay(finished.proposals)):
+    for notice in (
+        *notices_on_confidences(finished.proposals),
+        *notices_on_replay(finished.proposals),
+        *finished.notices,
+    ):
         warn(notice)
     return finished

@@ -3,6 +3,7 @@
 import os
 import re
 import zlib
+from collections.abc import Mapping
 from functools import lru_cache, partial
 from hashlib import sha1
 from pathlib import Path
@@ -21,16 +22,21 @@ SUBMODULE: Final = 0o160000
 _LARGEST_KEPT_BYTES: Final = 128 * 1024
 _TREE_ENTRY: Final = re.compile(rb"(\d+) ([^\0]*)\0(.{20})", re.DOTALL)
 # Git refuses to check these names out, since they lead out of the folder or into `.git`.
-_UNSAFE_NAME: Final = re.compile(rb"\.{0,2}|\.git|.*/.*", re.IGNORECASE | re.DOTALL)
+_UNSAFE_NAME: Final = re.compile(r"\.{0,2}|\.git|.*/.*", re.IGNORECASE | re.DOTALL)
 
 
 class Node(NamedTuple):
-    """An entry of a tree."""
+    """An entry of a tree that can be checked out."""
 
     name: str
     mode: int
     sha: str
     size: int
+
+
+class TreeEntry(NamedTuple):
+    mode: int
+    sha: str
 
 
 def framed(kind: str, content: bytes) -> bytes:
@@ -54,6 +60,8 @@ class Database:
         init_borrowing(self.directory, store)
         self._readers = {mode: start_git(self.directory, "cat-file", mode) for mode in ("--batch", "--batch-check")}
         self._lock = Lock()
+        self._added: set[str] = set()
+        self.entries = lru_cache(maxsize=4096)(self._entries)
         self.children = lru_cache(maxsize=4096)(self._children)
         self._size = lru_cache(maxsize=65536)(lambda sha: self._ask("--batch-check", sha)[1])
         self._small_object = lru_cache(maxsize=512)(partial(self._ask, "--batch"))
@@ -94,24 +102,38 @@ class Database:
         kind, _, content = self._object(sha)
         return zlib.compress(framed(kind, content), 0)
 
-    def add_commit(self, content: bytes) -> str:
-        sha = object_id("commit", content)
+    def add(self, kind: str, content: bytes) -> str:
+        """Store an object of our own, and return its id."""
+        sha = object_id(kind, content)
+        if sha in self._added or self.has(sha):
+            return sha
         path = self.directory / loose_path(sha)
         with self._lock:
-            if not path.exists():
+            if sha not in self._added:
                 path.parent.mkdir(exist_ok=True)
-                path.write_bytes(zlib.compress(framed("commit", content)))
+                path.write_bytes(zlib.compress(framed(kind, content), 1))
+                self._added.add(sha)
         return sha
+
+    def add_tree(self, entries: Mapping[str, TreeEntry]) -> str:
+        """Git sorts a tree's entries as if each folder's name ended in a slash."""
+        names = sorted(entries, key=lambda name: os.fsencode(name + "/" * (entries[name].mode == FOLDER)))
+        lines = (b"%o %s\0%s" % (entries[one].mode, os.fsencode(one), bytes.fromhex(entries[one].sha)) for one in names)
+        return self.add("tree", b"".join(lines))
 
     def tree_of(self, commit: str) -> str:
         return self.read(commit).split(maxsplit=2)[1].decode()
 
+    def _entries(self, tree: str) -> Mapping[str, TreeEntry]:
+        found = _TREE_ENTRY.findall(self.read(tree))
+        return {os.fsdecode(name): TreeEntry(int(digits, 8), raw.hex()) for digits, name, raw in found}
+
     def _children(self, tree: str) -> list[Node]:
+        """An object that the clone lacks is left out."""
         nodes = []
-        for digits, name, raw in _TREE_ENTRY.findall(self.read(tree)):
-            mode, sha = int(digits, 8), raw.hex()
+        for name, (mode, sha) in self.entries(tree).items():
             if mode not in (FOLDER, SYMLINK, SUBMODULE):
                 mode = PROGRAM if mode & 0o100 else FILE
-            if not _UNSAFE_NAME.fullmatch(name):
-                nodes.append(Node(os.fsdecode(name), mode, sha, 0 if mode in (FOLDER, SUBMODULE) else self._size(sha)))
+            if not _UNSAFE_NAME.fullmatch(name) and (mode == SUBMODULE or self.has(sha)):
+                nodes.append(Node(name, mode, sha, 0 if mode in (FOLDER, SUBMODULE) else self._size(sha)))
         return nodes

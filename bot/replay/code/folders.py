@@ -1,4 +1,4 @@
-"""The folder that an agent starts in: a checkout of its PR's base, one commit deep, under its own files.
+"""The folder that an agent starts in: a checkout of its PR's base, one commit deep.
 
 Git never runs in such a folder outside the sandbox. Its `.git` is written here like any other file, and holds the
 objects of that one commit and no others.
@@ -6,7 +6,7 @@ objects of that one commit and no others.
 
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from hashlib import sha1
@@ -16,9 +16,9 @@ from threading import Lock
 from typing import Final, NamedTuple
 
 from bot.history.rewind import revision_at
-from bot.replay.code.database import FILE, FOLDER, PROGRAM, SUBMODULE, Database, loose_path
+from bot.replay.code.database import FILE, FOLDER, SUBMODULE, Database, loose_path
 from bot.replay.code.mirror import File, Mirror
-from bot.replay.code.own_files import OwnFiles, lay_over
+from bot.replay.code.overlay import mode_of
 from bot.replay.code.store import GitCode
 from bot.replay.session import Session
 
@@ -54,6 +54,10 @@ def _text(content: str) -> File:
     return File(FILE, str.encode, content, _LATER)
 
 
+def _read_file(path: str) -> bytes:
+    return Path(path).read_bytes()
+
+
 def _object(database: Database, sha: str) -> dict[str, File]:
     return {f".git/{loose_path(sha)}": File(FILE, database.loose, sha, _LATER)}
 
@@ -72,15 +76,14 @@ def _index(entries: list[bytes]) -> File:
 
 
 class Folders:
-    """Keeps a folder for each task that runs at once, and moves it from commit to commit. Threads may share this."""
+    """Keeps a folder for each task that runs at once, and moves it from commit to commit. Threads may share this.
 
-    def __init__(self, code: GitCode | None, own_files: OwnFiles) -> None:
+    The code's commits already hold the `own_files`. Where there is no code, they are all that the folder has.
+    """
+
+    def __init__(self, code: GitCode | None, own_files: Mapping[str, Path]) -> None:
         self._code = code
-        read = {path: source.read_bytes() for path, source in own_files.items()}.__getitem__
-        self._own = {
-            path: File(PROGRAM if os.access(source, os.X_OK) else FILE, read, path, _LATER)
-            for path, source in own_files.items()
-        }
+        self._own = {path: File(mode_of(source), _read_file, str(source), _LATER) for path, source in own_files.items()}
         self._scratch = TemporaryDirectory(prefix="paretobot-folders-")
         self._idle: list[Mirror] = []
         self._lock = Lock()
@@ -113,7 +116,7 @@ class Folders:
             ".git/objects/pack": _EMPTY_FOLDER,
             ".git/refs/tags": _EMPTY_FOLDER,
         }
-        base = self._code and self._code.horizon(session).base(session)
+        base = self._code and self._code.horizon.base(session)
         if not self._code or not base:
             return self._own | git
         database = self._code.database
@@ -121,7 +124,7 @@ class Folders:
         git[".git/packed-refs"] = _text(f"{base} refs/heads/{branch}\n{base} refs/remotes/origin/{branch}\n")
         git[".git/shallow"] = _text(f"{base}\n")
         git[".git/index"] = _index(checkout.entries)
-        return lay_over(checkout.files, self._own) | checkout.objects | _object(database, base) | _OBJECT_FOLDERS | git
+        return checkout.files | checkout.objects | _object(database, base) | _OBJECT_FOLDERS | git
 
     @contextmanager
     def lay(self, session: Session) -> Iterator[Path]:

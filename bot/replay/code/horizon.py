@@ -8,15 +8,15 @@ from bot.clones.command import SHA, run_git
 from bot.history.rewind import revision_at
 from bot.history.timeline import History, Pull, Revision
 from bot.replay.code.database import Database
+from bot.replay.code.overlay import Overlay
 from bot.replay.session import Session
 
 _GITHUB: Final = "GitHub <noreply@github.com>"
 
 
 class Horizon:
-    def __init__(self, database: Database, history: History) -> None:
-        self._database = database
-        self._pulls = history.pulls
+    def __init__(self, database: Database, overlay: Overlay, history: History) -> None:
+        self._database, self._overlay = database, overlay
         self._merge = cache(self._make_merge)
         self._merges: dict[str, datetime] = {}
         self._tips: dict[str, datetime] = {}
@@ -39,13 +39,15 @@ class Horizon:
         return since
 
     def shows(self, session: Session, sha: str) -> bool:
+        sha = self._overlay.originals.get(sha, sha)
         if sha in self._tips and self._tips[sha] <= session.at:  # The usual case needs no walk of the history.
             return self._database.has(sha)
         since = self._merges.get(sha) or self._since.get(sha)
         return since is not None and since <= session.at
 
     def starting_with(self, session: Session, prefix: str) -> list[str]:
-        return [sha for sha, at in self._since.items() if sha.startswith(prefix) and at <= session.at]
+        known = {*self._since, *self._overlay.originals}
+        return [sha for sha in known if sha.startswith(prefix) and self.shows(session, sha)]
 
     def _revision(self, session: Session, pull: Pull) -> Revision | None:
         revision = revision_at(pull, session.at) if pull.created_at <= session.at else None
@@ -53,9 +55,12 @@ class Horizon:
 
     def _make_merge(self, base: str, head: str, at: datetime) -> str:
         """Make GitHub's test merge. The base is an ancestor of the head, so the merge has the head's files."""
+        tree = self._database.tree_of(head)
+        if base in self._overlay.originals:
+            tree = self._overlay.tree(tree)
         who = f"{_GITHUB} {int(at.timestamp())} +0000"
-        header = f"tree {self._database.tree_of(head)}\nparent {base}\nparent {head}\nauthor {who}\ncommitter {who}"
-        sha = self._database.add_commit(f"{header}\n\nMerge {head} into {base}\n".encode())
+        header = f"tree {tree}\nparent {base}\nparent {head}\nauthor {who}\ncommitter {who}"
+        sha = self._database.add("commit", f"{header}\n\nMerge {head} into {base}\n".encode())
         self._merges[sha] = at
         return sha
 
@@ -69,9 +74,9 @@ class Horizon:
                 return revision.head
         if name not in (own.base_branch, session.replayed.history.default_branch):
             return None
-        for pull in sorted(self._pulls, key=lambda pull: pull.number, reverse=True):
+        for pull in sorted(session.replayed.history.pulls, key=lambda pull: pull.number, reverse=True):
             if (revision := self._revision(session, pull)) and session.pull(pull.number).base_branch == name:
-                return revision.base
+                return self._overlay.commit(revision.base)
         return None
 
     def base(self, session: Session) -> str | None:
@@ -93,6 +98,6 @@ class Horizon:
         own = session.pull(session.number)
         names = filter(None, (own.base_branch, own.head_branch, session.replayed.history.default_branch))
         refs = {f"refs/heads/{name}": sha for name in names if (sha := self.branch(session, name))}
-        for pull in self._pulls:
+        for pull in session.replayed.history.pulls:
             refs |= self.pull_refs(session, pull)
         return refs

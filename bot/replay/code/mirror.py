@@ -6,13 +6,12 @@ still the one that it had when it was written.
 
 import os
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
 from bot.replay.code.database import SUBMODULE, SYMLINK
-from bot.replay.code.own_files import folders_of
 from bot.replay.code.watch import Watch
 
 _FOLDER_MODE: Final = 0o755
@@ -27,6 +26,12 @@ class File(NamedTuple):
     read: Callable[[str], bytes]
     key: str
     modified: int
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    """Return every folder that leads to one of these paths, but for the root."""
+    parents = {path.rpartition("/")[0] for path in paths} - {""}
+    return parents and parents | folders_of(parents)
 
 
 def _remove(path: Path) -> None:

@@ -72,7 +72,7 @@ def _screened(request: Request, shows: Callable[[str], bool]) -> Iterator[bytes]
 
 
 def _upload(session: Session, code: GitCode, request: Request, *, advertises: bool) -> bytes:
-    horizon = code.horizon(session)
+    horizon = code.horizon
     refs = horizon.refs(session)
     version = 2 if "version=2" in request.headers.get("git-protocol", "").split(":") else 0
     screened = b"" if advertises else b"".join(_screened(request, lambda sha: horizon.shows(session, sha)))
@@ -94,7 +94,7 @@ def _receive(session: Session, request: Request, *, advertises: bool) -> bytes:
     """Accept a push and keep nothing of it. The refs are shown so that the client sends only what is new."""
     if advertises:
         code = session.replayed.code
-        refs = code.horizon(session).refs(session) if isinstance(code, GitCode) else {}
+        refs = code.horizon.refs(session) if isinstance(code, GitCode) else {}
         lines = [f"{sha} {name}" for name, sha in sorted(refs.items()) if name.startswith("refs/heads/")]
         first, *rest = lines or [f"{'0' * 40} capabilities^{{}}"]
         shown = b"".join(map(_packet, [f"{first}\0report-status delete-refs", *rest]))

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import weakref
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import groupby
@@ -11,12 +12,16 @@ from pathlib import Path
 from posixpath import dirname
 from typing import Final, Literal
 
-from bot.clones.command import run_git
+from msgspec.structs import replace
+
+from bot.clones.command import GitError, run_git
 from bot.clones.objects import Objects, Span
-from bot.replay.code.database import FOLDER, SUBMODULE, SYMLINK, Database, object_id
+from bot.history.rewind import revision_at
+from bot.history.timeline import History, Pull
+from bot.replay.code.database import FOLDER, SUBMODULE, SYMLINK, Database
 from bot.replay.code.horizon import Horizon
-from bot.replay.code.own_files import OwnFiles, folders_of, lay_over
-from bot.replay.messages import Refusal
+from bot.replay.code.overlay import Overlay
+from bot.replay.messages import Refusal, Unserved
 from bot.replay.session import Entry, GitCommit, Session
 
 _KINDS: Final[dict[int, Literal["dir", "symlink", "submodule"]]] = {
@@ -36,25 +41,39 @@ def _parse_commit(record: str) -> GitCommit:
 
 
 class GitCode:
-    """A commit that a session may not see is a 404, exactly like one that never existed."""
+    """A commit that a session may not see is a 404, exactly like one that never existed.
 
-    def __init__(self, directory: Path, own_files: OwnFiles) -> None:
+    The base branch has the agent's `own_files`, and lacks what is `removed`.
+    """
+
+    def __init__(
+        self, directory: Path, history: History, own_files: Mapping[str, Path] = {}, removed: Collection[str] = ()
+    ) -> None:
         self.database = Database(directory)
         self.close = weakref.finalize(self, self.database.close)
-        self._own = {path: source.read_bytes() for path, source in own_files.items()}
-        self._own_entries = {
-            path: Entry(path, "file", object_id("blob", content), len(content)) for path, content in self._own.items()
-        }
-        self._horizon: Horizon | None = None
+        self.overlay = Overlay(self.database, own_files, removed)
+        self._history = history
+        self.horizon = Horizon(self.database, self.overlay, history)
         self._listing = lru_cache(maxsize=16)(self._list)
         self._patches = lru_cache(maxsize=16)(self._diff)
 
-    def horizon(self, session: Session) -> Horizon:
-        self._horizon = self._horizon or Horizon(self.database, session.replayed.history)
-        return self._horizon
+    def history_for(self, number: int, at: datetime) -> History:
+        """Return the history in which this PR, as it stood at that instant, was made on top of the own files."""
+        pull = self._history.by_number[number]
+        assert isinstance(pull, Pull)
+        real = revision_at(pull, at)
+        if real is None or not (self.database.has(real.base) and self.database.has(real.head)):
+            return self._history
+        revision, new_ids = self.overlay.revision(real)
+        rewritten = replace(
+            pull,
+            revisions=[revision if one is real else one for one in pull.revisions],
+            checks=[replace(check, sha=new_ids.get(check.sha, check.sha)) for check in pull.checks],
+        )
+        return replace(self._history, pulls=[rewritten if one is pull else one for one in self._history.pulls])
 
     def resolve(self, session: Session, ref: str | None) -> str:
-        horizon, name = self.horizon(session), (ref or "HEAD").removeprefix("refs/")
+        horizon, name = self.horizon, (ref or "HEAD").removeprefix("refs/")
         if name == "HEAD":
             sha = horizon.base(session)
         elif match := _PULL_REF.fullmatch(name):
@@ -67,7 +86,7 @@ class GitCode:
         return sha or self._shown(session, name.lower())
 
     def _shown(self, session: Session, sha: str) -> str:
-        if not self.horizon(session).shows(session, sha):
+        if not self.horizon.shows(session, sha):
             raise Refusal(404, "Not Found")
         return sha
 
@@ -88,7 +107,7 @@ class GitCode:
         output = run_git(self.database.directory, *arguments).decode(errors="replace")
         return [_parse_commit(record) for record in output.split("\0")[:-1]]
 
-    def _list(self, commit: str, with_own_files: bool) -> dict[str, Entry]:
+    def _list(self, commit: str) -> dict[str, Entry]:
         entries = {"": Entry("", "dir", self.database.tree_of(commit), 0)}
         waiting = [("", entries[""].sha)]
         while waiting:
@@ -98,25 +117,19 @@ class GitCode:
                 entries[path] = Entry(path, _KINDS.get(node.mode) or "file", node.sha, node.size)
                 if node.mode == FOLDER:
                     waiting.append((f"{path}/", node.sha))
-        if with_own_files:
-            folders = {path: entry for path, entry in entries.items() if entry.kind == "dir"}
-            entries = lay_over(entries, self._own_entries)
-            for path in folders_of(self._own):
-                entries[path] = folders.get(path) or Entry(path, "dir", object_id("tree", os.fsencode(path)), 0)
         return dict(sorted(entries.items()))
 
     def _entries(self, session: Session, sha: str) -> dict[str, Entry]:
-        return self._listing(self._shown(session, sha), sha == self.horizon(session).base(session))
+        return self._listing(self._shown(session, sha))
 
     def read(self, session: Session, sha: str, path: str) -> tuple[Entry, bytes | list[Entry]]:
         entries, path = self._entries(session, sha), path.strip("/")
+        session.files_read.add(path)
         entry = entries.get(path)
         if entry is None:
             raise Refusal(404, "Not Found")
         if entry.kind == "dir":
             return entry, [child for name, child in entries.items() if name and dirname(name) == path]
-        if entry is self._own_entries.get(path):
-            return entry, self._own[path]
         return entry, b"" if entry.kind == "submodule" else self.database.read(entry.sha)
 
     def tree(self, session: Session, sha: str) -> list[Entry]:
@@ -124,10 +137,15 @@ class GitCode:
 
     def _diff(self, span: Span) -> dict[str, str]:
         objects = Objects(self.database.directory)
-        [patches] = objects.patches([span], sys.maxsize)
+        try:
+            [patches] = objects.patches([span], sys.maxsize)
+        except GitError:
+            raise Unserved("a diff for which the clone lacks an object") from None
         # A file that became a link has two patches under one header.
         joined = ("".join(group) for _, group in groupby(patches, lambda patch: patch.partition("\n")[0]))
         return {file.path: patch for file, patch in zip(objects.files([span])[span], joined, strict=True)}
 
     def patches(self, session: Session, base: str, head: str) -> dict[str, str]:
-        return dict(self._patches(Span(self._shown(session, base), self._shown(session, head))))
+        """The diff is that of the real commits, so the own files are never part of it."""
+        real = (self.overlay.originals.get(self._shown(session, sha), sha) for sha in (base, head))
+        return dict(self._patches(Span(*real)))

@@ -11,7 +11,7 @@ from typing import Final
 
 from bot.errors import InputError
 
-_PACKAGES: Final = {"bwrap": "bubblewrap", "unshare": "util-linux", "nsenter": "util-linux"}
+_PACKAGES: Final = {"bwrap": "bubblewrap", "unshare": "util-linux", "nsenter": "util-linux", "strace": "strace"}
 _UNSHARE: Final = ("unshare", "--map-root-user", "--net")
 _APPARMOR_SETTING: Final = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 # The agent is no root, even where paretobot is. This is the account's id on GitHub's runners.
@@ -27,9 +27,7 @@ def why_no_sandbox() -> str | None:
     if sys.platform != "linux":
         return "The sandbox needs Linux. Use a Linux virtual machine, or WSL 2 on Windows."
     if missing := sorted({package for program, package in _PACKAGES.items() if not shutil.which(program)}):
-        return (
-            f"The sandbox needs {' and '.join(missing)}. Run `sudo apt-get install {' '.join(missing)}`, or the like."
-        )
+        return f"The sandbox needs {', '.join(missing)}. Run `sudo apt-get install {' '.join(missing)}`, or the like."
     command = [*_UNSHARE, "bwrap", "--ro-bind", "/", "/", *ISOLATION, "true"]
     trial = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if trial.returncode == 0:

@@ -214,7 +214,6 @@ class _Gate:
         asked = Request(request.method, host_of(url), url.raw_path, dict(url.query), headers, body)
         async with self._one_at_a_time:
             reply = await asyncio.to_thread(site.respond, self._session, asked)
-            self._session.model_calls.name_gaps(self._session.trace)
         return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
 
 

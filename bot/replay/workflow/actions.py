@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Final, NamedTuple
 
-from bot.agents.cache.answers import make_key
 from bot.agents.cache.fingerprint import digest_files
+from bot.agents.cache.version import make_key
 from bot.clones.command import SHA, GitError, init_bare, run_git
 from bot.errors import InputError
 from bot.network import git_variables

@@ -11,10 +11,10 @@ from bot.agents.spec import AgentSpec
 from bot.errors import InputError, MissingKeyError
 from bot.history.rewind import revision_at
 from bot.replay.agent import Places, ReplayedAgent
-from bot.replay.code.own_files import find_own_files
 from bot.replay.code.store import GitCode
 from bot.replay.ending import Exit
 from bot.replay.event import Event, fired_event
+from bot.replay.own.named import find_named_files
 from bot.replay.sandbox.variables import TOKEN, made_up_credential, replace_credential
 from bot.replay.session import Session
 from bot.replay.workflow import act
@@ -40,7 +40,7 @@ def _commit_of(session: Session, event: Event) -> str:
     base: str = payload["pull_request"]["base"]["sha"]
     if event.name != "pull_request" or not isinstance(code, GitCode):
         return base
-    refs = code.horizon(session).pull_refs(session, session.pull(session.number))
+    refs = code.horizon.pull_refs(session, session.pull(session.number))
     return refs.get(f"refs/pull/{session.number}/merge", base)
 
 
@@ -58,9 +58,9 @@ class WorkflowAgent(ReplayedAgent):
             raise InputError(reason)
         super().__init__(spec, env | act.VARIABLES, places, "act")
 
-    def find_own_files(self) -> dict[str, Path]:
+    def find_named_files(self) -> dict[str, Path]:
         path, agent_paths = self._workflow.path, self._spec.agent_paths
-        return find_own_files(Path.cwd(), workflow=path, agent_paths=agent_paths, hidden=self._hidden)
+        return find_named_files(Path.cwd(), workflow=path, agent_paths=agent_paths, hidden=self._hidden)
 
     def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
         super().prepare(tasks, benchmark)
@@ -126,13 +126,11 @@ class WorkflowAgent(ReplayedAgent):
 
     def command_for(self, session: Session, event: Event, folder: Path, scratch: Path) -> list[str]:
         self._note_stand_ins(session, event)
-        (scratch / "own-files").write_bytes(b"".join(os.fsencode(f"./{name}\0") for name in self._own))
         for_steps = act.STEP_VARIABLES | {
             "GITHUB_REPOSITORY": session.repo,
             "SHA_REF": _commit_of(session, event),
             "PARETOBOT_PR": str(session.number),
             "PARETOBOT_FOLDER": str(folder),
-            "PARETOBOT_OWN_FILES": str(scratch / "own-files"),
         }
         variables = self._variables | {"PARETOBOT_REPLAY": "1"}
         file = folder / self._workflow.path.resolve().relative_to(Path.cwd().resolve())

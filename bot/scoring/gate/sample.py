@@ -23,9 +23,7 @@ Move = Literal["no_baseline", "benchmark", "agent", "served_model", "figures", "
 
 def _is_same_agent(old: Answered, new: Answered) -> bool:
     """A call's key stands for the agent and the task. Without one, nothing shows that the agent is the same."""
-    if old.call is None or new.call is None or not old.call.key:
-        return False
-    return (old.call.key, len(old.call.votes)) == (new.call.key, len(new.call.votes))
+    return old.call is not None and new.call is not None and old.call.is_of_same_version(new.call)
 
 
 def _is_lopsided(rises: int, falls: int) -> bool:

@@ -15,6 +15,7 @@ EDITS = {
     "an ignored file": lambda monkeypatch: Path("local.yml").write_text("strict: true"),
     "a user's own proposals": lambda monkeypatch: Path("examples.jsonl").write_text('{"pr":1,"action":"close"}'),
     "MAX_TOKEN": lambda monkeypatch: monkeypatch.setenv("MAX_TOKEN", "5"),
+    "FIRST_PASS_MODEL": lambda monkeypatch: monkeypatch.setenv("FIRST_PASS_MODEL", "a-model-with-a-long-name"),
     "TEMP": lambda monkeypatch: monkeypatch.setenv("TEMP", "0.7"),
 }
 

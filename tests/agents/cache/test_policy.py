@@ -41,7 +41,7 @@ def test_answers_of_an_agent_that_was_edited_during_the_run_are_not_kept(calls, 
 
 def test_fresh_answers_replace_the_old(calls, tmp_path):
     service = tmp_path / "service"
-    service.mkdir()  # No read is logged of a link's target, so it stands for a remote service.
+    service.mkdir()  # A link that leads nowhere has no content to check, so it stands for a remote service.
     write_agent(f"return os.readlink('{service}/answer')")
     for answer, options in (("merge", ()), ("close", ("--fresh",)), ("hold", ())):
         (service / "answer").unlink(missing_ok=True)

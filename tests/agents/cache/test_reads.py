@@ -6,12 +6,18 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support.agents import FUNCTION, actions, entries, write_agent
+from support.agents import FUNCTION, actions, write_agent
 from support.outside import program
 
+from bot.agents.cache.version import Version
+
 PYTHON = f"{sys.executable} agent.py"
-# The name is put together, so that only a hook can know it.
 READ_RULES = "return dict(action=open(os.path.join('..', 'rules' + '.txt')).read())"
+
+
+@pytest.fixture(autouse=True)
+def strace():
+    program("strace")
 
 
 def write_script(name, text):
@@ -27,9 +33,7 @@ def check_edit_is_seen(calls, agent, edit, *options):
         assert calls(agent, *options) == 0
 
 
-@pytest.mark.parametrize(
-    "agent", [FUNCTION, PYTHON, f"{sys.executable} -I agent.py", f"{sys.executable} -S -m agent", "./tool", "sh run.sh"]
-)
+@pytest.mark.parametrize("agent", [FUNCTION, PYTHON, "./tool", "sh run.sh"])
 def test_a_file_outside_the_project_counts(calls, agent):
     write_agent(READ_RULES)
     write_script("tool", f"#!{sys.executable}\n{Path('agent.py').read_text()}")
@@ -107,10 +111,6 @@ OTHER_LANGUAGES = {
     "bash": ("agent.sh", "cat ../config/rul*.json"),
     "perl": ("agent.pl", 'open(my $file, "<", "../config/rules.json"); print <$file>;'),
     "node": ("agent.js", "console.log(require('fs').readFileSync(['..', 'config/rules.json'].join('/'), 'utf8'))"),
-    "node (ES module)": (
-        "agent.mjs",
-        "import {readFile} from 'fs/promises'; console.log(await readFile(['..', 'config/rules.json'].join('/')) + '')",
-    ),
 }
 
 
@@ -157,41 +157,34 @@ def test_a_scripts_own_files_are_no_edit(calls):
     assert calls("sh run.sh") == 0
 
 
-def test_an_output_that_only_a_comment_names_is_no_edit(calls):
-    write_agent("return dict(action='merge')")
-    usage = "Run this with --out p.jsonl"
-    write_script("tool", f'#!{sys.executable}\n"""\n{usage}\n"""\n# {usage}\n{Path("agent.py").read_text()}')
-    calls("./tool")
-    assert calls("./tool") == 0
-
-
 def test_an_edit_to_a_file_that_the_agent_also_writes_counts(calls):
     write_agent("print(file=open('../rules.txt', 'a'))", "return open('../rules.txt').read().strip()")
     check_edit_is_seen(calls, FUNCTION, Path("../rules.txt").write_text)
 
 
-def test_answers_are_not_kept_if_a_read_file_is_edited_during_the_run(run):
+def test_answers_are_not_kept_if_a_read_file_is_edited_during_the_run(run, monkeypatch):
     Path("../rules.txt").write_text("merge")
-    Path("../edit.sh").write_text("printf close > ../rules.txt")
-    write_agent("answer = open('../rules.txt').read()", "os.system('sh ../edit.sh')", "return answer")
-    assert "rules.txt changed while the agent ran" in run(FUNCTION, "--shard", "1/30", "--jobs", "1")
+    write_agent(READ_RULES)
+    with monkeypatch.context() as patch:
+        patch.setattr(Version, "stamp", lambda *_: Path("../rules.txt").write_text("close"))
+        assert "rules.txt changed while the agent ran" in run(FUNCTION, "--shard", "1/30", "--jobs", "1")
+    Path("../rules.txt").write_text("merge")
     run(FUNCTION, "--shard", "1/30")
-    assert actions() == {"close"}
+    assert actions() == {"merge"}
 
 
-def test_answers_are_not_kept_if_a_named_file_is_edited_during_the_run(run):
-    Path("../rules.json").write_text('{"action": "merge"}')
-    write_script("run.sh", "cat ../rules.json; test -e $0.log && echo >> ../rules.json; touch $0.log")
-    assert "rules.json changed while the agent ran" in run("sh run.sh", "--shard", "1/30", "--jobs", "1")
+def test_a_file_that_only_a_late_call_reads_counts(run):
+    write_script("run.sh", """grep -q '"number":[0-9],' || exec cat ../rules.json; echo '{"action": "hold"}'""")
+    for answer in ("merge", "close"):
+        Path("../rules.json").write_text(json.dumps({"action": answer}))
+        run("sh run.sh", "--jobs", "1")
+        assert actions() == {"hold", answer}
 
 
-def test_the_users_own_sitecustomize_still_runs(calls, monkeypatch):
-    Path("site").mkdir()
-    Path("site/sitecustomize.py").write_text("REASON = 'mine'")
-    monkeypatch.setenv("PYTHONPATH", "site")
-    write_agent("return dict(action='merge', reason=sys.modules['sitecustomize'].REASON)")
-    calls(FUNCTION)
-    assert entries()[0]["reason"] == "mine"
+def test_without_strace_the_run_says_what_counts(run, monkeypatch):
+    monkeypatch.setattr("bot.agents.kinds.local.can_trace", lambda: False)
+    write_agent("return 'merge'")
+    assert "only a change to its project" in " ".join(run(FUNCTION, "--shard", "1/30").split())
 
 
 def test_eval_runs_again_only_when_a_read_file_changes(cli, synthetic):

@@ -1,8 +1,6 @@
 import pytest
 from support.replay_code import Story
 
-from bot.replay.code.store import GitCode
-
 
 @pytest.fixture(scope="session")
 def story(tmp_path_factory):
@@ -18,7 +16,7 @@ def own_files(tmp_path):
 
 
 @pytest.fixture
-def code(story, own_files):
-    code = GitCode(story.store.folder, own_files)
+def code(story):
+    code = story.code()
     yield code
     code.close()

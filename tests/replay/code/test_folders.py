@@ -5,7 +5,6 @@ from contextlib import closing
 import pytest
 
 from bot.replay.code.folders import Folders
-from bot.replay.code.own_files import lay_over
 
 
 @pytest.fixture
@@ -29,14 +28,12 @@ def state_of(folder):
     }
 
 
-def test_it_is_a_sound_checkout_of_the_base_under_the_own_files(story, code, folders):
+def test_it_is_a_sound_checkout_of_the_base(story, code, folders):
     with folders.lay(story.session(code)) as folder:
         script = "git fsck; git diff-files; git rev-parse HEAD; git remote get-url origin; git status -s; cat src/a.c"
-        assert sh(folder, f"test -x tools/triage.sh; {script}") == [
+        assert sh(folder, script) == [
             story.base,
             "https://github.com/acme/widgets",
-            "?? .github/labeler.yml",
-            "?? tools/",
             "old",
         ]
 
@@ -95,9 +92,3 @@ def test_without_code_it_is_an_empty_repository(story, own_files):
     with closing(Folders(None, own_files)) as folders, folders.lay(story.session(None)) as folder:
         lines = sh(folder, "git rev-list --all; git remote get-url origin; git status -s")
     assert lines == ["https://github.com/acme/widgets", "?? .github/", "?? tools/"]
-
-
-def test_own_files_replace_what_stands_in_their_way():
-    below = {"link": 0, "was": 0, "was/folder": 0, "also/folder": 0, "kept": 0}
-    own = {"link/script": 1, "was": 1, "also": 1}
-    assert lay_over(below, own) == {"kept": 0, **own}

@@ -36,14 +36,6 @@ def test_what_came_later_is_like_what_never_existed(story, code):
     assert refusals == {(404, "Not Found")}
 
 
-def test_own_files_lie_over_the_base_only(story, code):
-    session = story.session(code)
-    assert [entry.path for entry in code.read(session, story.base, "")[1]] == [".github", "README", "src", "tools"]
-    assert code.read(session, story.base, "tools/triage.sh")[1] == b"today\n"
-    assert code.read(session, story.base, ".github/CODEOWNERS")[1] == b"@ann\n"
-    assert refusal_of(code.read, session, story.head, "tools/triage.sh")[0] == 404
-
-
 @pytest.mark.parametrize(("path", "count"), [("", 3), ("src", 2), ("README", 1), ("*", 0), ("../x", 0)])
 def test_a_log_follows_a_literal_path(story, code, path, count):
     assert len(code.log(story.session(code), story.head, path, limit=10)) == count

@@ -1,6 +1,6 @@
-# This stands in for actions/checkout, which would leave out the agent's own files.
+# This stands in for actions/checkout, and starts from the folder that is already laid.
 name: Checkout
-description: Checks out a commit from the replay, and lays the agent's own files over it.
+description: Checks out a commit from the replay.
 inputs:
   repository: {description: The repository, default: ""}
   ref: {description: A branch or a commit, default: ""}
@@ -59,7 +59,6 @@ runs:
             else
               git checkout --quiet --force --detach FETCH_HEAD
             fi
-            if $is_ours; then tar -cf - -C "$PARETOBOT_FOLDER" --null -T "$PARETOBOT_OWN_FILES" | tar -xf -; fi
         esac
         case $CHECKOUT_SUBMODULES in
           true) git submodule update --init ;;

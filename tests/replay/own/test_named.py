@@ -1,9 +1,9 @@
 import pytest
 
 from bot.errors import InputError
-from bot.replay.code.own_files import find_own_files
+from bot.replay.own.named import find_named_files
 
-ALWAYS = {".github/labeler.yml"}
+ALWAYS = {".github/labeler.yml", ".github/CODEOWNERS", ".github/VOUCHED.td"}
 WORKFLOW = """
 on: {pull_request: {paths: [src/main.py]}}
 jobs:
@@ -39,20 +39,20 @@ def root(tmp_path):
             {"tools/triage.sh", "tools/lib/rules.txt", "docs/prompt.md"},
         ),
         (["python", "-m", "pkg"], {"pkg/__main__.py"}),
-        (["cat", ".github/bench/truth.json", ".github/CODEOWNERS", ".git/config"], set()),
+        (["cat", ".github/bench/truth.json", ".git/config"], set()),
     ],
 )
 def test_a_command_brings_what_it_names(root, command, expected):
-    assert set(find_own_files(root, command)) == ALWAYS | expected
+    assert set(find_named_files(root, command)) == ALWAYS | expected
 
 
 def test_a_workflow_brings_itself_and_what_its_jobs_name(root):
     expected = {".github/workflows/triage.yml", "action/action.yml", "tools/triage.sh", "tools/lib/rules.txt"}
-    assert set(find_own_files(root, workflow=root / ".github/workflows/triage.yml")) == ALWAYS | expected
+    assert set(find_named_files(root, workflow=root / ".github/workflows/triage.yml")) == ALWAYS | expected
 
 
 def test_an_agent_path_brings_neither_a_benchmark_nor_what_is_hidden(root):
-    own = find_own_files(root, agent_paths=[root], hidden=[root / "docs"])
+    own = find_named_files(root, agent_paths=[root], hidden=[root / "docs"])
     assert "src/main.py" in own
     assert not [name for name in own if name.startswith(("docs/", ".git/", ".github/bench"))]
 
@@ -60,4 +60,4 @@ def test_an_agent_path_brings_neither_a_benchmark_nor_what_is_hidden(root):
 @pytest.mark.parametrize("name", ["missing", "../outside"])
 def test_an_agent_path_must_lie_in_the_repository(root, name):
     with pytest.raises(InputError, match="is not in"):
-        find_own_files(root, agent_paths=[root / name])
+        find_named_files(root, agent_paths=[root / name])

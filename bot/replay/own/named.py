@@ -1,47 +1,44 @@
-"""The agent's own files, which it sees as they are today. Everything else stays as it was at the task's instant."""
+"""The own files that can be found without running the agent: those that its command or its workflow names."""
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Final, TypeVar
+from typing import Final
 
+from bot.agents.cache.fingerprint import is_skipped
 from bot.errors import InputError
+from bot.git import git
 from bot.replay.workflow.file import read_workflow_file, strings_in
 from bot.storage.benchmark import SNAPSHOT_FILE, TRUTH_FILE
+from bot.storage.kinds import identify_file
 from bot.storage.yaml import read_yaml
-
-T = TypeVar("T")
-
-# Each file on this machine, by its path in the agent's folder.
-OwnFiles = Mapping[str, Path]
 
 _PATH: Final = re.compile(r"[\w@+./-]+")
 _WORKSPACE: Final = re.compile(r"\$\{\{\s*github\.workspace\s*\}\}|\$\{?(?:process\.env\.)?GITHUB_WORKSPACE\}?")
 _SCRIPT: Final = re.compile(r".*\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|php|nu|ps1|go)")
-_ACCOUNT_LIST: Final = re.compile(
-    r"\.mailmap|\.all-contributorsrc|(?:(?:approved|allowed|trusted|blocked|banned)[_-](?:contributors|users|authors)"
-    r"|(?:code)?owners(?:_aliases)?|vouched|maintainers|contributors|authors|committers|collaborators|members)"
-    r"(?:\.(?:td|txt|md|rst|json|ya?ml|toml|csv))?",
-    re.IGNORECASE,
+_MANIFEST: Final = re.compile(
+    r"(.*/)?(package(-lock)?\.json|pnpm-lock\.yaml|.*\.lock|requirements.*\.txt|pyproject\.toml|go\.(mod|sum)"
+    r"|Cargo\.toml|Gemfile|Makefile|action\.ya?ml)"
 )
 _NOT_THE_AGENTS: Final = re.compile(r"\.github/(?:workflows/[^/]*\.ya?ml|dependabot\.ya?ml)")
 _SKIPPED_FOLDERS: Final = frozenset({".git", "__pycache__"})
 
 
-def folders_of(paths: Iterable[str]) -> set[str]:
-    """Return every folder that leads to one of these paths, but for the root."""
-    parents = {path.rpartition("/")[0] for path in paths} - {""}
-    return parents and parents | folders_of(parents)
+def is_script(name: str) -> bool:
+    return bool(_SCRIPT.fullmatch(name))
 
 
-def lay_over(below: Mapping[str, T], own: Mapping[str, T]) -> dict[str, T]:
-    """Return both, without what stands where the agent has a folder, or lies under what is now one of its files."""
-    beneath = tuple(f"{path}/" for path in folders_of(below).intersection(own))
-    merged = {path: value for path, value in below.items() if not path.startswith(beneath)} if beneath else dict(below)
-    for folder in folders_of(own):
-        merged.pop(folder, None)
-    return merged | dict(own)
+def is_manifest(name: str) -> bool:
+    """Whether a file says what to install or how to start it."""
+    return bool(_MANIFEST.fullmatch(name))
+
+
+def is_code(name: str, source: Path) -> bool:
+    """Whether a file is a script, a manifest or a workflow, and so no document or list."""
+    with source.open("rb") as file:
+        has_interpreter = file.read(2) == b"#!"
+    return has_interpreter or is_script(name) or is_manifest(name) or name.startswith(".github/workflows/")
 
 
 def _workflow_texts(workflow: Path, root: Path) -> list[str]:
@@ -76,7 +73,30 @@ def _walk(path: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in names)
 
 
-def find_own_files(
+def _allowed(root: Path, files: Iterable[Path], hidden: Collection[Path]) -> dict[str, Path]:
+    """Return the files by their paths in `root`, without those of a benchmark, of `hidden` or from outside."""
+    found = {file: file.resolve() for file in files if file.is_file()}
+    folders = {folder for target in found.values() for folder in target.parents if root in folder.parents}
+    benchmarks = {one for one in folders if (one / TRUTH_FILE).exists() and (one / SNAPSHOT_FILE).exists()}
+    barred = {*benchmarks, *(path.resolve() for path in hidden), root / ".git", root / TRUTH_FILE}
+    return {
+        file.relative_to(root).as_posix(): file
+        for file, target in sorted(found.items())
+        if root in target.parents and barred.isdisjoint((target, *target.parents))
+    }
+
+
+def working_tree(root: Path, hidden: Collection[Path]) -> dict[str, Path]:
+    """Return today's files, without those that git ignores, installed packages and what paretobot wrote."""
+    root = root.resolve()
+    listing = git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    files = [root / name for name in listing.split("\0")] if listing else list(_walk(root))
+    folders = {folder for file in files for folder in file.parents if root in folder.parents}
+    allowed = _allowed(root, files, [*hidden, *filter(is_skipped, folders)])
+    return {name: file for name, file in allowed.items() if not identify_file(file).is_output}
+
+
+def find_named_files(
     root: Path,
     command: Iterable[str] = (),
     *,
@@ -84,7 +104,7 @@ def find_own_files(
     agent_paths: Iterable[Path] = (),
     hidden: Collection[Path] = (),
 ) -> dict[str, Path]:
-    """Return the own files of an agent that is started in `root`, with these words or as this workflow.
+    """Return the named files of an agent that is started in `root`, with these words or as this workflow.
 
     Nothing is taken from `hidden`, which names the results and the cache, nor from any benchmark or outside the root.
     """
@@ -95,15 +115,5 @@ def find_own_files(
             raise InputError(f"{path} is not in {root}. Name a file or a folder of the agent that lies there.")
     given = [path if path.is_relative_to(root) else path.resolve() for path in given]
     named = {*given, *_named(root, [*command, *(_workflow_texts(root / workflow, root) if workflow else ())])}
-    found = {file: file.resolve() for path in (*named, root / ".github") for file in _walk(path) if file.is_file()}
-    folders = {folder for target in found.values() for folder in target.parents if root in folder.parents}
-    benchmarks = {one for one in folders if (one / TRUTH_FILE).exists() and (one / SNAPSHOT_FILE).exists()}
-    barred = {*benchmarks, *(path.resolve() for path in hidden), root / ".git", root / TRUTH_FILE}
-    own = {}
-    for file, target in sorted(found.items()):
-        name = file.relative_to(root).as_posix()
-        is_allowed = root in target.parents and barred.isdisjoint((target, *target.parents))
-        is_the_agents = file in named or not _NOT_THE_AGENTS.fullmatch(name)
-        if is_allowed and is_the_agents and not _ACCOUNT_LIST.fullmatch(file.name):
-            own[name] = file
-    return own
+    files = _allowed(root, (file for path in (*named, root / ".github") for file in _walk(path)), hidden)
+    return {name: file for name, file in files.items() if file in named or not _NOT_THE_AGENTS.fullmatch(name)}
