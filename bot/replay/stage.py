@@ -1,16 +1,33 @@
 """A benchmark's repositories with one set of own files laid over them. It gives each call its session and folder."""
 
+import os
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from bot.clones.command import GitError, run_git
+from bot.history.timeline import History
 from bot.replay.code.folders import Folders
 from bot.replay.code.store import GitCode
 from bot.replay.repositories import FrozenPull, Repositories
 from bot.replay.session import Session
+
+
+def _is_checked_out_here(directory: Path, history: History) -> bool:
+    """Whether the working directory has most of the repository's top level, as of its newest PR.
+
+    An agent may be kept in a folder of its own. That folder lacks the repository's files, but they are not gone.
+    """
+    revisions = (revision for pull in history.pulls for revision in pull.revisions if revision.base)
+    newest = max(revisions, key=attrgetter("at"))
+    with suppress(GitError):
+        names = os.fsdecode(run_git(directory, "ls-tree", "-z", "--name-only", newest.base)).split("\0")[:-1]
+        return 2 * sum(map(os.path.lexists, names)) > len(names)
+    return False
 
 
 class Stage:
@@ -24,7 +41,8 @@ class Stage:
         self._codes: dict[str, GitCode] = {}
         for repo, replayed in repositories.replayed.items():
             if directory := repositories.git_directories.get(repo):
-                code = self._codes[repo] = GitCode(directory, replayed.history, own_files, removed)
+                gone = removed if removed and _is_checked_out_here(directory, replayed.history) else ()
+                code = self._codes[repo] = GitCode(directory, replayed.history, own_files, gone)
                 stack.callback(code.close)
                 self._replayed[repo] = replace(replayed, code=code)
             else:

@@ -48,6 +48,7 @@ def ask(cli, synthetic, monkeypatch):
     """Return the unit of one PR. Its `raised` is what the call raised, which is not asked again."""
     program("bwrap")
     monkeypatch.setenv("PATH", SEARCH_PATH)
+    monkeypatch.setattr(agent, "can_trace", lambda: False)  # Probes would use up the model's scripted replies.
     pr = next(one.work_unit_id.partition("#")[2] for one in read_truth(synthetic).truths if hasattr(one, "action"))
 
     def run(name, *options):

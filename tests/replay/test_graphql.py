@@ -219,6 +219,7 @@ def served_selection(sources, kind, depth):
             continue
         defaults = {"orderBy": {"field": "NAME", "direction": "ASC"}} if name == "labels" else {}
         info = SimpleNamespace(field_name=name, parent_type=kind, return_type=field.type, field_nodes=[field.ast_node])
+        info.operation = SimpleNamespace(name=None, loc=None)
         try:
             values = [resolve_field(source, info, **given, **defaults) for source in sources]
         except (Unserved, Refusal):

@@ -75,6 +75,10 @@ class Raw:
     def base(self, task):
         return self.git("merge-base", self._last_commit("master", task), self.head(task)).strip()
 
+    def describe(self, commit, field):
+        """Replay gives a commit a new id, so it is known by its message or its date."""
+        return self.git("log", "-1", f"--format={field}", commit).strip()
+
     def additions(self, task):
         """Return the number of added lines by each changed file's path."""
         lines = self.git("diff", "--numstat", self.base(task), self.head(task)).splitlines()
@@ -172,8 +176,10 @@ def test_an_octokit_script_sees_the_open_prs_the_files_and_the_issues_of_that_da
 
 def test_danger_warns_of_the_files_and_the_head_of_that_day(replay, raw):
     answers = replay("danger ci --dangerfile agents/dangerfile.js")
-    warnings = {task: re.findall(r"\d+ files at [0-9a-f]{40}", reason)[:1] for task, (_, reason, _) in answers.items()}
-    assert warnings == {task: [f"{len(raw.additions(task))} files at {raw.head(task)}"] for task in TASKS}
+    warnings = {task: re.findall(r"\d+ files at [\w ]+", reason)[-1:] for task, (_, reason, _) in answers.items()}
+    assert warnings == {
+        task: [f"{len(raw.additions(task))} files at {raw.describe(raw.head(task), '%s')}"] for task in TASKS
+    }
 
 
 def test_codex_acts_on_what_its_model_read_through_gh(replay, raw):
@@ -237,6 +243,7 @@ def test_checkouts_give_the_base_the_head_and_the_merge_under_the_own_files(repl
     def expected(task):
         base, head = raw.base(task), raw.head(task)
         commits = raw.git("rev-list", "--count", head).strip()
+        base, head = (raw.describe(commit, "%ct") for commit in (base, head))
         return f"{base} {head} {commits} {head} {len(raw.additions(task))} 1 hello 9 ghs_"
 
     monkeypatch.setenv("GREETING", "hello")

@@ -78,6 +78,12 @@ def blocklists_of_the_rejected_authors(project, random):
         project.edit(name, "eve\n", "\n".join(["eve", *random.sample(rejected, len(rejected)), ""]))
 
 
+def file_that_was_deleted(project, random):
+    """The file was in the repository for every PR, so only today's checkout shows that it is gone."""
+    project.add_rule("test -e README.md")
+    (project.checkout / "README.md").unlink()
+
+
 def first_pass_model(project, random):
     project.variables["FIRST_PASS_MODEL"] = "hasty"
 
@@ -171,6 +177,7 @@ CHANGES = {
         new_list_of_accounts_given_as_an_agent_path,
         rules_that_ordinary_authors_pass,
         telemetry_that_fails,
+        file_that_was_deleted,
         clone_that_lacks_an_object,
     ],
     "workflow": [sourced_helper, secret_model, settings_read_from_the_test_merge, trigger_without_ready_for_review],
