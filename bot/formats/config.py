@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Final, Literal, TypeVar
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
@@ -11,6 +11,9 @@ from bot.formats.base import CONFIG_FILE as CONFIG_FILE
 from bot.formats.base import Action
 from bot.formats.comparison import SUBJECTS, FailOn, Metric, Row
 from bot.formats.price import Price
+
+# How many right closes it takes to make up for closing one PR that was merged in the end.
+WRONG_CLOSE: Final = 4.0
 
 
 class _Table(Struct, rename="kebab", forbid_unknown_fields=True):
@@ -45,11 +48,15 @@ class ReplayRules(_Table):
 
 
 class GatePolicy(_Table):
-    """`watch` and `protect` name actions or single figures. Without `watch`, everything is watched."""
+    """`watch` and `protect` name actions or single figures. Without `watch`, everything is watched.
+
+    `wrong_close` is what net benefit charges for closing a PR that was merged in the end, counted in right closes.
+    """
 
     watch: Annotated[list[str], Meta(min_length=1)] | None = None
     protect: list[str] = field(default_factory=lambda: ["merge.precision", "close.precision"])
     floors: dict[str, Annotated[float, Meta(ge=0, le=1)]] = {}
+    wrong_close: Annotated[float, Meta(gt=0, le=1000)] = WRONG_CLOSE
 
     def __post_init__(self) -> None:
         figures = [name for name in (*(self.watch or ()), *self.protect) if name not in SUBJECTS]

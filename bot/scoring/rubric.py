@@ -1,7 +1,8 @@
 """What counts when an agent's answers are marked: every action, or only the jobs that `scope` names."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 from typing import Literal
 
 from msgspec import Struct
@@ -9,10 +10,13 @@ from msgspec.structs import replace
 
 from bot.formats.base import ACTIONS, Action, Answer
 from bot.formats.comparison import LABELS, Row, Scope
-from bot.formats.result import Report, Result, Unit
+from bot.formats.config import WRONG_CLOSE
+from bot.formats.result import Answered, Report, Result, Unit
 from bot.scoring.labels import label_sets, spellings
 from bot.scoring.multiclass import Tally, score_actions, tally_units
-from bot.scoring.score import Counts, count_actions, mean_f1, rows_to_judge, sum_counts, without_stray_failures
+from bot.scoring.net_benefit import Closes, count_closes, has_fates, net_benefit
+from bot.scoring.replayed import traces_of
+from bot.scoring.score import Counts, count_actions, f1, rows_to_judge, sum_counts, without_stray_failures
 
 Grade = Literal["right", "wrong", "unanswered", "failed"]
 FlipKind = Literal["newly_wrong", "fixed", "changed"]
@@ -31,16 +35,36 @@ class Floor(Struct):
 class Rubric(Struct, frozen=True):
     """Under a scope, saying nothing is saying no, so an action has one recall and no coverage.
 
-    `unscored_labels` is the benchmark's. `knows_labels` is false where a result's format keeps no answer's labels.
+    `unscored_labels` is the benchmark's. `knows_labels` is false where a result's format keeps no answer's labels,
+    and `knows_fates` where the benchmark does not record what became of its PRs. `wrong_close` is the gate's setting.
     """
 
     scope: Scope = None
     unscored_labels: Mapping[str, list[str]] = {}
     knows_labels: bool = True
+    knows_fates: bool = False
+    wrong_close: float = WRONG_CLOSE
 
     @classmethod
-    def of(cls, result: Result, scope: Scope) -> "Rubric":
-        return cls(scope, result.unscored_labels)
+    def of(cls, result: Result, scope: Scope, wrong_close: float = WRONG_CLOSE) -> "Rubric":
+        """Return the rubric of one result. Without a scope, a replayed agent is marked on the jobs that it does."""
+        return cls(
+            scope or default_scope([result]),
+            result.unscored_labels,
+            knows_fates=has_fates(result.every_pr()),
+            wrong_close=wrong_close,
+        )
+
+    @classmethod
+    def for_pair(cls, baseline: Result, candidate: Result, scope: Scope, wrong_close: float = WRONG_CLOSE) -> "Rubric":
+        """Return the rubric of a comparison. Both sides are marked by the baseline's account of the PRs."""
+        rubric = cls.of(baseline, scope or default_scope([baseline, candidate]), wrong_close)
+        return replace(rubric, knows_labels=candidate.schema_version > 1)
+
+    @property
+    def uses_net_benefit(self) -> bool:
+        """An agent that closes but never merges acts rather than guesses, so net benefit replaces its F1 of `close`."""
+        return self.knows_fates and self.covers("close") and not self.covers("merge")
 
     def covers(self, row: Row) -> bool:
         return self.scope is None or row in self.scope
@@ -56,18 +80,32 @@ class Rubric(Struct, frozen=True):
 
     def rows_in_score(self, counts: Mapping[Row, Counts]) -> list[Row]:
         rows: list[Row] = [*self.actions, LABELS] if self.scores_labels else [*self.actions]
-        return rows_to_judge({row: counts[row] for row in rows})
+        judged = rows_to_judge({row: counts[row] for row in rows})
+        # Wrong closes must cost even where maintainers closed nothing.
+        return ["close"] if self.uses_net_benefit and not judged else judged
 
     def count_labels(self, units: Sequence[Unit]) -> Counts:
         answered = (unit for unit in units if unit.answer != "failed")
         return sum_counts(sets.counts() for sets in label_sets(answered, self.unscored_labels))
 
-    def score(self, units: Sequence[Unit]) -> float:
-        """Return the score of one result on its own."""
+    def score_counts(self, counts: Mapping[Row, Counts], closes: Closes, rows: Sequence[Row]) -> float:
+        """Return the mean of the rows' values, or 0 if none has one. A row's value is its F1, or its net benefit."""
+        values: dict[Row, float] = {row: f1(*counts[row]) for row in rows if counts[row].positives}
+        if self.uses_net_benefit and "close" in rows:
+            values["close"] = net_benefit(*closes, self.wrong_close)
+        return fmean(values.values()) if values else 0.0
+
+    def score(self, pulls: Sequence[Answered]) -> float:
+        """Return the score of one result on its own. Pass its unresolved PRs too, as wrong closes fall on those."""
+        units = [pull for pull in pulls if isinstance(pull, Unit)]
         tally = tally_units(units)
         labels: dict[Row, Counts] = {LABELS: self.count_labels(units)} if self.scores_labels else {}
         rows = self.rows_in_score(count_actions(tally) | labels)
-        return mean_f1(count_actions(without_stray_failures(tally)) | labels, rows)
+        counted = without_stray_failures(tally)
+        closes = count_closes(
+            pull for pull in pulls if not isinstance(pull, Unit) or (pull.truth, pull.answer) in counted
+        )
+        return self.score_counts(count_actions(counted) | labels, closes, rows)
 
     def figures(self, report: Report, tally: Tally) -> Report:
         """Return the report of this tally, with each action's figures as this rubric takes them."""
@@ -125,12 +163,27 @@ class Rubric(Struct, frozen=True):
         return Floor(" with ".join(names), constant)
 
 
-def suggest_scope(result: Result) -> Scope:
-    """Return the jobs of an agent that never proposes most actions, or None for any other agent."""
-    answers = {unit.answer for unit in result.units}
+def _jobs(pulls: Sequence[Answered]) -> list[Row]:
+    """Return the actions that these answers propose, and `labels` if they give any."""
+    answers = {pull.answer for pull in pulls}
     jobs: list[Row] = [action for action in ACTIONS if action in answers]
-    if len(jobs) > len(ACTIONS) / 2:
-        return None
-    if any(unit.labels for unit in result.units):  # Such an agent answers `label` for want of any other action.
+    if any(pull.labels for pull in pulls):  # Such an agent answers `label` for want of any other action.
         return [*(job for job in jobs if job != "label"), LABELS]
-    return jobs or None
+    return jobs
+
+
+def default_scope(results: Iterable[Result]) -> Scope:
+    """Return the jobs that any of these results does, if one is of a replayed agent.
+
+    Any other agent has no default scope, and nor has one that does no job at all, such as one that only comments.
+    """
+    pulls = [pull for result in results for pull in result.every_pr()]
+    return (_jobs(pulls) or None) if traces_of(pulls) else None
+
+
+def suggest_scope(result: Result) -> Scope:
+    """Return the jobs of an agent that never proposes most actions, unless they are its default scope already."""
+    proposed = {unit.answer for unit in result.units}.intersection(ACTIONS)
+    if len(proposed) > len(ACTIONS) / 2 or default_scope([result]):
+        return None
+    return _jobs(result.units) or None

@@ -7,6 +7,7 @@ from typing import Final
 
 from bot.abridge import without_frames
 from bot.formats.comparison import LABELS, Scope
+from bot.scoring.net_benefit import Closes
 
 # The action `label` and the row `labels` are easily confused, so no display calls them that.
 DISPLAY_NAMES: Final = {"label": "labelled only", LABELS: "label names"}
@@ -86,7 +87,15 @@ def name_rows(rows: Iterable[str]) -> str:
     return listed([f"“{display_name(row)}”" if row == "label" else display_name(row) for row in rows])
 
 
-def define_score(scope: Scope) -> str:
+def define_score(scope: Scope, wrong_close: float | None = None) -> str:
+    """Say what the score is. `wrong_close` is given only where the score uses net benefit."""
+    if wrong_close is not None:
+        benefit = (
+            f"the net benefit of closing, which is (right closes − {wrong_close:g} × closes of merged PRs) "
+            "÷ PRs that maintainers closed for good"
+        )
+        others = [row for row in scope or () if row != "close"]
+        return f"the mean of the F1 of {name_rows(others)} and of {benefit}" if others else benefit
     return f"the mean F1 of {name_rows(scope) if scope else 'the actions'}, with an unanswered PR as a miss"
 
 
@@ -97,6 +106,18 @@ def counted(count: int, noun: str) -> str:
 
 def percent(value: float | None, digits: int = 1) -> str:
     return "n/a" if value is None else f"{value:.{digits}%}"
+
+
+def describe_closes(closes: Closes) -> str:
+    """Word the counts behind net benefit: "12 right closes, 21 merged PRs closed"."""
+    return f"{counted(closes.right, 'right close')}, {counted(closes.wrong, 'merged PR')} closed"
+
+
+def describe_score(score: float, closes: Closes | None = None) -> str:
+    """Write a score or a net benefit. A negative percentage means little, so it is put in words, with the counts."""
+    if score >= 0:
+        return percent(score)
+    return f"below never closing ({describe_closes(closes)})" if closes else "below never closing"
 
 
 def rounded_confidence(confidence: float) -> str:
