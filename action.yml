@@ -53,7 +53,7 @@ inputs:
 
 outputs:
   verdict:
-    description: "`improved`, `regressed`, `unchanged`, `not_comparable` or `no_baseline`; without a result, `error` or `not_evaluated`."
+    description: "`improved`, `regressed`, `unchanged`, `not_comparable`, `no_baseline`, `not_evaluated` or `error`."
   assessment:
     description: "`better`, `no_real_change`, `overfit`, `trade` or `worse`; empty where two results of one benchmark were not compared."
   confirmed:

@@ -36,7 +36,7 @@ function linkOf(pull) {
 
 // Returns what maintainers did, and each side's answer. Labels alone are shown where no action is judged.
 function decisionsOf(pull) {
-  if (!data.judgesActions && pull.labels.length > 0 && pull.status !== "failed") return pull.labels;
+  if (!data.judgesActions && pull.labels.length > 0 && pull.status !== "failed" && pull.truth) return pull.labels;
   return [pull.truthText, describeAnswer(pull.oldAnswer || pull.answer), describeAnswer(pull.answer)];
 }
 
@@ -50,7 +50,7 @@ function wordingOf(pull) {
   const remarks = [pull.reason];
   if (data.judgesActions && pull.labels.length > 0) remarks.unshift(describeLabels(pull.labels));
   if (pull.confidenceText) remarks.push(`confidence ${pull.confidenceText}`);
-  if (data.isCompared && !pull.isCounted) remarks.push("not compared");
+  if (data.isCompared && !pull.isCounted && !pull.flip) remarks.push("not compared");
   return {
     name: nameOf(pull),
     title: pull.title || "(no title)",
@@ -112,7 +112,7 @@ function selectPulls(view) {
   return SORTS[view.sort](selected);
 }
 
-// A deployed labeller is also judged on unresolved PRs, which have no row.
+// A deployed labeller is also judged on unresolved PRs, which have a row only if they are newly wrong.
 function selectUnresolved(view) {
   if (!view.label) return [];
   const listed = new Set(pulls.map((pull) => pull.id));

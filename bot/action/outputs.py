@@ -17,6 +17,7 @@ from bot.formats.result import Standard
 from bot.formats.run import BASELINE_PREFIX, RunRecord, name_in_attempt
 from bot.github.artifacts import ArtifactService
 from bot.scoring.compare.outcome import Compared, Outcome, result_of
+from bot.scoring.compare.unscored import why_no_score
 from bot.scoring.gate.decision import Decision
 from bot.storage.bundle import RECORD_FILE, RESULT_FILE, STANDARD_FILE, pack
 from bot.storage.codec import decode
@@ -136,7 +137,7 @@ def _format_rate(rate: float | None) -> str:
 def set_verdict_outputs(outcome: Outcome, decision: Decision | None = None) -> None:
     comparison = outcome.comparison if isinstance(outcome, Compared) else None
     result = result_of(outcome)
-    report = result.report if result else None
+    report = result.report if result and not why_no_score(outcome) else None
     set_outputs(
         {
             "verdict": outcome.verdict,

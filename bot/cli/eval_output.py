@@ -27,6 +27,7 @@ from bot.scoring.compare.outcome import Compared, Outcome, Scored, result_of, sh
 from bot.scoring.compare.verdict import judge
 from bot.scoring.gate.decision import Decision, as_comparison, decide
 from bot.scoring.rubric import Rubric, suggest_scope
+from bot.scoring.unscorable import why_unscorable
 from bot.storage.tries import Tries, Try
 from bot.tries.filing import Filed
 
@@ -87,7 +88,7 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
     """Print the try's comparison, or its score if it is the first. Only with `fail_on` can the gate fail."""
     warn(_announce(filed))
     scope = display.config.scope
-    if scope is None and (jobs := suggest_scope(result)):
+    if scope is None and not why_unscorable(result) and (jobs := suggest_scope(result)):
         _suggest(jobs)
     _warn_of_idle_labels(result, display.config.automate)
     outcome: Outcome = Scored(result, scope=scope)

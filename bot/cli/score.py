@@ -14,6 +14,7 @@ from bot.render.shared.traces import notices_on_replay, warn_of_lacked
 from bot.runs.evaluate import evaluate
 from bot.scoring.automation.promise import Promise, check_promises
 from bot.scoring.replayed import count_lacked
+from bot.scoring.unscorable import why_unscorable
 from bot.snapshots.rules import notices_on_rules
 from bot.storage.benchmark import benchmark_files
 from bot.storage.config import read_config
@@ -77,6 +78,8 @@ def score(
     if format_ == "json":
         for caveat in (*known_leaks(result.options), *describe_promises(promises)):
             warn(caveat)
+        if cause := why_unscorable(result):
+            warn(cause)
         say_json(result.report)
     else:
         context = RenderContext(agent=result.report.subject_id, server_url=server_url, reveal=reveal, promises=promises)

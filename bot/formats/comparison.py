@@ -18,7 +18,7 @@ Subject = Literal[Row, "score"]
 # The jobs that the agent does. Without a scope, it is judged on all of them.
 Scope = list[Row] | None
 Movement = Literal["improved", "regressed", "unchanged"]
-Verdict = Literal[Movement, "not_comparable", "no_baseline"]
+Verdict = Literal[Movement, "not_comparable", "no_baseline", "not_evaluated"]
 Assessment = Literal["worse", "trade", "overfit", "better", "no_real_change"]
 FailOn = Literal["confirmed", "any", "never"]
 Automated = Literal["automated_closes", "automated_labels"]
@@ -255,5 +255,6 @@ class Comparison(Format, omit_defaults=False):
     newcomers: Newcomers | None = None
     benchmark_change: BenchmarkChange | None = None
     cause: str | None = None
+    changed_answers: int | None = None
     baseline: Report | None = None
     candidate: Report | None = None

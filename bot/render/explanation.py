@@ -9,13 +9,15 @@ from msgspec import Struct
 
 from bot.abridge import keep_both_ends
 from bot.errors import InputError
-from bot.formats.base import ACTIONS, Action, Reversal
+from bot.formats.base import Action, Reversal
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Proposal
 from bot.formats.result import MAX_BODY_LENGTH, MAX_PATHS, MAX_SUBJECTS, Answered, Evidence, Facts, Unit
 from bot.formats.truth import OVERRIDDEN, Happening
+from bot.render.outcome.flips import count_right_votes
 from bot.render.shared.text import TrustedText, brief_reason, counted, one_line, printable, pull_url
 from bot.render.shared.traces import trace_lines
+from bot.scoring.rubric import Rubric
 from bot.scoring.visibility import hidden_ids
 
 # A line is its pieces, joined without spaces. A piece that is no `TrustedText` is outside text, and must be escaped.
@@ -44,7 +46,10 @@ class NamedAnswer(Struct):
 
 
 class Dossier(Struct, kw_only=True):
-    """All that is known of one PR. It has no `action` if it is unresolved, and no `facts` without a task."""
+    """All that is known of one PR. It has no `action` if it is unresolved, and no `facts` without a task.
+
+    `rubric` marks the answers right or wrong, as it does in the comment and the report.
+    """
 
     work_unit_id: str
     held_out: bool = False
@@ -56,6 +61,7 @@ class Dossier(Struct, kw_only=True):
     evidence: Evidence | None = None
     horizon_days: int | None = None
     options: SnapshotOptions | None = None
+    rubric: Rubric = Rubric()
     answers: list[NamedAnswer] = []
 
 
@@ -74,7 +80,7 @@ class Explanation(Struct):
     sections: list[Section]
 
 
-def dossier_of(unit: Answered, options: SnapshotOptions | None) -> Dossier:
+def dossier_of(unit: Answered, options: SnapshotOptions | None, rubric: Rubric) -> Dossier:
     """Take what a result knows of a PR. The caller adds the answers."""
     return Dossier(
         work_unit_id=unit.work_unit_id,
@@ -86,6 +92,7 @@ def dossier_of(unit: Answered, options: SnapshotOptions | None) -> Dossier:
         evidence=unit.evidence,
         horizon_days=options.horizon_days if options else None,
         options=options,
+        rubric=rubric,
     )
 
 
@@ -234,13 +241,29 @@ def _whose(answer: NamedAnswer) -> str:
     return answer.name if isinstance(answer.name, TrustedText) else one_line(answer.name)
 
 
-def _answer(answer: NamedAnswer, action: Action | None) -> Line:
+def _mark(proposal: Proposal, dossier: Dossier) -> str:
+    """Say whether an answer is right. Return nothing for an unresolved PR, or where there is no answer to mark."""
+    if dossier.action is None:
+        return ""
+    unit = Unit(
+        proposal.work_unit_id,
+        proposal.answer,
+        call=proposal.call,
+        labels=proposal.labels,
+        truth=dossier.action,
+        facts=dossier.facts,
+        evidence=dossier.evidence,
+    )
+    grade = dossier.rubric.grade(unit)
+    mark = f" ({grade})" if grade in ("right", "wrong") else ""
+    if proposal.call and proposal.call.votes:
+        mark += f", right in {count_right_votes(unit, dossier.rubric)} of {len(proposal.call.votes)} repeats"
+    return mark
+
+
+def _answer(answer: NamedAnswer, dossier: Dossier) -> Line:
     proposal = answer.proposal
-    text = _NON_ANSWERS.get(proposal.answer, proposal.answer)
-    if action and proposal.answer in ACTIONS:
-        text += " (right)" if proposal.answer == action else " (wrong)"
-    if action and proposal.call and proposal.call.votes:
-        text += f", right in {proposal.call.votes.count(action)} of {len(proposal.call.votes)} repeats"
+    text = _NON_ANSWERS.get(proposal.answer, proposal.answer) + _mark(proposal, dossier)
     line = [_whose(answer), *_own(f": {text}")]
     if proposal.reason:
         line += [*_own(". Reason: "), brief_reason(proposal.reason, _LONGEST_REASON)]
@@ -278,7 +301,7 @@ def explain_pr(
     sections = [_task(dossier), Section(TrustedText(f"Truth: {truth}"), list(_truth_lines(dossier)))]
     if dossier.evidence and dossier.evidence.fate:
         sections.append(Section(TrustedText("What became of it"), [_own(_fate(dossier, dossier.evidence))]))
-    answers = [_answer(answer, dossier.action) for answer in dossier.answers[:_MOST_ANSWERS]]
+    answers = [_answer(answer, dossier) for answer in dossier.answers[:_MOST_ANSWERS]]
     if len(dossier.answers) > _MOST_ANSWERS:
         answers.append(_own(f"{len(dossier.answers) - _MOST_ANSWERS:,} more are not shown."))
     sections += _traces(dossier.answers)

@@ -10,6 +10,7 @@ from bot.formats.config import Config
 from bot.formats.result import Result
 from bot.formats.truth import Truth
 from bot.scoring.rubric import Rubric
+from bot.scoring.unscorable import why_unscorable
 from bot.storage.tries import Tries, Try
 
 
@@ -42,7 +43,7 @@ def file_try(
     last = earlier[max(earlier)] if earlier else None
     benchmark, answers = benchmark_checksum(truth), _answers_checksum(result)
     scope, automate = config.scope, config.automate
-    score = Rubric.of(result, scope).score(result.units)
+    score = None if why_unscorable(result) else Rubric.of(result, scope).score(result.units)
     if last and (last.benchmark_checksum, last.answers_checksum, last.automate or automate) == (
         benchmark,
         answers,

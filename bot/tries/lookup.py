@@ -14,7 +14,9 @@ from bot.render.explanation import Dossier, NamedAnswer
 from bot.render.shared.text import listed
 from bot.runs.evaluate import facts_of, read_tasks
 from bot.scoring.matching import evidence_of
+from bot.scoring.rubric import Rubric
 from bot.storage.benchmark import read_truth
+from bot.storage.config import read_config
 from bot.storage.kinds import identify_file
 from bot.storage.proposals.files import ProposalReader
 from bot.storage.results import read_result
@@ -117,6 +119,7 @@ def look_up(benchmark: Path, pr: str, files: Sequence[Path] = ()) -> Dossier:
         evidence=evidence_of(entry),
         horizon_days=truth.horizon_days,
         options=truth.options,
+        rubric=Rubric(read_config(None).scope, truth.unscored_labels),
         answers=_answers(benchmark, files, truth, work_unit_id),
     )
     if isinstance(entry, Settled):

@@ -15,7 +15,7 @@ from bot.github.comments import CommentThread
 from bot.github.repository import Repository
 from bot.github.types import PullRequest, Run
 from bot.render.shared.text import code_span, listed
-from bot.scoring.compare.outcome import NotEvaluated, Uncompared, is_stopped
+from bot.scoring.compare.outcome import Uncompared, is_stopped
 from bot.storage.config import parse_config
 from bot.webhook.database import Database, StoredAcceptances
 
@@ -25,7 +25,8 @@ def _conclusion(reviews: list[Review]) -> Conclusion:
     if not all(review.decision.passes for review in reviews):
         return "failure"
     for review in reviews:
-        if isinstance(review.outcome, Uncompared | NotEvaluated) and not review.decision.accepted:
+        compared_nothing = isinstance(review.outcome, Uncompared) or review.outcome.verdict == "not_evaluated"
+        if compared_nothing and not review.decision.accepted:
             return "neutral"
     return "success"
 

@@ -10,6 +10,7 @@ from bot.render.shared.context import RenderContext
 from bot.render.shared.traces import notices_on_replay, trace_lines
 from bot.runs.voting import vote
 from bot.scoring.compare.outcome import Scored
+from bot.scoring.rubric import Rubric
 
 
 def traced(answer="close", **parts):
@@ -22,7 +23,7 @@ def test_notices_count_prs_and_name_none():
 
 
 def test_an_explanation_quotes_the_requests_and_the_writes():
-    dossier = dossier_of(result_of(["close"], ["close"]).units[0], None)
+    dossier = dossier_of(result_of(["close"], ["close"]).units[0], None, Rubric())
     dossier.answers = [NamedAnswer("Agent", traced(requests=["GET /user"], writes=["closed"]))]
     assert explain_pr(dossier).sections[-2].quote == ["Asked:", "  GET /user", "Wrote:", "  closed"]
 

@@ -16,11 +16,13 @@ from bot.label_names import label_identities
 from bot.scoring.automation.change import Tables
 from bot.scoring.compare.outcome import Compared, NoBaseline
 from bot.scoring.compare.verdict import judge
-from bot.scoring.gate.decision import Decision, decide
+from bot.scoring.gate.decision import Circumstances, Decision, decide
 from bot.scoring.gate.standard import is_better_than, standard_of
 
 # Each commit takes a request, and a workflow's token may make 1,000 an hour.
 _MOST_COMMITS_SEARCHED: Final = 100
+# Other answers from an agent that cannot be scored are no evidence of a fall, so they do not fail a baseline run.
+_OF_A_BASELINE_RUN: Final = Circumstances(accepted=frozenset({"not_evaluated"}))
 
 
 class Fall(Struct):
@@ -85,8 +87,10 @@ def succeed(run: ActionRun, previous: Baseline, result: Result, config: Config) 
     if _answers(last) != _answers(result):
         if number := _accepted_since(run, previous):
             return _start_again(f"pull request {number} was accepted", epoch)
-        if run.settings.asks_afresh and not (decision := decide(outcome, "confirmed", config.gate)).passes:
-            return _start_again("no pull request caused its losses", run.settings.run_id, Fall(outcome, decision))
+        if run.settings.asks_afresh:
+            decision = decide(outcome, "confirmed", config.gate, _OF_A_BASELINE_RUN)
+            if not decision.passes:
+                return _start_again("no pull request caused its losses", run.settings.run_id, Fall(outcome, decision))
         if standard and is_better_than(standard, result, config):
             return _start_again("it is better than the last one", epoch)
     if standard:

@@ -9,7 +9,7 @@ from bot.formats.references import resolve_pr
 from bot.render.explanation import Dossier, NamedAnswer, dossier_of, explain_pr
 from bot.render.shared.markdown import MAX_BYTES, render_builtin
 from bot.render.shared.text import TrustedText, server_without_backlinks
-from bot.scoring.compare.outcome import Compared, hidden_in, result_of
+from bot.scoring.compare.outcome import Compared, hidden_in, result_of, rubric_of
 
 _ROOM_FOR_REASONS: Final = 5000
 
@@ -24,7 +24,8 @@ def _dossiers(pr: str, reviews: Sequence[Review]) -> list[Dossier]:
         if result is None or work_unit_id is None:
             continue
         unit = units[work_unit_id]
-        dossier = by_benchmark.setdefault(result.report.snapshot_ref, dossier_of(unit, result.options))
+        known = dossier_of(unit, result.options, rubric_of(review.outcome))
+        dossier = by_benchmark.setdefault(result.report.snapshot_ref, known)
         if work_unit_id in hidden_in(review.outcome):
             dossier.held_out = True
         old_units = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from heapq import nsmallest
+from itertools import takewhile
 from typing import Final
 
 from msgspec import Struct
@@ -20,14 +21,15 @@ from bot.render.shared.text import (
     pull_url,
     server_without_backlinks,
 )
-from bot.scoring.compare.harm import newly_harmful
+from bot.scoring.compare.breakdown import find_flips
 from bot.scoring.compare.outcome import Compared, Outcome, has_several_repos, hidden_in, rubric_of
 from bot.scoring.labels import wanted_labels
-from bot.scoring.rubric import Rubric
+from bot.scoring.rubric import FlipKind, Rubric
 
 MOST_LISTED: Final = 50
 FIXED: Final = "Fixed"
 _MOST_WRONG_LISTED: Final = 10
+_SHARED_CHARACTERS_SHOWN: Final = 30
 _REVERSALS: Final = {"reversal_reverted": ", later reverted", "reversal_reopened": ", later reopened", None: ""}
 
 
@@ -36,13 +38,17 @@ _Answers = tuple[Answered | None, Answered]
 
 
 class Listing(Struct):
-    """`hidden` holds work unit ids. A PR's name includes its repository where the benchmark has several."""
+    """`hidden` holds work unit ids. A PR's name includes its repository where the benchmark has several.
+
+    With `is_unscored`, each answer is shown with its labels and its comment, since nothing else tells two apart.
+    """
 
     hidden: set[str]
     server_url: str
     has_several_repos: bool
     rubric: Rubric
     most_listed: int = MOST_LISTED
+    is_unscored: bool = False
 
 
 def listing_of(outcome: Outcome, context: RenderContext) -> Listing:
@@ -50,8 +56,10 @@ def listing_of(outcome: Outcome, context: RenderContext) -> Listing:
     return Listing(hidden, context.server_url, has_several_repos(outcome), rubric_of(outcome))
 
 
-def describe_truth(unit: Unit) -> str:
-    return display_name(unit.truth) + _REVERSALS[unit.reversal]
+def describe_truth(pull: Answered) -> str:
+    if isinstance(pull, Unit):
+        return display_name(pull.truth) + _REVERSALS[pull.reversal]
+    return f"unresolved, later {pull.fate}" if pull.fate in ("merged", "closed") else "unresolved"
 
 
 def _with_labels(action: str, labels: Iterable[str], rubric: Rubric) -> str:
@@ -62,14 +70,31 @@ def _with_labels(action: str, labels: Iterable[str], rubric: Rubric) -> str:
     return f"{action}, {names}" if rubric.actions else names
 
 
+def _describe_unscored(pull: Answered, other: Answered) -> str:
+    """Return an answer's labels, and its comment from about where it starts to differ from the other side's."""
+    if pull.answer == "failed":
+        return TrustedText("call failed")
+    labels = one_line(", ".join(pull.labels) or "no label", 100)
+    if pull.reason == other.reason:
+        return labels
+    shared = sum(takewhile(bool, map(str.__eq__, pull.reason, other.reason)))
+    start = max(0, shared - _SHARED_CHARACTERS_SHOWN)
+    excerpt = one_line(("…" if start else "") + pull.reason[start:], 120)
+    comment = f"“{excerpt}”" if pull.reason else "no comment"
+    return f"{labels}, {comment}" if pull.labels or other.labels else comment
+
+
+def count_right_votes(unit: Unit, rubric: Rubric) -> int:
+    """Return how many of a PR's repeats gave a right answer."""
+    return sum(rubric.is_right(replace(unit, answer=vote)) for vote in (unit.call.votes if unit.call else ()))
+
+
 def _describe_pr(old: Answered | None, new: Answered, listing: Listing) -> ListedPr:
     rubric = listing.rubric
-    truth, record = f"unresolved, later {new.fate}", ""
-    if isinstance(new, Unit):
-        truth = describe_truth(new)
-        if new.call and new.call.votes and rubric.scope is None:
-            record = f" (right {new.call.votes.count(new.truth)} of {len(new.call.votes)})"
-    return ListedPr(
+    truth, record = describe_truth(new), ""
+    if isinstance(new, Unit) and new.call and new.call.votes and rubric.scope is None:
+        record = f" (right {count_right_votes(new, rubric)} of {len(new.call.votes)})"
+    listed = ListedPr(
         id=one_line(new.work_unit_id),
         name=pull_name(new.work_unit_id, with_repo=listing.has_several_repos),
         url=TrustedText(pull_url(server_without_backlinks(listing.server_url), new.work_unit_id)),
@@ -79,6 +104,9 @@ def _describe_pr(old: Answered | None, new: Answered, listing: Listing) -> Liste
         new=_with_labels(display_name(new.answer) + record, new.labels, rubric),
         reason=brief_reason(new.reason, 160),
     )
+    if listing.is_unscored and old:
+        return replace(listed, old=_describe_unscored(old, new), new=_describe_unscored(new, old), reason="")
+    return listed
 
 
 def _harm_rank(answers: _Answers) -> int:
@@ -109,16 +137,14 @@ def wrong_groups(units: list[Unit], listing: Listing) -> list[Group]:
 
 
 def flip_groups(outcome: Compared, listing: Listing) -> tuple[Group | None, list[Group]]:
-    """Return the newly wrong PRs, and the groups to fold below them. Harm makes a PR newly wrong in any scope."""
-    flips = outcome.pairing.flips()
-    broken: list[_Answers] = [*flips["newly_wrong"]]
-    for harm in outcome.comparison.harms:
-        if harm.row != "labels":
-            broken += newly_harmful(outcome.pairing, harm.row)
-    broken = list({new.work_unit_id: (old, new) for old, new in broken}.values())
-    fixed = make_group(FIXED, flips["fixed"], listing)
-    changed = make_group("Changed, still not right", flips["changed"], listing)
-    return make_group("Newly wrong", broken, listing), [group for group in (fixed, changed) if group]
+    """Return the newly wrong PRs, and the groups to fold below them."""
+    flips = find_flips(outcome).values()
+
+    def group_of(name: str, kind: FlipKind) -> Group | None:
+        return make_group(name, [(flip.old, flip.new) for flip in flips if flip.kind == kind], listing)
+
+    folded = group_of(FIXED, "fixed"), group_of("Changed, still not right", "changed")
+    return group_of("Newly wrong", "newly_wrong"), [group for group in folded if group]
 
 
 def repeat_groups(units: list[Unit], listing: Listing) -> list[Group]:
@@ -128,7 +154,7 @@ def repeat_groups(units: list[Unit], listing: Listing) -> list[Group]:
     for unit in units:
         if unit.call is None or not unit.call.votes:
             continue
-        right_votes = sum(listing.rubric.is_right(replace(unit, answer=vote)) for vote in unit.call.votes)
+        right_votes = count_right_votes(unit, listing.rubric)
         if right_votes == 0:
             always_wrong.append((None, unit))
         elif right_votes < len(unit.call.votes):

@@ -107,6 +107,11 @@ def _how_to_pass(decision: Decision, check: CheckContext | None) -> str:
     return f"Next: fix {listed(broken)} and push. If the loss is worth it, {_accept(check)}."
 
 
+def _how_to_judge_by_hand(check: CheckContext | None) -> str:
+    step = "Next: read the answers that differ, as no score can say whether they are better."
+    return f"{step} If they are as intended, {_accept(check)}." if check else step
+
+
 def _how_to_ask_the_rest(context: RenderContext) -> str:
     check = context.check
     if check is None:
@@ -139,9 +144,11 @@ def next_step(outcome: Outcome, decision: Decision | None, context: RenderContex
         return _on_missing_baseline(context, check)
     if isinstance(outcome, NotEvaluated) and check:
         return _how_to_evaluate(context, check)
+    if isinstance(outcome, Compared) and outcome.verdict == "not_evaluated" and not outcome.unsafe:
+        return _how_to_judge_by_hand(None if passes else check)
     if isinstance(outcome, Compared) and outcome.held_out_losses:
         return f"{_ON_OVERFIT} If the loss is worth it, {_accept(check)}." if check and not passes else _ON_OVERFIT
-    if decision and decision.assessed and not passes:
+    if decision and isinstance(outcome, Compared) and not passes:
         return _how_to_pass(decision, check)
     if decision and decision.assessed and decision.assessed.assessment == "overfit":
         return _ON_OVERFIT

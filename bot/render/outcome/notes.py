@@ -11,9 +11,11 @@ from bot.render.shared.context import RenderContext
 from bot.render.shared.text import TrustedText, code_span, counted, listed, name_rows
 from bot.render.shared.traces import notices_on_replay, warn_of_lacked
 from bot.scoring.compare.outcome import Compared, Outcome, Uncompared, result_of, rubric_of
+from bot.scoring.compare.unscored import why_no_score
 from bot.scoring.gate.decision import Decision
 from bot.scoring.labels import are_scored
 from bot.scoring.replayed import count_lacked
+from bot.scoring.unscorable import why_unscorable
 
 _NEAR_PERFECT_ACCURACY: Final = 0.98
 _FEWEST_PRS_FOR_NEAR_PERFECT: Final = 30
@@ -91,6 +93,10 @@ def _on_leaks(outcome: Outcome) -> list[str]:
 
 def _on_unscored_labels(outcome: Outcome, context: RenderContext) -> list[str]:
     result = result_of(outcome)
+    if why_no_score(outcome):  # The summary says so already.
+        return []
+    if result and (cause := why_unscorable(result)):
+        return [f"{cause} The baseline could be scored, so the figures show what was lost."]
     if result is None or not rubric_of(outcome).covers(LABELS) or not any(unit.labels for unit in result.units):
         return []
     if isinstance(outcome, Compared) and outcome.comparison.labels:

@@ -12,6 +12,7 @@ from bot.render.outcome.labels import broken_label_group, describe_own_labels, p
 from bot.render.outcome.notes import write_notes, write_warnings
 from bot.render.outcome.reasons import write_reasons
 from bot.render.outcome.unattended import describe_unattended, summarize_unattended, unattended_groups
+from bot.render.outcome.unscored import changed_groups, summarize_unscored
 from bot.render.outcome.view import Figure, View
 from bot.render.shared.context import (
     RenderContext,
@@ -34,6 +35,7 @@ from bot.scoring.compare.outcome import (
     rubric_of,
 )
 from bot.scoring.compare.pairing import side
+from bot.scoring.compare.unscored import why_no_score
 from bot.scoring.gate.decision import Decision
 from bot.scoring.gate.status import status_of
 from bot.scoring.multiclass import tally_units
@@ -144,7 +146,10 @@ def present(outcome: Outcome, decision: Decision | None, context: RenderContext)
         report_url=report_url(context) if candidate else TrustedText(),
         reproduce=commands_to_reproduce(context),
     )
-    if candidate:
+    if why_no_score(outcome):
+        view.summary = view.headline = summarize_unscored(outcome)
+        view.folded = changed_groups(outcome, listing_of(outcome, context))
+    elif candidate:
         _add_figures(view, outcome, candidate, context)
         _choose_leading_group(view)
     if isinstance(outcome, Compared):

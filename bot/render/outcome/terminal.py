@@ -116,7 +116,9 @@ def render_summary(view: View) -> str:
 
 
 def render_terminal(view: View) -> str:
-    return draw([*_opening(view), *(_figures(view) if view.table_rows else ())])
+    if view.table_rows:
+        return draw([*_opening(view), *_figures(view)])
+    return draw([*_opening(view), *(line for group in view.groups for line in _group(group))])
 
 
 def render_explanation(explanation: Explanation) -> str:

@@ -9,10 +9,11 @@ from msgspec.structs import replace
 
 from bot.formats.base import Action, repo_of
 from bot.formats.result import Report, Result
-from bot.render.outcome.flips import listing_of
-from bot.render.outcome.labels import rank_labels
+from bot.render.outcome.flips import listing_of, repeat_groups
+from bot.render.outcome.labels import broken_label_group, rank_labels
 from bot.render.outcome.rows import make_cell
 from bot.render.outcome.unattended import unattended_groups
+from bot.render.outcome.unscored import changed_groups
 from bot.render.outcome.view import ActionRow, Cell, Group, View
 from bot.render.readiness.action import present_readiness
 from bot.render.report.labels import label_section
@@ -23,6 +24,7 @@ from bot.render.shared.text import listed, one_line
 from bot.scoring.binary import rate
 from bot.scoring.compare.breakdown import Breakdown, break_down
 from bot.scoring.compare.outcome import Compared, Outcome, hidden_in, reports_of, result_of
+from bot.scoring.compare.unscored import why_no_score
 from bot.scoring.standings.slices import SMALLEST_TO_RANK, Slice
 
 _SCRIPTS: Final = ("report-data.js", "report-address.js", "report-rows.js", "report.js")
@@ -102,11 +104,17 @@ def _name_old_answers(breakdown: Breakdown) -> dict[str, str]:
     return {answer: name for answer, name in ANSWER_NAMES.items() if answer in given}
 
 
-def _wrong_acts(outcome: Outcome, context: RenderContext) -> list[Group]:
-    """List all the newly wrong automated acts, of which the comment has only the first."""
-    if not isinstance(outcome, Compared):
-        return []
-    return unattended_groups(outcome, replace(listing_of(outcome, context), most_listed=sys.maxsize))
+def _whole_groups(outcome: Outcome, context: RenderContext) -> dict[str, list[Group]]:
+    """Return, by heading, the comment's groups that no filter of the page selects, each with all of its PRs."""
+    listing = replace(listing_of(outcome, context), most_listed=sys.maxsize)
+    candidate = None if why_no_score(outcome) else result_of(outcome)
+    groups = {
+        "Unattended": unattended_groups(outcome, listing) if isinstance(outcome, Compared) else [],
+        "Labels that broke": broken_label_group(outcome, listing) if isinstance(outcome, Compared) else [],
+        "What changed": changed_groups(outcome, listing),
+        "Repeats": repeat_groups(candidate.units, listing) if candidate else [],
+    }
+    return {heading: some for heading, some in groups.items() if some}
 
 
 def render_report(view: View, outcome: Outcome, context: RenderContext) -> str:
@@ -133,7 +141,7 @@ def render_report(view: View, outcome: Outcome, context: RenderContext) -> str:
         most_mistakes=_MOST_MISTAKES_LISTED,
         kinds=KINDS,
         old_answers=_name_old_answers(breakdown),
-        wrong_acts=_wrong_acts(outcome, context),
+        whole_groups=_whole_groups(outcome, context),
         explain_arguments=shlex.join([*context.explain_arguments, *(["--reveal"] if context.reveal else [])]),
         listed=len(breakdown.visible),
         held_out=len(breakdown.hidden),

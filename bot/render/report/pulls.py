@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from bot.formats.base import ACTIONS, repo_of
 from bot.formats.options import SnapshotOptions
-from bot.formats.result import Unit
+from bot.formats.result import Answered, Unit
 from bot.label_names import label_identity
 from bot.render.explanation import ANSWERS, NamedAnswer, dossier_of, explain_pr
 from bot.render.outcome.flips import describe_truth
@@ -18,7 +18,7 @@ from bot.render.shared.text import brief_reason, display_name, one_line, pull_ur
 from bot.scoring.compare.breakdown import Breakdown, GradedPr
 from bot.scoring.compare.outcome import Compared, has_several_repos, result_of, rubric_of
 from bot.scoring.labels import wanted_labels
-from bot.scoring.rubric import FlipKind, Grade
+from bot.scoring.rubric import FlipKind, Grade, Rubric
 from bot.scoring.standings.slices import dimension_of
 
 # A PR's task and evidence take ten times the room and the time of its row, so a large benchmark cannot have them all.
@@ -97,7 +97,7 @@ class PageData(Struct, kw_only=True, rename="camel"):
     judges_actions: bool
 
 
-def _answer_details(unit: Unit) -> list[str]:
+def _answer_details(unit: Answered) -> list[str]:
     details = []
     if unit.call and unit.call.votes:
         details.append(f"Votes: {', '.join(unit.call.votes)}.")
@@ -108,10 +108,10 @@ def _answer_details(unit: Unit) -> list[str]:
     return [" ".join(details)] if details else []
 
 
-def _explain(pull: GradedPr, options: SnapshotOptions | None) -> list[_Section]:
+def _explain(pull: GradedPr, options: SnapshotOptions | None, rubric: Rubric) -> list[_Section]:
     """Return what `paretobot explain` says, with each answer's votes, labels and confidence below it."""
     sides = {"Baseline": pull.old, "Candidate": pull.new} if pull.old else {"Agent": pull.new}
-    dossier = dossier_of(pull.new, options)
+    dossier = dossier_of(pull.new, options, rubric)
     dossier.answers = [NamedAnswer(name, unit) for name, unit in sides.items()]
     sections = []
     for section in explain_pr(dossier, reveal=True).sections:
@@ -123,6 +123,11 @@ def _explain(pull: GradedPr, options: SnapshotOptions | None) -> list[_Section]:
         lines.append("\n".join([line, *_answer_details(unit)]))
     answers.lines = lines
     return sections
+
+
+def _truth(pull: GradedPr) -> str:
+    """Return what maintainers did, or nothing if the PR is unresolved."""
+    return pull.new.truth if isinstance(pull.new, Unit) else ""
 
 
 def _labels(pull: GradedPr) -> list[str]:
@@ -140,7 +145,7 @@ def _rows(pulls: list[GradedPr], slice_names: list[str], *, with_labels: bool) -
             id=pull.new.work_unit_id,
             title=one_line(pull.new.title),
             author=one_line(pull.new.facts.author_login or "") if pull.new.facts else "",
-            truth=pull.new.truth,
+            truth=_truth(pull),
             truth_text=describe_truth(pull.new),
             old_answer=pull.old.answer if pull.old else "",
             answer=pull.new.answer,
@@ -161,7 +166,7 @@ def _count_by_answers(pulls: list[GradedPr]) -> list[tuple[_Answered, int]]:
     """The counts are sorted, as the order in which they were met would tell of the newest PRs."""
     counts = Counter(
         _Answered(
-            pull.new.truth, pull.old.answer if pull.old else "", pull.new.answer, pull.grade, pull.flip, pull.is_counted
+            _truth(pull), pull.old.answer if pull.old else "", pull.new.answer, pull.grade, pull.flip, pull.is_counted
         )
         for pull in pulls
     )
@@ -176,13 +181,14 @@ def _link_prefixes(pulls: list[GradedPr], server_url: str) -> dict[str, str]:
 
 def page_data(breakdown: Breakdown, server_url: str, label_filters: list[LabelFilter]) -> PageData:
     outcome, visible = breakdown.outcome, breakdown.visible
+    rubric = rubric_of(outcome)
     slice_names = [one.name for one in breakdown.slices]
     candidate = result_of(outcome)
     options = candidate.options if candidate else None
     explained = nsmallest(MOST_EXPLAINED, visible, key=lambda pull: _RANKS[pull.flip or pull.grade])
     return PageData(
         rows=_rows(visible, slice_names, with_labels=bool(label_filters)),
-        explanations={pull.new.work_unit_id: _explain(pull, options) for pull in explained},
+        explanations={pull.new.work_unit_id: _explain(pull, options, rubric) for pull in explained},
         slices=slice_names,
         dimensions=[dimension_of(name) for name in slice_names],
         label_filters=label_filters,
@@ -192,5 +198,5 @@ def page_data(breakdown: Breakdown, server_url: str, label_filters: list[LabelFi
         link_prefixes=_link_prefixes(visible, server_url),
         has_several_repos=has_several_repos(outcome),
         is_compared=isinstance(outcome, Compared),
-        judges_actions=bool(rubric_of(outcome).actions),
+        judges_actions=bool(rubric.actions),
     )

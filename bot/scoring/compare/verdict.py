@@ -32,6 +32,7 @@ from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, U
 from bot.scoring.compare.pairing import Pairing, pair_results, side
 from bot.scoring.compare.single_labels import find_fallen
 from bot.scoring.compare.transfer import under_todays_names
+from bot.scoring.compare.unscored import drop_meaningless_figures
 from bot.scoring.matching import with_answers
 from bot.scoring.multiclass import compare_with_coverage, rescore
 from bot.scoring.score import FEWEST_TO_COLLAPSE, f1
@@ -225,4 +226,4 @@ def judge(
         against = compare_results(earlier, outcome.candidate, scope=scope, alpha=ALPHA_OF_STANDARD)
         outcome.standard = AgainstStandard(standard.sha, against)
     _judge_automation(outcome, tables or Tables())
-    return outcome
+    return drop_meaningless_figures(outcome)

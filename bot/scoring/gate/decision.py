@@ -9,6 +9,7 @@ from bot.errors import EmptyGateError
 from bot.formats.comparison import KEPT, LABELS, ROWS, Comparison, FailOn, Fault, Metric, Scores
 from bot.formats.config import CONFIG_FILE, GatePolicy
 from bot.scoring.compare.outcome import Compared, Failed, NotEvaluated, Outcome, Uncompared, is_stopped, rubric_of
+from bot.scoring.compare.unscored import why_no_score
 from bot.scoring.gate.assessment import Assessed, assess, is_watched
 from bot.scoring.score import FEWEST_TO_COLLAPSE
 
@@ -27,7 +28,7 @@ class Circumstances(Struct, kw_only=True, frozen=True):
 class Decision(Struct):
     """`faults` is what fails the check. `accepted` would have failed it too, had a maintainer not accepted it.
 
-    `assessed` is None unless two results of the same benchmark were compared.
+    `assessed` is None unless two results of the same benchmark were compared, and one of them can be scored.
     """
 
     fail_on: FailOn
@@ -87,7 +88,10 @@ def _find_faults(outcome: Outcome, assessed: Assessed | None, fail_on: FailOn, p
     if not isinstance(outcome, Compared):
         return []
     if assessed is None:
-        return ["not_comparable", *outcome.unsafe]
+        verdict = outcome.verdict
+        if verdict == "not_comparable" or verdict == "not_evaluated":
+            return [verdict, *outcome.unsafe]
+        return [*outcome.unsafe]
     return _faults_of_comparison(outcome, assessed, fail_on, policy)
 
 
@@ -114,7 +118,7 @@ def decide(
         return Decision(fail_on, policy, faults=["stopped_early"])
     circumstances = circumstances or Circumstances()
     assessed = None
-    if isinstance(outcome, Compared) and outcome.verdict != "not_comparable":
+    if isinstance(outcome, Compared) and outcome.verdict != "not_comparable" and not why_no_score(outcome):
         assessed = assess(outcome, policy)
     faults = _find_faults(outcome, assessed, fail_on, policy)
     if waiver := _find_waiver(faults, fail_on, circumstances):
@@ -139,7 +143,7 @@ def as_comparison(outcome: Compared | Uncompared, decision: Decision) -> Compari
         alone = Comparison(
             1, outcome.verdict, passes=decision.passes, scope=outcome.scope, cause=outcome.baseline.cause
         )
-        if outcome.candidate:
+        if outcome.candidate and not why_no_score(outcome):
             alone.candidate = outcome.candidate.report
             alone.score = Scores(candidate=rubric_of(outcome).score(outcome.candidate.units))
         return alone

@@ -20,6 +20,7 @@ from bot.scoring.compare.pairing import Pairing, pair_results
 from bot.scoring.gate.assessment import is_watched
 from bot.scoring.matching import score_units, with_answers
 from bot.scoring.order import rare_actions_first
+from bot.scoring.unscorable import why_unscorable
 
 _SHARES_LOOKED_AT: Final = (0.2, 0.3, 0.4, 0.6)
 _FEWEST_PRS_OF_A_LOOK: Final = 50
@@ -93,4 +94,4 @@ def plan_early_stop(baseline: Result, truth: Truth, config: Config) -> EarlyStop
     has_changed = pairing.added or pairing.removed or pairing.relabelled
     if has_changed or baseline.report.snapshot_ref != truth.snapshot_ref or not is_watched(SCORE, config.gate):
         return None
-    return EarlyStop(baseline, config.scope)
+    return None if why_unscorable(baseline) else EarlyStop(baseline, config.scope)
