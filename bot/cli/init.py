@@ -24,9 +24,10 @@ from bot.render.workflows import Setup, setup_files
 from bot.runs.forecast import Forecast
 from bot.runs.needs import find_needs
 from bot.runs.plan import find_price
+from bot.scoring.rubric import default_scope
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
 from bot.storage.disk import write_files
-from bot.storage.tries import AgentOptions, Tries
+from bot.storage.tries import LAST, AgentOptions, Tries
 from bot.tries.remember import describe_agent, may_hold_secret, recall_agent
 
 _BASE_URL: Final = "OPENAI_BASE_URL"
@@ -167,6 +168,19 @@ def _choose_agent(agent: str | None, benchmark: Path, max_cost: float | None) ->
     return remembered
 
 
+def _scope_of_last_try(setup: Setup) -> tuple[str, ...]:
+    """Return the jobs that a replayed agent did in the last try. Written down, they cannot change with the agent."""
+    tries = Tries(Path(setup.benchmark))
+    try:
+        last = tries.find(LAST) if setup.agent.is_replayed else None
+        if last is None or last.agent != describe_agent(setup.agent.text):
+            return ()
+        return tuple(default_scope([tries.read_result(last)]) or ())
+    except InputError as error:  # The default scope applies without the line.
+        warn(f"No `scope` is written. {error}")
+        return ()
+
+
 def _base_url(secrets: tuple[str, ...]) -> str:
     """Without the address that is set here, a workflow would send another provider's key to OpenAI."""
     address = os.environ.get(_BASE_URL, "").strip()
@@ -223,6 +237,7 @@ def init(agent: str | None, branch: str | None, uses: str | None, force: bool, *
     )
     _check(setup)
     setup = _with_needs(setup, Path(chosen.cache_dir or default_cache_dir()))
+    setup = replace(setup, scope=_scope_of_last_try(setup))
     files = {path: text.encode() for path, text in setup_files(setup).items()}
     workflows = [path for path in files if path.suffix == ".yml"]
     clashes = [str(path) for path in workflows if path.is_file() and path.read_bytes() != files[path]]

@@ -9,14 +9,14 @@ from bot.cli.shared.common import format_option, say, say_json
 from bot.cli.shared.tries import RESULT, benchmark_option
 from bot.formats.comparison import Scope
 from bot.formats.result import Result
-from bot.scoring.standings.ranking import floor_of, rank
+from bot.scoring.standings.ranking import floor_of, rank, shared_rubric
 from bot.storage.config import read_config
 from bot.storage.results import read_result, refuse_partial
 
 
 def _by_distinct_name(results: dict[Path, Result], scope: Scope) -> dict[str, Result]:
     """Name each result by its agent, and by its file too where another row would have the same name."""
-    floor = floor_of(next(iter(results.values())), scope)
+    floor = floor_of(results.values(), shared_rubric(results.values(), scope))
     uses = Counter(result.report.subject_id for result in (floor, *results.values()))
     named = {}
     for path, result in results.items():
@@ -34,8 +34,8 @@ def leaderboard(paths: tuple[Path, ...], format_: str) -> None:
     results = {path: read_result(path) for path in paths}
     for path, result in results.items():
         refuse_partial(result, path)
-    scope = read_config(None).scope
-    board = rank(_by_distinct_name(results, scope), scope)
+    config = read_config(None)
+    board = rank(_by_distinct_name(results, config.scope), config.scope, config.gate.wrong_close)
     if format_ == "json":
         say_json(board)
     else:

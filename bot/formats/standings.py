@@ -15,6 +15,9 @@ class Standing(Format, kw_only=True, omit_defaults=False):
     `costPerPr` leaves out failed calls. `beatsFloor` is beyond noise. Such an agent is a best buy when no other scores
     as much for as little, and is better in one of the two. An agent is on the Pareto front when no other would read
     `improved` against it.
+
+    `netBenefit`, `rightCloses` and `mergedPrsClosed` are given where the score uses net benefit. An agent whose net
+    benefit is negative never beats the floor.
     """
 
     rank: int | None
@@ -32,6 +35,9 @@ class Standing(Format, kw_only=True, omit_defaults=False):
     asked_prs: int = 0
     beats_floor: bool = False
     is_best_buy: bool = False
+    net_benefit: float | None = None
+    right_closes: int | None = None
+    merged_prs_closed: int | None = None
     report: Report
 
     @property
@@ -42,7 +48,8 @@ class Standing(Format, kw_only=True, omit_defaults=False):
 class Leaderboard(Format):
     """`firstDay` and `lastDay` are the dates of the benchmark's oldest and newest PRs, where the results give them.
 
-    `pick` names the agent to use. There is none if no agent beats the floor.
+    `pick` names the agent to use. There is none if no agent beats the floor. `wrongClose` is the cost of a wrong close,
+    and is given only where the score uses net benefit.
     """
 
     schema_version: Literal[1]
@@ -55,6 +62,7 @@ class Leaderboard(Format):
     last_day: date | None = None
     known_leaks: list[str] = []
     pick: str | None = None
+    wrong_close: float | None = None
 
 
 class Rates(Format):

@@ -15,9 +15,9 @@ from bot.render.shared.text import (
     code_block,
     code_span,
     counted,
+    describe_score,
     display_name,
     one_line,
-    percent,
     printable,
     pull_name,
 )
@@ -135,7 +135,8 @@ def present_tries(tries: Sequence[Try], benchmark_checksum: str, scope: Scope) -
     for one in tries:
         star = "*" if one in outdated else ""
         when = f"{one.at:%Y-%m-%d %H:%M}"
-        rows.append([str(one.number), one_line(one.name or ""), percent(one.score) + star, when, one_line(one.agent)])
+        score = "n/a" if one.score is None else describe_score(one.score)
+        rows.append([str(one.number), one_line(one.name or ""), score + star, when, one_line(one.agent)])
     lines = [] if tries else ["There is none yet. `paretobot eval --agent AGENT` makes the first."]
     if outdated:
         lines.append("A star marks a score from before the benchmark, its truth or the scope changed.")

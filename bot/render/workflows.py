@@ -42,6 +42,7 @@ class Setup(Struct, kw_only=True):
     shards: int = 1
     bot: bool = False
     triage: bool = False
+    scope: tuple[str, ...] = ()
 
     @property
     def has_own_job(self) -> bool:

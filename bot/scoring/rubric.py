@@ -101,11 +101,8 @@ class Rubric(Struct, frozen=True):
         tally = tally_units(units)
         labels: dict[Row, Counts] = {LABELS: self.count_labels(units)} if self.scores_labels else {}
         rows = self.rows_in_score(count_actions(tally) | labels)
-        counted = without_stray_failures(tally)
-        closes = count_closes(
-            pull for pull in pulls if not isinstance(pull, Unit) or (pull.truth, pull.answer) in counted
-        )
-        return self.score_counts(count_actions(counted) | labels, closes, rows)
+        closes = count_closes(counted_prs(pulls)) if self.uses_net_benefit else Closes()
+        return self.score_counts(count_actions(without_stray_failures(tally)) | labels, closes, rows)
 
     def figures(self, report: Report, tally: Tally) -> Report:
         """Return the report of this tally, with each action's figures as this rubric takes them."""
@@ -150,10 +147,16 @@ class Rubric(Struct, frozen=True):
         return "newly_wrong" if len(after ^ wanted) > len(before ^ wanted) else "changed"
 
     def floor(self, units: list[Unit]) -> Floor:
-        """Merge everything, or under a scope take its commonest action and give the commonest label."""
+        """Merge everything, or under a scope take its commonest action and give the commonest label.
+
+        Where the score uses net benefit, the floor never closes.
+        """
         truths = Counter(unit.truth for unit in units)
-        answer: Answer = max(self.actions, key=truths.__getitem__, default="abstain") if self.scope else "merge"
-        names = [] if answer == "abstain" else [f"always-{answer}"]
+        actions = [action for action in self.actions if action != "close" or not self.uses_net_benefit]
+        answer: Answer = max(actions, key=truths.__getitem__, default="abstain") if self.scope else "merge"
+        names = ["never close"] if self.uses_net_benefit else []
+        if answer != "abstain":
+            names.append(f"always-{answer}")
         labels: tuple[str, ...] = ()
         if self.scores_labels:
             uses = Counter(name for sets in label_sets(units, self.unscored_labels) for name in sorted(sets.wanted))
@@ -161,6 +164,12 @@ class Rubric(Struct, frozen=True):
             names.append("the commonest label")
         constant = [replace(unit, answer=answer, labels=labels, call=None) for unit in units]
         return Floor(" with ".join(names), constant)
+
+
+def counted_prs(pulls: Sequence[Answered]) -> list[Answered]:
+    """Leave out the settled PRs whose call failed by chance."""
+    kept = without_stray_failures(tally_units([pull for pull in pulls if isinstance(pull, Unit)]))
+    return [pull for pull in pulls if not isinstance(pull, Unit) or (pull.truth, pull.answer) in kept]
 
 
 def _jobs(pulls: Sequence[Answered]) -> list[Row]:

@@ -43,13 +43,14 @@ def file_try(
     last = earlier[max(earlier)] if earlier else None
     benchmark, answers = benchmark_checksum(truth), _answers_checksum(result)
     scope, automate = config.scope, config.automate
-    score = None if why_unscorable(result) else Rubric.of(result, scope).score(result.units)
+    rubric = Rubric.of(result, scope, config.gate.wrong_close)
+    score = None if why_unscorable(result) else rubric.score(result.every_pr())
     if last and (last.benchmark_checksum, last.answers_checksum, last.automate or automate) == (
         benchmark,
         answers,
         automate,
     ):
-        if (name and not last.name) or last.scope != scope:
+        if (name and not last.name) or (last.scope, last.score) != (scope, score):
             last.name, last.scope, last.score = last.name or name, scope, score
             tries.write(last, tries.read_result(last))
         return Filed(last, against or earlier.get(last.against or 0), is_new=False)

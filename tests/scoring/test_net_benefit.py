@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from support.builders import result_of
+from support.closers import closer, replayed
 
 from bot.scoring.net_benefit import Closes, count_closes, net_benefit
 from bot.scoring.rubric import Rubric, suggest_scope
-from tests.support.builders import result_of
-from tests.support.closers import closer, replayed
 
 
 def mixed():

@@ -3,7 +3,7 @@
 from bot.formats.proposals import Call
 from bot.formats.result import Evidence
 from bot.formats.trace import Trace
-from tests.support.builders import result_of
+from support.builders import result_of
 
 
 def closer(*cells, name="agent"):

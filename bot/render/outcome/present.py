@@ -83,7 +83,7 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
     else:
         old_tally, tally = None, whole_benchmark
         sides = [candidate.every_pr()]
-        score = Scores(candidate=rubric.score(candidate.units))
+        score = Scores(candidate=rubric.score(candidate.every_pr()))
         view.folded = wrong_groups(candidate.units, listing)
         repositories = score_repositories(candidate, rubric) if listing.has_several_repos else []
     view.score = rows.score_rates(score, is_compared=compared is not None)
@@ -92,8 +92,10 @@ def _add_figures(view: View, outcome: Outcome, candidate: Result, context: Rende
         return
     reports = reports_of(outcome)
     view.rows = rows.action_rows(compared, reports, tally, rubric)
+    if rubric.uses_net_benefit:
+        view.closing = rows.closing_cells(tables.closes_of_sides(compared, candidate), rubric.wrong_close)
     view.labels = present_labels(outcome, compared)
-    view.unresolved = tables.describe_unresolved(compared, candidate)
+    view.unresolved = tables.describe_unresolved(compared, candidate, rubric)
     view.footnotes = rows.footnotes(view.table_rows, whole_benchmark, rubric)
     view.footnotes += rows.explain_whole_score(score, repositories)
     view.footnotes += describe_own_labels(compared, candidate, rubric)

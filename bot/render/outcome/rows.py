@@ -5,11 +5,12 @@ from typing import Final
 from bot.formats.base import ACTIONS, Action
 from bot.formats.comparison import LABELS, Metric, Repository, Scores
 from bot.formats.result import Report
-from bot.render.outcome.view import ActionRow, Cell, RepositoryLine
-from bot.render.shared.text import TrustedText, counted, display_name, name_rows, one_line, percent
+from bot.render.outcome.view import ActionRow, Cell, Closing, RepositoryLine
+from bot.render.shared.text import TrustedText, counted, describe_score, display_name, name_rows, one_line, percent
 from bot.scoring.binary import rate, shift
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.multiclass import Tally, action_coverage, support
+from bot.scoring.net_benefit import Closes, net_benefit
 from bot.scoring.rubric import Rubric
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
@@ -27,9 +28,9 @@ def arrow(texts: list[str]) -> TrustedText:
 
 
 def _as_percentages(values: list[float | None]) -> list[str]:
-    """Use as many digits as it takes to tell two different values apart."""
+    """Use as many digits as it takes to tell two different values apart. Only a score can be negative."""
     for digits in range(1, _MOST_DIGITS + 1):
-        texts = [percent(value, digits) for value in values]
+        texts = [describe_score(value) if value and value < 0 else percent(value, digits) for value in values]
         if len(set(texts)) == len(set(values)):
             break
     return texts
@@ -93,6 +94,19 @@ def _row(compared: Compared | None, action: Action, reports: list[Report], prs: 
         found_cell=_found_cell(found, prs, recall_cell.mark) if is_short else None,
         coverage_cell=_coverage_cell(compared, action, coverages) if is_short else None,
         right_cell=rate_cell(None, None, [score.recall for score in scores]) if is_short else None,
+    )
+
+
+def closing_cells(sides: list[Closes], wrong_close: float) -> Closing:
+    """Make the cells of net benefit from each side's counts. The counts have no mark, as more is not always better."""
+
+    before, after = sides[0].wrong, sides[-1].wrong
+    return Closing(
+        net_benefit=rate_cell(None, None, [net_benefit(*closes, wrong_close) for closes in sides]),
+        right_closes=_found_cell([closes.right for closes in sides], sides[-1].closable, ""),
+        merged_prs_closed=Cell(
+            TrustedText(f"{after:,}"), TrustedText(f"{before:,}" if before != after else ""), TrustedText()
+        ),
     )
 
 

@@ -14,7 +14,8 @@ from bot.scoring.bill import Total, bill_of
 from bot.scoring.compare.harm import merged_prs_closed
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.multiclass import Tally
-from bot.scoring.rubric import Rubric
+from bot.scoring.net_benefit import Closes, closes_of_one, count_closes, sum_closes
+from bot.scoring.rubric import Rubric, counted_prs
 
 ANSWERS: Final[tuple[Answer, ...]] = (*ACTIONS, "abstain", "silent", "failed")
 
@@ -92,12 +93,20 @@ def details(report: Report, units: list[Unit], unresolved: list[Answered], rubri
     floor = rubric.floor(units)
     score, accuracy = rubric.score(floor.units), sum(map(rubric.is_right, floor.units)) / len(units)
     lines = {
-        "Score": define_score(rubric.scope),
+        "Score": define_score(rubric.scope, rubric.wrong_close if rubric.uses_net_benefit else None),
         f"{floor.name.capitalize()} would score": f"{percent(score)}, with an accuracy of {percent(accuracy)}",
         "Answers": answered,
         "Not scored": describe_unscored(report, unresolved),
     }
     return [Figure(TrustedText(name), TrustedText(value)) for name, value in lines.items()]
+
+
+def closes_of_sides(compared: Compared | None, candidate: Result) -> list[Closes]:
+    """Return the counts behind each side's net benefit, the candidate's last."""
+    if compared is None:
+        return [count_closes(counted_prs(candidate.every_pr()))]
+    pairs = [*compared.pairing.compared, *compared.pairing.unresolved]
+    return [count_closes(old for old, _ in pairs), sum_closes(closes_of_one(old, new.answer) for old, new in pairs)]
 
 
 def _wrong_closes(compared: Compared | None, candidate: Result) -> list[int]:
@@ -110,12 +119,15 @@ def _wrong_closes(compared: Compared | None, candidate: Result) -> list[int]:
     return [merged_prs_closed(pulls)] if is_known else []
 
 
-def describe_unresolved(compared: Compared | None, candidate: Result) -> list[TrustedText]:
+def describe_unresolved(compared: Compared | None, candidate: Result, rubric: Rubric) -> list[TrustedText]:
     unresolved = candidate.report.coverage.unresolved_excluded
     if not unresolved:
         return []
     prs = unresolved + len(candidate.units)
-    lines = [f"The figures leave out the unresolved PRs: {unresolved:,} of {prs:,} ({percent(unresolved / prs)})."]
+    share = f"{unresolved:,} of {prs:,} ({percent(unresolved / prs)})"
+    if rubric.uses_net_benefit:
+        return [TrustedText(f"The unresolved PRs, {share}, count only among the merged PRs closed.")]
+    lines = [f"The figures leave out the unresolved PRs: {share}."]
     if counts := _wrong_closes(compared, candidate):
         figure = arrow([f"{count:,}" for count in counts])
         lines.append(f"Counting those too, the agent would close PRs that were merged: {figure}.")

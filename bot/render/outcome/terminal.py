@@ -17,7 +17,8 @@ _COLOURS: Final = {"improved": "green", "regressed": "red", "": "yellow"}
 
 
 def _figure(cell: Cell) -> str:
-    moved = f"{cell.was.removesuffix('%')}→{cell.value}" if cell.was else cell.value
+    was = cell.was.removesuffix("%") if cell.value.endswith("%") else cell.was
+    moved = f"{was}→{cell.value}" if was else cell.value
     return f"{cell.mark} {moved}".strip()
 
 
@@ -90,6 +91,10 @@ def _verdict(view: View) -> Iterator[RenderableType]:
     if view.table_rows[0].verdict:
         yield f"Pareto verdict: {view.verdict}; {view.headline}\n"
     yield _actions(view)
+    if closing := view.closing:
+        cells = [closing.net_benefit, closing.right_closes, closing.merged_prs_closed]
+        yield ""
+        yield table(["Net benefit", "Right closes", "Merged PRs closed"], [[_figure(cell) for cell in cells]])
 
 
 def _figures(view: View) -> Iterator[RenderableType]:

@@ -41,6 +41,14 @@ class ActionRow(Struct, kw_only=True):
     right_cell: Cell | None = None
 
 
+class Closing(Struct):
+    """The net benefit of an agent's closes, and the two counts that it weighs against each other."""
+
+    net_benefit: Cell
+    right_closes: Cell
+    merged_prs_closed: Cell
+
+
 class LabelLine(Struct):
     """One label, which `prs` PRs should have. `repo` is empty where the benchmark has only one.
 
@@ -132,6 +140,7 @@ class View(Struct, kw_only=True):
     notes: list[TrustedText] = []
     repositories: list[RepositoryLine] = []
     rows: list[ActionRow] = []
+    closing: Closing | None = None
     labels: Labels | None = None
     unresolved: list[TrustedText] = []
     footnotes: list[TrustedText] = []

@@ -1,11 +1,13 @@
 """What the `line_chart` macro in charts.html.j2 draws. The macro places the values on their axes."""
 
 from collections.abc import Sequence
+from itertools import count
 from math import ceil, floor
 from typing import Final, NamedTuple
 
-_PERCENT_STEPS: Final = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20)
+_ROUND_STEPS: Final = (1, 2, 5)
 _MOST_GAPS: Final = 5
+_MARGIN: Final = 0.02
 
 
 class Tick(NamedTuple):
@@ -88,8 +90,8 @@ class Chart(NamedTuple):
 
 
 def percent_axis(title: str, low: float, high: float) -> Axis:
-    """Make an axis with round ticks that covers two fractions between 0 and 1."""
-    for step in _PERCENT_STEPS:
+    """Make an axis with round ticks that covers two fractions of at most 1. A score can be far below 0."""
+    for step in (digit * 10**power for power in count(-1) for digit in _ROUND_STEPS):
         first, last = floor(100 * low / step), ceil(100 * high / step)
         if last - first <= _MOST_GAPS:
             break
@@ -97,3 +99,12 @@ def percent_axis(title: str, low: float, high: float) -> Axis:
         first, last = (first - 1, last) if first else (0, 1)
     ticks = [Tick(index * step / 100, f"{index * step:g}%") for index in range(first, last + 1)]
     return Axis(title, ticks[0].value, ticks[-1].value, ticks)
+
+
+def axis_around(title: str, values: Sequence[float]) -> Axis:
+    """Make a percent axis with a margin, which keeps a wobble of a fraction of a point from filling the chart.
+
+    It goes below 0 only where a value does.
+    """
+    low = min(values) - _MARGIN
+    return percent_axis(title, low if min(values) < 0 else max(0, low), min(1, max(values) + _MARGIN))

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 from typing import Final
 
 from bot.formats.standings import Standing
-from bot.render.shared.charts import Axis, Chart, Pin, Series, Tick, percent_axis
+from bot.render.shared.charts import Axis, Chart, Pin, Series, Tick, axis_around
 
 # Labels such as $0.0001 are wide, and no more than these fit across a phone.
 _MOST_GAPS: Final = 3
@@ -59,7 +59,7 @@ def cost_chart(rows: list[Standing], floor_score: float) -> Chart:
     return Chart(
         "Each agent's score against its cost per PR. The table gives the same figures.",
         across,
-        percent_axis("Score", max(0, min(scores) - 0.02), min(1, max(scores) + 0.02)),
+        axis_around("Score", scores),
         [one for one in series if one.points],
         pins=[Pin(_letter(index), *place(row)) for index, row in enumerate(rows)],
     )

@@ -6,10 +6,11 @@ from rich.text import Text
 
 from bot.formats.base import REPORT_MARKER
 from bot.formats.standings import Leaderboard, Standing
+from bot.render.shared.charts import percent_axis
 from bot.render.shared.markdown import render_builtin
 from bot.render.shared.pages import render_page
 from bot.render.shared.terminal import draw, table
-from bot.render.shared.text import TrustedText, counted, define_score, listed, one_line, percent
+from bot.render.shared.text import TrustedText, counted, define_score, describe_score, listed, one_line, percent
 from bot.render.standings.cost_chart import cost_chart, dollars
 
 _TIE_KEY: Final = "≈ marks the best and all that cannot be told from it."
@@ -17,6 +18,7 @@ _BEST_BUY_KEY: Final = (
     "★ marks a best buy: it beats the floor, and no agent with a known cost scores as much for less, "
     "or more for as little."
 )
+_HARM_KEY: Final = "An agent whose closes do more harm than good does not beat the floor, whatever its score."
 _PARTIAL_KEY: Final = "A partial cost is the mean of only those PRs for which the agent reported one."
 
 
@@ -29,6 +31,8 @@ class Entry(NamedTuple):
     score: TrustedText
     interval: TrustedText
     coverage: TrustedText
+    right_closes: TrustedText
+    merged_prs_closed: TrustedText
     cost: TrustedText
     cost_note: TrustedText
 
@@ -44,16 +48,23 @@ def _entry(row: Standing) -> Entry:
     unreported = "free" if row.rank is None else "n/a"
     cost = unreported if row.cost_per_pr is None else dollars(row.cost_per_pr)
     cost_note = f"partial: {row.costed_prs:,} of {counted(row.asked_prs, 'PR')}" if row.is_cost_partial else ""
+    dash = " to " if row.low < 0 else "–"  # A dash between negative numbers would read as a sign.
     return Entry(
         standing=row,
         rank=TrustedText(f"{row.rank or '–'}{' ≈' if row.tied_with_best else ''}"),
         name=one_line(row.name, len(row.name) + 1),  # Names often differ only at the end, so none is cut.
-        score=TrustedText(percent(row.score)),
-        interval=TrustedText(f"{100 * row.low:.1f}–{100 * row.high:.1f}"),
+        score=TrustedText(describe_score(row.score)),
+        interval=TrustedText(f"{100 * row.low:.1f}{dash}{100 * row.high:.1f}"),
         coverage=TrustedText(percent(row.report.coverage.coverage)),
+        right_closes=TrustedText(f"{row.right_closes or 0:,}"),
+        merged_prs_closed=TrustedText(f"{row.merged_prs_closed or 0:,}"),
         cost=TrustedText(f"★ {cost}" if row.is_best_buy else cost),
         cost_note=TrustedText(cost_note),
     )
+
+
+def _does_harm(row: Standing) -> bool:
+    return (row.net_benefit or 0) < 0
 
 
 def _floor(board: Leaderboard) -> Standing:
@@ -80,7 +91,8 @@ def _lead(board: Leaderboard) -> Lead:
     if pick:
         return Lead(_entry(pick).name, TrustedText(_explain_pick(board, pick)))
     floor = _floor(board)
-    how = " beyond noise" if board.standings[0].score > floor.score else ""
+    is_ahead = any(row.score > floor.score and not _does_harm(row) for row in board.standings)
+    how = " beyond noise" if is_ahead else ""
     reason = f"No agent beats the floor{how}: the same answer to every PR is free, and scores {percent(floor.score)}."
     return Lead(None, TrustedText(reason))
 
@@ -92,7 +104,9 @@ def _describe_benchmark(board: Leaderboard) -> str:
 
 def _key(board: Leaderboard) -> str:
     """Explain the score, and only those marks that the table has."""
-    sentences = [f"The score is the gate's: {define_score(board.scope)}."]
+    sentences = [f"The score is the gate's: {define_score(board.scope, board.wrong_close)}."]
+    if any(_does_harm(row) and row.score > _floor(board).score for row in board.standings):
+        sentences.append(_HARM_KEY)
     if any(row.tied_with_best for row in board.standings):
         sentences.append(_TIE_KEY)
     if any(row.is_best_buy for row in board.standings):
@@ -113,11 +127,18 @@ def _title(board: Leaderboard) -> str:
 
 def _as_text(board: Leaderboard, entries: list[Entry]) -> str:
     columns = ["Rank", "Agent", "Score", "95%\ninterval"]
-    rows: list[list[str]] = [[entry.rank, entry.name, entry.score, entry.interval] for entry in entries]
+    rows: list[list[str]] = [
+        [entry.rank, entry.name, entry.score.replace("never ", "never\n"), entry.interval.replace("to ", "to\n")]
+        for entry in entries
+    ]
     if board.scope is None:
         columns.append("Coverage")
         for row, entry in zip(rows, entries, strict=True):
             row.append(entry.coverage)
+    if board.wrong_close is not None:
+        columns += ["Right\ncloses", "Merged\nPRs\nclosed"]
+        for row, entry in zip(rows, entries, strict=True):
+            row += [entry.right_closes, entry.merged_prs_closed]
     if _has_costs(board):
         columns.append("Cost per PR")
         for row, entry in zip(rows, entries, strict=True):
@@ -146,6 +167,7 @@ def render_leaderboard(board: Leaderboard, format_: str) -> str:
         "leaks": [TrustedText(leak) for leak in board.known_leaks],
         "entries": entries,
         "has_coverage": board.scope is None,
+        "has_closes": board.wrong_close is not None,
         "has_costs": _has_costs(board),
         "key": TrustedText(_key(board)),
     }
@@ -154,6 +176,14 @@ def render_leaderboard(board: Leaderboard, format_: str) -> str:
     costed = [entry for entry in entries if entry.standing.cost_per_pr is not None]
     floor = _floor(board).score
     chart = cost_chart([entry.standing for entry in costed], floor) if costed else None
+    bars = percent_axis("", min(0, *(row.low for row in board.standings)), 1)
     return render_page(
-        "leaderboard.html.j2", scripts=(), title=_title(board), floor=floor, costed=costed, chart=chart, **content
+        "leaderboard.html.j2",
+        scripts=(),
+        title=_title(board),
+        floor=floor,
+        bars=bars,
+        costed=costed,
+        chart=chart,
+        **content,
     )

@@ -1,54 +1,32 @@
 """Ranks agents on one benchmark by the gate's score, and says which of them cannot be told apart."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import pairwise
 from typing import Final
 
-import numpy as np
 from msgspec.structs import replace
 
 from bot.errors import InputError
 from bot.formats.base import ACTIONS, FORMAT_VERSION, repos_of
-from bot.formats.comparison import LABELS, Scope
+from bot.formats.comparison import Scope
+from bot.formats.config import WRONG_CLOSE
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.formats.standings import Leaderboard, Standing
 from bot.scoring.bill import bill_of
-from bot.scoring.compare.noise import counts_by_row, counts_of_one, score_fell
+from bot.scoring.compare.noise import score_fell
 from bot.scoring.compare.pairing import Pairing, pair_results
 from bot.scoring.compare.verdict import compare_figures
 from bot.scoring.multiclass import Tally, rescore, tally_units
-from bot.scoring.rubric import Rubric
-from bot.scoring.score import Counts, count_actions, f1, mean_f1
+from bot.scoring.net_benefit import Closes, count_closes, has_fates, net_benefit
+from bot.scoring.rubric import Rubric, default_scope
+from bot.scoring.score import count_actions, mean_f1
+from bot.scoring.standings.interval import score_interval
 from bot.scoring.stats.chance import ALPHA
-from bot.scoring.stats.permutation import seeded_random
 
 _FLOOR_MARK: Final = "(the floor)"
-_DRAWS: Final = 2000
 # The mean of equal costs can differ in its last bits with their number.
 _COST_DECIMALS: Final = 12
-
-
-def score_interval(pairing: Pairing) -> tuple[float, float]:
-    """Return the 95% interval of the candidate's score, by a seeded Bayesian bootstrap.
-
-    Each draw gives every PR a random weight. The weights of PRs that are alike are drawn as one sum.
-    """
-    rows = [row for row in pairing.rows_in_score if pairing.counts["new"][row].positives]
-    if not rows:
-        return 0.0, 0.0
-    labels = [sets.counts() for sets in pairing.labels["new"]] if pairing.labels else [Counts()] * len(pairing.compared)
-    sizes = Counter((new.truth, new.answer, counts) for (_, new), counts in zip(pairing.compared, labels, strict=True))
-    groups = sorted(sizes)
-    weights = seeded_random().gamma([sizes[group] for group in groups], size=(_DRAWS, len(groups)))
-    drawn = counts_by_row(weights @ np.array([counts_of_one(*group) for group in groups]))
-    values = []
-    for row in rows:
-        positives = [counts.positives if row == LABELS else truth == row for truth, _, counts in groups]
-        values.append(f1(drawn[row].true_positives, drawn[row].false_positives, weights @ np.array(positives)))
-    low, high = np.quantile(np.mean(values, axis=0), [0.025, 0.975])
-    return float(low), float(high)
 
 
 def _check_same_benchmark(results: Mapping[str, Result]) -> None:
@@ -60,21 +38,44 @@ def _check_same_benchmark(results: Mapping[str, Result]) -> None:
             raise InputError(f"{first_name!r} and {name!r} are results of different benchmarks. Score both on one.")
 
 
-def floor_of(result: Result, scope: Scope) -> Result:
+def shared_rubric(results: Collection[Result], scope: Scope, wrong_close: float = WRONG_CLOSE) -> Rubric:
+    """Return the one rubric that marks all the agents, so that their scores can be compared."""
+    rubric = Rubric.of(next(iter(results)), scope or default_scope(results), wrong_close)
+    return replace(rubric, knows_fates=all(has_fates(result.every_pr()) for result in results))
+
+
+def _pair(baseline: Result, candidate: Result, rubric: Rubric) -> Pairing:
+    pairing = pair_results(baseline, candidate, rubric.scope)
+    pairing.rubric = replace(pairing.rubric, knows_fates=rubric.knows_fates, wrong_close=rubric.wrong_close)
+    return pairing
+
+
+def floor_of(results: Collection[Result], rubric: Rubric) -> Result:
     """Return the result that one answer for every PR would get, under the name that the leaderboard gives it."""
-    floor = Rubric.of(result, scope).floor(result.units)
+    result = next(iter(results))
+    floor = rubric.floor(result.units)
     coverage = replace(result.report.coverage, unscorable_proposals=0)
     report = replace(result.report, subject_id=f"{floor.name} {_FLOOR_MARK}", coverage=coverage)
-    return replace(result, schema_version=FORMAT_VERSION, report=report, unresolved=[], units=floor.units)
+    # An agent's wrong closes of unresolved PRs count against it only where the floor has those PRs too.
+    pulls = max((one.unresolved for one in results), key=len) if rubric.uses_net_benefit else []
+    unresolved = [replace(pull, answer="abstain", labels=(), call=None) for pull in pulls]
+    return replace(result, schema_version=FORMAT_VERSION, report=report, unresolved=unresolved, units=floor.units)
 
 
-def _is_dominated(result: Result, others: Iterable[Result], scope: Scope) -> bool:
+def _is_dominated(result: Result, others: Iterable[Result], rubric: Rubric) -> bool:
     comparisons = (
-        compare_figures(result, other, pair_results(result, other, scope), across_agents=True)
+        compare_figures(result, other, _pair(result, other, rubric), across_agents=True)
         for other in others
         if other is not result
     )
     return any(comparison.verdict == "improved" for comparison in comparisons)
+
+
+def _add_closes(standing: Standing, closes: Closes, wrong_close: float) -> None:
+    """Good labels can lift the score of a harmful closer above the floor, but that agent must not be the pick."""
+    standing.right_closes, standing.merged_prs_closed = closes.right, closes.wrong
+    standing.net_benefit = net_benefit(*closes, wrong_close)
+    standing.beats_floor = standing.beats_floor and standing.net_benefit >= 0
 
 
 def _add_cost(standing: Standing, result: Result) -> None:
@@ -109,9 +110,9 @@ def _pick(standings: list[Standing]) -> str | None:
     return min(as_good, key=lambda row: row.cost_per_pr or 0, default=best).name
 
 
-def _mark_ties(standings: list[Standing], entrants: Mapping[str, Result], scope: Scope, alpha: float) -> None:
+def _mark_ties(standings: list[Standing], entrants: Mapping[str, Result], rubric: Rubric, alpha: float) -> None:
     def are_tied(higher: Standing, lower: Standing) -> bool:
-        return not score_fell(pair_results(entrants[higher.name], entrants[lower.name], scope), alpha)
+        return not score_fell(_pair(entrants[higher.name], entrants[lower.name], rubric), alpha)
 
     for higher, lower in pairwise(standings):
         higher.tied_with_next = are_tied(higher, lower)
@@ -122,15 +123,19 @@ def _mark_ties(standings: list[Standing], entrants: Mapping[str, Result], scope:
     best.tied_with_best = any(row.tied_with_best for row in standings)
 
 
-def rank(results: Mapping[str, Result], scope: Scope = None) -> Leaderboard:
+def rank(results: Mapping[str, Result], scope: Scope = None, wrong_close: float = WRONG_CLOSE) -> Leaderboard:
     """Rank results by name, and add the floor."""
     _check_same_benchmark(results)
     first = next(iter(results.values()))
-    floor = floor_of(first, scope)
+    rubric = shared_rubric(results.values(), scope, wrong_close)
+    floor = floor_of(results.values(), rubric)
     floor_name = floor.report.subject_id
     entrants = {**results, floor_name: floor}
-    alone = {name: pair_results(result, result, scope) for name, result in entrants.items()}
-    scores = {name: pairing.score("new") for name, pairing in alone.items()}
+    alone = {name: _pair(result, result, rubric) for name, result in entrants.items()}
+    closes = {name: count_closes(new for _, new in (*one.compared, *one.unresolved)) for name, one in alone.items()}
+    scores = {
+        name: rubric.score_counts(one.counts["new"], closes[name], one.rows_in_score) for name, one in alone.items()
+    }
 
     # Any of the agents could have come first, or beaten the floor, by luck. So they share the level.
     alpha = ALPHA / max(2, len(results))
@@ -147,14 +152,15 @@ def rank(results: Mapping[str, Result], scope: Scope = None) -> Leaderboard:
             low=low,
             high=high,
             macro_f1=mean_f1(count_actions(answered), ACTIONS),
-            on_pareto_front=not _is_dominated(entrants[name], entrants.values(), scope),
-            beats_floor=scores[name] > scores[floor_name]
-            and score_fell(pair_results(entrants[name], floor, scope), alpha),
+            on_pareto_front=not _is_dominated(entrants[name], entrants.values(), rubric),
+            beats_floor=scores[name] > scores[floor_name] and score_fell(_pair(entrants[name], floor, rubric), alpha),
             report=rescore(entrants[name].report, tally),
         )
         _add_cost(standing, entrants[name])
+        if rubric.uses_net_benefit:
+            _add_closes(standing, closes[name], wrong_close)
         standings.append(standing)
-    _mark_ties(standings, entrants, scope, alpha)
+    _mark_ties(standings, entrants, rubric, alpha)
     _mark_best_buys(standings)
 
     days = {unit.facts.frozen_on for unit in first.units if unit.facts}
@@ -164,7 +170,8 @@ def rank(results: Mapping[str, Result], scope: Scope = None) -> Leaderboard:
         snapshot_ref=first.report.snapshot_ref,
         prs=len(first.units),
         standings=standings,
-        scope=scope,
+        scope=rubric.scope,
+        wrong_close=wrong_close if rubric.uses_net_benefit else None,
         repos=repos_of([unit.work_unit_id for unit in first.units]),
         first_day=min(days, default=None),
         last_day=max(days, default=None),

@@ -1,7 +1,7 @@
 from support.builders import results_of
 
 from bot.scoring.compare.pairing import pair_results
-from bot.scoring.standings.ranking import score_interval
+from bot.scoring.standings.interval import score_interval
 
 
 def test_a_result_whose_calls_all_failed_has_an_interval_of_zero():

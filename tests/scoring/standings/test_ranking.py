@@ -1,8 +1,10 @@
 import pytest
 from support.builders import result_of
+from support.closers import closer, replayed
 
 from bot.errors import InputError
 from bot.formats.proposals import Call
+from bot.render.standings.leaderboard import render_leaderboard
 from bot.scoring.rubric import Rubric
 from bot.scoring.standings.ranking import rank
 
@@ -106,3 +108,57 @@ def test_the_board_names_its_repository():
 def test_results_of_different_benchmarks_are_refused():
     with pytest.raises(InputError, match="different benchmarks"):
         rank({"a": finding([]), "b": result_of(["merge"], ["merge"])})
+
+
+def closers():
+    """One agent closes with care. The other closes every newcomer, which has the better F1."""
+
+    def agent(name, right, wrong):
+        return closer(
+            (right, "close", "closed", "close"),
+            (60 - right, "close", "closed", "abstain"),
+            (wrong, None, "merged", "close"),
+            (30 - wrong, None, "merged", "abstain"),
+            (100, "merge", "merged", "abstain"),
+            name=name,
+        )
+
+    return {"careful": agent("careful", 25, 0), "newcomers": agent("newcomers", 50, 21)}
+
+
+def test_the_agent_that_closes_every_newcomer_ranks_below_never_closing():
+    board = rank(closers(), ["close"])
+    assert [(row.name, row.merged_prs_closed) for row in board.standings] == [
+        ("careful", 0),
+        ("never close (the floor)", 0),
+        ("newcomers", 21),
+    ]
+    assert board.pick == "careful"
+
+
+def test_the_agent_that_closes_every_newcomer_is_not_picked_even_alone():
+    assert rank({"newcomers": closers()["newcomers"]}, ["close"]).pick is None
+
+
+def test_the_interval_of_a_net_benefit_counts_wrong_closes_of_unresolved_prs():
+    worst = rank(closers(), ["close"]).standings[-1]
+    assert worst.low < worst.score == pytest.approx((50 - 4 * 21) / 60)
+    assert worst.score < worst.high < 0.1
+
+
+def test_the_leaderboard_takes_the_cost_of_a_wrong_close():
+    assert rank(closers(), ["close"], wrong_close=1).standings[0].name == "newcomers"
+
+
+def test_replayed_agents_are_ranked_on_the_jobs_that_any_of_them_does():
+    assert rank({name: replayed(result) for name, result in closers().items()}).scope == ["close"]
+
+
+@pytest.mark.parametrize("format_", ["text", "markdown", "html"])
+def test_a_negative_score_is_shown_in_words_beside_the_merged_prs(format_):
+    results = closers()
+    results["newcomers"].units[0].call = Call(cost=0.01)
+    shown = render_leaderboard(rank(results, ["close"]), format_)
+    assert "below never" in shown
+    assert "Merged" in shown
+    assert "left: -" not in shown
