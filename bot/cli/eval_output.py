@@ -91,7 +91,7 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
     if scope is None and not why_unscorable(result) and (jobs := suggest_scope(result)):
         _suggest(jobs)
     _warn_of_idle_labels(result, display.config.automate)
-    outcome: Outcome = Scored(result, scope=scope)
+    outcome: Outcome = Scored(result, scope=scope, wrong_close=display.config.gate.wrong_close)
     decision = None
     context = RenderContext(
         agent=filed.current.title, server_url=display.server_url, reveal=display.reveal, is_try=True

@@ -28,7 +28,8 @@ def _render(result: Result, format_: str, context: RenderContext) -> str:
     from bot.scoring.compare.outcome import Scored
 
     config = read_config(None)
-    outcome, context.automation = Scored(result, scope=config.scope), config.automate
+    outcome = Scored(result, scope=config.scope, wrong_close=config.gate.wrong_close)
+    context.automation = config.automate
     return render_outcome(present(outcome, None, context), outcome, format_, context)
 
 

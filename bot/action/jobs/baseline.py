@@ -101,5 +101,5 @@ def make_baseline(run: ActionRun) -> bool:
         add_summary(render_comment(present(failed, None, _context(run, run.agent_id))))
         set_verdict_outputs(failed)
         raise
-    scored = Scored(result, is_baseline=True, scope=config.scope)
+    scored = Scored(result, is_baseline=True, scope=config.scope, wrong_close=config.gate.wrong_close)
     return _deliver(run, scored, succession, check_promises(result, config.automate))

@@ -4,13 +4,13 @@ from typing import Final
 
 from bot.formats.base import ACTIONS, Action
 from bot.formats.comparison import LABELS, Metric, Repository, Scores
-from bot.formats.result import Report
+from bot.formats.result import Report, Result
 from bot.render.outcome.view import ActionRow, Cell, Closing, RepositoryLine
 from bot.render.shared.text import TrustedText, counted, describe_score, display_name, name_rows, one_line, percent
 from bot.scoring.binary import rate, shift
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.multiclass import Tally, action_coverage, support
-from bot.scoring.net_benefit import Closes, net_benefit
+from bot.scoring.net_benefit import Closes, count_closes, net_benefit
 from bot.scoring.rubric import Rubric
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 
@@ -42,6 +42,11 @@ def rates(values: list[float | None]) -> TrustedText:
 
 def score_rates(score: Scores, *, is_compared: bool) -> TrustedText:
     return rates([score.baseline, score.candidate] if is_compared else [score.candidate])
+
+
+def describe_result(result: Result, rubric: Rubric) -> str:
+    """Write the score of one result, with the counts behind it if it is below never closing."""
+    return describe_score(rubric.score(result.every_pr()), count_closes(result.every_pr()))
 
 
 def make_cell(values: list[float | None], mark: str) -> Cell:

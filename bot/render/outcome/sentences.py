@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from bot.formats.comparison import AVOIDED, KEPT, LABELS, SCORE, SINGLE, HeldOut, Metric, Newcomers, Part
+from bot.render.outcome.rows import describe_result
 from bot.render.shared.text import (
     DISPLAY_NAMES,
     TrustedText,
@@ -201,13 +202,11 @@ def _summarize(outcome: Outcome) -> str:
         case Pending():
             return "this commit has no result yet."
         case Scored(candidate=result):
-            score = (
-                f"the score is {percent(rubric_of(outcome).score(result.units))} on {counted(len(result.units), 'PR')}."
-            )
+            score = f"the score is {describe_result(result, rubric_of(outcome))} on {counted(len(result.units), 'PR')}."
             return f"{score} Pull requests on this commit are compared with it." if outcome.is_baseline else score
         case Uncompared(baseline=baseline, candidate=known):
             cause = "the baseline cannot be read" if baseline.is_unreadable else "there is no result to compare with"
-            alone = f" This commit scores {percent(rubric_of(outcome).score(known.units))}." if known else ""
+            alone = f" This commit scores {describe_result(known, rubric_of(outcome))}." if known else ""
             return f"{cause}.{alone}"
     if is_partial(outcome):
         return _summarize_partial(outcome)

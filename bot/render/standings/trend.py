@@ -11,7 +11,7 @@ from bot.formats.standings import Loss, Point, Rates, Trend, Unreadable
 from bot.render.shared.charts import Chart
 from bot.render.shared.pages import render_page
 from bot.render.shared.terminal import draw, table
-from bot.render.shared.text import counted, define_score, display_name, name_rows, one_line, percent
+from bot.render.shared.text import counted, define_score, describe_score, display_name, name_rows, one_line, percent
 from bot.render.standings.trend_charts import rates_by_row, row_chart, score_chart
 
 _SCORE_KEY: Final = "The score is the gate's: {}. Each assessment is the gate's, against the readable result before."
@@ -78,7 +78,7 @@ def _stale_lead(trend: Trend) -> Lead:
     return Lead(
         f"The newest {which} cannot be read.",
         "Today's score and any new drift are unknown. "
-        f"The last readable result, of {last.at:%Y-%m-%d}, scored {percent(last.score)}{drifted}.",
+        f"The last readable result, of {last.at:%Y-%m-%d}, scored {describe_score(last.score)}{drifted}.",
         "unknown",
     )
 
@@ -98,7 +98,7 @@ def _describe_reach(trend: Trend) -> str:
 def _lead(trend: Trend) -> Lead:
     if trend.is_stale:
         return _stale_lead(trend)
-    score, reach = f"Score {percent(trend.points[-1].score)}.", _describe_reach(trend)
+    score, reach = f"Score {describe_score(trend.points[-1].score)}.", _describe_reach(trend)
     if trend.drift is None:
         return Lead(score, reach)
     if trend.drift.confirmed:
@@ -137,7 +137,7 @@ def _row(run: Point | Unreadable) -> ResultRow:
         return ResultRow(run.sha, day, "–", "–", "unreadable", "unknown")
     assessment = "new benchmark" if run.benchmark_changed else (run.assessment or "–").replace("_", " ")
     coverage = percent(run.report.coverage.coverage)
-    return ResultRow(run.sha, day, percent(run.score), coverage, assessment, _TONES.get(assessment, ""))
+    return ResultRow(run.sha, day, describe_score(run.score), coverage, assessment, _TONES.get(assessment, ""))
 
 
 def _title(trend: Trend, agent_id: str) -> str:
@@ -214,7 +214,7 @@ def badge(trend: Trend) -> dict[str, object]:
     if trend.is_stale:
         message, color = "newest result unreadable", "red" if _is_drifting(trend) else "orange"
     elif _is_drifting(trend):
-        message, color = f"{percent(trend.points[-1].score)}, drifting", "red"
+        message, color = f"{describe_score(trend.points[-1].score)}, drifting", "red"
     else:
-        message, color = percent(trend.points[-1].score), "blue"
+        message, color = describe_score(trend.points[-1].score), "red" if trend.points[-1].score < 0 else "blue"
     return {"schemaVersion": 1, "label": "paretobot", "message": message, "color": color}

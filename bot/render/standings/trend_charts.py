@@ -6,7 +6,7 @@ from typing import Final
 
 from bot.formats.comparison import ROWS, Row
 from bot.formats.standings import Point, Rates, Trend
-from bot.render.shared.charts import Axis, Chart, Divider, Marker, Series, Tick, percent_axis
+from bot.render.shared.charts import Axis, Chart, Divider, Marker, Series, Tick, axis_around
 
 _MOST_DATES: Final = 4
 _MOST_DOTS: Final = 12
@@ -61,8 +61,7 @@ def _chart(trend: Trend, subject: str, figures: Mapping[str, Sequence[float | No
     return Chart(
         f"{' and '.join(figures)} over time. A table gives the same figures.",
         _time_axis(points),
-        # The margin keeps a wobble of a fraction of a point from filling the chart.
-        percent_axis("", max(0, min(known) - 0.02), min(1, max(known) + 0.02)),
+        axis_around("", known),
         series,
         _onsets(trend, subject, figures),
         [Divider("New benchmark", index - 0.5) for index, point in enumerate(points) if point.benchmark_changed],

@@ -118,7 +118,11 @@ def score_repositories(result: Result, rubric: Rubric) -> list[Repository]:
         Repository(
             repo,
             len(units),
-            Scores(candidate=rubric.score(units)),
+            Scores(
+                candidate=rubric.score(
+                    [*units, *(pull for pull in result.unresolved if repo_of(pull.work_unit_id) == repo)]
+                )
+            ),
             fell=False,
             is_held_out=all(unit.held_out for unit in units),
         )

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from bot.formats.base import repos_of
 from bot.formats.comparison import Automated, Comparison, FallenLabel, Harm, Metric, Newcomers, Row, Scope, Verdict
+from bot.formats.config import WRONG_CLOSE
 from bot.formats.result import Report, Result
 from bot.label_names import label_identity
 from bot.scoring.automation.acts import WrongActs
@@ -84,6 +85,7 @@ class Uncompared(Struct):
     candidate: Result | None
     scope: Scope = None
     is_stopped: bool = False
+    wrong_close: float = WRONG_CLOSE
 
     @property
     def verdict(self) -> Literal["not_comparable", "no_baseline"]:
@@ -96,6 +98,7 @@ class Scored(Struct):
     candidate: Result
     is_baseline: bool = False
     scope: Scope = None
+    wrong_close: float = WRONG_CLOSE
 
     @property
     def verdict(self) -> Literal["no_baseline"]:
@@ -173,7 +176,7 @@ def rubric_of(outcome: Outcome) -> Rubric:
     if isinstance(outcome, Compared):
         return outcome.pairing.rubric
     if isinstance(outcome, Scored | Uncompared) and outcome.candidate:
-        return Rubric.of(outcome.candidate, outcome.scope)
+        return Rubric.of(outcome.candidate, outcome.scope, outcome.wrong_close)
     return Rubric()
 
 

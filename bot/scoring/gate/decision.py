@@ -145,7 +145,7 @@ def as_comparison(outcome: Compared | Uncompared, decision: Decision) -> Compari
         )
         if outcome.candidate and not why_no_score(outcome):
             alone.candidate = outcome.candidate.report
-            alone.score = Scores(candidate=rubric_of(outcome).score(outcome.candidate.units))
+            alone.score = Scores(candidate=rubric_of(outcome).score(outcome.candidate.every_pr()))
         return alone
     comparison = replace(outcome.comparison, passes=decision.passes)
     if decision.assessed:

@@ -33,7 +33,7 @@ def _point(dated: Dated, step: Leg | None, config: Config) -> Point:
         sha=dated.sha,
         at=dated.at,
         run_id=dated.run_id,
-        score=alone.rubric.score(result.units),
+        score=alone.rubric.score(result.every_pr()),
         benchmark_changed=step is not None and step.is_refresh,
         report=rescore(result.report, tally_units(result.units)),
         assessment=assess(step.outcome, config.gate).assessment if step and not step.is_refresh else None,

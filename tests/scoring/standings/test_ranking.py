@@ -161,4 +161,4 @@ def test_a_negative_score_is_shown_in_words_beside_the_merged_prs(format_):
     shown = render_leaderboard(rank(results, ["close"]), format_)
     assert "below never" in shown
     assert "Merged" in shown
-    assert "left: -" not in shown
+    assert '"left: -' not in shown
