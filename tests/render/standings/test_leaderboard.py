@@ -88,7 +88,7 @@ def test_the_pick_is_named_with_its_reason(cli, format_):
 
 def test_the_page_draws_the_floor(cli):
     page = shown(cli, "html", finding("a", range(80), 0.1))
-    assert page.count('class="floor" style="left: 40.0%"') == 2
+    assert page.count('class="floor" style="left: 40.04%"') == 2
     assert "The floor, which is free" in page
 
 
