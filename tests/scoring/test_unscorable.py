@@ -3,6 +3,7 @@ from support.builders import results_of
 from support.unscorable import PRS, commenter, labeller
 
 from bot.formats.truth import OwnLabels
+from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Failed, NoBaseline
 from bot.scoring.compare.unscored import why_no_score
 from bot.scoring.compare.verdict import judge
@@ -81,3 +82,7 @@ def test_a_changed_benchmark_is_still_not_comparable():
 def test_there_is_no_score_without_a_baseline_either():
     outcome = judge(NoBaseline("None."), labeller())
     assert as_comparison(outcome, decide(outcome, "confirmed")).score.candidate is None
+
+
+def test_the_report_marks_no_pr_right_or_wrong():
+    assert break_down(judge(labeller(), labeller("size/L"))).visible == []
