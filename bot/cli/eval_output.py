@@ -164,4 +164,5 @@ def show_list(tries: list[Try], benchmark_checksum: str, display: Display) -> No
     if display.format_ == "json":
         say_json(tries)
     else:
-        say(render_sheet(present_tries(tries, benchmark_checksum, display.config.scope), display.format_))
+        sheet = present_tries(tries, benchmark_checksum, display.config.scope, display.config.gate.wrong_close)
+        say(render_sheet(sheet, display.format_))

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bot.formats.base import REPORT_MARKER, repos_of
 from bot.formats.comparison import Scope
+from bot.formats.config import WRONG_CLOSE
 from bot.formats.result import Answered, Result, Unit
 from bot.render.shared.text import (
     brief_reason,
@@ -129,8 +130,23 @@ def present_partial(
     )
 
 
-def present_tries(tries: Sequence[Try], benchmark_checksum: str, scope: Scope) -> Sheet:
-    outdated = [one for one in tries if (one.benchmark_checksum, one.scope) != (benchmark_checksum, scope)]
+def _had_other_rule(one: Try, wrong_close: float) -> bool:
+    """Say whether net benefit or the default scope may have changed this try's score since it was made."""
+    if one.scope:
+        may_be_affected = "close" in one.scope and "merge" not in one.scope
+    else:
+        may_be_affected = one.agent.startswith(("github:", "workflow:"))
+    return may_be_affected and one.wrong_close != wrong_close
+
+
+def present_tries(
+    tries: Sequence[Try], benchmark_checksum: str, scope: Scope, wrong_close: float = WRONG_CLOSE
+) -> Sheet:
+    outdated = [
+        one
+        for one in tries
+        if (one.benchmark_checksum, one.scope) != (benchmark_checksum, scope) or _had_other_rule(one, wrong_close)
+    ]
     rows = []
     for one in tries:
         star = "*" if one in outdated else ""
@@ -139,7 +155,7 @@ def present_tries(tries: Sequence[Try], benchmark_checksum: str, scope: Scope) -
         rows.append([str(one.number), one_line(one.name or ""), score + star, when, one_line(one.agent)])
     lines = [] if tries else ["There is none yet. `paretobot eval --agent AGENT` makes the first."]
     if outdated:
-        lines.append("A star marks a score from before the benchmark, its truth or the scope changed.")
+        lines.append("A star marks a score from before the benchmark, its truth or the scoring changed.")
     return Sheet(title="Tries", lines=lines, columns=["Try", "Name", "Score", "When (UTC)", "Agent"], rows=rows)
 
 

@@ -50,7 +50,7 @@ class AgentOptions(Format, kw_only=True, omit_defaults=True):
 class Try(Format, kw_only=True):
     """One run over the whole benchmark. `against` is the number of the try that it was compared with.
 
-    `automate` is the table that it was made under. Earlier releases did not keep one.
+    `automate` and `wrongClose` are the settings that it was made under. Earlier releases did not keep them.
     """
 
     number: int
@@ -60,6 +60,7 @@ class Try(Format, kw_only=True):
     score: float | None
     scope: Scope = None
     automate: Automation | None = None
+    wrong_close: float | None = None
     against: int | None = None
     benchmark_checksum: str
     answers_checksum: str

@@ -50,8 +50,9 @@ def file_try(
         answers,
         automate,
     ):
-        if (name and not last.name) or (last.scope, last.score) != (scope, score):
+        if (name and not last.name) or (last.scope, last.wrong_close) != (scope, rubric.wrong_close):
             last.name, last.scope, last.score = last.name or name, scope, score
+            last.wrong_close = rubric.wrong_close
             tries.write(last, tries.read_result(last))
         return Filed(last, against or earlier.get(last.against or 0), is_new=False)
 
@@ -64,6 +65,7 @@ def file_try(
         score=score,
         scope=scope,
         automate=automate,
+        wrong_close=rubric.wrong_close,
         against=against.number if against else None,
         benchmark_checksum=benchmark,
         answers_checksum=answers,

@@ -11,6 +11,7 @@ from bot.render.outcome.present import present
 from bot.render.outcome.terminal import render_terminal
 from bot.render.shared.charts import axis_around
 from bot.render.shared.context import RenderContext
+from bot.render.tries import present_tries
 from bot.scoring.compare.outcome import Scored
 from bot.storage.config import read_config
 from bot.storage.tries import Tries
@@ -56,3 +57,10 @@ def test_a_chart_has_few_ticks_however_negative_the_score():
     assert axis.low <= -37.5
     assert axis.high >= 0.4
     assert len(axis.ticks) <= 6
+
+
+@pytest.mark.parametrize(("kept", "is_starred"), [(4, False), (2, True), (None, True)])
+def test_a_try_that_was_scored_by_another_rule_is_starred(cli, kept, is_starred):
+    one = file_harmful().current
+    one.wrong_close = kept
+    assert present_tries([one], one.benchmark_checksum, None).rows[0][2].endswith("*") == is_starred
