@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.abridge import keep_both_ends
 from bot.errors import InputError
+from bot.formats.base import MAX_WITHHELD_SHARE
 from bot.formats.proposals import Proposal
 from bot.formats.trace import Trace
 
@@ -16,6 +17,12 @@ def traces_of(answers: Iterable[Proposal]) -> list[Trace]:
 def count_lacked(answers: Iterable[Proposal]) -> dict[str, int]:
     """Count, for the body and the diff, the PRs on which the agent read it although the benchmark lacks it."""
     return dict(sorted(Counter(part for trace in traces_of(answers) for part in trace.lacked).items()))
+
+
+def count_lacked_beyond_allowance(answers: Sequence[Proposal]) -> dict[str, int]:
+    """Count as `count_lacked` does, but return nothing if only a negligible share of the PRs lacked anything."""
+    affected = sum(bool(trace.lacked) for trace in traces_of(answers))
+    return count_lacked(answers) if affected > MAX_WITHHELD_SHARE * len(answers) else {}
 
 
 def check_started(answers: Sequence[Proposal], source: str) -> None:

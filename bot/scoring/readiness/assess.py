@@ -16,7 +16,7 @@ from bot.scoring.readiness.basis import benchmark_of, check_question, leaves_out
 from bot.scoring.readiness.decide import decide, spread_out
 from bot.scoring.readiness.deployment import describe_deployment, find_refuted, result_before
 from bot.scoring.readiness.threshold import falls_short
-from bot.scoring.replayed import count_lacked
+from bot.scoring.replayed import count_lacked_beyond_allowance
 from bot.scoring.visibility import hidden_ids
 
 _CLOSED_BY_AUTHOR: Final = "closed by its author"
@@ -149,7 +149,7 @@ def assess_readiness(
         has_confidences=any(pull.confidence is not None for pull in proposed),
         unreadable_confidences=sum(bool(pull.call and pull.call.has_unreadable_confidence) for pull in proposed),
         deployment=describe_deployment(result, narrowing),
-        lacked=count_lacked(pulls),
+        lacked=count_lacked_beyond_allowance(pulls),
     )
     if question.lacked:
         return replace(question, why="input_lacked")

@@ -29,7 +29,7 @@ from bot.scoring.readiness.threshold import (
     p_value,
     proves,
 )
-from bot.scoring.replayed import count_lacked
+from bot.scoring.replayed import count_lacked_beyond_allowance
 from bot.scoring.stats.chance import ALPHA
 
 _Evidence = Mapping[str, Mapping[str, bool]]
@@ -162,7 +162,7 @@ def assess_labels(result: Result, goal: float, automation: Automation | None = N
     else:
         by_key = _prove(result, evidence, goal)
     proofs = list(by_key.values())
-    lacked = count_lacked(result.every_pr())
+    lacked = count_lacked_beyond_allowance(result.every_pr())
     if lacked or leaves_out_prs(result):
         for proof in proofs:
             proof.why, proof.more_needed = "input_lacked" if lacked else "prs_left_out", None

@@ -238,6 +238,9 @@ def test_there_is_no_yes_where_prs_were_left_out_for_their_code():
 def test_there_is_no_yes_where_the_agent_read_what_the_benchmark_lacks():
     result = fated_result(SURE_CLOSES, MERGES)
     result.units[0].call = Call(trace=Trace(lacked=["body"]))
+    assert assess_readiness(result, "close", 0.95).why is None
+    for unit in result.units[:50]:
+        unit.call = Call(trace=Trace(lacked=["body"]))
     readiness = assess_readiness(result, "close", 0.95)
-    assert (readiness.threshold, readiness.why, readiness.lacked) == (None, "input_lacked", {"body": 1})
-    assert "the body of 1 PR" in explain_no(readiness)[0]
+    assert (readiness.threshold, readiness.why, readiness.lacked) == (None, "input_lacked", {"body": 50})
+    assert "the body of 50 PRs" in explain_no(readiness)[0]

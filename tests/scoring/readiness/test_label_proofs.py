@@ -97,5 +97,13 @@ def test_ten_labels_that_are_just_short_seldom_get_any_yes():
 
 def test_an_agent_that_read_what_the_benchmark_lacks_proves_no_label():
     result = labelled_result(rows("docs", 100))
-    result.units[0].call = Call(trace=Trace(lacked=["diff"]))
+    for unit in result.units[:6]:
+        unit.call = Call(trace=Trace(lacked=["diff"]))
     assert proofs(result)["docs"].why == "input_lacked"
+
+
+def test_a_negligible_share_of_prs_may_lack_what_the_agent_read():
+    result = labelled_result(rows("docs", 100))
+    for unit in result.units[:5]:
+        unit.call = Call(trace=Trace(lacked=["body", "diff"]))
+    assert proofs(result)["docs"].why is None
