@@ -4,8 +4,8 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, ExitStack, suppress
-from contextvars import Context
+from contextlib import AsyncExitStack, ExitStack
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -14,7 +14,7 @@ from typing import Final, NamedTuple, TypeVar
 import msgspec
 
 from bot import __version__
-from bot.agents.base import Agent, CallFailed, RateLimited, TaskData
+from bot.agents.base import Agent, CallFailed, TaskData
 from bot.agents.cache.fingerprint import digest_file, is_project_file
 from bot.agents.cache.tracing import EVERY_USE, INSTALL_STRACE, TraceReader, can_trace, trace_prefix
 from bot.agents.cache.version import Setup, Version
@@ -23,7 +23,6 @@ from bot.agents.kinds.logins import drop_login_variables
 from bot.agents.kinds.processes import Children, Workspace
 from bot.agents.spec import AgentSpec
 from bot.formats.proposals import Call, Proposal, Reads
-from bot.history.rewind import revision_at
 from bot.replay.answer import read_answer
 from bot.replay.ending import Exit, conclude, read_script_exit
 from bot.replay.event import Event, fired_event
@@ -31,6 +30,7 @@ from bot.replay.lacks import find_parts_read, note_lacked_parts
 from bot.replay.own.files import OwnFiles
 from bot.replay.own.named import find_named_files
 from bot.replay.own.observed import Probe
+from bot.replay.own.probing import Prober
 from bot.replay.own.telltale import Telltales
 from bot.replay.repositories import FrozenPull, Repositories
 from bot.replay.sandbox.sandbox import Sandbox, SandboxOptions
@@ -40,8 +40,6 @@ from bot.replay.stage import Stage
 T = TypeVar("T")
 
 _MOST_JOBS: Final = 512
-# The second probe is the first of this many PRs that starts the agent and does not fail.
-_MOST_PRS_TRIED: Final = 8
 # The sandbox must know the user's own GitHub, to keep the agent from it.
 _ADDRESSES: Final = ("GITHUB_API_URL", "GITHUB_SERVER_URL", "GH_HOST")
 
@@ -83,11 +81,6 @@ def _absolute(path: str | Path) -> Path:
     return Path(os.path.abspath(path))  # noqa: PTH100 - a virtualenv's Python is a link, and must stay one
 
 
-def _changed_paths(session: Session) -> set[str]:
-    revision = revision_at(session.pull(session.number), session.at)
-    return {file.path for file in revision.files} if revision else set()
-
-
 class ReplayedAgent(Agent):
     """Runs a command line. Another way to start an agent overrides the methods from `find_named_files` to `read_exit`.
 
@@ -107,7 +100,7 @@ class ReplayedAgent(Agent):
         self._opened = AsyncExitStack()
         self._stage: Stage | None = None
         self._probing = asyncio.Lock()
-        self._second_probe: asyncio.Task[list[Probe]] | None = None
+        self._prober: Prober | None = None
 
     def find_named_files(self) -> dict[str, Path]:
         words = self._argv if is_project_file(self._program) else self._argv[1:]
@@ -176,9 +169,8 @@ class ReplayedAgent(Agent):
 
     async def close(self) -> None:
         self._children.kill_all()
-        if self._second_probe:
-            self._second_probe.cancel()
-            await asyncio.gather(self._second_probe, return_exceptions=True)
+        if self._prober:
+            await self._prober.close()
         if self._stage and (missing := self._stage.missing_files()):
             self._version.notices.append(
                 f"The clone lacks the content of some files, so the agent did not get them: {', '.join(missing[:8])}. "
@@ -223,42 +215,22 @@ class ReplayedAgent(Agent):
         conclude(session, exits)
         return session
 
-    async def _probe(self, pr: FrozenPull) -> tuple[Session, Probe]:
-        probe = Probe()
-        session = await self._call(self._todays_stage, pr, probe)
-        probe.served, probe.changed = session.files_read, _changed_paths(session)
-        return session, probe
-
-    async def _probe_another(self, first: FrozenPull) -> list[Probe]:
-        for pr in self._repositories.others_than(first)[:_MOST_PRS_TRIED]:
-            with suppress(CallFailed, RateLimited):
-                session, probe = await self._probe(pr)
-                if not session.trace.not_started:
-                    return [probe]
-        return []
-
     def _set_stage(self, reads: Reads) -> None:
         files, removed = self._own.to_lay(reads)
         self._parts_read = find_parts_read(path.read_bytes() for path in (*files.values(), *self._outside))
         self._stage = Stage(self._repositories, files, removed, self._stack)
 
     async def _find_own_files(self, pr: FrozenPull) -> Session | None:
-        """Set the stage, after probing this PR and another. If the PR does not start the agent, return its session.
-
-        A probe that fails is the failure of this PR's call, since it may not have opened all of the agent's files.
-        """
+        """Set the stage, after probing if need be. If the PR does not start the agent, return its session instead."""
         version = self._version
         if version.reads is None and can_trace():
-            if self._second_probe is None:
-                self._todays_stage = await self._in_thread(
-                    Stage, self._repositories, self._own.for_probes, ["*"], self._stack
-                )
-                # In a context of its own, the other PR's trace and output are not taken for this one's.
-                self._second_probe = asyncio.create_task(self._probe_another(pr), context=Context())
-            session, probe = await self._probe(pr)
-            if session.trace.not_started:
+            if self._prober is None:
+                today = await self._in_thread(Stage, self._repositories, self._own.for_probes, ["*"], self._stack)
+                self._prober = Prober(self._repositories, partial(self._call, today))
+            session, probes = await self._prober.probe(pr)
+            if not probes:
                 return session
-            version.reads = await self._in_thread(self._own.learn, [probe, *await asyncio.shield(self._second_probe)])
+            version.reads = await self._in_thread(self._own.learn, probes)
             version.notices = self._own.describe_held_back()
         elif version.reads is None:
             version.notices.append(
