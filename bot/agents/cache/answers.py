@@ -76,6 +76,15 @@ class AnswerStore:
         self.missing: list[Question] = []
         self.added: list[str] = []
         self.has_found_any = False
+        self.outdated_by: set[str] = set()
+
+    def _still_holds(self, answer: Proposal) -> bool:
+        """Say whether a stored answer is still this agent's. If it is, it tells the version which files are read."""
+        changed = self.version.changes_since(answer)
+        self.outdated_by |= changed
+        if answer.call and not changed and self.version.reads is None:
+            self.version.reads = answer.call.reads
+        return not changed
 
     def look_up(self, tasks: Mapping[str, TaskData], repeats: int, *, fresh: bool) -> None:
         """`tasks` are by key. With `fresh`, their old answers are forgotten once the agent has given a new one.
@@ -85,7 +94,7 @@ class AnswerStore:
         self._tasks_key = make_key(sorted(tasks))
         for proposal in () if fresh else self._elsewhere.proposals:
             call = proposal.call
-            if call and call.key in tasks and max(1, len(call.votes)) == repeats and self.version.holds_for(proposal):
+            if call and call.key in tasks and max(1, len(call.votes)) == repeats and self._still_holds(proposal):
                 self.proposals[call.key] = proposal
         for key, task in tasks.items():
             if key not in self.proposals:
@@ -93,7 +102,7 @@ class AnswerStore:
         needed = [question for questions in self._questions.values() for question in questions]
         if needed and self._elsewhere.remote:
             keys = {question.key for question in needed}
-            self._answers = self._elsewhere.remote.download(self._tasks_key, keys, self.version.holds_for)
+            self._answers = self._elsewhere.remote.download(self._tasks_key, keys, self._still_holds)
         if self._disk and not fresh:
             self._load(self._disk, needed)
         elif self._disk:
@@ -103,7 +112,7 @@ class AnswerStore:
 
     def _load(self, disk: Cache, questions: list[Question]) -> None:
         for question in questions:
-            if (answer := disk.get(question.key, Proposal)) and self.version.holds_for(answer):
+            if (answer := disk.get(question.key, Proposal)) and self._still_holds(answer):
                 self._answers.setdefault(question.key, answer)
 
     def held(self) -> list[Proposal]:

@@ -49,8 +49,8 @@ def explain_miss(version: Version, folder: Path | None, store: AnswerStore) -> s
     """Name what makes the agent run again, unless the user plainly edited the agent."""
     if not store.missing:
         return None
-    if version.outdated_by:
-        names = ", ".join(sorted(version.outdated_by)[:3])
+    if store.outdated_by:
+        names = ", ".join(sorted(store.outdated_by)[:3])
         return f"The agent runs again, because it uses something that has changed: {names}."
     last = recall_last_run(folder, version.name) if folder else LastRun()
     changed = sorted({name for name, _ in last.files.items() ^ _printable(version).items()})

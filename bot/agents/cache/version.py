@@ -76,7 +76,6 @@ class Version:
         # The rest only serves to tell the user which files count, and why the agent runs again.
         self.is_whole_project = False
         self.opened: set[str] = set()
-        self.outdated_by: set[str] = set()
         self.notices: list[str] = []
         self._checksum_of = cache(checksum_of)
         self.key = make_key(
@@ -97,17 +96,13 @@ class Version:
             answer.call.reads = None if self.reads is None else dict(self.reads)
             answer.call.secrets = self._secret_checksums()
 
-    def holds_for(self, answer: Proposal) -> bool:
-        """Say whether an answer that was stored under this key is still this agent's. If it is, adopt its reads."""
+    def changes_since(self, answer: Proposal) -> set[str]:
+        """Return the files and secrets that have changed since an answer was stored under this key."""
         if answer.call is None:
-            return True
-        reads = answer.call.reads
-        changed = {name for name, checksum in (reads or {}).items() if self._checksum_of(name) != checksum}
-        changed |= {name for name, _ in self._secret_checksums().items() - answer.call.secrets.items()}
-        self.outdated_by |= changed
-        if not changed and self.reads is None:
-            self.reads = reads
-        return not changed
+            return set()
+        reads = answer.call.reads or {}
+        files = {name for name, checksum in reads.items() if self._checksum_of(name) != checksum}
+        return files | {name for name, _ in self._secret_checksums().items() - answer.call.secrets.items()}
 
     def own_files(self) -> list[str]:
         """Return the files that are known to be the agent's. Of a whole project, those are the ones that it opened."""
