@@ -62,7 +62,8 @@ class OwnFiles:
             elif not os.path.lexists(name) and not self._telltales.were_often_changed([name]):
                 names.add(_first_missing(name))
         # A pattern would take a file that is held back out of the past too.
-        patterns = {name for name in names if any(Path(held).match(name) for held in self._held_back)}
+        held = {path for name in self._held_back for path in (Path(name), *Path(name).parents)}
+        patterns = {name for name in names if "*" in name and any(path.match(name) for path in held)}
         return {name: checksum_of(name) for name in sorted(names - patterns)}
 
     def to_lay(self, reads: Reads) -> tuple[dict[str, Path], list[str]]:

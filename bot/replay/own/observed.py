@@ -21,10 +21,14 @@ from bot.replay.own.telltale import Telltales
 # These programs go through whole folders, so of what they open, only the files that they were told to count.
 _COPIERS: Final = frozenset({"act", "cp", "rm", "rsync", "tar"})
 _SEARCHERS: Final = frozenset({"git", "grep", "egrep", "fgrep", "rg", "find", "fd", "ls", "du", "tree"})
+# These print the names of a folder's files, for another program to read.
+_LISTERS: Final = frozenset({"find", "fd", "ls"})
 _NEW_CHECKOUT: Final = re.compile(r"(.*)/\.git/HEAD(\.lock)?")
 _NOT_SOURCE: Final = re.compile(r"(^|/)(\.git|__pycache__|\.?venv)(/|$)")
 # No agent has this many files of one kind in folders that it lists.
 _MOST_LISTED_FILES: Final = 50
+# An author writes out no more files than this. More come from a list, such as that of `git ls-files`.
+_MOST_CHOSEN_FILES: Final = 8
 
 
 class Probe(Struct):
@@ -71,14 +75,17 @@ class _Trace:
         self._roots = sorted(probe.folders | copies, key=len, reverse=True)
         self.opened: defaultdict[Process, Counter[str]] = defaultdict(Counter)
         self.listed: defaultdict[Process, set[str]] = defaultdict(set)
+        self.named = {process: set(self._named_by(process)) for process in probe.started}
         self.asked_for = set(probe.served)
         self.written: set[str] = set()
         for access in probe.accesses:
             name = self._name(access.path)
-            if name is None or _is_bulk(access.process):
+            if name is None:
                 continue
-            if access.use == "list":
+            if access.use == "list" and (access.process.program in _LISTERS or not _is_bulk(access.process)):
                 self.listed[access.process].add(name)
+            elif _is_bulk(access.process):
+                continue
             elif access.use == "import":
                 self.asked_for.add(name)
             elif access.use == "write":
@@ -86,7 +93,11 @@ class _Trace:
             else:
                 self.opened[access.process][name] += 1
         for process in filter(_is_bulk, probe.started):
-            self.asked_for.update(self._named_by(process))
+            self.opened[process].update(self.named[process])
+
+    def listed_for(self, process: Process) -> set[str]:
+        """Return the folders that a process listed, or that one which started it did."""
+        return {folder for one in _lineage(process) for folder in self.listed.get(one, ())}
 
     def _name(self, path: str) -> str | None:
         root = next((root for root in self._roots if path == root or path.startswith(f"{root}/")), None)
@@ -100,9 +111,13 @@ class _Trace:
                 yield name
 
 
+def _top_folders(names: Iterable[str]) -> set[str]:
+    return {name.partition("/")[0] for name in names if "/" in name}
+
+
 def _read_through(trace: _Trace, process: Process, todays: Collection[str]) -> set[str]:
     """Return the files of each kind that a process opened all of, in the folders that it or its shell listed."""
-    folders = {folder for one in _lineage(process) for folder in trace.listed.get(one, ())}
+    folders = trace.listed_for(process)
     by_suffix = defaultdict(set)
     for name in todays if folders else ():
         if dirname(name) in folders and not is_manifest(name):
@@ -115,25 +130,61 @@ def _read_through(trace: _Trace, process: Process, todays: Collection[str]) -> s
     return {name for name in found if counts[name] <= usual}
 
 
-def _is_a_search(names: set[str], telltales: Telltales) -> bool:
-    """Tell a pass through the repository's files from one through a folder of the agent's rules or prompts."""
+def _is_a_search(names: set[str], listed: set[str], top_folders: set[str], telltales: Telltales) -> bool:
+    """Tell a pass through the repository's files from one through a few folders of the agent's rules or prompts."""
+    is_widespread = len(_top_folders(names)) > 1 and 2 * len(listed & top_folders) > len(top_folders)
     below_root = {name for name in names if "/" in name}
-    top_folders = {name.partition("/")[0] for name in below_root}
-    return len(names) > _MOST_LISTED_FILES or len(top_folders) > 1 or telltales.were_often_changed(below_root)
+    return len(names) > _MOST_LISTED_FILES or is_widespread or telltales.were_often_changed(below_root)
+
+
+def _taken_from_a_list(trace: _Trace, process: Process, todays: Collection[str], telltales: Telltales) -> set[str]:
+    """Return the repository's files that a process went through without listing them itself, as with `xargs grep`.
+
+    They are many, on its command line or of one kind, and PRs often change them. Scripts that it loads are its code.
+    """
+    opened = {name for name in trace.opened[process] if name in todays}
+    by_suffix = defaultdict(set)
+    for name in opened:
+        if not is_script(name):
+            by_suffix[splitext(name)[1]].add(name)
+    groups = [opened & trace.named.get(process, set()), *by_suffix.values()]
+    large = (group for group in groups if len(group) > _MOST_CHOSEN_FILES)
+    return {name for group in large if telltales.were_often_changed(group) for name in group}
+
+
+def _plugin_patterns(trace: _Trace, used: set[str], todays: Collection[str]) -> Iterator[str]:
+    """Yield patterns for the listed folders in which the agent used every file, or every file of one kind.
+
+    It would use a new file there too. A `find` or an `ls` of the whole repository says nothing about any one folder.
+    """
+    folders = {
+        folder
+        for process, listed in trace.listed.items()
+        if not (process.program in _LISTERS and "" in listed)
+        for folder in listed
+    }
+    for folder in folders & {dirname(name) for name in used if "/" in name}:
+        below = {name for name in todays if name.startswith(f"{folder}/")}
+        unused_kinds = {splitext(name)[1] for name in below - used if dirname(name) == folder}
+        kinds = {splitext(name)[1] for name in below if dirname(name) == folder} - unused_kinds - {""}
+        yield from [f"{folder}/*"] if below and below <= used else (f"{folder}/*{kind}" for kind in kinds)
 
 
 def _observe_one(probe: Probe, todays: Collection[str], telltales: Telltales) -> Observed:
     trace, observed = _Trace(probe), Observed()
     observed.names = {name for name in trace.asked_for if name in todays or name in probe.served}
+    top_folders = {name for name in _top_folders(todays) if not name.startswith(".")}
     for process, counts in trace.opened.items():
+        # The arguments of a program such as git are mostly no paths at all.
+        names = {name for name in counts if name in todays or not _is_bulk(process)}
         listed = _read_through(trace, process, todays)
-        if _is_a_search(listed, telltales):
-            observed.searched |= listed
-            observed.names |= counts.keys() - listed
-        else:
-            patterns = {f"{dirname(name)}/*{splitext(name)[1]}" for name in listed if "/" in name}
-            observed.names |= counts.keys() | patterns
+        searched = _taken_from_a_list(trace, process, todays, telltales)
+        searched |= listed if _is_a_search(listed, trace.listed_for(process), top_folders, telltales) else set()
+        observed.searched |= searched
+        observed.names |= names - searched
+        observed.names |= {f"{dirname(name)}/*{splitext(name)[1]}" for name in listed - searched if "/" in name}
     observed.names -= trace.written - set(todays)
+    observed.names |= set(_plugin_patterns(trace, observed.names, todays))
     return observed
 
 

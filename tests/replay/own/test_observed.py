@@ -10,6 +10,7 @@ from support.outside import program
 from support.replay import history_of
 
 from bot.agents.cache.tracing import EVERY_USE, TraceReader, trace_prefix
+from bot.agents.cache.version import checksum_of
 from bot.history.timeline import ChangedFile, Revision
 from bot.replay.own.files import OwnFiles
 from bot.replay.own.observed import Probe
@@ -25,6 +26,7 @@ FILES = {
     "prompts/é > 1.md": "Be fair.",
     "src/a.c": "a",
     "src/b.c": "b",
+    **{f"src/more{number}.c": "more" for number in range(8)},
     "tests/c.c": "c",
     "words.txt": "spam",
     "blocked.txt": "author",
@@ -60,12 +62,12 @@ def existing(reads):
     ("script", "expected"),
     [
         ("cd lib && . ./rules.sh", {"lib/rules.sh"}),
-        (f"{PYTHON} 'import checks.wording'", {"checks/__init__.py", "checks/wording.py"}),
+        (f"{PYTHON} 'import checks.wording'", {"checks/__init__.py", "checks/wording.py", "checks/*"}),
         ("cat 'prompts/é > 1.md'", {"prompts/é > 1.md"}),
         ("grep -q spam words.txt", {"words.txt"}),
         ("git show origin/main:words.txt", {"words.txt"}),
         ("test -e words.txt", {"words.txt"}),
-        ("for rule in rules.d/*.sh; do . $rule; done", {"rules.d/a.sh", "rules.d/b.sh", "rules.d/*.sh"}),
+        ("for rule in rules.d/*.sh; do . $rule; done", {"rules.d/a.sh", "rules.d/b.sh", "rules.d/*.sh", "rules.d/*"}),
         ("mkdir -p ../w/.git && cp -R lib ../w && : > ../w/.git/HEAD && . ../w/lib/rules.sh", {"lib/rules.sh"}),
     ],
 )
@@ -78,12 +80,53 @@ def test_a_file_that_the_agent_uses_is_its_own(learn, script, expected):
     [
         "grep -r spam .",
         "cat src/*.c",
+        "grep spam src/*.c",
+        "find src tests -type f | xargs grep spam",
+        "find src -name '*.c' | xargs cat",
+        f"""find src -type f | {PYTHON} 'import sys; [open(name.strip()).read() for name in sys.stdin]'""",
         f"""{PYTHON} 'import glob; [open(name).read() for name in glob.glob("**/*.c", recursive=True)]'""",
     ],
 )
 def test_a_search_through_the_repository_brings_no_files(learn, search):
     script = f". lib/rules.sh; {search}"
     assert existing(learn(script, script)) == {"lib/rules.sh"}
+
+
+LOAD_CHECKS = f"""{PYTHON} 'import pkgutil
+for one in pkgutil.iter_modules(["checks"]): __import__("checks." + one.name)'"""
+
+
+@pytest.mark.parametrize(
+    ("script", "added"),
+    [
+        (LOAD_CHECKS, "checks/new.py"),
+        (LOAD_CHECKS, "checks/new/__init__.py"),
+        ("find rules.d -name '*.sh' | xargs cat", "rules.d/new.sh"),
+        ("for rule in $(ls rules.d); do . rules.d/$rule; done", "rules.d/new.sh"),
+    ],
+)
+def test_a_new_file_in_a_folder_of_plugins_changes_the_agent(learn, script, added):
+    reads = learn(script, script)
+    Path(added).parent.mkdir(exist_ok=True)
+    Path(added).write_text("")
+    assert {name: checksum_of(name) for name in reads} != reads
+
+
+def test_a_listing_of_the_whole_repository_makes_no_folder_one_of_plugins(learn):
+    script = "find . > /dev/null; cat tests/c.c"
+    assert existing(learn(script, script)) == {"tests/c.c"}
+
+
+def test_two_folders_of_rules_are_no_search(learn):
+    script = "cat lib/*.sh rules.d/*.sh"
+    assert {"lib/rules.sh", "rules.d/a.sh"} <= existing(learn(script, script))
+
+
+def test_no_pattern_takes_a_held_back_file_out_of_the_past(learn):
+    Path("rules.d/lists").mkdir()
+    Path("rules.d/lists/blocked.txt").write_text("author")
+    script = "cat rules.d/*.sh rules.d/lists/blocked.txt"
+    assert existing(learn(script, script)) == {"rules.d/a.sh", "rules.d/b.sh", "rules.d/*.sh"}
 
 
 def test_of_what_only_one_probe_opens_only_scripts_are_taken(learn):
