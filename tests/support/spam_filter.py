@@ -10,7 +10,7 @@ import sys
 from collections import Counter
 from typing import NamedTuple
 
-from support.builders import score_of
+from bot.formats.config import WRONG_CLOSE
 from support.enclosed import loopback_only
 from support.outside import PARETOBOT, ROOT, SEARCH_PATH
 from support.rating_model import KEY, PORT, rate
@@ -74,7 +74,10 @@ class Project:
             return "close" if is_spam or any(word in title for word in self.banned_words) else None
 
         tally = Counter((story.outcome, answer(story.title)) for story in STORIES.values())
-        return Score(round(score_of(tally), 6), tally["close", "close"], tally["merge", "close"])
+        right, wrong = tally["close", "close"], tally["merge", "close"]
+        # An agent that only closes is scored by its net benefit.
+        net_benefit = (right - WRONG_CLOSE * wrong) / (right + tally["close", None])
+        return Score(round(net_benefit, 6), right, wrong)
 
     def evaluate(self):
         """Run `paretobot eval`, and return its score, or None if it gives none. What it said is kept in `output`."""
