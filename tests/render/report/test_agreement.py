@@ -42,3 +42,11 @@ def test_the_report_lists_the_flaky_prs_that_the_comment_counts():
         unit.call = Call(votes=("merge", "merge", "close"))
     outcome = Scored(result)
     assert "Flaky: 60" in render_report(view_of(outcome), outcome, RenderContext())
+
+
+def test_the_report_shows_net_benefit_and_the_merged_prs_that_would_be_closed():
+    outcome = judge(closer("abstain"), closer("close"), scope=["close"])
+    page = render_report(view_of(outcome), outcome, RenderContext())
+    closing = page.partition('id="closing"')[2].partition("</table>")[0]
+    assert "below never closing" in closing
+    assert '<span class="now">45</span>' in closing
