@@ -8,49 +8,49 @@ from bot.formats.base import Action, Format
 from bot.formats.result import LabelReport, Report
 
 Axis = Literal["precision", "recall", "coverage"]
-# Of a deployed labeller's labels: the share of kept ones that are given, and of unwanted ones that are not.
-OwnMeasure = Literal["kept", "avoided"]
-# `single` is the F1 of the single labels that fell beyond noise.
-Measure = Literal[Axis, "f1", "single", OwnMeasure]
 # A row of the comparison: an action, or all the labels that the agent gave.
 Row = Literal[Action, "labels"]
-Subject = Literal[Row, "score"]
+Automated = Literal["automated_closes", "automated_labels"]
+Subject = Literal[Row, "score", Automated]
 # The jobs that the agent does. Without a scope, it is judged on all of them.
 Scope = list[Row] | None
 Movement = Literal["improved", "regressed", "unchanged"]
 Verdict = Literal[Movement, "not_comparable", "no_baseline", "not_evaluated"]
 Assessment = Literal["worse", "trade", "overfit", "better", "no_real_change"]
 FailOn = Literal["confirmed", "any", "never"]
-Automated = Literal["automated_closes", "automated_labels"]
 # How automated acts can fail the gate.
 Breach = Literal["wrong_more_often", "below_standard", "below_promise", "no_evidence"]
 # What can fail the check: something that got worse, or the reason why nothing was compared.
-Fault = Literal[Subject, Automated, "not_comparable", "no_baseline", "not_evaluated", "stopped_early", "error"]
+Fault = Literal[Subject, "not_comparable", "no_baseline", "not_evaluated", "stopped_early", "error"]
 
 LABELS: Final = "labels"
 ROWS: Final[tuple[Row, ...]] = get_args(Row)
-SUBJECTS: Final[tuple[Subject, ...]] = get_args(Subject)
+# The subjects and the measures that `[gate]` can name.
+SUBJECTS: Final[tuple[Subject, ...]] = (*ROWS, "score")
+MEASURES: Final = (*get_args(Axis), "f1")
 AUTOMATED: Final[tuple[Automated, ...]] = get_args(Automated)
-MEASURES: Final[tuple[Measure, ...]] = (*get_args(Axis), "f1")
 
 
 class Metric(NamedTuple):
-    """One figure that the gate can act on: a row's precision, recall, coverage or F1, or the score."""
+    """The name of a figure in the gate's table. That of a single label has its repository and its identity."""
 
     subject: Subject
-    measure: Measure
+    measure: str
+    repo: str = ""
+    label: str = ""
 
     @property
     def name(self) -> str:
         """The metric as `paretobot.toml` and the JSON spell it."""
-        return "score" if self.subject == "score" else f"{self.subject}.{self.measure}"
+        name = "score" if self.subject == "score" else f"{self.subject}.{self.measure}"
+        return f"{name}[{self.repo}:{self.label}]" if self.label else name
 
     @classmethod
     def parse(cls, name: str) -> "Metric":
         """Read a metric's name, and raise ValueError if there is no such metric."""
         subject, _, measure = name.partition(".")
-        metric = cls(cast(Subject, subject), cast(Measure, measure or "f1"))
-        is_known = metric.subject in SUBJECTS and metric.measure in MEASURES and metric != (LABELS, "coverage")
+        metric = cls(cast(Subject, subject), measure or "f1")
+        is_known = metric.subject in SUBJECTS and metric.measure in MEASURES and name != "labels.coverage"
         if not is_known or metric.name != name:
             raise ValueError(
                 f"{name[:60]!r} is not a figure of the gate; write score, labels.f1, or an action and one of "
@@ -58,13 +58,11 @@ class Metric(NamedTuple):
             )
         return metric
 
-    def place(self) -> tuple[int, int]:
-        """The key that sorts metrics in the order of the table."""
-        return SUBJECTS.index(self.subject), get_args(Measure).index(self.measure)
-
 
 SCORE: Final = Metric("score", "f1")
-SINGLE: Final = Metric(LABELS, "single")
+NET_BENEFIT: Final = Metric("close", "net_benefit")
+BY_FATE: Final = Metric("close", "precision_by_fate")
+RIGHT_MINUS_HARMFUL: Final = "right_minus_harmful"
 KEPT: Final = Metric(LABELS, "kept")
 AVOIDED: Final = Metric(LABELS, "avoided")
 OWN_METRICS: Final = (KEPT, AVOIDED)
@@ -108,6 +106,15 @@ class BenchmarkChange(Format):
 class Scores(Format, omit_defaults=False):
     baseline: float | None = None
     candidate: float | None = None
+
+
+class TestedFigure(Format, omit_defaults=False):
+    """A row of the gate's table. A higher value is better. `beyondNoise` is null unless it moved beyond noise."""
+
+    name: str
+    baseline: float | None
+    candidate: float | None
+    beyond_noise: Literal["fell", "rose"] | None
 
 
 class FallenLabel(Format):
@@ -237,8 +244,9 @@ class Comparison(Format, omit_defaults=False):
     improved_actions: list[Row] = []
     per_action: dict[Action, ScoreComparison] = {}
     labels: LabelComparison | None = None
-    confirmed_loss_axes: dict[Row, list[Measure]] = {}
-    confirmed_gain_axes: dict[Row, list[Measure]] = {}
+    table: list[TestedFigure] = []
+    confirmed_loss_axes: dict[Row, list[str]] = {}
+    confirmed_gain_axes: dict[Row, list[str]] = {}
     collapsed_actions: list[Row] = []
     fallen_labels: list[FallenLabel] = []
     harms: list[Harm] = []

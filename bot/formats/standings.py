@@ -72,6 +72,13 @@ class Rates(Format):
     recall: float | None
 
 
+class Kept(Format):
+    """The PRs that a refresh kept. For the rows in `tooFewFor`, they cannot show whether the agent changed with it."""
+
+    prs: int
+    too_few_for: list[Row]
+
+
 class Point(Format):
     """`assessment` is the gate's, against the point before. There is none across a change of benchmark."""
 
@@ -83,13 +90,15 @@ class Point(Format):
     report: Report
     assessment: Assessment | None = None
     rates: dict[Row, Rates] = {}
+    kept: Kept | None = None
 
 
 class Loss(Format):
     """A figure that is below its own best beyond noise. The commit at which the loss began is an estimate.
 
     `best` and `latest` are on the same `prs`, those of the benchmark that shows most of the loss. `fallElsewhere` is
-    the net fall on the other benchmarks since the figure's best, and is negative for a rise.
+    the net fall on the other benchmarks since the figure's best, and is negative for a rise. The F1 of a single label
+    has its `label` and its `repo`.
     """
 
     metric: str
@@ -101,12 +110,15 @@ class Loss(Format):
     fall_elsewhere: float
     began_sha: str
     began_at: datetime
+    label: str | None = None
+    repo: str | None = None
 
 
 class Drift(Format, omit_defaults=False):
     """`comparison` is on the newest benchmark where answers changed: of its last result with its best, `bestSha`.
 
-    `losses` holds at most one figure for each action, for the labels and for the score.
+    `losses` holds at most one figure for each action, for all labels, for each single label, for each kind of
+    automated act and for the score.
     """
 
     best_sha: str

@@ -4,7 +4,7 @@ from typing import Final, NamedTuple
 
 from msgspec.structs import replace
 
-from bot.formats.comparison import LABELS, OWN_METRICS, SINGLE, Metric
+from bot.formats.comparison import LABELS, OWN_METRICS, Metric
 from bot.formats.result import Answered, Result
 from bot.render.outcome.flips import Listing, make_group
 from bot.render.outcome.rows import VERDICT_MARKS, rate_cell, rates
@@ -141,12 +141,12 @@ def broken_label_group(compared: Compared, listing: Listing) -> list[Group]:
     """List the PRs behind a confirmed loss in labels, unless they are just the newly wrong ones."""
     pairing, lost = compared.pairing, {loss for loss in compared.losses if loss.subject == LABELS}
     labels = list(pairing.single_own_labels) if lost & {*OWN_METRICS} else []
-    if SINGLE in lost:
+    if any(loss.label for loss in lost):
         labels += compared.fallen_labels
     elif lost - {*OWN_METRICS} and not pairing.rubric.scores_labels:
         labels += pairing.single_labels
     broken = {pull for label in labels for pull in label.broken}
-    pulls = [new for _, new in (*pairing.compared, *pairing.unresolved) if new.work_unit_id in broken]
+    pulls = [new for _, new in pairing.answered if new.work_unit_id in broken]
     group = make_group("Newly missed or wrong labels", [(None, pull) for pull in pulls], listing)
     if group is None:
         return []

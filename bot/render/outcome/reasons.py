@@ -2,33 +2,29 @@
 
 from typing import Final
 
-from bot.formats.comparison import OWN_METRICS, SCORE, SINGLE, Harm, HeldOut, Metric, Part
+from bot.formats.comparison import AUTOMATED, OWN_METRICS, SCORE, Harm, HeldOut, Metric, Part
 from bot.render.outcome.sentences import (
     describe_newcomers,
     describe_overfit,
-    is_harm,
-    name_loss,
+    name_labels,
     name_metric,
     name_metrics,
     summarize_unseen,
 )
 from bot.render.shared.text import TrustedText, code_span, counted, describe_movement, listed, name_rows, percent
 from bot.scoring.compare.outcome import AgainstStandard, Compared, Outcome
-from bot.scoring.gate.assessment import Objection, measure
+from bot.scoring.gate.assessment import Objection
 from bot.scoring.gate.decision import Decision
 from bot.scoring.gate.status import Status
 
 # Where losses stand for several reasons, the first of these is given.
 _OBJECTIONS: Final[dict[Objection, str]] = {
     "collapsed": "No right answer is left for {rows}.",
-    "label_fell": "A gain elsewhere never pays for the loss of a label.",
     "f1_fell": "A gain in one action never pays for a loss in another.",
-    "worse_labels": "A higher score never pays for worse labels.",
     "protected": "The gate protects {figures}, so no gain pays for that.",
     "overfit": "A gain that is overfit pays for no loss.",
 }
 _HARMS: Final = {
-    "close": "It would close {harmful} that were merged in the end (was {was}), and {right} that were closed.",
     "merge": "It would merge {harmful} that were closed in the end (was {was}), and {right} that were merged.",
     "labels": "Most of its labels are wrong on {harmful} that maintainers labelled (was {was}), and right on {right}.",
 }
@@ -39,7 +35,7 @@ def _explain_objections(objections: dict[Metric, Objection], outcome: Compared) 
     for objection, words in _OBJECTIONS.items():
         if losses := [loss for loss in objections if objections[loss] == objection]:
             rows = name_rows(dict.fromkeys(loss.subject for loss in losses))
-            return f"{sentence} {words.format(rows=rows, figures=name_metrics(losses))}"
+            return f"{sentence} {words.format(rows=rows, figures=name_metrics(losses, outcome))}"
     return sentence
 
 
@@ -50,21 +46,28 @@ def _describe_harm(harm: Harm) -> str:
     )
 
 
-def _describe_fall(metric: Metric, outcome: Compared) -> str:
-    if is_harm(metric, outcome):
-        return f"{name_loss(metric, outcome)} fell"
-    name = f"the F1 of {name_loss(metric, outcome)}" if metric == SINGLE else name_metric(metric)
-    return f"{name} {describe_movement(measure(outcome, metric, 'old'), measure(outcome, metric, 'new'))}"
+def _describe_wrong_closes(outcome: Compared) -> list[str]:
+    """Say how many merged PRs the agent would have closed, which is what an owner cares about most."""
+    counts = outcome.comparison.merged_prs_closed
+    before, after = (counts.baseline, counts.candidate) if counts else (0, 0)
+    for harm in outcome.comparison.harms:
+        if harm.row == "close":
+            before, after = harm.baseline.harmful, harm.candidate.harmful
+    was = "as before" if before == after else f"was {before:,}"
+    return [f"It would have closed {counted(after, 'PR')} that maintainers merged ({was})."] if before or after else []
 
 
 def _explain_standard(standard: AgainstStandard, metrics: list[Metric]) -> list[str]:
     against = standard.outcome
-    harms = [harm for harm in against.comparison.harms if Metric(harm.row, "precision") in metrics]
-    falls = [_describe_fall(metric, against) for metric in metrics]
+    falls = [
+        f"{name_metric(metric)} {describe_movement(against.value(metric, 'old'), against.value(metric, 'new'))}"
+        for metric in metrics
+        if not metric.label
+    ]
+    falls += [f"{name} fell" for name in name_labels(metrics, against)]
     return [
         f"Small losses have added up since {standard.sha[:7]}, the standard, and this change adds to them: "
-        f"{listed(falls)}.",
-        *map(_describe_harm, harms),
+        f"{listed(falls)}."
     ]
 
 
@@ -88,7 +91,7 @@ def _reasons_in_parts(outcome: Compared, decision: Decision | None, status: Stat
     comparison = outcome.comparison
     lines = []
     if losses := outcome.held_out_losses:
-        fell = name_metrics(losses) or name_metric(SCORE)
+        fell = name_metrics(losses, outcome) or name_metric(SCORE)
         lines.append(f"Fell beyond noise on the held-out PRs: {fell}.")
     fallen = listed([code_span(one.repo) for one in comparison.repositories if one.fell])
     if fallen and (comparison.score.candidate or 0) > (comparison.score.baseline or 0):
@@ -109,21 +112,23 @@ def write_reasons(outcome: Outcome, decision: Decision | None, status: Status) -
     """Say what moved beyond noise, and what the gate made of each loss."""
     if not isinstance(outcome, Compared) or status in ("partial", "stopped_early"):
         return []
-    lines = []
+    lines = _describe_wrong_closes(outcome)
     assessed = decision.assessed if decision else None
     if assessed:
-        if assessed.standing:
-            lines.append(_explain_objections(assessed.standing, outcome))
-        lines += map(_describe_harm, outcome.comparison.harms)
-        if outcome.standard and assessed.below_standard:
-            lines += _explain_standard(outcome.standard, assessed.below_standard)
+        # The automated acts have lines of their own.
+        if standing := {loss: why for loss, why in assessed.standing.items() if loss.subject not in AUTOMATED}:
+            lines.append(_explain_objections(standing, outcome))
+        lines += [_describe_harm(harm) for harm in outcome.comparison.harms if harm.row != "close"]
+        below_standard = [metric for metric in assessed.below_standard if metric.subject not in AUTOMATED]
+        if outcome.standard and below_standard:
+            lines += _explain_standard(outcome.standard, below_standard)
         for floor in assessed.broken_floors:
             name = name_metric(Metric.parse(floor.metric))
             lines.append(f"Below its floor of {percent(floor.floor)}: {name}, at {percent(floor.value)}.")
     elif fell := name_metrics(outcome.losses, outcome):
         lines.append(f"Fell beyond noise: {fell}.")
     is_overfit = outcome.comparison.held_out is not None and outcome.comparison.held_out.is_overfit
-    if not is_overfit and (rose := name_metrics(outcome.gains)):
+    if not is_overfit and (rose := name_metrics(outcome.gains, outcome)):
         lines.append(f"Rose beyond noise: {rose}.")
     if assessed and assessed.outweighed:
         gain = "fewer mistakes in all" if set(assessed.outweighed) <= set(OWN_METRICS) else "the higher score"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Final
 
-from bot.formats.comparison import AVOIDED, KEPT, LABELS, SCORE, SINGLE, HeldOut, Metric, Newcomers, Part
 from bot.render.outcome.rows import describe_result
+from bot.formats.comparison import AUTOMATED, AVOIDED, BY_FATE, KEPT, LABELS, OWN_METRICS, RIGHT_MINUS_HARMFUL, SCORE, HeldOut, Metric, Newcomers, Part
 from bot.render.shared.text import (
     DISPLAY_NAMES,
     TrustedText,
@@ -28,7 +28,6 @@ from bot.scoring.compare.outcome import (
     rubric_of,
 )
 from bot.scoring.compare.single_labels import SingleLabel
-from bot.scoring.gate.assessment import measure
 from bot.scoring.gate.decision import Decision
 from bot.scoring.gate.status import Status
 
@@ -56,7 +55,15 @@ ICONS: Final[dict[Status, str]] = {
     "pending": "⏳",
 }
 
-_OWN_METRICS: Final = {
+# Any other figure is named after its row and its measure.
+_FIGURE_NAMES: Final = {
+    SCORE: "the score",
+    BY_FATE: "close precision by what became of the PRs",
+    Metric("close", RIGHT_MINUS_HARMFUL): "the balance of right and harmful closes",
+    Metric("merge", RIGHT_MINUS_HARMFUL): "the balance of right and harmful merges",
+    Metric(LABELS, RIGHT_MINUS_HARMFUL): "the balance of rightly and wrongly labelled PRs",
+    Metric("automated_closes", "precision"): "the precision of the automated closes",
+    Metric("automated_labels", "precision"): "the precision of the automated labels",
     KEPT: "the share of kept labels that it gives",
     AVOIDED: "the share of unwanted labels that it avoids",
 }
@@ -86,11 +93,6 @@ def _name_label(label: SingleLabel, outcome: Compared) -> str:
     return code_span(label.name) + (f" in {code_span(label.repo)}" if has_several_repos(outcome) else "")
 
 
-def _name_fallen_labels(outcome: Compared) -> str:
-    fallen = outcome.fallen_labels
-    return f"the label {_name_label(fallen[0], outcome)}" if len(fallen) == 1 else counted(len(fallen), "single label")
-
-
 def _describe_fall(label: SingleLabel, outcome: Compared) -> str:
     (old_right, old_wrong, prs), (right, wrong, _) = label.counts(0), label.counts(1)
     falls = []
@@ -103,38 +105,40 @@ def _describe_fall(label: SingleLabel, outcome: Compared) -> str:
     return f"the label {_name_label(label, outcome)} {listed(falls)}{more}"
 
 
-def name_loss(metric: Metric, outcome: Compared) -> str:
-    """Harm is not measured by the precision in the table, which may even have risen, so it has a name of its own."""
-    if metric == SINGLE:
-        return _name_fallen_labels(outcome)
-    if is_harm(metric, outcome):
-        return f"{name_metric(metric)} {'PR by PR' if metric.subject == LABELS else 'by what became of the PRs'}"
-    return name_metric(metric)
-
-
-def is_harm(metric: Metric, outcome: Compared) -> bool:
-    return any(metric == Metric(harm.row, "precision") for harm in outcome.comparison.harms)
-
-
 def name_metric(metric: Metric) -> str:
-    if metric == SCORE:
-        return "the score"
-    if metric == SINGLE:
-        return "a single label"
-    if metric in _OWN_METRICS:
-        return _OWN_METRICS[metric]
-    figure = "F1" if metric.measure == "f1" else metric.measure
+    if metric in _FIGURE_NAMES:
+        return _FIGURE_NAMES[metric]
+    figure = "F1" if metric.measure == "f1" else metric.measure.replace("_", " ")
     if metric.subject in DISPLAY_NAMES:
         return f"the {figure} of {name_rows([metric.subject])}"
     return f"{metric.subject} {figure}"
 
 
-def name_metrics(metrics: Iterable[Metric], lost_in: Compared | None = None) -> str:
-    """Name the actions' figures. An F1 is named only where neither of its two parts says the same already."""
-    of_actions = [metric for metric in metrics if metric != SCORE]
-    explained = {metric.subject for metric in of_actions if metric.measure not in ("f1", "single")}
-    named = [one for one in of_actions if one.measure != "f1" or one.subject not in explained]
-    return listed([name_loss(one, lost_in) if lost_in else name_metric(one) for one in named])
+def name_labels(metrics: Iterable[Metric], outcome: Compared) -> list[str]:
+    """Name the single label among these figures, or count them if there are several."""
+    named = set(metrics)
+    labels = [label for label in outcome.pairing.single_labels if label.metric in named]
+    if len(labels) > 1:
+        return [counted(len(labels), "single label")]
+    return [f"the label {_name_label(label, outcome)}" for label in labels]
+
+
+def name_metrics(metrics: Iterable[Metric], outcome: Compared) -> str:
+    """Name the rows' figures, and leave out those that say the same as another.
+
+    Precision says what harm would, and either part of an F1 says what the F1 would. The score and the automated acts
+    have sentences of their own.
+    """
+    metrics = list(metrics)
+    of_rows = [one for one in metrics if one != SCORE and one.subject not in AUTOMATED and not one.label]
+
+    def is_said_already(metric: Metric) -> bool:
+        others = [one for one in of_rows if one.subject == metric.subject and one != metric]
+        if outcome.table[metric].counts_as == "precision":
+            return Metric(metric.subject, "precision") in others
+        return metric.measure == "f1" and bool(others)
+
+    return listed([name_metric(one) for one in of_rows if not is_said_already(one)] + name_labels(metrics, outcome))
 
 
 def verdict_mark(outcome: Outcome) -> TrustedText:
@@ -162,10 +166,10 @@ def _describe_change(outcome: Compared) -> str:
         fall = _describe_fall(outcome.fallen_labels[0], outcome)
         return f"{scores}, and {fall}" if SCORE in outcome.losses else f"{fall}. {scores[0].upper()}{scores[1:]}"
     moved = next((metric for metric in (*outcome.losses, *outcome.gains) if metric.subject == LABELS), None)
-    if moved is None or (moved not in _OWN_METRICS and outcome.comparison.scope == [LABELS]):
+    if moved is None or (moved not in OWN_METRICS and outcome.comparison.scope == [LABELS]):
         return scores
-    shown = moved if moved in _OWN_METRICS else Metric(LABELS, "f1")
-    movement = describe_movement(measure(outcome, shown, "old"), measure(outcome, shown, "new"))
+    shown = moved if moved in OWN_METRICS else Metric(LABELS, "f1")
+    movement = describe_movement(outcome.value(shown, "old"), outcome.value(shown, "new"))
     return f"{scores}, and {name_metric(shown)} {movement}"
 
 

@@ -53,7 +53,8 @@ def _explain(breach: Breach, one: Unattended) -> str:
         return f"Wrong {name} have added up beyond noise since the standard, and this change adds to them."
     if breach == "no_evidence":
         return f"No PR of the benchmark can show whether the {name} are right."
-    promise = percent(one.promise.baseline or one.promise.candidate)
+    promises = [promise for promise in (one.promise.baseline, one.promise.candidate) if promise]
+    promise = percent(next((missed for missed in promises if (one.candidate.precision or 0) < missed), promises[0]))
     return f"The {name} are below the precision of {promise} that is promised: {_describe_precision(one.candidate)}."
 
 

@@ -1,13 +1,14 @@
 """One agent over time: in the terminal, as a page and as a badge."""
 
 from collections.abc import Iterator
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, cast
 
 from rich.console import RenderableType
 from rich.text import Text
 
-from bot.formats.comparison import AVOIDED, KEPT, SCORE, SINGLE, Metric
+from bot.formats.comparison import SCORE, Metric, Subject
 from bot.formats.standings import Loss, Point, Rates, Trend, Unreadable
+from bot.render.outcome.sentences import name_metric
 from bot.render.shared.charts import Chart
 from bot.render.shared.pages import render_page
 from bot.render.shared.terminal import draw, table
@@ -16,12 +17,6 @@ from bot.render.standings.trend_charts import rates_by_row, row_chart, score_cha
 
 _SCORE_KEY: Final = "The score is the gate's: {}. Each assessment is the gate's, against the readable result before."
 _RATES_KEY: Final = "Recall counts an unanswered PR as a miss."
-_METRIC_NAMES: Final = {
-    SINGLE.name: "The F1 of one or more single labels",
-    SCORE.name: "The score",
-    KEPT.name: "The share of kept labels that the agent gives",
-    AVOIDED.name: "The share of unwanted labels that the agent avoids",
-}
 _TERMINAL_STYLES: Final = {"regressed": "red", "improved": "green", "unknown": "yellow", "": ""}
 _TONES: Final = {"better": "improved", "worse": "regressed"}
 
@@ -92,6 +87,12 @@ def _describe_reach(trend: Trend) -> str:
         reach = f"The latest result could be tested against {counted(earlier, 'earlier result')} on its benchmark."
     if refreshes and trend.drift:
         reach += f" Changes on {counted(len(refreshes), 'earlier benchmark')} count too."
+    for point in trend.points:
+        if point.kept and point.kept.too_few_for:
+            reach += (
+                f" The refresh at {point.sha[:7]} kept {counted(point.kept.prs, 'PR')}, "
+                f"too few to test that step for {name_rows(point.kept.too_few_for)}."
+            )
     return reach
 
 
@@ -106,17 +107,17 @@ def _lead(trend: Trend) -> Lead:
     return Lead(f"{score} No confirmed drift.", reach)
 
 
-def _name_metric(name: str) -> str:
-    if name in _METRIC_NAMES:
-        return _METRIC_NAMES[name]
-    metric = Metric.parse(name)
-    measure = "F1" if metric.measure == "f1" else metric.measure
-    return f"The {measure} of {name_rows([metric.subject])}"
+def _name_figure(loss: Loss) -> str:
+    if loss.label:
+        return one_line(f"The F1 of the label “{loss.label}” in {loss.repo}", 300)
+    subject, _, measure = loss.metric.partition(".")
+    name = name_metric(Metric(cast(Subject, subject), measure or "f1"))
+    return f"The {name.removeprefix('the ')}"
 
 
 def _describe_loss(loss: Loss) -> LossLine:
     fall = (
-        f"{_name_metric(loss.metric)} fell from {percent(loss.best)} ({loss.best_sha[:7]}) "
+        f"{_name_figure(loss)} fell from {percent(loss.best)} ({loss.best_sha[:7]}) "
         f"to {percent(loss.latest)} ({loss.latest_sha[:7]}), on the same {counted(loss.prs, 'PR')}."
     )
     if points := round(100 * loss.fall_elsewhere, 1):

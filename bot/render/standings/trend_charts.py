@@ -40,7 +40,7 @@ def _onsets(trend: Trend, subject: str, figures: Mapping[str, Sequence[float | N
     markers = []
     for loss in trend.drift.losses if trend.drift else []:
         fallen_subject, _, measure = loss.metric.partition(".")
-        if fallen_subject != subject:
+        if fallen_subject != subject or loss.label:  # No chart shows a single label.
             continue
         values = figures.get((measure or subject).capitalize()) or list(figures.values())[-1]
         index = [(point.sha, point.at) for point in trend.points].index((loss.began_sha, loss.began_at))

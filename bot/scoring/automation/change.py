@@ -8,23 +8,21 @@ import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from bot.formats.comparison import ActCounts, Automated, Breach, Scores, Unattended
-from bot.formats.config import Automation
+from bot.formats.comparison import AUTOMATED, ActCounts, Automated, Breach, Scores, Unattended
+from bot.formats.config import AutomatedCloses, AutomatedLabels, Automation
 from bot.formats.result import Answered, Result
 from bot.label_names import label_identities, label_identity
 from bot.scoring.automation.acts import WrongActs, automated_acts
 from bot.scoring.automation.evidence import close_evidence, close_outcomes, label_evidence, label_outcomes
 from bot.scoring.binary import rate
+from bot.scoring.compare.figures import Acts
 from bot.scoring.compare.harm import fate_of
-from bot.scoring.compare.pairing import Pairing
+from bot.scoring.compare.pairing import Pairing, Side
 from bot.scoring.matching import with_answers
 from bot.scoring.readiness.threshold import Step, falls_short
 from bot.scoring.stats.chance import ALPHA
 from bot.scoring.stats.permutation import draws_for, rises_beyond_noise, swap_at_random
 from bot.scoring.visibility import hidden_ids
-
-# Where actions or labels changed, the gate's other tests can raise a false alarm too, so this one must add few.
-_ALPHA_BESIDE_OTHER_TESTS: Final = 0.005
 
 
 class Tables(Struct):
@@ -73,6 +71,11 @@ def _wrong(acts: Iterable[_Act]) -> list[str]:
     return [act.name for act in acts if act.is_right is False]
 
 
+def _split(acts: list[_Act]) -> tuple[int, int]:
+    wrong = len(_wrong(acts))
+    return len(acts) - wrong, wrong
+
+
 def _count(by_pr: list[list[_Act]]) -> ActCounts:
     acts = [act for on_one in by_pr for act in on_one]
     judged = [act.is_right for act in acts if act.is_evidence]
@@ -86,80 +89,72 @@ def _count(by_pr: list[list[_Act]]) -> ActCounts:
     )
 
 
-def _is_wrong_more_often(old: list[list[_Act]], new: list[list[_Act]], alpha: float) -> bool:
-    """Both the number of wrong acts and their share must rise, so doing more, or less, just as well is no fault."""
-    groups = Counter((len(a), len(_wrong(a)), len(b), len(_wrong(b))) for a, b in zip(old, new, strict=True))
-    if not any(old):  # There is no share to rise from, so the promise alone decides.
-        return False
-    rows = sorted(groups)
-    table = np.array(rows)
-    before, after = swap_at_random(table[:, :2], table[:, 2:], [groups[row] for row in rows], draws_for(alpha))
-    share_before, share_after = (totals[:, 1] / np.maximum(totals[:, 0], 1) for totals in (before, after))
-    shifts = (after[:, 1] - before[:, 1], share_after - share_before)
-    return all(rises_beyond_noise({"wrong": shift}, alpha) for shift in shifts)
-
-
 def _ends_below(before: float | None, after: float | None, promise: float) -> bool:
     return after is not None and after < promise and (before is None or after < before)
 
 
-def _breaks_promise(old: ActCounts, new: ActCounts, promise: float, *, is_same_table: bool) -> bool:
-    """Where most acts are no evidence, as after `since`, one more mistake would swing the precision.
+def _breaks_promise(old: ActCounts, new: ActCounts, promise: float) -> bool:
+    """Say whether the precision ends below the baseline's and, beyond noise, below the promise.
 
-    There the earlier proof of an unchanged table stands until the evidence refutes it. So that a fall cannot hide in
-    the other acts, the promise must also hold when all those that are not known to be wrong count as right.
+    So that a fall cannot hide in the acts that are no evidence, the promise must also hold over all acts, when those
+    that are not known to be wrong count as right.
     """
-    wrong_in_evidence = new.judged - new.right
-    is_below = _ends_below(old.precision, new.precision, promise)
-    if is_below and is_same_table and 2 * new.judged < new.acts:
-        is_below = new.wrong > old.wrong and falls_short(Step(0, new.judged, wrong_in_evidence), promise)
-    best_before, best_after = (rate(counts.acts - counts.wrong, counts.acts) for counts in (old, new))
-    return is_below or (new.wrong > wrong_in_evidence and _ends_below(best_before, best_after, promise))
+    in_evidence = (old.judged, old.right), (new.judged, new.right)
+    in_all = (old.acts, old.acts - old.wrong), (new.acts, new.acts - new.wrong)
+    return any(
+        _ends_below(rate(right_before, before), rate(right, acts), promise)
+        and falls_short(Step(0, acts, acts - right), promise)
+        for (before, right_before), (acts, right) in (in_evidence, in_all)
+    )
+
+
+def _rule(table: Automation, kind: Automated) -> AutomatedCloses | AutomatedLabels | None:
+    return table.close if kind == "automated_closes" else table.labels
 
 
 class Change:
-    """Both sides' answers to the PRs that are compared.
+    """Both sides' automated acts on the PRs that are compared, for each kind of act that either table automates.
 
     The baseline's truth and the base's table decide what is evidence, so a change cannot choose its own.
     """
 
-    def __init__(self, baseline: Result, pairing: Pairing, tables: Tables, standard: Result | None) -> None:
-        self._tables, self._standard = tables, standard
-        self._pairs: list[tuple[Answered, Answered]] = [*pairing.compared, *pairing.unresolved]
-        self._baseline = replace(baseline, unresolved=baseline.unresolved or [old for old, _ in pairing.unresolved])
-        self._candidate = with_answers(self._baseline, (new for _, new in self._pairs), baseline.report.subject_id)
+    def __init__(self, baseline: Result, pairing: Pairing, tables: Tables) -> None:
+        self._tables, self._pairs = tables, pairing.answered
+        baseline = replace(baseline, unresolved=baseline.unresolved or [old for old, _ in pairing.unresolved])
+        candidate = with_answers(baseline, (new for _, new in self._pairs), baseline.report.subject_id)
+        self._acts: dict[Automated, dict[Side, list[list[_Act]]]] = {
+            kind: {"old": self._find(kind, baseline, tables.base), "new": self._find(kind, candidate, tables.proposed)}
+            for kind in AUTOMATED
+            if _rule(tables.base, kind) or _rule(tables.proposed, kind)
+        }
 
-    def _acts(self, kind: Automated, result: Result, table: Automation) -> list[list[_Act]]:
+    def _find(self, kind: Automated, result: Result, table: Automation) -> list[list[_Act]]:
         acts = (_closes if kind == "automated_closes" else _labels)(result, table, self._tables.base)
         return [acts.get(old.work_unit_id, []) for old, _ in self._pairs]
 
-    def _alpha(self) -> float:
-        is_same = all((old.answer, old.labels) == (new.answer, new.labels) for old, new in self._pairs)
-        return ALPHA if is_same else _ALPHA_BESIDE_OTHER_TESTS
+    def counts(self) -> Acts:
+        """Return each PR's acts as the gate's table counts them."""
+        return {
+            kind: {which: [_split(acts) for acts in by_pr] for which, by_pr in sides.items()}
+            for kind, sides in self._acts.items()
+        }
 
-    def _is_below_standard(self, kind: Automated, new: list[list[_Act]]) -> bool:
-        return self._standard is not None and _is_wrong_more_often(
-            self._acts(kind, self._standard, self._tables.base), new, _ALPHA_BESIDE_OTHER_TESTS
-        )
-
-    def judge(self, kind: Automated) -> tuple[Unattended, list[WrongActs]] | None:
-        """Return None where neither table automates this kind of act."""
-        base, proposed = self._tables.base, self._tables.proposed
-        was, now = (table.close if kind == "automated_closes" else table.labels for table in (base, proposed))
-        binding = was or now
-        if binding is None:
-            return None
-        old, new = self._acts(kind, self._baseline, base), self._acts(kind, self._candidate, proposed)
+    def judge(self, kind: Automated, *, has_fallen: bool) -> tuple[Unattended, list[WrongActs]]:
+        """Hold the acts to their promise. `has_fallen` says whether their figure in the gate's table fell."""
+        was, now = _rule(self._tables.base, kind), _rule(self._tables.proposed, kind)
+        old, new = self._acts[kind].values()
         before, after = _count(old), _count(new)
+        has_new_rule = now is not None and (was is None or replace(was, precision=now.precision) != now)
+        automates_more = has_new_rule and after.acts > before.acts
 
-        breaches: list[Breach] = []
-        if _is_wrong_more_often(old, new, self._alpha()):
-            breaches.append("wrong_more_often")
-        elif after.wrong > before.wrong and self._is_below_standard(kind, new):
-            breaches.append("below_standard")
-        if _breaks_promise(before, after, binding.precision, is_same_table=was == now):
+        breaches: list[Breach] = ["wrong_more_often"] if has_fallen else []
+        is_below_promise = was is not None and _breaks_promise(before, after, was.precision)
+        if now and automates_more:  # Whoever automates more chose to, so noise is no excuse.
+            is_below_promise |= _ends_below(None, after.precision, now.precision)
+            is_below_promise |= was is not None and _ends_below(before.precision, after.precision, was.precision)
+        if is_below_promise:
             breaches.append("below_promise")
-        if was != now and after.acts > before.acts and not after.judged:
+        if automates_more and not after.judged:
             breaches.append("no_evidence")
 
         newly_wrong = []

@@ -11,7 +11,7 @@ import numpy as np
 from bot.formats.base import repo_of, repos_of
 from bot.formats.comparison import HeldOut, Newcomers, Part, Repository, Scores
 from bot.formats.result import Unit
-from bot.scoring.compare.noise import score_fell
+from bot.scoring.compare.figures import score_fell
 from bot.scoring.compare.pairing import Pair, Pairing, is_held_out
 from bot.scoring.rubric import Rubric
 from bot.scoring.stats.chance import binomial_cdf, hypergeometric_tail

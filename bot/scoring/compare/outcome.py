@@ -10,17 +10,12 @@ from bot.formats.config import WRONG_CLOSE
 from bot.formats.result import Report, Result
 from bot.label_names import label_identity
 from bot.scoring.automation.acts import WrongActs
-from bot.scoring.compare.pairing import SIDES, Pairing, side
+from bot.scoring.compare.pairing import SIDES, Pairing, Side, side
 from bot.scoring.compare.single_labels import SingleLabel
+from bot.scoring.compare.table import Table
 from bot.scoring.multiclass import tally_units
 from bot.scoring.rubric import Rubric
 from bot.scoring.visibility import hidden_ids
-
-
-def labels_named(pairing: Pairing, fallen: list[FallenLabel]) -> list[SingleLabel]:
-    labels = {(one.repo, label_identity(one.name)): one for one in pairing.single_labels}
-    keys = [(one.repo, label_identity(one.name)) for one in fallen]
-    return [labels[key] for key in keys if key in labels]
 
 
 class NoBaseline(Struct):
@@ -40,21 +35,19 @@ class AgainstStandard(Struct):
 class Compared(Struct):
     """A result was compared with its baseline, on the PRs that the two have in common.
 
-    `losses` and `gains` hold what fell and what rose beyond noise. For a change that is overfit, `held_out_losses`
-    holds what fell beyond noise on the held-out PRs alone. `harm` has the counts of every row that can do harm, and
-    `new_harms` the rows whose loss rests only on proposals that the baseline hardly made. `wrong_acts` holds the
-    newly wrong automated acts, held-out ones included.
+    `losses` and `gains` name the figures of the `table` that fell and that rose beyond noise. For a change that is
+    overfit, `held_out_losses` names those that fell on the held-out PRs alone. `wrong_acts` holds the newly wrong
+    automated acts, held-out ones included.
     """
 
     comparison: Comparison
     candidate: Result
     pairing: Pairing
+    table: Table
     losses: list[Metric]
     gains: list[Metric]
     baseline: Result
     held_out_losses: list[Metric] = []
-    harm: dict[Row, Harm] = {}
-    new_harms: list[Row] = []
     standard: AgainstStandard | None = None
     wrong_acts: dict[Automated, list[WrongActs]] = {}
 
@@ -66,7 +59,16 @@ class Compared(Struct):
     @property
     def fallen_labels(self) -> list[SingleLabel]:
         """The labels that fell beyond noise, the worst first."""
-        return labels_named(self.pairing, self.comparison.fallen_labels)
+        fallen = [label for label in self.pairing.single_labels if label.metric in self.losses]
+        return sorted(fallen, key=lambda label: -len(label.broken))
+
+    def value(self, metric: Metric, which: Side) -> float | None:
+        """Return a figure's value on one side, or None if it has none."""
+        return self.table[metric].values[which] if metric in self.table else None
+
+    def has_lowered(self, metric: Metric) -> bool:
+        """Say whether the change lowered a figure at all, even within noise."""
+        return metric in self.table and self.table[metric].is_lower
 
     @property
     def verdict(self) -> Verdict:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from bot.formats.base import Action, Answer
 from bot.formats.comparison import AVOIDED, KEPT, LABELS, LabelComparison, Metric, Movement, Row, Scope
+from bot.formats.config import WRONG_CLOSE
 from bot.formats.result import Answered, Result, Unit
 from bot.label_names import label_identities
 from bot.scoring.binary import compare_backtest_scores
@@ -17,6 +18,7 @@ from bot.scoring.compare.own_labels import OwnCounts, OwnSets, own_label_sets, s
 from bot.scoring.compare.single_labels import SingleLabel, spellings_by_repo, split_by_label
 from bot.scoring.labels import LabelSets, are_scored, label_sets, score_labels, spellings, wanted_labels
 from bot.scoring.multiclass import Tally
+from bot.scoring.net_benefit import Closes, closes_of_one, sum_closes
 from bot.scoring.rubric import FlipKind, Rubric
 from bot.scoring.score import Counts, actions_that_crash, count_actions, mean_f1, sum_counts
 
@@ -55,6 +57,20 @@ class Pairing(Struct, dict=True):
         return [(old, new) for old, new in pairs if (old.truth, old.answer, new.answer) in self.cells]
 
     @cached_property
+    def answered(self) -> list[tuple[Answered, Answered]]:
+        """The compared PRs, and then the unresolved ones."""
+        return [*self.compared, *self.unresolved]
+
+    @cached_property
+    def closes(self) -> dict[Side, list[Closes]]:
+        """What each answered PR adds to each side's net benefit. The lists are empty where that is not scored."""
+        pairs = self.answered if self.rubric.uses_net_benefit else []
+        return {
+            "old": [closes_of_one(old, old.answer) for old, _ in pairs],
+            "new": [closes_of_one(old, new.answer) for old, new in pairs],
+        }
+
+    @cached_property
     def labels(self) -> dict[Side, list[LabelSets]] | None:
         """Each side's labels on the compared PRs, or None where labels are not compared.
 
@@ -86,7 +102,7 @@ class Pairing(Struct, dict=True):
 
         The lists are empty where no labeller was at work, or where labels are not compared.
         """
-        pairs = [*self.compared, *self.unresolved] if self.rubric.knows_labels and self.rubric.covers(LABELS) else []
+        pairs = self.answered if self.rubric.knows_labels and self.rubric.covers(LABELS) else []
         before = own_label_sets([old for old, _ in pairs], self.rubric.unscored_labels)
         answered = [replace(old, labels=new.labels) for old, new in pairs] if before else []
         return {"old": before, "new": own_label_sets(answered, self.rubric.unscored_labels)}
@@ -97,7 +113,7 @@ class Pairing(Struct, dict=True):
 
     @cached_property
     def single_own_labels(self) -> list[SingleLabel]:
-        pulls = [old for old, _ in (*self.compared, *self.unresolved)]
+        pulls = [old for old, _ in self.answered]
         return split_by_own_label(pulls, list(self._own_sets.values()))
 
     def own_totals(self, which: Side) -> OwnCounts:
@@ -124,7 +140,7 @@ class Pairing(Struct, dict=True):
         return self.rubric.rows_in_score(self.counts["old"] | self.with_failures)
 
     def score(self, which: Side) -> float:
-        return mean_f1(self.counts[which], self.rows_in_score)
+        return self.rubric.score_counts(self.counts[which], sum_closes(self.closes[which]), self.rows_in_score)
 
     def compare_labels(self) -> LabelComparison | None:
         if self.labels is None:
@@ -215,9 +231,9 @@ def _pair_units(
     )
 
 
-def pair_results(baseline: Result, candidate: Result, scope: Scope = None, *, keep_relabelled: bool = False) -> Pairing:
+def pair_results(baseline: Result, candidate: Result, scope: Scope = None, wrong_close: float = WRONG_CLOSE, *, keep_relabelled: bool = False) -> Pairing:
     """Pair the PRs in common. With `keep_relabelled`, one whose truth differs stays, under its old truth."""
-    rubric = Rubric(scope, baseline.unscored_labels, knows_labels=candidate.schema_version > 1)
+    rubric = Rubric.for_pair(baseline, candidate, scope, wrong_close)
     pairing = _pair_units(baseline.units, candidate.units, rubric, keep_relabelled=keep_relabelled)
     earlier = {pull.work_unit_id: pull for pull in baseline.unresolved}
     if not earlier and baseline.report.snapshot_ref == candidate.report.snapshot_ref:  # It answered none of them.

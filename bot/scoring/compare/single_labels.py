@@ -1,4 +1,4 @@
-"""Each label of each repository on its own, and whether it fell beyond noise while others hid that in the total."""
+"""Each label of each repository on its own: the PRs on which it was wanted, and those on which it was given."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,14 +7,13 @@ from typing import Final
 from msgspec import Struct
 
 from bot.formats.base import repo_of
+from bot.formats.comparison import LABELS, Metric
 from bot.formats.result import Answered
+from bot.label_names import label_identity
 from bot.scoring.binary import precision, shift
 from bot.scoring.labels import LabelSets, spellings
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE, Counts, f1
 from bot.scoring.stats.chance import binomial_cdf
-
-# Each of the two tests of single labels adds this share of the gate's level to its false alarms, at most.
-_SHARE_OF_ALPHA: Final = 0.2
 
 
 class Given(Struct):
@@ -31,6 +30,24 @@ class SingleLabel(Struct):
     name: str
     wanted: set[str]
     sides: list[Given]
+
+    @property
+    def metric(self) -> Metric:
+        return Metric(LABELS, "f1", self.repo, label_identity(self.name))
+
+    def cells(self) -> dict[tuple[Counts, Counts], int]:
+        """Return how many PRs have each pair of old and new counts. PRs that add nothing to either are left out."""
+        old, new = self.sides
+        found, missed, stray, nothing = Counts(1, 0, 1), Counts(0, 0, 1), Counts(0, 1, 0), Counts()
+        return {
+            (found, found): len(old.right & new.right),
+            (found, missed): len(old.right - new.right),
+            (missed, found): len(new.right - old.right),
+            (missed, missed): len(self.wanted - old.right - new.right),
+            (stray, stray): len(old.wrong & new.wrong),
+            (stray, nothing): len(old.wrong - new.wrong),
+            (nothing, stray): len(new.wrong - old.wrong),
+        }
 
     def counts(self, side: int) -> Counts:
         return Counts(len(self.sides[side].right), len(self.sides[side].wrong), len(self.wanted))
@@ -60,10 +77,6 @@ class SingleLabel(Struct):
         (old_right, old_wrong, _), (right, wrong, _) = self.counts(0), self.counts(-1)
         is_less_precise = shift(precision(old_right, old_wrong), precision(right, wrong)) < 0
         return is_less_precise or right < old_right or (right == old_right and wrong > old_wrong)
-
-    @property
-    def has_lower_f1(self) -> bool:
-        return bool(self.wanted) and f1(*self.counts(-1)) < f1(*self.counts(0))
 
 
 def spellings_by_repo(pulls: Sequence[Answered]) -> dict[tuple[str, str], str]:
@@ -96,8 +109,8 @@ def split_by_label(
     return [labels[key] for key in sorted(labels)]
 
 
-def _collapsed(labels: list[SingleLabel], alpha: float) -> list[SingleLabel]:
-    """Return the labels that lost all their right answers, unless the agent is so unsteady that chance explains it.
+def chances_of_collapse(labels: list[SingleLabel]) -> dict[Metric, float]:
+    """Return, for each label that lost all its right answers, the chance that noise does that to some label.
 
     Among many rare labels, a noisy agent loses one in most runs. So the chance of losing a right answer is estimated
     from the other labels, each with the same weight, and from a prior that is worth two of them.
@@ -106,26 +119,8 @@ def _collapsed(labels: list[SingleLabel], alpha: float) -> list[SingleLabel]:
     lost_shares = sum(len(one.sides[0].right - one.sides[-1].right) / len(one.sides[0].right) for one in found)
     tested = [label for label in found if len(label.sides[0].right) >= FEWEST_PRS_TO_JUDGE]
     chance_of_a_loss = (lost_shares - 1 + 0.5) / (len(found) - 1 + 2)
-    return [
-        label
+    return {
+        label.metric: len(tested) * chance_of_a_loss ** len(label.sides[0].right)
         for label in tested
-        if not label.sides[-1].right and chance_of_a_loss ** len(label.sides[0].right) <= alpha / len(tested)
-    ]
-
-
-def _worse_more_often(labels: list[SingleLabel], alpha: float) -> list[SingleLabel]:
-    """A sign test of each label's broken PRs against its fixed ones. Those that could ever pass share the level."""
-    changes = [(label, len(label.fixed), len(label.fixed) + len(label.broken)) for label in labels if label.wanted]
-    tested = [(label, fixed, changed) for label, fixed, changed in changes if 0.5**changed <= alpha]
-    return [
-        label
-        for label, fixed, changed in tested
-        if label.has_lower_f1 and binomial_cdf(fixed, changed, 0.5) <= alpha / len(tested)
-    ]
-
-
-def find_fallen(labels: list[SingleLabel], alpha: float) -> list[SingleLabel]:
-    """Return the labels that fell beyond noise, the one with the most broken PRs first. `alpha` is the gate's level."""
-    level = _SHARE_OF_ALPHA * alpha
-    fallen = {(one.repo, one.name): one for one in (*_collapsed(labels, level), *_worse_more_often(labels, level))}
-    return sorted(fallen.values(), key=lambda label: -len(label.broken))
+        if not label.sides[-1].right
+    }

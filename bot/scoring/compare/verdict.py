@@ -1,78 +1,25 @@
 """Compares two results: the Pareto verdict, the two scores, and which movements are beyond noise."""
 
-from collections.abc import Iterable
-from typing import Final
-
 from msgspec.structs import replace
 
 from bot.formats.comparison import (
-    AUTOMATED,
-    KEPT,
-    LABELS,
-    ROWS,
-    SINGLE,
-    BenchmarkChange,
-    Comparison,
-    FallenLabel,
-    Measure,
-    Metric,
-    Movement,
-    Row,
-    Scope,
-    Scores,
+    AUTOMATED, BY_FATE, LABELS, RIGHT_MINUS_HARMFUL, ROWS, BenchmarkChange, Comparison, FallenLabel, Harm,
+    MergedPrsClosed, Metric, Movement, Proposed, Row, Scope, Scores, TestedFigure,
 )
+from bot.formats.config import WRONG_CLOSE
 from bot.formats.result import Result, Standard
 from bot.scoring.automation.change import Change, Tables
 from bot.scoring.automation.lost_readiness import find_lost_readiness
 from bot.scoring.binary import pareto_floor
-from bot.scoring.compare.harm import count_effects, count_merged_prs_closed, measure_harm, starts_to_harm
+from bot.scoring.compare.figures import make_table
 from bot.scoring.compare.holdout import compare_held_out, compare_newcomers, compare_repositories, split
-from bot.scoring.compare.noise import Movements, confirm_movements
-from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, Uncompared, is_partial
+from bot.scoring.compare.levels import AGAINST_BASELINE, AGAINST_STANDARD
+from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, Uncompared
 from bot.scoring.compare.pairing import Pairing, pair_results, side
-from bot.scoring.compare.single_labels import find_fallen
+from bot.scoring.compare.table import find_movements
 from bot.scoring.compare.transfer import under_todays_names
-from bot.scoring.compare.unscored import drop_meaningless_figures
 from bot.scoring.matching import with_answers
 from bot.scoring.multiclass import compare_with_coverage, rescore
-from bot.scoring.score import FEWEST_TO_COLLAPSE, f1
-from bot.scoring.stats.chance import ALPHA
-
-# A PR is tested against the baseline and the standard, so the second test must add few false alarms.
-ALPHA_OF_STANDARD: Final = 0.01
-
-
-def _collapsed_rows(pairing: Pairing) -> list[Row]:
-    before, after = pairing.counts["old"], pairing.counts["new"]
-    return [
-        row
-        for row in filter(pairing.rubric.covers, ROWS)
-        if before[row].true_positives >= FEWEST_TO_COLLAPSE and not after[row].true_positives
-    ]
-
-
-def _by_row(metrics: list[Metric]) -> dict[Row, list[Measure]]:
-    by_row: dict[Row, list[Measure]] = {}
-    for metric in metrics:
-        if metric.subject != "score":
-            by_row.setdefault(metric.subject, []).append(metric.measure)
-    return by_row
-
-
-def _confirmed_losses(pairing: Pairing, movements: Movements, alpha: float, harmed: Iterable[Row] = ()) -> list[Metric]:
-    collapses = {Metric(row, "recall") for row in _collapsed_rows(pairing)}
-    if pairing.own_totals("old").kept_given >= FEWEST_TO_COLLAPSE and not pairing.own_totals("new").kept_given:
-        collapses.add(KEPT)
-    if find_fallen(pairing.single_labels, alpha):
-        collapses.add(SINGLE)
-    return sorted(movements.losses | collapses | {Metric(row, "precision") for row in harmed}, key=Metric.place)
-
-
-def _find_held_out_losses(pairing: Pairing, alpha: float) -> list[Metric]:
-    """Judge the held-out PRs alone, by the same rules as the whole benchmark."""
-    _, held_out = split(pairing)
-    part = pairing.part(held_out)
-    return _confirmed_losses(part, confirm_movements(part, alpha), alpha)
 
 
 def compare_figures(baseline: Result, candidate: Result, pairing: Pairing, *, across_agents: bool) -> Comparison:
@@ -106,54 +53,69 @@ def compare_figures(baseline: Result, candidate: Result, pairing: Pairing, *, ac
     )
 
 
-def _with_fallen_labels(comparison: Comparison, pairing: Pairing, alpha: float) -> Comparison:
-    """A label that fell beyond noise makes the row of the labels regress, whatever their total did."""
-    fallen = [
-        FallenLabel(one.repo, one.name, len(one.wanted), Scores(f1(*one.counts(0)), f1(*one.counts(1))))
-        for one in find_fallen(pairing.single_labels, alpha)
+def _by_row(metrics: list[Metric]) -> dict[Row, list[str]]:
+    by_row = {row: [metric.measure for metric in metrics if metric.subject == row] for row in ROWS}
+    return {row: list(dict.fromkeys(measures)) for row, measures in by_row.items() if measures}
+
+
+def _harm(outcome: Compared, row: Row) -> Harm:
+    sums = outcome.table[Metric(row, RIGHT_MINUS_HARMFUL)].sums.values()
+    return Harm(row, *(Proposed(int(proposed), int(right), int(harmful)) for right, harmful, proposed, _ in sums))
+
+
+def _merged_prs_closed(outcome: Compared) -> MergedPrsClosed | None:
+    """Count them only where both results have the unresolved PRs, if there are any, since most fall on those."""
+    pairing = outcome.pairing
+    lacks_unresolved = outcome.baseline.report.coverage.unresolved_excluded and not pairing.unresolved
+    if lacks_unresolved or not pairing.rubric.knows_fates or any(old.fate is None for old, _ in pairing.unresolved):
+        return None
+    harm = _harm(outcome, "close")
+    return MergedPrsClosed(harm.baseline.harmful, harm.candidate.harmful, len(pairing.answered))
+
+
+def _record_table(outcome: Compared) -> None:
+    """Write what the table shows into the comparison, which is what the JSON holds."""
+    comparison, table, losses, gains = outcome.comparison, outcome.table, outcome.losses, outcome.gains
+    comparison.table = [
+        TestedFigure(
+            metric.name, one.values["old"], one.values["new"],
+            "fell" if metric in losses else "rose" if metric in gains else None,
+        )
+        for metric, one in table.items()
+        if one.family
     ]
-    if not fallen:
-        return comparison
-    return replace(
-        comparison,
-        verdict="regressed",
-        regressed_actions=[row for row in ROWS if row in (*comparison.regressed_actions, LABELS)],
-        improved_actions=[row for row in comparison.improved_actions if row != LABELS],
-        fallen_labels=fallen,
-    )
+    comparison.fallen_labels = [
+        FallenLabel(one.repo, one.name, len(one.wanted), Scores(*table[one.metric].values.values()))
+        for one in outcome.fallen_labels
+    ]
+    if comparison.fallen_labels:  # One label's fall makes the row regress, whatever their total did.
+        comparison.verdict = "regressed"
+        comparison.regressed_actions = [row for row in ROWS if row in (*comparison.regressed_actions, LABELS)]
+        comparison.improved_actions = [row for row in comparison.improved_actions if row != LABELS]
+    comparison.confirmed_loss_axes, comparison.confirmed_gain_axes = _by_row(losses), _by_row(gains)
+    comparison.confirmed_losses = list(comparison.confirmed_loss_axes)
+    comparison.confirmed_gains = list(comparison.confirmed_gain_axes)
+    is_regressed = comparison.verdict == "regressed"
+    comparison.confirmed = bool(comparison.confirmed_losses if is_regressed else comparison.confirmed_gains)
+    recalls = {row: table[Metric(row, "recall")] for row in comparison.confirmed_losses}
+    comparison.collapsed_actions = [row for row, one in recalls.items() if one.family and one.chance_of_collapse == 0]
+    harmed = {loss.subject for loss in losses if loss == BY_FATE or loss.measure == RIGHT_MINUS_HARMFUL}
+    comparison.harms = [_harm(outcome, row) for row in ROWS if row in harmed and Metric(row, "precision") not in losses]
+    comparison.merged_prs_closed = _merged_prs_closed(outcome)
 
 
-def _test_for_noise(
-    comparison: Comparison, baseline: Result, candidate: Result, pairing: Pairing, alpha: float
-) -> Compared:
-    movements = confirm_movements(pairing, alpha)
-    effects = count_effects(pairing)
-    harm = {row: measure_harm(row, counts) for row, counts in effects.items()}
-    unexplained = [row for row in effects if Metric(row, "precision") not in movements.losses]
-    less_precise = [row for row in unexplained if row == "close" and movements.are_closes_worse]
-    share = alpha / len(effects)
-    new_harms = [row for row in unexplained if row not in less_precise and starts_to_harm(row, effects[row], share)]
-    harmed = [*less_precise, *new_harms]
-    losses, gains = _confirmed_losses(pairing, movements, alpha, harmed), sorted(movements.gains, key=Metric.place)
-    loss_axes, gain_axes = _by_row(losses), _by_row(gains)
-    held_out = compare_held_out(pairing, alpha)
-    held_out_losses = _find_held_out_losses(pairing, alpha) if held_out and held_out.is_overfit else []
-    comparison = replace(
-        comparison,
-        confirmed=bool(loss_axes if comparison.verdict == "regressed" else gain_axes),
-        confirmed_losses=list(loss_axes),
-        confirmed_gains=list(gain_axes),
-        confirmed_loss_axes=loss_axes,
-        confirmed_gain_axes=gain_axes,
-        collapsed_actions=_collapsed_rows(pairing),
-        harms=[harm[row] for row in harmed],
-        merged_prs_closed=count_merged_prs_closed(pairing, effects["close"]),
-        held_out=held_out,
-        held_out_losses=[loss.name for loss in held_out_losses],
-        repositories=compare_repositories(pairing, alpha),
-        newcomers=compare_newcomers(baseline.units, candidate.units, pairing.rubric, alpha) if pairing.added else None,
-    )
-    return Compared(comparison, candidate, pairing, losses, gains, baseline, held_out_losses, harm, new_harms)
+def _test_parts(outcome: Compared, alpha: float) -> None:
+    """Look at the held-out PRs, at each repository, and at the PRs that a refresh added."""
+    comparison, pairing = outcome.comparison, outcome.pairing
+    comparison.held_out = compare_held_out(pairing, alpha)
+    if comparison.held_out and comparison.held_out.is_overfit:
+        _, held_out = split(pairing)
+        losses = find_movements(make_table(pairing.part(held_out)), alpha).losses
+        outcome.held_out_losses = [loss for loss in losses if outcome.table[loss].family]
+        comparison.held_out_losses = [loss.name for loss in outcome.held_out_losses]
+    comparison.repositories = compare_repositories(pairing, alpha)
+    if pairing.added:
+        comparison.newcomers = compare_newcomers(outcome.baseline.units, outcome.candidate.units, pairing.rubric, alpha)
 
 
 def compare_results(
@@ -161,23 +123,38 @@ def compare_results(
     candidate: Result,
     *,
     scope: Scope = None,
+    wrong_close: float = WRONG_CLOSE,
+    tables: Tables | None = None,
     across_agents: bool = False,
     self_reported: bool = False,
-    alpha: float = ALPHA,
+    alpha: float = AGAINST_BASELINE,
 ) -> Compared:
-    """Compare two results. Every figure is recomputed from their PRs; the stored ones are not used."""
+    """Compare two results. Every figure is recomputed from their PRs; the stored ones are not used.
+
+    Each side's automated acts are those of its own table in `tables`.
+    """
     baseline = under_todays_names(baseline, candidate)
-    pairing = as_given = pair_results(baseline, candidate, scope, keep_relabelled=self_reported)
+    pairing = as_given = pair_results(baseline, candidate, scope, wrong_close, keep_relabelled=self_reported)
     is_same_snapshot = baseline.report.snapshot_ref == candidate.report.snapshot_ref
     if self_reported:
         rescored = with_answers(baseline, candidate.every_pr(), candidate.report.subject_id)
         candidate = replace(rescored, partial=candidate.partial)
-        pairing = pair_results(baseline, candidate, scope)
-    figures = compare_figures(baseline, candidate, pairing, across_agents=across_agents)
-    outcome = _test_for_noise(_with_fallen_labels(figures, pairing, alpha), baseline, candidate, pairing, alpha)
-
-    comparison = outcome.comparison
+        pairing = pair_results(baseline, candidate, scope, wrong_close)
     has_partial = baseline.partial or candidate.partial  # The choice of its PRs would bias an assessment.
+    change = Change(baseline, pairing, tables) if tables and tables != Tables() and not has_partial else None
+    acts = change.counts() if change else {}
+
+    comparison = compare_figures(baseline, candidate, pairing, across_agents=across_agents)
+    table = make_table(pairing, acts)
+    losses, gains = find_movements(table, alpha)
+    outcome = Compared(comparison, candidate, pairing, table, losses, gains, baseline)
+    _record_table(outcome)
+    _test_parts(outcome, alpha)
+    if change:
+        for kind in acts:
+            unattended, outcome.wrong_acts[kind] = change.judge(kind, has_fallen=Metric(kind, "precision") in losses)
+            comparison.unattended.append(unattended)
+
     if has_partial:
         comparison.repositories = [replace(one, fell=False) for one in comparison.repositories]
     changes = (as_given.added, as_given.removed, as_given.relabelled)
@@ -188,18 +165,18 @@ def compare_results(
     return outcome
 
 
-def _judge_automation(outcome: Compared, tables: Tables) -> None:
-    """Record what would run unattended or, for acts that no table automates, a yes of readiness that is lost."""
-    comparison = outcome.comparison
-    if tables != Tables() and not is_partial(outcome):
-        standard = outcome.standard.outcome.baseline if outcome.standard else None
-        change = Change(outcome.baseline, outcome.pairing, tables, standard)
-        for unattended, wrong_acts in filter(None, map(change.judge, AUTOMATED)):
-            comparison.unattended.append(unattended)
-            outcome.wrong_acts[unattended.kind] = wrong_acts
-    if outcome.verdict != "not_comparable":
-        unguarded = [kind for kind in AUTOMATED if kind not in outcome.wrong_acts]
-        comparison.lost_readiness = find_lost_readiness(outcome.baseline, outcome.candidate, unguarded)
+def _compare_with_standard(outcome: Compared, standard: Standard, tables: Tables | None) -> None:
+    rubric, candidate = outcome.pairing.rubric, outcome.candidate
+    earlier = with_answers(outcome.baseline, standard.answers, candidate.report.subject_id)
+    against = compare_results(
+        earlier, candidate, scope=rubric.scope, wrong_close=rubric.wrong_close, tables=tables, alpha=AGAINST_STANDARD
+    )
+    against.comparison.unattended.clear()  # A promise is a threshold, so small steps cannot add up against it.
+    outcome.standard = AgainstStandard(standard.sha, against)
+    for unattended in outcome.comparison.unattended:
+        metric = Metric(unattended.kind, "precision")
+        if metric in against.losses and metric not in outcome.losses and outcome.has_lowered(metric):
+            unattended.breaches.insert(0, "below_standard")
 
 
 def judge(
@@ -207,23 +184,21 @@ def judge(
     candidate: Result,
     *,
     scope: Scope = None,
+    wrong_close: float = WRONG_CLOSE,
     standard: Standard | None = None,
     tables: Tables | None = None,
     across_agents: bool = False,
     self_reported: bool = False,
 ) -> Compared | Uncompared:
-    """Compare a result with its baseline, if it has one, and with the baseline's standard, if that is another.
-
-    Each side's automated acts are those of its own table in `tables`.
-    """
+    """Compare a result with its baseline, if it has one, and with the baseline's standard, if that is another."""
     if isinstance(baseline, NoBaseline):
         return Uncompared(baseline, None if self_reported else candidate, scope, candidate.is_stopped)
     outcome = compare_results(
-        baseline, candidate, scope=scope, across_agents=across_agents, self_reported=self_reported
+        baseline, candidate, scope=scope, wrong_close=wrong_close, tables=tables, across_agents=across_agents, self_reported=self_reported
     )
-    if standard and outcome.verdict != "not_comparable":
-        earlier = with_answers(baseline, standard.answers, candidate.report.subject_id)
-        against = compare_results(earlier, outcome.candidate, scope=scope, alpha=ALPHA_OF_STANDARD)
-        outcome.standard = AgainstStandard(standard.sha, against)
-    _judge_automation(outcome, tables or Tables())
-    return drop_meaningless_figures(outcome)
+    if outcome.verdict != "not_comparable":
+        if standard:
+            _compare_with_standard(outcome, standard, tables)
+        unguarded = [kind for kind in AUTOMATED if kind not in outcome.wrong_acts]
+        outcome.comparison.lost_readiness = find_lost_readiness(outcome.baseline, outcome.candidate, unguarded)
+    return outcome

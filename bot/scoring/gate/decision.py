@@ -75,7 +75,7 @@ def _faults_of_comparison(outcome: Compared, assessed: Assessed, fail_on: FailOn
             regressed += [Metric(LABELS, axis) for axis in comparison.labels.regressed_axes]
         regressed += [metric for metric, moved in outcome.pairing.own_movements().items() if moved == "regressed"]
         failing += [metric for metric in regressed if is_watched(metric, policy)]
-    return [*outcome.unsafe, *dict.fromkeys(metric.subject for metric in failing)]
+    return list(dict.fromkeys([*outcome.unsafe, *(metric.subject for metric in failing)]))
 
 
 def _find_faults(outcome: Outcome, assessed: Assessed | None, fail_on: FailOn, policy: GatePolicy) -> list[Fault]:

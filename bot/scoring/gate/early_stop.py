@@ -11,11 +11,12 @@ from typing import Final
 from msgspec.structs import replace
 
 from bot.formats.comparison import SCORE, Scope
-from bot.formats.config import Config
+from bot.formats.config import WRONG_CLOSE, Config
 from bot.formats.proposals import Proposal
 from bot.formats.result import Result
 from bot.formats.truth import Truth
-from bot.scoring.compare.noise import score_fell
+from bot.scoring.compare.figures import group_prs, score_fell, score_figure
+from bot.scoring.compare.levels import EARLY_LOOK
 from bot.scoring.compare.pairing import Pairing, pair_results
 from bot.scoring.gate.assessment import is_watched
 from bot.scoring.matching import score_units, with_answers
@@ -24,7 +25,6 @@ from bot.scoring.unscorable import why_unscorable
 
 _SHARES_LOOKED_AT: Final = (0.2, 0.3, 0.4, 0.6)
 _FEWEST_PRS_OF_A_LOOK: Final = 50
-ALPHA_OF_A_LOOK: Final = 0.002
 # From the first look on, calls are held back for the next only while the score so far is lower at this level.
 _ALPHA_OF_SUSPICION: Final = 0.25
 _SHARE_BETWEEN_SUSPICIONS: Final = 0.05
@@ -33,8 +33,8 @@ _SHARE_BETWEEN_SUSPICIONS: Final = 0.05
 class EarlyStop:
     """Follows one run, which asks the settled PRs in `order` and gives each answer to `add`."""
 
-    def __init__(self, baseline: Result, scope: Scope = None) -> None:
-        self._baseline, self._scope = baseline, scope
+    def __init__(self, baseline: Result, scope: Scope = None, wrong_close: float = WRONG_CLOSE) -> None:
+        self._baseline, self._scope, self._wrong_close = baseline, scope, wrong_close
         settled = {unit.work_unit_id for unit in baseline.units}
         self.order = [one for one in rare_actions_first(baseline) if one in settled]
         self._places = {one: place for place, one in enumerate(self.order)}
@@ -46,19 +46,20 @@ class EarlyStop:
         self.has_fallen = False
 
     def _pair(self, answers: Iterable[Proposal]) -> Pairing:
-        candidate = with_answers(self._baseline, answers, self._baseline.report.subject_id)
-        return pair_results(self._baseline, candidate, self._scope)
+        """The unresolved PRs are not asked yet. The candidate is taken to close none, which is its best case."""
+        unasked = (Proposal(pull.work_unit_id, "abstain") for pull in self._baseline.unresolved)
+        candidate = with_answers(self._baseline, [*answers, *unasked], self._baseline.report.subject_id)
+        return pair_results(self._baseline, candidate, self._scope, self._wrong_close)
 
     def _is_lower_in_the_usual_mix(self, pairing: Pairing) -> bool:
         """A prefix is rich in rare actions, which flatters an agent that proposes them too freely."""
         in_all, in_prefix = (Counter(unit.truth for unit in units) for units in (self._baseline.units, pairing.old))
-        cells = {cell: round(count * in_all[cell[0]] / in_prefix[cell[0]]) for cell, count in pairing.cells.items()}
-        weighted = replace(pairing, cells=cells)
-        return weighted.score("new") < weighted.score("old")
+        weights: dict[str, float] = {truth: in_all[truth] / count for truth, count in in_prefix.items()}
+        return score_figure(pairing, group_prs(pairing, weights=weights)).is_lower
 
     def _look(self, size: int) -> bool:
         pairing = self._pair(self._answers[one] for one in self.order[:size])
-        return score_fell(pairing, ALPHA_OF_A_LOOK) and self._is_lower_in_the_usual_mix(pairing)
+        return score_fell(pairing, EARLY_LOOK) and self._is_lower_in_the_usual_mix(pairing)
 
     def _reconsider_holding_back(self) -> None:
         """This goes by whichever answers have come, as it decides only the pace."""
@@ -94,4 +95,4 @@ def plan_early_stop(baseline: Result, truth: Truth, config: Config) -> EarlyStop
     has_changed = pairing.added or pairing.removed or pairing.relabelled
     if has_changed or baseline.report.snapshot_ref != truth.snapshot_ref or not is_watched(SCORE, config.gate):
         return None
-    return None if why_unscorable(baseline) else EarlyStop(baseline, config.scope)
+    return None if why_unscorable(baseline) else EarlyStop(baseline, config.scope, config.gate.wrong_close)

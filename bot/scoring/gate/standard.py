@@ -5,7 +5,8 @@ from msgspec.structs import replace
 from bot.formats.config import Config
 from bot.formats.proposals import Proposal
 from bot.formats.result import Result, Standard
-from bot.scoring.compare.verdict import ALPHA_OF_STANDARD, compare_results
+from bot.scoring.compare.levels import AGAINST_STANDARD
+from bot.scoring.compare.verdict import compare_results
 from bot.scoring.gate.assessment import assess
 from bot.scoring.matching import with_answers
 
@@ -24,5 +25,5 @@ def is_better_than(standard: Standard, result: Result, config: Config) -> bool:
     At the usual level, lucky runs would raise the standard until an unchanged agent fell below it.
     """
     earlier = with_answers(result, standard.answers, result.report.subject_id)
-    outcome = compare_results(earlier, result, scope=config.scope, alpha=ALPHA_OF_STANDARD)
+    outcome = compare_results(earlier, result, scope=config.scope, wrong_close=config.gate.wrong_close, alpha=AGAINST_STANDARD)
     return assess(outcome, config.gate).assessment == "better"

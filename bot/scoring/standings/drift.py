@@ -11,11 +11,12 @@ from typing import Final
 
 import numpy as np
 
-from bot.formats.comparison import OWN_METRICS, ROWS, SCORE, SINGLE, Metric, Subject
+from bot.formats.comparison import SCORE, Metric
 from bot.formats.config import Config
 from bot.formats.standings import Drift, Loss
+from bot.scoring.compare.levels import AGAINST_BASELINE, of_chosen_trend_test, of_planned_trend_test
 from bot.scoring.compare.outcome import Compared
-from bot.scoring.gate.assessment import assess, measure
+from bot.scoring.gate.assessment import assess
 from bot.scoring.gate.decision import as_comparison, decide
 from bot.scoring.standings.stretches import (
     Dated,
@@ -27,23 +28,10 @@ from bot.scoring.standings.stretches import (
     paths_to_latest,
     split_into_stretches,
 )
-from bot.scoring.stats.chance import ALPHA
 from bot.scoring.stats.permutation import Array
 
-_METRICS: Final = (
-    SCORE,
-    SINGLE,
-    *OWN_METRICS,
-    *(Metric(row, name) for row in ROWS for name in ("precision", "recall", "f1")),
-)
 # The fall of an earlier stretch stands until later ones have made up this share of it.
 _SHARE_TO_RECOVER: Final = 0.5
-
-
-def _level_of_planned_tests(refreshes: int) -> float:
-    """Each stretch, each refresh and the whole history are tested whatever they show. They share half of the level."""
-    stretches = refreshes + 1
-    return ALPHA / 2 / (stretches + refreshes + (stretches > 1))
 
 
 def _failing(outcome: Compared, config: Config) -> set[Metric]:
@@ -54,7 +42,7 @@ def _from_best(paths: Sequence[Path], metric: Metric) -> Path:
     return max(paths, key=lambda path: fall_along(path, metric))
 
 
-def _confirm_losses(stretches: list[Stretch], config: Config, planned_level: float) -> set[Metric]:
+def _confirm_losses(stretches: list[Stretch], config: Config, planned_level: float) -> list[Metric]:
     """Test each stretch, and then the whole history, from its first result and from each figure's best.
 
     The best of many noisy runs is partly luck, so all paths that might be chosen share the other half of the level.
@@ -70,20 +58,22 @@ def _confirm_losses(stretches: list[Stretch], config: Config, planned_level: flo
 
     @cache
     def failing(path: Path, level: float) -> set[Metric]:
-        is_known = len(path) == 1 and level == ALPHA
-        return _failing(path[0].outcome if is_known else compare_along(path, config.scope, level), config)
+        is_known = len(path) == 1 and level == AGAINST_BASELINE
+        return _failing(path[0].outcome if is_known else compare_along(path, config, level), config)
 
     def has_drifted(metric: Metric, paths: list[Path], since: Path) -> bool:
         recovered = max(0, -fall_along(since, metric))
         for path in (paths[0], _from_best(paths, metric)):
-            level = planned_level if path is paths[0] else ALPHA / 2 / choices
+            level = planned_level if path is paths[0] else of_chosen_trend_test(choices)
             stands = recovered < _SHARE_TO_RECOVER * fall_along(path, metric)
             # The test at the usual level is quicker, and rules most paths out.
-            if stands and metric in failing(path, ALPHA) and metric in failing(path, level):
+            if stands and metric in failing(path, AGAINST_BASELINE) and metric in failing(path, level):
                 return True
         return False
 
-    return {metric for metric in _METRICS if any(has_drifted(metric, paths, since) for paths, since in families)}
+    tables = (leg.outcome.table for stretch in stretches for leg in stretch)
+    metrics = dict.fromkeys(metric for table in tables for metric, figure in table.items() if figure.family)
+    return [metric for metric in metrics if any(has_drifted(metric, paths, since) for paths, since in families)]
 
 
 def _estimate_onset(legs: list[Leg], metric: Metric) -> Dated:
@@ -121,36 +111,39 @@ def _describe_loss(to_latest: list[Path], metric: Metric) -> Loss:
     # The few PRs that a refresh kept can show a steep fall that rests on little.
     main = max(path, key=lambda leg: leg.fall(metric) * leg.prs)
     onset = _estimate_onset([later[0] for later in to_latest[to_latest.index(path) :]], metric)
+    label = next((one for one in main.outcome.pairing.single_labels if one.metric == metric), None)
     return Loss(
         metric=metric.name,
         best_sha=main.start.sha,
-        best=measure(main.outcome, metric, "old") or 0.0,
+        best=main.outcome.value(metric, "old") or 0.0,
         latest_sha=main.end.sha,
-        latest=measure(main.outcome, metric, "new") or 0.0,
+        latest=main.outcome.value(metric, "new") or 0.0,
         prs=main.prs,
         fall_elsewhere=fall_along(tuple(leg for leg in path if leg is not main and not leg.is_refresh), metric),
         began_sha=onset.sha,
         began_at=onset.at,
+        label=label.name if label else None,
+        repo=label.repo if label else None,
     )
 
 
 def _find_losses(stretches: list[Stretch], config: Config, planned_level: float) -> list[Loss]:
-    """Return the largest confirmed loss of each subject."""
+    """Return the largest confirmed loss of each subject, and of each single label."""
     to_latest = paths_to_latest(stretches)
-    confirmed: dict[Subject, list[Metric]] = {}
-    for metric in sorted(_confirm_losses(stretches, config, planned_level), key=Metric.place):
-        confirmed.setdefault(metric.subject, []).append(metric)
+    confirmed: dict[tuple[str, ...], list[Metric]] = {}
+    for metric in _confirm_losses(stretches, config, planned_level):
+        confirmed.setdefault((metric.subject, metric.repo, metric.label), []).append(metric)
 
     def fall(metric: Metric) -> float:
-        return fall_along(_from_best(to_latest, metric), metric)
+        return round(fall_along(_from_best(to_latest, metric), metric), 9)  # Of equal falls, the table's first is told.
 
     return [_describe_loss(to_latest, max(metrics, key=fall)) for metrics in confirmed.values()]
 
 
 def find_drift(steps: Sequence[Leg], config: Config) -> Drift | None:
     """`steps` leads from each result to the next. Return None if no two results could be tested."""
-    planned_level = _level_of_planned_tests(sum(step.is_refresh for step in steps))
-    stretches = split_into_stretches(steps, config.scope, planned_level)
+    planned_level = of_planned_trend_test(sum(step.is_refresh for step in steps))
+    stretches = split_into_stretches(steps, config, planned_level)
     newest = stretches[-1] if stretches else [step for step in steps if not step.is_refresh]
     if not newest:
         return None

@@ -11,12 +11,14 @@ from itertools import groupby
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.formats.comparison import Metric, Scope
+from bot.formats.comparison import Metric
+from bot.formats.config import Config
 from bot.formats.result import Result
-from bot.scoring.compare.noise import confirm_movements
+from bot.scoring.automation.change import Tables
+from bot.scoring.compare.levels import AGAINST_BASELINE
+from bot.scoring.compare.table import find_movements
 from bot.scoring.compare.outcome import Compared
 from bot.scoring.compare.verdict import compare_results
-from bot.scoring.gate.assessment import measure
 from bot.scoring.stats.chance import ALPHA
 
 
@@ -44,7 +46,7 @@ class Leg(Struct, eq=False):
 
     def fall(self, metric: Metric) -> float:
         """Return how far the end is below the start. A figure that is undefined on a side did not fall."""
-        before, after = measure(self.outcome, metric, "old"), measure(self.outcome, metric, "new")
+        before, after = self.outcome.value(metric, "old"), self.outcome.value(metric, "new")
         return 0.0 if before is None or after is None else before - after
 
 
@@ -54,29 +56,29 @@ Stretch = list[Leg]
 Path = tuple[Leg, ...]
 
 
-def _compare(earlier: Result, later: Result, scope: Scope, alpha: float = ALPHA) -> Compared:
+def _compare(earlier: Result, later: Result, config: Config, alpha: float = AGAINST_BASELINE) -> Compared:
     """The artifacts' name says whose results these are, so the agent's id may be spelt in several ways."""
-    return compare_results(earlier, later, scope=scope, across_agents=True, alpha=alpha)
+    return compare_results(earlier, later, scope=config.scope, wrong_close=config.gate.wrong_close, tables=Tables(config.automate, config.automate), across_agents=True, alpha=alpha)
 
 
-def leg_between(start: Dated, end: Dated, scope: Scope) -> Leg:
-    return Leg(start, end, _compare(start.result, end.result, scope))
+def leg_between(start: Dated, end: Dated, config: Config) -> Leg:
+    return Leg(start, end, _compare(start.result, end.result, config))
 
 
-def _stretch_of(results: list[Dated], scope: Scope) -> Stretch:
+def _stretch_of(results: list[Dated], config: Config) -> Stretch:
     # A result that was stored again is no new evidence.
     *earlier, last = (next(copies) for _, copies in groupby(results, key=lambda dated: dated.result.units))
-    return [leg_between(dated, last, scope) for dated in earlier]
+    return [leg_between(dated, last, config) for dated in earlier]
 
 
 def _agent_changed(refresh: Leg, alpha: float) -> bool:
     if not (refresh.outcome.losses or refresh.outcome.gains):  # The stricter test is slower, and would find nothing.
         return False
-    movements = confirm_movements(refresh.outcome.pairing, alpha)
+    movements = find_movements(refresh.outcome.table, alpha)
     return bool(movements.losses or movements.gains)
 
 
-def split_into_stretches(steps: Sequence[Leg], scope: Scope, alpha: float) -> list[Stretch]:
+def split_into_stretches(steps: Sequence[Leg], config: Config, alpha: float) -> list[Stretch]:
     """Return the stretches in which some answer changed. `steps` leads from each result to the next.
 
     Where the PRs that a refresh kept show at level `alpha` that the agent did change, they are a stretch of their own.
@@ -87,7 +89,7 @@ def split_into_stretches(steps: Sequence[Leg], scope: Scope, alpha: float) -> li
         if is_refresh:
             stretches += [[leg] for leg in legs if _agent_changed(leg, alpha)]
         else:
-            stretches.append(_stretch_of([legs[0].start, *(leg.end for leg in legs)], scope))
+            stretches.append(_stretch_of([legs[0].start, *(leg.end for leg in legs)], config))
     return [stretch for stretch in stretches if stretch]
 
 
@@ -113,7 +115,7 @@ def _pool(results: list[Result]) -> Result:
     return pooled
 
 
-def compare_along(path: Path, scope: Scope, alpha: float) -> Compared:
+def compare_along(path: Path, config: Config, alpha: float) -> Compared:
     """Compare the legs' starts with their ends in one paired test, which is thus stratified by benchmark."""
     starts, ends = [leg.outcome.baseline for leg in path], [leg.outcome.candidate for leg in path]
-    return _compare(_pool(starts), _pool(ends), scope, alpha)
+    return _compare(_pool(starts), _pool(ends), config, alpha)

@@ -6,11 +6,12 @@ from itertools import pairwise
 from bot.formats.comparison import ROWS, Row
 from bot.formats.config import Config
 from bot.formats.options import known_leaks
-from bot.formats.standings import Point, Rates, Trend, Unreadable
+from bot.formats.standings import Kept, Point, Rates, Trend, Unreadable
 from bot.scoring.binary import precision, rate
 from bot.scoring.compare.pairing import Pairing, pair_results
 from bot.scoring.gate.assessment import assess
 from bot.scoring.multiclass import rescore, tally_units
+from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 from bot.scoring.standings.drift import find_drift
 from bot.scoring.standings.stretches import Dated, Leg, leg_between
 
@@ -25,10 +26,16 @@ def _rates_by_row(alone: Pairing) -> dict[Row, Rates]:
     return rates
 
 
+def _kept(refresh: Leg, alone: Pairing) -> Kept:
+    """`alone` is the result after the refresh, which decides the rows that matter."""
+    counts = refresh.outcome.pairing.counts["old"]
+    return Kept(refresh.prs, [row for row in alone.rows_in_score if counts[row].positives < FEWEST_PRS_TO_JUDGE])
+
+
 def _point(dated: Dated, step: Leg | None, config: Config) -> Point:
     """`step` leads to this result from the one before."""
     result = dated.result
-    alone = pair_results(result, result, config.scope)
+    alone = pair_results(result, result, config.scope, config.gate.wrong_close)
     return Point(
         sha=dated.sha,
         at=dated.at,
@@ -38,6 +45,7 @@ def _point(dated: Dated, step: Leg | None, config: Config) -> Point:
         report=rescore(result.report, tally_units(result.units)),
         assessment=assess(step.outcome, config.gate).assessment if step and not step.is_refresh else None,
         rates=_rates_by_row(alone),
+        kept=_kept(step, alone) if step and step.is_refresh else None,
     )
 
 
@@ -53,7 +61,7 @@ def trace(
     if not history:
         return Trend(1, repo, branch, [], None, list(unreadable), is_stale=True)
     latest = history[-1]
-    steps = [leg_between(start, end, config.scope) for start, end in pairwise(history)]
+    steps = [leg_between(start, end, config) for start, end in pairwise(history)]
     return Trend(
         schema_version=1,
         repo=repo,
