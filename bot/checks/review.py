@@ -69,6 +69,7 @@ def _judge(
             baseline.found,
             submission.result,
             scope=config.scope,
+            wrong_close=config.gate.wrong_close,
             standard=baseline.standard,
             tables=tables,
             self_reported=submission.is_from_fork,

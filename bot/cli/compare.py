@@ -70,7 +70,12 @@ def compare(
         earlier or settings.automate, (read_config(candidate_config) if candidate_config else settings).automate
     )
     outcome = judge(
-        read_baseline(baseline), result, scope=settings.scope, tables=tables, across_agents=across_agents or has_try
+        read_baseline(baseline),
+        result,
+        scope=settings.scope,
+        wrong_close=settings.gate.wrong_close,
+        tables=tables,
+        across_agents=across_agents or has_try,
     )
     decision = decide(outcome, fail_on, settings.gate)
     if format_ == "json":

@@ -99,7 +99,14 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
     context.promises = check_promises(result, display.config.automate)
     if filed.against:
         tables = Tables(filed.against.automate or display.config.automate, display.config.automate)
-        outcome = judge(tries.read_result(filed.against), result, scope=scope, tables=tables, across_agents=True)
+        outcome = judge(
+            tries.read_result(filed.against),
+            result,
+            scope=scope,
+            wrong_close=display.config.gate.wrong_close,
+            tables=tables,
+            across_agents=True,
+        )
         decision = decide(outcome, fail_on or "never", display.config.gate)
         paths = [str(tries.result_path(one)) for one in (filed.against, filed.current)]
         context.command = ["paretobot", "compare", *paths]
@@ -111,7 +118,13 @@ def show_full(tries: Tries, filed: Filed, result: Result, display: Display, fail
 
 def show_stopped(tries: Tries, against: Try, result: Result, display: Display, fail_on: FailOn | None) -> None:
     warn(f"This try is not stored. It is compared with {against.title}.")
-    outcome = judge(tries.read_result(against), result, scope=display.config.scope, across_agents=True)
+    outcome = judge(
+        tries.read_result(against),
+        result,
+        scope=display.config.scope,
+        wrong_close=display.config.gate.wrong_close,
+        across_agents=True,
+    )
     context = RenderContext(
         agent=result.report.subject_id, server_url=display.server_url, reveal=display.reveal, is_try=True
     )

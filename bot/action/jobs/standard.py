@@ -75,7 +75,9 @@ def succeed(run: ActionRun, previous: Baseline, result: Result, config: Config) 
             annotate("warning", f"The last baseline could not be read, so its standard is lost. {last.cause}")
         return _start_again("there is no earlier baseline", previous.epoch)
     tables = Tables(config.automate, config.automate)
-    outcome = judge(last, result, scope=config.scope, standard=previous.standard, tables=tables)
+    outcome = judge(
+        last, result, scope=config.scope, wrong_close=config.gate.wrong_close, standard=previous.standard, tables=tables
+    )
     if not isinstance(outcome, Compared) or outcome.verdict == "not_comparable":
         return _start_again("it is the first on this benchmark", previous.epoch)
 

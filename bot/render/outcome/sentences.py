@@ -3,14 +3,28 @@
 from collections.abc import Iterable
 from typing import Final
 
+from bot.formats.comparison import (
+    AUTOMATED,
+    AVOIDED,
+    BY_FATE,
+    KEPT,
+    LABELS,
+    OWN_METRICS,
+    RIGHT_MINUS_HARMFUL,
+    SCORE,
+    HeldOut,
+    Metric,
+    Newcomers,
+    Part,
+)
 from bot.render.outcome.rows import describe_result
-from bot.formats.comparison import AUTOMATED, AVOIDED, BY_FATE, KEPT, LABELS, OWN_METRICS, RIGHT_MINUS_HARMFUL, SCORE, HeldOut, Metric, Newcomers, Part
 from bot.render.shared.text import (
     DISPLAY_NAMES,
     TrustedText,
     code_span,
     counted,
     describe_movement,
+    describe_score,
     listed,
     name_rows,
     percent,
@@ -27,9 +41,11 @@ from bot.scoring.compare.outcome import (
     is_partial,
     rubric_of,
 )
+from bot.scoring.compare.pairing import SIDES
 from bot.scoring.compare.single_labels import SingleLabel
 from bot.scoring.gate.decision import Decision
 from bot.scoring.gate.status import Status
+from bot.scoring.net_benefit import sum_closes
 
 ICONS: Final[dict[Status, str]] = {
     "better": "✅",
@@ -147,9 +163,13 @@ def verdict_mark(outcome: Outcome) -> TrustedText:
     return TrustedText(ICONS[outcome.verdict])
 
 
+def _write_scores(outcome: Compared) -> list[str]:
+    pairing = outcome.pairing
+    return [describe_score(pairing.score(which), sum_closes(pairing.closes[which])) for which in SIDES]
+
+
 def _describe_scores(outcome: Compared) -> str:
-    scores = outcome.comparison.score
-    before, after = percent(scores.baseline), percent(scores.candidate)
+    before, after = _write_scores(outcome)
     if before == after:
         return f"the score stays at {after}"
     if SCORE in outcome.gains:
@@ -177,8 +197,8 @@ def _summarize_partial(outcome: Compared) -> str:
     """Claim nothing about noise, since the choice of PRs can bias the test."""
     if not outcome.pairing.old:
         return "the two results have no PR in common."
-    scores = outcome.comparison.score
-    movement = describe_movement(scores.baseline, scores.candidate)
+    before, after = _write_scores(outcome)
+    movement = f"stays at {after}" if before == after else f"went from {before} to {after}"
     if outcome.candidate.is_stopped:
         asked = f"{len(outcome.pairing.old):,} of {counted(len(outcome.baseline.units), 'PR')}"
         return f"{asked} were asked, and on those the score {movement}."

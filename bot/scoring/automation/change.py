@@ -1,16 +1,14 @@
 """What a change does to the acts that run unattended, and whether `[automate]` allows that."""
 
-from collections import Counter
 from collections.abc import Iterable
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from bot.formats.comparison import AUTOMATED, ActCounts, Automated, Breach, Scores, Unattended
 from bot.formats.config import AutomatedCloses, AutomatedLabels, Automation
-from bot.formats.result import Answered, Result
+from bot.formats.result import Result
 from bot.label_names import label_identities, label_identity
 from bot.scoring.automation.acts import WrongActs, automated_acts
 from bot.scoring.automation.evidence import close_evidence, close_outcomes, label_evidence, label_outcomes
@@ -20,8 +18,6 @@ from bot.scoring.compare.harm import fate_of
 from bot.scoring.compare.pairing import Pairing, Side
 from bot.scoring.matching import with_answers
 from bot.scoring.readiness.threshold import Step, falls_short
-from bot.scoring.stats.chance import ALPHA
-from bot.scoring.stats.permutation import draws_for, rises_beyond_noise, swap_at_random
 from bot.scoring.visibility import hidden_ids
 
 

@@ -157,7 +157,7 @@ def _rows(pairing: Pairing, groups: Groups) -> Iterator[Figure]:
         yield rates(Metric(row, "recall"), value=_recall, chance_of_collapse=collapse)
         if old.positives:
             yield rates(Metric(row, "f1"), value=f1, family=None)  # Where F1 is the merit, that replaces this.
-        if is_tested or row == "close" and pairing.rubric.uses_net_benefit:
+        if is_tested or (row == "close" and pairing.rubric.uses_net_benefit):
             yield _merit(pairing, groups, row)
 
 
@@ -199,11 +199,13 @@ def _harm(pairing: Pairing, groups: Groups) -> Iterator[Figure]:
     def balance(right: Array, harmful: Array, _: Array, prs: Array) -> Array:
         return (right - harmful) / prs
 
-    yield Figure(BY_FATE, groups, count_closes, _precision, _precision_shift, counts_as="precision")
+    yield Figure(BY_FATE, groups, count_closes, _precision, _precision_shift, is_guard=True, counts_as="precision")
     rows: list[Row] = ["merge", "close", LABELS] if pairing.labels else ["merge", "close"]
     for row in rows:
         metric, count = Metric(row, RIGHT_MINUS_HARMFUL), partial(_count_effects, row)
-        figure = Figure(metric, groups, count, balance, is_protected=row == LABELS, counts_as="precision")
+        figure = Figure(
+            metric, groups, count, balance, is_protected=row == LABELS, is_guard=True, counts_as="precision"
+        )
         if figure.sums["old"][0] >= FEWEST_PRS_TO_JUDGE:
             figure.family = None
         yield figure
@@ -245,7 +247,8 @@ def _automated_acts(_: Pairing, groups: Groups) -> Iterator[Figure]:
         return np.where(moved * (new[1] - old[1]) < 0, moved, 0.0)
 
     for kind in AUTOMATED:
-        figure = Figure(Metric(kind, "precision"), groups, partial(count, kind), _precision, shift, is_protected=True)
+        metric = Metric(kind, "precision")
+        figure = Figure(metric, groups, partial(count, kind), _precision, shift, is_protected=True, is_guard=True)
         if any(sums.any() for sums in figure.sums.values()):
             yield figure
 

@@ -4,13 +4,9 @@ from collections.abc import Iterable
 from typing import Final, Literal
 
 from bot.formats.base import Action
-from bot.formats.comparison import LABELS, Harm, MergedPrsClosed, Proposed, Row
 from bot.formats.result import Answered, Unit
 from bot.formats.truth import Fate
 from bot.scoring.compare.pairing import Pairing
-from bot.scoring.labels import LabelSets
-from bot.scoring.score import FEWEST_PRS_TO_JUDGE
-from bot.scoring.stats.chance import binomial_cdf
 
 # What one side's answer on one PR comes to. It is None where that side made no such proposal.
 _Effect = Literal["right", "harmful", "unproven"] | None

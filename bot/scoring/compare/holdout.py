@@ -5,12 +5,13 @@ Both tests go by accuracy, since a benchmark's smaller part has too few PRs of t
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
 
 import numpy as np
 
 from bot.formats.base import repo_of, repos_of
 from bot.formats.comparison import HeldOut, Newcomers, Part, Repository, Scores
-from bot.formats.result import Unit
+from bot.formats.result import Answered, Unit
 from bot.scoring.compare.figures import score_fell
 from bot.scoring.compare.pairing import Pair, Pairing, is_held_out
 from bot.scoring.rubric import Rubric
@@ -76,7 +77,7 @@ def compare_held_out(pairing: Pairing, alpha: float) -> HeldOut | None:
         return None
     rubric = pairing.rubric
     is_overfit = _is_overfit(_gains(visible, rubric), _gains(held_out, rubric), alpha) and _score_rose(
-        pairing.part(visible)
+        pairing.part(visible, lambda pull: not pull.held_out)
     )
     return HeldOut(_part(visible, rubric), _part(held_out, rubric), is_overfit)
 
@@ -94,6 +95,10 @@ def compare_newcomers(baseline: list[Unit], candidate: list[Unit], rubric: Rubri
     return Newcomers(len(old), right_old / len(old), len(new), right_new / len(new), is_worse=chance <= alpha)
 
 
+def _is_in(repo: str, pull: Answered) -> bool:
+    return repo_of(pull.work_unit_id) == repo
+
+
 def compare_repositories(pairing: Pairing, alpha: float) -> list[Repository]:
     """Return nothing for a benchmark of one repository. The repositories share the level `alpha` between them."""
     if len(repos_of([unit.work_unit_id for unit in pairing.old])) < 2:
@@ -103,7 +108,7 @@ def compare_repositories(pairing: Pairing, alpha: float) -> list[Repository]:
         by_repo[repo_of(old.work_unit_id)].append((old, new))
     repositories = []
     for repo, pairs in by_repo.items():
-        part = pairing.part(pairs)
+        part = pairing.part(pairs, partial(_is_in, repo))
         score = Scores(part.score("old"), part.score("new"))
         fell = score_fell(part, alpha / len(by_repo))
         repositories.append(Repository(repo, len(pairs), score, fell, all(map(is_held_out, pairs))))

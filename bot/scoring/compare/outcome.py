@@ -5,10 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.formats.base import repos_of
-from bot.formats.comparison import Automated, Comparison, FallenLabel, Harm, Metric, Newcomers, Row, Scope, Verdict
+from bot.formats.comparison import Automated, Comparison, Metric, Newcomers, Scope, Verdict
 from bot.formats.config import WRONG_CLOSE
 from bot.formats.result import Report, Result
-from bot.label_names import label_identity
 from bot.scoring.automation.acts import WrongActs
 from bot.scoring.compare.pairing import SIDES, Pairing, Side, side
 from bot.scoring.compare.single_labels import SingleLabel

@@ -1,7 +1,7 @@
 """Two results, lined up PR by PR."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Final, Literal
 
@@ -20,7 +20,7 @@ from bot.scoring.labels import LabelSets, are_scored, label_sets, score_labels, 
 from bot.scoring.multiclass import Tally
 from bot.scoring.net_benefit import Closes, closes_of_one, sum_closes
 from bot.scoring.rubric import FlipKind, Rubric
-from bot.scoring.score import Counts, actions_that_crash, count_actions, mean_f1, sum_counts
+from bot.scoring.score import Counts, actions_that_crash, count_actions, sum_counts
 
 # How many PRs had each (truth, old answer, new answer).
 Cells = Mapping[tuple[Action, Answer, Answer], int]
@@ -158,9 +158,11 @@ class Pairing(Struct, dict=True):
                 flips[kind].append((old, new))
         return flips
 
-    def part(self, pairs: list[Pair]) -> "Pairing":
-        """Return the pairing of some of these PRs."""
-        return _pair_units([old for old, _ in pairs], [new for _, new in pairs], self.rubric)
+    def part(self, pairs: list[Pair], has_unresolved: Callable[[Answered], bool]) -> "Pairing":
+        """Return the pairing of some of the settled PRs, and of the unresolved ones that `has_unresolved` picks."""
+        part = _pair_units([old for old, _ in pairs], [new for _, new in pairs], self.rubric)
+        part.unresolved = [(old, new) for old, new in self.unresolved if has_unresolved(old)]
+        return part
 
 
 def is_held_out(pair: Pair) -> bool:
@@ -231,7 +233,14 @@ def _pair_units(
     )
 
 
-def pair_results(baseline: Result, candidate: Result, scope: Scope = None, wrong_close: float = WRONG_CLOSE, *, keep_relabelled: bool = False) -> Pairing:
+def pair_results(
+    baseline: Result,
+    candidate: Result,
+    scope: Scope = None,
+    wrong_close: float = WRONG_CLOSE,
+    *,
+    keep_relabelled: bool = False,
+) -> Pairing:
     """Pair the PRs in common. With `keep_relabelled`, one whose truth differs stays, under its old truth."""
     rubric = Rubric.for_pair(baseline, candidate, scope, wrong_close)
     pairing = _pair_units(baseline.units, candidate.units, rubric, keep_relabelled=keep_relabelled)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Final
 
 from msgspec import Struct
 
@@ -12,8 +11,7 @@ from bot.formats.result import Answered
 from bot.label_names import label_identity
 from bot.scoring.binary import precision, shift
 from bot.scoring.labels import LabelSets, spellings
-from bot.scoring.score import FEWEST_PRS_TO_JUDGE, Counts, f1
-from bot.scoring.stats.chance import binomial_cdf
+from bot.scoring.score import FEWEST_PRS_TO_JUDGE, Counts
 
 
 class Given(Struct):

@@ -27,7 +27,7 @@ class Groups:
     `sizes` says how many PRs have each pair of cases, the baseline's first. A case is whatever a `Count` reads.
     """
 
-    def __init__(self, sizes: Mapping[tuple[Hashable, Hashable], float]) -> None:
+    def __init__(self, sizes: Mapping[tuple[Any, Any], float]) -> None:
         places: dict[Hashable, int] = {}
         pairs = [[places.setdefault(case, len(places)) for case in pair] for pair in sizes]
         self._cases, self._pairs = list(places), np.array(pairs).T
@@ -60,6 +60,8 @@ class Figure(Struct, dict=True):
     is_protected: bool = False
     # A confirmed gain in a decisive figure makes a change `better`.
     is_decisive: bool = False
+    # A guard is tested for a loss alone.
+    is_guard: bool = False
     # The measure under which `watch` and `protect` know this figure, if that is not its own.
     counts_as: str = ""
     # For a figure that lost all its right answers, the chance that noise did that. Too few PRs change for the test.
@@ -106,7 +108,8 @@ def _draw_shifts(figures: Iterable[Figure], draws: int) -> dict[Metric, Array]:
     for figure in figures:
         if figure.groups.changed:
             by_groups[figure.groups].append(figure)
-    shifts, random = {}, seeded_random()
+    shifts: dict[Metric, Array] = {}
+    random = seeded_random()
     for groups, members in by_groups.items():
         counts = {figure.count: groups.counts(figure.count) for figure in members}
         old, new = np.concatenate(list(counts.values()), axis=2)
@@ -127,7 +130,7 @@ def _gains(table: Table, shifts: Mapping[Metric, Array], alpha: float) -> set[Me
     """Test the decisive figures first. The others get what is left of the level, or all of it after a decisive gain."""
     first_alpha = SHARE_OF_DECISIVE_GAINS * alpha
     gains = rises_beyond_noise({key: shift for key, shift in shifts.items() if table[key].is_decisive}, first_alpha)
-    others = {key: shift for key, shift in shifts.items() if key not in gains}
+    others = {key: shift for key, shift in shifts.items() if key not in gains and not table[key].is_guard}
     return gains | rises_beyond_noise(others, alpha if gains else alpha - first_alpha)
 
 

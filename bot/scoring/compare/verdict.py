@@ -3,8 +3,23 @@
 from msgspec.structs import replace
 
 from bot.formats.comparison import (
-    AUTOMATED, BY_FATE, LABELS, RIGHT_MINUS_HARMFUL, ROWS, BenchmarkChange, Comparison, FallenLabel, Harm,
-    MergedPrsClosed, Metric, Movement, Proposed, Row, Scope, Scores, TestedFigure,
+    AUTOMATED,
+    BY_FATE,
+    LABELS,
+    RIGHT_MINUS_HARMFUL,
+    ROWS,
+    BenchmarkChange,
+    Comparison,
+    FallenLabel,
+    Harm,
+    MergedPrsClosed,
+    Metric,
+    Movement,
+    Proposed,
+    Row,
+    Scope,
+    Scores,
+    TestedFigure,
 )
 from bot.formats.config import WRONG_CLOSE
 from bot.formats.result import Result, Standard
@@ -16,7 +31,7 @@ from bot.scoring.compare.holdout import compare_held_out, compare_newcomers, com
 from bot.scoring.compare.levels import AGAINST_BASELINE, AGAINST_STANDARD
 from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, Uncompared
 from bot.scoring.compare.pairing import Pairing, pair_results, side
-from bot.scoring.compare.table import find_movements
+from bot.scoring.compare.table import Table, find_movements
 from bot.scoring.compare.transfer import under_todays_names
 from bot.scoring.matching import with_answers
 from bot.scoring.multiclass import compare_with_coverage, rescore
@@ -53,8 +68,8 @@ def compare_figures(baseline: Result, candidate: Result, pairing: Pairing, *, ac
     )
 
 
-def _by_row(metrics: list[Metric]) -> dict[Row, list[str]]:
-    by_row = {row: [metric.measure for metric in metrics if metric.subject == row] for row in ROWS}
+def _by_row(metrics: list[Metric], table: Table) -> dict[Row, list[str]]:
+    by_row = {row: [table[one].counts_as or one.measure for one in metrics if one.subject == row] for row in ROWS}
     return {row: list(dict.fromkeys(measures)) for row, measures in by_row.items() if measures}
 
 
@@ -78,7 +93,9 @@ def _record_table(outcome: Compared) -> None:
     comparison, table, losses, gains = outcome.comparison, outcome.table, outcome.losses, outcome.gains
     comparison.table = [
         TestedFigure(
-            metric.name, one.values["old"], one.values["new"],
+            metric.name,
+            one.values["old"],
+            one.values["new"],
             "fell" if metric in losses else "rose" if metric in gains else None,
         )
         for metric, one in table.items()
@@ -92,7 +109,7 @@ def _record_table(outcome: Compared) -> None:
         comparison.verdict = "regressed"
         comparison.regressed_actions = [row for row in ROWS if row in (*comparison.regressed_actions, LABELS)]
         comparison.improved_actions = [row for row in comparison.improved_actions if row != LABELS]
-    comparison.confirmed_loss_axes, comparison.confirmed_gain_axes = _by_row(losses), _by_row(gains)
+    comparison.confirmed_loss_axes, comparison.confirmed_gain_axes = _by_row(losses, table), _by_row(gains, table)
     comparison.confirmed_losses = list(comparison.confirmed_loss_axes)
     comparison.confirmed_gains = list(comparison.confirmed_gain_axes)
     is_regressed = comparison.verdict == "regressed"
@@ -110,7 +127,7 @@ def _test_parts(outcome: Compared, alpha: float) -> None:
     comparison.held_out = compare_held_out(pairing, alpha)
     if comparison.held_out and comparison.held_out.is_overfit:
         _, held_out = split(pairing)
-        losses = find_movements(make_table(pairing.part(held_out)), alpha).losses
+        losses = find_movements(make_table(pairing.part(held_out, lambda pull: pull.held_out)), alpha).losses
         outcome.held_out_losses = [loss for loss in losses if outcome.table[loss].family]
         comparison.held_out_losses = [loss.name for loss in outcome.held_out_losses]
     comparison.repositories = compare_repositories(pairing, alpha)
@@ -192,9 +209,15 @@ def judge(
 ) -> Compared | Uncompared:
     """Compare a result with its baseline, if it has one, and with the baseline's standard, if that is another."""
     if isinstance(baseline, NoBaseline):
-        return Uncompared(baseline, None if self_reported else candidate, scope, candidate.is_stopped)
+        return Uncompared(baseline, None if self_reported else candidate, scope, candidate.is_stopped, wrong_close)
     outcome = compare_results(
-        baseline, candidate, scope=scope, wrong_close=wrong_close, tables=tables, across_agents=across_agents, self_reported=self_reported
+        baseline,
+        candidate,
+        scope=scope,
+        wrong_close=wrong_close,
+        tables=tables,
+        across_agents=across_agents,
+        self_reported=self_reported,
     )
     if outcome.verdict != "not_comparable":
         if standard:

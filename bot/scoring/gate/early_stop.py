@@ -8,8 +8,6 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Final
 
-from msgspec.structs import replace
-
 from bot.formats.comparison import SCORE, Scope
 from bot.formats.config import WRONG_CLOSE, Config
 from bot.formats.proposals import Proposal

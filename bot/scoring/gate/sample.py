@@ -68,7 +68,9 @@ def find_move(baseline: Result, sample: Result, config: Config) -> Move | None:
         return "failed_calls"
     subject = baseline.report.subject_id
     before = with_answers(baseline, [old for old, _ in pairs], subject)
-    outcome = compare_results(before, with_answers(baseline, asked, subject), scope=config.scope, wrong_close=config.gate.wrong_close)
+    outcome = compare_results(
+        before, with_answers(baseline, asked, subject), scope=config.scope, wrong_close=config.gate.wrong_close
+    )
     if outcome.losses or outcome.gains:
         return "figures"
     return "automated_acts" if _have_acts_moved(pairs, config.automate) else None

@@ -25,5 +25,7 @@ def is_better_than(standard: Standard, result: Result, config: Config) -> bool:
     At the usual level, lucky runs would raise the standard until an unchanged agent fell below it.
     """
     earlier = with_answers(result, standard.answers, result.report.subject_id)
-    outcome = compare_results(earlier, result, scope=config.scope, wrong_close=config.gate.wrong_close, alpha=AGAINST_STANDARD)
+    outcome = compare_results(
+        earlier, result, scope=config.scope, wrong_close=config.gate.wrong_close, alpha=AGAINST_STANDARD
+    )
     return assess(outcome, config.gate).assessment == "better"

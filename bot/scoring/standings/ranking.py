@@ -14,7 +14,7 @@ from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.formats.standings import Leaderboard, Standing
 from bot.scoring.bill import bill_of
-from bot.scoring.compare.noise import score_fell
+from bot.scoring.compare.figures import score_fell
 from bot.scoring.compare.pairing import Pairing, pair_results
 from bot.scoring.compare.verdict import compare_figures
 from bot.scoring.multiclass import Tally, rescore, tally_units

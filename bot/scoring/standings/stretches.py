@@ -16,10 +16,9 @@ from bot.formats.config import Config
 from bot.formats.result import Result
 from bot.scoring.automation.change import Tables
 from bot.scoring.compare.levels import AGAINST_BASELINE
-from bot.scoring.compare.table import find_movements
 from bot.scoring.compare.outcome import Compared
+from bot.scoring.compare.table import find_movements
 from bot.scoring.compare.verdict import compare_results
-from bot.scoring.stats.chance import ALPHA
 
 
 class Dated(Struct):
@@ -58,7 +57,15 @@ Path = tuple[Leg, ...]
 
 def _compare(earlier: Result, later: Result, config: Config, alpha: float = AGAINST_BASELINE) -> Compared:
     """The artifacts' name says whose results these are, so the agent's id may be spelt in several ways."""
-    return compare_results(earlier, later, scope=config.scope, wrong_close=config.gate.wrong_close, tables=Tables(config.automate, config.automate), across_agents=True, alpha=alpha)
+    return compare_results(
+        earlier,
+        later,
+        scope=config.scope,
+        wrong_close=config.gate.wrong_close,
+        tables=Tables(config.automate, config.automate),
+        across_agents=True,
+        alpha=alpha,
+    )
 
 
 def leg_between(start: Dated, end: Dated, config: Config) -> Leg:

@@ -34,7 +34,9 @@ def draws_for(alpha: float) -> int:
     return max(_USUAL_DRAWS, ceil(_DRAWS_BEYOND_THRESHOLD / alpha))
 
 
-def swap_at_random(old: Array, new: Array, sizes: Array, draws: int, random: np.random.RandomState) -> tuple[Array, Array]:
+def swap_at_random(
+    old: Array, new: Array, sizes: Array, draws: int, random: np.random.RandomState
+) -> tuple[Array, Array]:
     """Return the old and the new side's totals: row 0 as they were observed, and one more row for each draw.
 
     PRs that are alike form a group. Row i of `old` and of `new` holds what one PR of group i adds to that side's

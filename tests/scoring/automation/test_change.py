@@ -46,9 +46,13 @@ def test_more_mistakes_beyond_noise_fail_above_the_promise_too():
     assert breaches(result(), result(raised=BY_WEAK_RULE), table(precision=0.5)) == ["wrong_more_often"]
 
 
-def test_one_more_mistake_fails_only_below_the_promise():
-    assert breaches(result(), result(raised=[161]), table()) == []
-    assert breaches(result(), result(raised=[161]), table(precision=0.97)) == ["below_promise"]
+@pytest.mark.parametrize(("precision", "expected"), [(0.9, []), (0.97, []), (0.99, ["below_promise"])])
+def test_one_more_mistake_fails_only_where_the_promise_is_missed_beyond_noise(precision, expected):
+    assert breaches(result(), result(raised=[161]), table(precision=precision)) == expected
+
+
+def test_a_table_that_automates_more_must_reach_its_own_precision():
+    assert breaches(result(lowered=CLOSED[60:]), result(), table(precision=0.5), table(0.7, 0.98)) == ["below_promise"]
 
 
 def test_an_unchanged_agent_passes_below_the_promise():
@@ -86,7 +90,7 @@ def test_a_first_table_that_nothing_can_judge_fails():
 
 def test_without_fates_the_truth_judges_the_closes():
     old, new = results_of((20, "close", "close", "close"), (3, "merge", "merge", "close"))
-    assert breaches(old, new, table(0)) == ["below_promise"]
+    assert breaches(old, new, table(0, 0.99)) == ["below_promise"]
 
 
 def test_small_steps_add_up_against_the_standard():
@@ -104,7 +108,7 @@ def test_closes_of_merged_prs_count_outside_the_control_group():
 
 def test_the_promise_bounds_small_steps_that_the_control_group_misses():
     old, new = result(raised=OUTSIDE_CONTROL_GROUP[:5]), result(raised=OUTSIDE_CONTROL_GROUP[:6])
-    assert breaches(old, new, table(precision=0.95, more=SINCE)) == ["below_promise"]
+    assert breaches(old, new, table(precision=0.97, more=SINCE)) == ["below_promise"]
 
 
 def test_a_small_control_group_must_refute_the_promise_beyond_noise():

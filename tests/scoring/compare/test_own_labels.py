@@ -7,7 +7,6 @@ from bot.render.shared.context import RenderContext
 from bot.scoring.compare.outcome import Scored
 from bot.scoring.compare.own_labels import own_label_sets
 from bot.scoring.compare.verdict import compare_results
-from bot.scoring.gate.assessment import measure
 from bot.scoring.gate.decision import decide
 
 LABELLED = ("labeled", BOT, "docs")
@@ -60,7 +59,7 @@ def test_a_scope_without_labels_leaves_them_out():
 
 def test_the_two_shares():
     outcome = compare(KEPT_PRS, range(16, 41))
-    assert [measure(outcome, metric, "new") for metric in (KEPT, AVOIDED)] == [0.5, 0.75]
+    assert [outcome.value(metric, "new") for metric in (KEPT, AVOIDED)] == [0.5, 0.75]
 
 
 def test_the_comparison_shows_them_apart_from_peoples_labels():

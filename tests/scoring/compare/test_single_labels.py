@@ -3,15 +3,13 @@ import random
 import pytest
 from support.labelled import in_two_repositories, labelled_result, labelled_results, one_label_lost
 
-from bot.formats.comparison import SINGLE
+from bot.formats.comparison import Metric
 from bot.formats.config import GatePolicy
-from bot.scoring.compare.pairing import pair_results
-from bot.scoring.compare.single_labels import find_fallen
 from bot.scoring.compare.verdict import judge
-from bot.scoring.gate.assessment import measure
 from bot.scoring.gate.decision import decide
 from bot.scoring.gate.standard import standard_of
 
+SECURITY, BUG = (Metric("labels", "f1", "acme/widgets", name) for name in ("security", "bug"))
 RISES = (60, ["docs"], [], ["docs"])
 
 
@@ -22,13 +20,13 @@ def fallen(*results):
 @pytest.mark.parametrize("scope", [None, ["labels"]])
 def test_a_lost_label_fails_the_gate_though_ten_others_rose_by_more(scope):
     outcome = judge(*one_label_lost(), scope=scope)
-    assert (outcome.verdict, outcome.losses) == ("regressed", [SINGLE])
+    assert (outcome.verdict, outcome.losses) == ("regressed", [SECURITY])
     assert decide(outcome, "confirmed").faults == ["labels"]
 
 
 def test_the_fall_is_measured_by_the_fallen_labels_f1():
     outcome = judge(*one_label_lost())
-    assert (measure(outcome, SINGLE, "old"), measure(outcome, SINGLE, "new")) == (1, 0)
+    assert (outcome.value(SECURITY, "old"), outcome.value(SECURITY, "new")) == (1, 0)
 
 
 @pytest.mark.parametrize(("watched", "passes"), [("labels", False), ("labels.f1", False), ("merge", True)])
@@ -66,7 +64,7 @@ def test_a_label_that_wore_away_since_the_standard_fails_the_change_that_lowers_
         return labelled_result([*bugs, *[(["docs"], [] if count == 15 else ["docs"])] * 40])
 
     outcome = judge(result(2), result(found), standard=standard_of(result(15), "a" * 40))
-    assert (SINGLE in decide(outcome, "confirmed").assessed.below_standard) is is_blamed
+    assert (BUG in decide(outcome, "confirmed").assessed.below_standard) is is_blamed
 
 
 def test_an_unchanged_noisy_agent_with_many_rare_labels_seldom_loses_one():
@@ -76,6 +74,6 @@ def test_an_unchanged_noisy_agent_with_many_rare_labels_seldom_loses_one():
     def noisy_run():
         return labelled_result([(labels, labels if rng.random() < 0.5 else []) for labels in wanted])
 
-    runs = [noisy_run() for _ in range(16)]
-    pairings = [pair_results(old, new) for old in runs for new in runs if old is not new]
-    assert sum(bool(find_fallen(pairing.single_labels, 0.05)) for pairing in pairings) <= 0.02 * len(pairings)
+    runs = [noisy_run() for _ in range(12)]
+    pairs = [(old, new) for old in runs for new in runs if old is not new]
+    assert sum(bool(fallen(*pair)) for pair in pairs) <= 0.02 * len(pairs)

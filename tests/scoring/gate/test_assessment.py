@@ -1,10 +1,9 @@
 import pytest
 from support.builders import results_of
 
-from bot.formats.comparison import SCORE, BrokenFloor, Metric
+from bot.formats.comparison import BY_FATE, SCORE, BrokenFloor, Metric
 from bot.formats.config import GatePolicy
 from bot.scoring.compare.verdict import judge
-from bot.scoring.gate.assessment import measure
 from bot.scoring.gate.decision import decide
 
 STEADY = (300, "merge", "merge", "merge"), (40, "close", "close", "close")
@@ -75,7 +74,7 @@ def test_the_loss_of_all_true_positives_is_never_outweighed():
 
 
 def test_close_precision_is_protected_by_default():
-    assert list(gate(CLOSES_MORE).assessed.standing) == [Metric("close", "precision")]
+    assert list(gate(CLOSES_MORE).assessed.standing) == [Metric("close", "precision"), BY_FATE]
 
 
 def test_close_precision_is_outweighed_when_nothing_is_protected():
@@ -144,4 +143,4 @@ def test_a_floor_on_an_action_that_never_occurs_passes():
 )
 def test_each_figure_counts_an_unanswered_pr_as_a_miss(name, value):
     outcome = outcome_of([(30, "close", "close", "abstain"), (10, "close", "close", "label")])
-    assert measure(outcome, Metric.parse(name), "new") == pytest.approx(value)
+    assert outcome.value(Metric.parse(name), "new") == pytest.approx(value)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 from support.builders import at, result_of
-from support.labelled import one_label_lost
+from support.labelled import labelled_result, one_label_lost
 
 from bot.formats.standings import Unreadable
 from bot.scoring.standings.stretches import Dated
@@ -105,5 +105,24 @@ def test_a_result_that_is_stored_again_leaves_the_drift_as_it_was():
 
 def test_a_label_that_was_lost_while_others_rose_is_drift():
     before, after = one_label_lost()
-    loss = loss_in(trace("acme/widgets", "main", history_of([before, before, after, after])), "labels.single")
+    loss = loss_in(trace("acme/widgets", "main", history_of([before, before, after, after])), "labels.f1[")
     assert (loss.best, loss.latest, loss.began_sha) == (1, 0, "sha2")
+
+
+def labeller(*lost):
+    """`bug` and `docs` each belong on 20 PRs, and the agent gives them unless they are `lost`."""
+    return labelled_result([([name], [] if name in lost else [name]) for name in ("bug", "docs") for _ in range(20)])
+
+
+def fallen_labels(results):
+    losses = trace("acme/widgets", "main", history_of(results)).drift.losses
+    return {loss.label: loss.began_sha for loss in losses if loss.label}
+
+
+def test_each_fallen_label_is_named_with_the_commit_at_which_it_fell():
+    results = [labeller()] * 2 + [labeller("bug")] * 3 + [labeller("bug", "docs")]
+    assert fallen_labels(results) == {"bug": "sha2", "docs": "sha5"}
+
+
+def test_a_label_that_was_repaired_is_no_drift():
+    assert fallen_labels([labeller(), labeller("bug"), labeller("docs")]) == {"docs": "sha2"}

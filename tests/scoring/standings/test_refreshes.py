@@ -6,6 +6,7 @@ import pytest
 from support.builders import at
 from support.refreshed import closing, is_closed, window_result
 
+from bot.render.standings.trend import render_trend_page
 from bot.scoring.standings.stretches import Dated
 from bot.scoring.standings.trend import trace
 
@@ -68,6 +69,12 @@ def test_an_agent_that_got_worse_with_the_refresh_is_found_on_the_prs_that_were_
 
 def test_a_fall_that_was_fixed_with_the_refresh_is_no_drift():
     assert not trend_of([closing(70), closing(30), closing(70, first=250)]).drift.confirmed
+
+
+@pytest.mark.parametrize(("first", "is_said"), [(490, True), (250, False)])
+def test_the_trend_says_when_a_refresh_kept_too_few_prs_to_test_the_step(first, is_said):
+    page = render_trend_page(trend_of([closing(58), closing(58, first=first)]), "agent", "https://github.com")
+    assert (f"The refresh at sha1 kept {500 - first} PRs, too few to test that step for close." in page) is is_said
 
 
 SIZE, RUNS = 200, 8

@@ -1,6 +1,6 @@
 import numpy as np
 
-from bot.scoring.stats.permutation import draws_for, rises_beyond_noise, swap_at_random
+from bot.scoring.stats.permutation import draws_for, rises_beyond_noise, seeded_random, swap_at_random
 
 
 def shift(observed, seed):
@@ -8,7 +8,7 @@ def shift(observed, seed):
 
 
 def test_the_first_row_holds_the_observed_totals():
-    old, new = swap_at_random(np.array([[1.0], [1.0]]), np.array([[0.0], [1.0]]), [7, 3], draws=9)
+    old, new = swap_at_random(np.array([[1.0], [1.0]]), np.array([[0.0], [1.0]]), np.array([7, 3]), 9, seeded_random())
     assert old[0] == 10
     assert new[0] == 3
 
