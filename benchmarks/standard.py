@@ -1,12 +1,15 @@
-"""How often an unchanged noisy agent fails over a run of merges: `python benchmarks/standard.py [RUNS]`."""
+"""How often an unchanged noisy agent fails over a run of merges: `python benchmarks/standard.py [RUNS]`.
+
+Labels, harm, held-out PRs, the standard and early stopping are on in every row.
+"""
 
 import sys
-from concurrent.futures import ProcessPoolExecutor
 from datetime import date
-from functools import partial
 from random import Random
+from statistics import fmean
 
 from common import header, row
+from msgspec.structs import replace
 from support.builders import REF, unit
 
 from bot.formats.base import ACTIONS
@@ -16,6 +19,7 @@ from bot.formats.truth import Settled, Truth, Unresolved
 from bot.scoring.automation.change import Tables
 from bot.scoring.compare.verdict import judge
 from bot.scoring.gate.decision import decide
+from bot.scoring.gate.early_stop import EarlyStop
 from bot.scoring.gate.standard import is_better_than, standard_of
 from bot.scoring.matching import score_units
 
@@ -27,12 +31,15 @@ LABELS = ["bug", "docs", "tests", "build", "wallet"]
 SHA = "0" * 40
 # The agent's sure closes are right about 96% of the time, and its labels 73%. The promises are about what that proves.
 AUTOMATE = {"close": AutomatedCloses(confidence=0.8, precision=0.8), "labels": AutomatedLabels(LABELS[:3], 0.65)}
+AT_PROMISE = "closes and labels, at their promise"
 TABLES = {
-    "none": Automation(),
+    AT_PROMISE: Automation(**AUTOMATE),
     "closes and labels": Automation(**AUTOMATE),
     "the same, every PR after `since`": Automation(**AUTOMATE, since=date.min),
+    "none": Automation(),
 }
-ROWS = [(0.15, None, table) for table in TABLES] + [(0.4, None, "none"), (0.15, ["close", "labels"], "none")]
+ROWS = [(0.15, None, AT_PROMISE), (0.15, ["close", "labels"], AT_PROMISE)]
+ROWS += [(0.15, None, table) for table in TABLES if table != AT_PROMISE] + [(0.4, None, "none")]
 
 
 def synthetic_truth(rng):
@@ -58,10 +65,23 @@ def answer(rng, doubt, entry, skill):
     return Proposal(entry.work_unit_id, action, labels=tuple(labels), confidence=confidence)
 
 
+def promising_its_mean(table, results):
+    """Return the table with each promise at the precision that these runs have on average."""
+    measured = [judge(result, result, tables=Tables(table, table)).comparison.unattended for result in results]
+    closes, labels = (min(0.99, fmean(one.candidate.precision for one in kind)) for kind in zip(*measured, strict=True))
+    return replace(table, close=replace(table.close, precision=closes), labels=replace(table.labels, precision=labels))
+
+
+def stops_early(baseline, candidate, scope):
+    early_stop, answers = EarlyStop(baseline, scope), {pull.work_unit_id: pull for pull in candidate.units}
+    for work_unit_id in early_stop.order:
+        early_stop.add(answers[work_unit_id])
+    return early_stop.has_fallen
+
+
 def merges(noise, scope, table, seed):
-    """Return how many of a run's PRs fail at all, only against the standard, and only by their automated acts."""
+    """Return how many of a run's PRs fail at all, only against the standard, and only by a promise."""
     rng, doubt, config = Random(seed), Random(f"confidence {seed}"), Config(scope=scope)
-    tables = Tables(TABLES[table], TABLES[table])
     truth = synthetic_truth(rng)
     usual = [answer(rng, doubt, entry, 0.72) for entry in truth.truths]
 
@@ -71,11 +91,15 @@ def merges(noise, scope, table, seed):
             truth, [answer(rng, doubt, entry, 0.4) if rng.random() < noise else said for entry, said in pairs], "a"
         )
 
-    baseline = run()
+    automation = TABLES[table]
+    if table == AT_PROMISE:
+        automation = promising_its_mean(automation, [run() for _ in range(5)])
+    tables, baseline = Tables(automation, automation), run()
     standard, failed, by_standard, by_table = standard_of(baseline, SHA), 0, 0, 0
     for _ in range(MERGES):
-        decision = decide(judge(baseline, run(), scope=scope, standard=standard, tables=tables), "confirmed")
-        failed += not decision.passes
+        candidate = run()
+        decision = decide(judge(baseline, candidate, scope=scope, standard=standard, tables=tables), "confirmed")
+        failed += not decision.passes or stops_early(baseline, candidate, scope)
         failing = decision.assessed.failing
         by_standard += bool(failing) and failing == decision.assessed.below_standard
         by_table += not decision.passes and not failing
@@ -86,14 +110,8 @@ def merges(noise, scope, table, seed):
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 100
-    header("Noise", "Scope", "Automated", "Gate fails", "Only against the standard", "Only by automated acts")
-    with ProcessPoolExecutor() as pool:
-        for noise, scope, table in ROWS:
-            counts = zip(*pool.map(partial(merges, noise, scope, table), range(runs)), strict=True)
-            row(
-                noise,
-                " and ".join(scope or ["none"]),
-                table,
-                *(f"{sum(count) / runs / MERGES:.1%}" for count in counts),
-            )
+    runs = int(sys.argv[1]) if sys.argv[1:] else 30
+    header("Noise", "Scope", "Automated", "Gate fails", "Only against the standard", "Only by a promise")
+    for noise, scope, table in ROWS:
+        counts = zip(*(merges(noise, scope, table, seed) for seed in range(runs)), strict=True)
+        row(noise, " and ".join(scope or ["none"]), table, *(f"{sum(count) / runs / MERGES:.1%}" for count in counts))

@@ -72,7 +72,7 @@ ICONS: Final[dict[Status, str]] = {
 }
 
 # Any other figure is named after its row and its measure.
-_FIGURE_NAMES: Final = {
+FIGURE_NAMES: Final = {
     SCORE: "the score",
     BY_FATE: "close precision by what became of the PRs",
     Metric("close", RIGHT_MINUS_HARMFUL): "the balance of right and harmful closes",
@@ -122,8 +122,8 @@ def _describe_fall(label: SingleLabel, outcome: Compared) -> str:
 
 
 def name_metric(metric: Metric) -> str:
-    if metric in _FIGURE_NAMES:
-        return _FIGURE_NAMES[metric]
+    if metric in FIGURE_NAMES:
+        return FIGURE_NAMES[metric]
     figure = "F1" if metric.measure == "f1" else metric.measure.replace("_", " ")
     if metric.subject in DISPLAY_NAMES:
         return f"the {figure} of {name_rows([metric.subject])}"

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from bot.formats.comparison import SCORE, Metric, Subject
 from bot.formats.standings import Loss, Point, Rates, Trend, Unreadable
-from bot.render.outcome.sentences import name_metric
+from bot.render.outcome.sentences import FIGURE_NAMES
 from bot.render.shared.charts import Chart
 from bot.render.shared.pages import render_page
 from bot.render.shared.terminal import draw, table
@@ -111,8 +111,9 @@ def _name_figure(loss: Loss) -> str:
     if loss.label:
         return one_line(f"The F1 of the label “{loss.label}” in {loss.repo}", 300)
     subject, _, measure = loss.metric.partition(".")
-    name = name_metric(Metric(cast(Subject, subject), measure or "f1"))
-    return f"The {name.removeprefix('the ')}"
+    if name := FIGURE_NAMES.get(Metric(cast(Subject, subject), measure or "f1")):
+        return f"The {name.removeprefix('the ')}"
+    return f"The {'F1' if measure == 'f1' else measure.replace('_', ' ')} of {name_rows([subject])}"
 
 
 def _describe_loss(loss: Loss) -> LossLine:

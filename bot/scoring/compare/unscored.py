@@ -38,6 +38,7 @@ def drop_meaningless_figures(outcome: Compared) -> Compared:
         comparison=comparison,
         candidate=candidate,
         pairing=outcome.pairing,
+        table=outcome.table,
         losses=[],
         gains=[],
         baseline=baseline,

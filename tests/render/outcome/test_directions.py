@@ -61,5 +61,5 @@ def test_harm_is_not_named_like_the_precision_in_the_table_which_rose():
         return fated_result(*steady, (3, "merge", "merged", settled, None), (30, None, "merged", unresolved, None))
 
     view = view_of(judge(result("close", "merge"), result("merge", "close")))
-    assert view.reasons[0] == "Fell beyond noise: close precision by what became of the PRs."
+    assert view.reasons[1] == "Fell beyond noise: close precision by what became of the PRs."
     assert view.rows[1].precision_cell.mark == "▲"

@@ -51,7 +51,7 @@ def test_a_labellers_newly_wrong_prs_show_their_labels():
 def test_harm_on_unresolved_prs_is_counted_and_listed():
     settled = (40, "close", "closed", "close", None)
     view = view_of(judge(*(fated_result(settled, (15, None, "merged", said, None)) for said in ("abstain", "close"))))
-    assert "It would close 15 PRs that were merged in the end (was 0), and 40 that were closed." in view.reasons
+    assert "It would have closed 15 PRs that maintainers merged (was 0)." in view.reasons
     assert (view.broken.count, view.broken.prs[0].truth) == (15, "unresolved, later merged")
 
 

@@ -59,7 +59,7 @@ def test_a_new_figure_is_held_to_the_standard(new_figure):
 
 def test_a_new_figure_can_drift(new_figure):
     history = [Dated(f"sha{index}", at(index), index, holding(3 * index)) for index in range(6)]
-    assert "The hold restraint fell" in render_trend_text(trace("acme/widgets", "main", history), "agent")
+    assert "The restraint of hold fell" in render_trend_text(trace("acme/widgets", "main", history), "agent")
 
 
 def test_hundreds_of_noisy_labels_do_not_hide_a_small_loss_in_an_action():
