@@ -33,6 +33,7 @@ from bot.scoring.compare.outcome import AgainstStandard, Compared, NoBaseline, U
 from bot.scoring.compare.pairing import Pairing, pair_results, side
 from bot.scoring.compare.table import Table, find_movements
 from bot.scoring.compare.transfer import under_todays_names
+from bot.scoring.compare.unscored import drop_meaningless_figures
 from bot.scoring.matching import with_answers
 from bot.scoring.multiclass import compare_with_coverage, rescore
 
@@ -224,4 +225,4 @@ def judge(
             _compare_with_standard(outcome, standard, tables)
         unguarded = [kind for kind in AUTOMATED if kind not in outcome.wrong_acts]
         outcome.comparison.lost_readiness = find_lost_readiness(outcome.baseline, outcome.candidate, unguarded)
-    return outcome
+    return drop_meaningless_figures(outcome)
