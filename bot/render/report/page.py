@@ -16,6 +16,7 @@ from bot.render.outcome.unattended import unattended_groups
 from bot.render.outcome.unscored import changed_groups
 from bot.render.outcome.view import ActionRow, Cell, Group, View
 from bot.render.readiness.action import present_readiness
+from bot.render.report.gate_table import gate_rows
 from bot.render.report.labels import label_section
 from bot.render.report.pulls import ANSWER_NAMES, KINDS, MOST_EXPLAINED, page_data
 from bot.render.shared.context import RenderContext
@@ -133,6 +134,7 @@ def render_report(view: View, outcome: Outcome, context: RenderContext) -> str:
         candidate_name=candidate_name,
         is_compared=isinstance(outcome, Compared),
         tracks=_action_tracks(reports_of(outcome), view.rows),
+        gate_rows=gate_rows(outcome),
         label_rows=labels.by_repo,
         slices=[_slice_row(one) for one in breakdown.slices],
         smallest_to_rank=SMALLEST_TO_RANK,

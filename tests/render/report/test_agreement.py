@@ -7,6 +7,7 @@ from support.labelled import fated_result
 from support.rendering import view_of
 
 from bot.formats.proposals import Call
+from bot.render.report.gate_table import gate_rows
 from bot.render.report.page import render_report
 from bot.render.report.pulls import page_data
 from bot.render.shared.context import RenderContext
@@ -50,3 +51,10 @@ def test_the_report_shows_net_benefit_and_the_merged_prs_that_would_be_closed():
     closing = page.partition('id="closing"')[2].partition("</table>")[0]
     assert "below never closing" in closing
     assert '<span class="now">45</span>' in closing
+
+
+def test_the_report_marks_the_figures_that_the_gate_found_to_have_moved():
+    outcome = judge(closer("merge"), closer("close"))
+    moved = {one.name: one.beyond_noise for one in outcome.comparison.table if one.beyond_noise}
+    assert moved["score"] == "fell"
+    assert {row.key: row.moved for row in gate_rows(outcome) if row.moved} == moved
