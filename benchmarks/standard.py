@@ -110,7 +110,7 @@ def merges(noise, scope, table, seed):
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if sys.argv[1:] else 30
+    runs = int(sys.argv[1]) if sys.argv[1:] else 20
     header("Noise", "Scope", "Automated", "Gate fails", "Only against the standard", "Only by a promise")
     for noise, scope, table in ROWS:
         counts = zip(*(merges(noise, scope, table, seed) for seed in range(runs)), strict=True)

@@ -3,7 +3,7 @@
 import pytest
 from support.builders import at, results_of
 from support.closers import closer, replayed
-from support.labelled import labelled_results
+from support.labelled import in_two_repositories, labelled_results
 
 from bot.formats.comparison import NET_BENEFIT, SCORE, Metric
 from bot.formats.config import GatePolicy
@@ -128,3 +128,9 @@ def test_a_run_is_not_stopped_early_while_the_unresolved_prs_could_pay_for_its_l
     for pull in closing("abstain").units:
         early_stop.add(pull)
     assert not early_stop.has_fallen
+
+
+def test_a_repositorys_net_benefit_counts_only_its_own_unresolved_prs():
+    results = in_two_repositories([agent(), agent("close")], 20)
+    scores = {one.repo: one.score.candidate for one in judge(*results, scope=SCOPE).comparison.repositories}
+    assert scores == {"acme/gears": 1, "acme/widgets": (30 - 4 * 22) / 80}
