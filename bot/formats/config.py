@@ -69,19 +69,34 @@ class AutomatedCloses(_Table, kw_only=True):
 
     confidence: Annotated[float, Meta(ge=0, le=1)] = 0
     precision: Annotated[float, Meta(gt=0, lt=1)]
+    since: date | None = None
 
 
 class AutomatedLabels(_Table):
     only: Annotated[list[str], Meta(min_length=1)]
     precision: Annotated[float, Meta(gt=0, lt=1)]
+    since: date | None = None
 
 
 class Automation(_Table):
-    """What runs unattended, from the day `since` on. It has no key for merges, as nothing merges unattended."""
+    """What runs unattended. It has no key for merges, as nothing merges unattended.
+
+    An act's `since` is the day on which it was switched on. The table's own `since` serves an act without one.
+    """
 
     close: AutomatedCloses | None = None
     labels: AutomatedLabels | None = None
     since: date | None = None
+
+    @property
+    def close_since(self) -> date | None:
+        """The day from which closes are automated. It is None if they are not, or if the table names no day."""
+        return (self.close.since or self.since) if self.close else None
+
+    @property
+    def labels_since(self) -> date | None:
+        """The day from which labels are automated. It is None if they are not, or if the table names no day."""
+        return (self.labels.since or self.since) if self.labels else None
 
 
 class _Rules(_Table):

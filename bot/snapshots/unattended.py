@@ -1,6 +1,7 @@
 """What a snapshot can say of unattended acts, without the agent's answers."""
 
 from collections import Counter
+from datetime import date
 
 from bot.formats.config import CONFIG_FILE, Automation
 from bot.formats.snapshot import Snapshot
@@ -32,18 +33,19 @@ def _on_labels(truth: Truth) -> list[str]:
     ]
 
 
-def _on_control_group(snapshot: Snapshot, automation: Automation) -> list[str]:
-    if not (automation.close or automation.labels):
-        return []
-    if automation.since is None:
-        return ["[automate] has no `since`, so its promise cannot be checked. Set it to the day it was switched on."]
-    later = [task for task in snapshot.tasks if task.frozen_at.date() >= automation.since]
+def _on_control_group(snapshot: Snapshot, since: date | None) -> str:
+    if since is None:
+        return "[automate] has no `since`, so its promise cannot be checked. Set it to the day it was switched on."
+    later = [task for task in snapshot.tasks if task.frozen_at.date() >= since]
     control = sum(is_in_control_group(task.work_unit_id) for task in later)
-    return [
-        f"The control group has {counted(control, 'PR')} since {automation.since}. Whether the promise of [automate] "
+    return (
+        f"The control group has {counted(control, 'PR')} since {since}. Whether the promise of [automate] "
         "still holds on them takes the agent's answers: run `paretobot eval`, or see the check of this refresh."
-    ]
+    )
 
 
 def note_unattended_acts(snapshot: Snapshot, truth: Truth, automation: Automation) -> list[str]:
-    return [*_on_closes(truth), *_on_labels(truth), *_on_control_group(snapshot, automation)]
+    """Say what has acted unattended, and how large the control group is since each day on which an act began."""
+    acts = (automation.close, automation.close_since), (automation.labels, automation.labels_since)
+    days = dict.fromkeys(since for act, since in acts if act)
+    return [*_on_closes(truth), *_on_labels(truth), *(_on_control_group(snapshot, since) for since in days)]

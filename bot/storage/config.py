@@ -18,7 +18,7 @@ from bot.storage.disk import read_text
 # The usual mistakes, by what the parser says of them.
 _ADVICE: Final = {
     r"Expected `float.*(precision|confidence|floors\[\.\.\.\])`": "Write a fraction without quotes, as 0.95 for 95%.",
-    r"automate\.since`": "Write the day as 2027-01-15.",
+    r"automate\.(\w+\.)?since`": "Write the day as 2027-01-15.",
     r"unknown field `(merge|hold|request-changes|label)` - at `automate`": "Only closes and labels can be automated.",
     r"Expected `object.*automate\.(close|labels)`": "`paretobot readiness` gives the line to write.",
     r"unknown field `(agents|bots|maintainers|scope|settle|fail-on|template)` - at": (

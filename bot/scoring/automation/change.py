@@ -140,7 +140,9 @@ class Change:
         was, now = _rule(self._tables.base, kind), _rule(self._tables.proposed, kind)
         old, new = self._acts[kind].values()
         before, after = _count(old), _count(new)
-        has_new_rule = now is not None and (was is None or replace(was, precision=now.precision) != now)
+        has_new_rule = now is not None and (
+            was is None or replace(was, precision=now.precision, since=now.since) != now
+        )
         automates_more = has_new_rule and after.acts > before.acts
 
         breaches: list[Breach] = ["wrong_more_often"] if has_fallen else []

@@ -101,7 +101,7 @@ def _narrowing(
 def close_narrowing(result: Result, automation: Automation) -> Narrowing | None:
     """Say from when and why the evidence on closes is narrowed, or return None if it is not."""
     pulls = result.every_pr()
-    start = since = automation.since if automation.close else None
+    start = since = automation.close_since
     earlier = [pull for pull in pulls if since is None or not is_from(pull, since)]
     if _closes_matter(earlier):
         closes = [(pull, close) for pull in earlier if (close := automatic_close(pull))]
@@ -111,7 +111,8 @@ def close_narrowing(result: Result, automation: Automation) -> Narrowing | None:
 
 def label_narrowing(result: Result, automation: Automation) -> Narrowing | None:
     """Say from when the evidence on the automated labels is narrowed, or return None if it is not."""
-    if automation.labels is None or automation.since is None:
+    since = automation.labels_since
+    if automation.labels is None or since is None:
         return None
     automated = label_identities(automation.labels.only)
 
@@ -122,7 +123,7 @@ def label_narrowing(result: Result, automation: Automation) -> Narrowing | None:
         by_people = [pull for pull in pulls if automated & label_identities(wanted_labels(pull) or ())]
         return _is_over_negligible([True for pull in pulls if is_labelled(pull)] + [False for _ in by_people])
 
-    return _narrowing(result.every_pr(), automation.since, automation.since, is_labelled, labels_matter)
+    return _narrowing(result.every_pr(), since, since, is_labelled, labels_matter)
 
 
 def _would_close_be_right(pull: Answered) -> bool | None:

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from typing import Final, Literal, NamedTuple
 
-from bot.formats.config import Automation
+from bot.formats.config import AutomatedLabels, Automation
 from bot.formats.result import Answered, Result
 from bot.label_names import label_identities, label_identity
-from bot.scoring.automation.acts import automated_acts
+from bot.scoring.automation.acts import Acts, automated_acts
 from bot.scoring.automation.evidence import (
     Narrowing,
     automatic_close,
@@ -106,21 +106,33 @@ def _label_samples(
     )
 
 
+def _acts_from(since: date, result: Result, automation: Automation) -> list[tuple[Answered, Acts]]:
+    return [(pull, automated_acts(pull, automation)) for pull in result.every_pr() if is_from(pull, since)]
+
+
+def _check_closes(result: Result, automation: Automation, precision: float, level: float) -> Promise:
+    since, narrowing = automation.close_since, close_narrowing(result, automation)
+    if since is None or narrowing is None:
+        return Promise(None, precision, obstacle="no_since")
+    closed = [pull for pull, acts in _acts_from(since, result, automation) if acts.closes]
+    return _test(Promise(None, precision, *_close_samples(result, closed, narrowing)), narrowing, level)
+
+
+def _check_labels(result: Result, automation: Automation, labels: AutomatedLabels, level: float) -> list[Promise]:
+    since, narrowing = automation.labels_since, label_narrowing(result, automation)
+    if since is None or narrowing is None:
+        return [Promise(name, labels.precision, obstacle="no_since") for name in labels.only]
+    later, outcomes = _acts_from(since, result, automation), label_outcomes(result)
+    promises = []
+    for name in labels.only:
+        samples = _label_samples(name, [pull for pull, acts in later if name in acts.labels], outcomes, narrowing)
+        promises.append(_test(Promise(name, labels.precision, *samples), narrowing, level))
+    return promises
+
+
 def check_promises(result: Result, automation: Automation) -> list[Promise]:
-    """Judge the acts that these answers would take from `since` on. So fixing the agent ends an alarm."""
-    close, labels, since = automation.close, automation.labels, automation.since
-    promises = [Promise(None, close.precision)] if close else []
-    promises += [Promise(name, labels.precision) for name in labels.only] if labels else []
-    if since is None:
-        return [promise._replace(obstacle="no_since") for promise in promises]
-    acts = [(pull, automated_acts(pull, automation)) for pull in result.every_pr() if is_from(pull, since)]
-    tested = []
-    if close and (narrowing := close_narrowing(result, automation)):
-        samples = _close_samples(result, [pull for pull, act in acts if act.closes], narrowing)
-        tested.append(_test(Promise(None, close.precision, *samples), narrowing, _LEVEL / len(promises)))
-    if labels and (narrowing := label_narrowing(result, automation)):
-        outcomes = label_outcomes(result)
-        for name in labels.only:
-            samples = _label_samples(name, [pull for pull, act in acts if name in act.labels], outcomes, narrowing)
-            tested.append(_test(Promise(name, labels.precision, *samples), narrowing, _LEVEL / len(promises)))
-    return tested
+    """Judge the acts that these answers would take, each from its `since` on. So fixing the agent ends an alarm."""
+    close, labels = automation.close, automation.labels
+    count = (1 if close else 0) + (len(labels.only) if labels else 0)
+    promises = [_check_closes(result, automation, close.precision, _LEVEL / count)] if close else []
+    return promises + (_check_labels(result, automation, labels, _LEVEL / count) if labels else [])
