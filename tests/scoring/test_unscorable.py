@@ -1,13 +1,17 @@
 import pytest
-from support.builders import results_of
+from support.builders import at, results_of
 from support.unscorable import PRS, commenter, labeller
 
+from bot.errors import InputError
 from bot.formats.truth import OwnLabels
 from bot.scoring.compare.breakdown import break_down
 from bot.scoring.compare.outcome import Failed, NoBaseline
 from bot.scoring.compare.unscored import why_no_score
 from bot.scoring.compare.verdict import judge
 from bot.scoring.gate.decision import Circumstances, as_comparison, decide
+from bot.scoring.standings.ranking import rank
+from bot.scoring.standings.stretches import Dated
+from bot.scoring.standings.trend import trace
 from bot.scoring.unscorable import NO_ACTS, OWN_LABELS, why_unscorable
 
 SCOPES = pytest.mark.parametrize("scope", [None, ["labels"]])
@@ -86,3 +90,13 @@ def test_there_is_no_score_without_a_baseline_either():
 
 def test_the_report_marks_no_pr_right_or_wrong():
     assert break_down(judge(labeller(), labeller("size/L"))).visible == []
+
+
+def test_the_leaderboard_refuses_agents_that_cannot_be_scored():
+    with pytest.raises(InputError, match="nothing to rank"):
+        rank({"large": labeller(), "small": labeller("size/S")})
+
+
+def test_the_trend_refuses_an_agent_that_cannot_be_scored():
+    with pytest.raises(InputError, match="no score to follow"):
+        trace("acme/widgets", "main", [Dated(sha="a" * 40, at=at(), run_id=1, result=labeller())])

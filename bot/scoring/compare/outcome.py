@@ -1,6 +1,6 @@
 """What came of scoring one agent on one commit. The gate decides on this, and every display is made from it."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
@@ -11,10 +11,12 @@ from bot.formats.result import Report, Result
 from bot.scoring.automation.acts import WrongActs
 from bot.scoring.compare.pairing import SIDES, Pairing, Side, side
 from bot.scoring.compare.single_labels import SingleLabel
-from bot.scoring.compare.table import Table
 from bot.scoring.multiclass import tally_units
 from bot.scoring.rubric import Rubric
 from bot.scoring.visibility import hidden_ids
+
+if TYPE_CHECKING:  # The table needs NumPy, which commands that compare nothing should not wait for.
+    from bot.scoring.compare.table import Table
 
 
 class NoBaseline(Struct):
@@ -42,7 +44,7 @@ class Compared(Struct):
     comparison: Comparison
     candidate: Result
     pairing: Pairing
-    table: Table
+    table: "Table"
     losses: list[Metric]
     gains: list[Metric]
     baseline: Result

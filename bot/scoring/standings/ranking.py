@@ -23,6 +23,7 @@ from bot.scoring.rubric import Rubric, default_scope
 from bot.scoring.score import count_actions, mean_f1
 from bot.scoring.standings.interval import score_interval
 from bot.scoring.stats.chance import ALPHA
+from bot.scoring.unscorable import why_unscorable
 
 _FLOOR_MARK: Final = "(the floor)"
 # The mean of equal costs can differ in its last bits with their number.
@@ -126,6 +127,8 @@ def _mark_ties(standings: list[Standing], entrants: Mapping[str, Result], rubric
 def rank(results: Mapping[str, Result], scope: Scope = None, wrong_close: float = WRONG_CLOSE) -> Leaderboard:
     """Rank results by name, and add the floor."""
     _check_same_benchmark(results)
+    if reason := why_unscorable(*results.values()):
+        raise InputError(f"There is nothing to rank. {reason} `paretobot compare` shows where two results differ.")
     first = next(iter(results.values()))
     rubric = shared_rubric(results.values(), scope, wrong_close)
     floor = floor_of(results.values(), rubric)

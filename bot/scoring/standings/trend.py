@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from bot.errors import InputError
 from bot.formats.comparison import ROWS, Row
 from bot.formats.config import Config
 from bot.formats.options import known_leaks
@@ -14,6 +15,7 @@ from bot.scoring.multiclass import rescore, tally_units
 from bot.scoring.score import FEWEST_PRS_TO_JUDGE
 from bot.scoring.standings.drift import find_drift
 from bot.scoring.standings.stretches import Dated, Leg, leg_between
+from bot.scoring.unscorable import why_unscorable
 
 
 def _rates_by_row(alone: Pairing) -> dict[Row, Rates]:
@@ -60,6 +62,8 @@ def trace(
     config = config or Config()
     if not history:
         return Trend(1, repo, branch, [], None, list(unreadable), is_stale=True)
+    if reason := why_unscorable(*(dated.result for dated in history)):
+        raise InputError(f"There is no score to follow over time. {reason}")
     latest = history[-1]
     steps = [leg_between(start, end, config) for start, end in pairwise(history)]
     return Trend(
