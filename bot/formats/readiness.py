@@ -65,7 +65,10 @@ class Cut(Format, omit_defaults=False):
 
 
 class Mistake(Format, omit_defaults=False):
-    """A PR on which the action would have been wrong. `truth` is None for an unresolved PR."""
+    """A PR on which the action would have been wrong. `truth` is None for an unresolved PR.
+
+    `closeWasUndone` says that a bot closed it and a person undid that, which makes a close wrong whatever came later.
+    """
 
     work_unit_id: Id
     title: str
@@ -74,6 +77,7 @@ class Mistake(Format, omit_defaults=False):
     truth: Action | None
     was_reversed: bool
     fate: Fate | None
+    close_was_undone: bool = False
 
 
 class Supply(Format, omit_defaults=False):
@@ -99,13 +103,15 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
 
     Then `why` says so, and `closest` is the cut that came nearest. `morePrs` is roughly how many more PRs would prove
     it, if `supply` can provide them. `wrong` and `closers` describe the cut that qualified, or else the closest one.
-    Mistakes on held-out PRs are only counted. `heldOut` is the same cut on the held-out PRs alone.
+    Mistakes on held-out PRs are only counted. `heldOut` is the same cut on the held-out PRs alone. Where that has too
+    few answers, `heldOutNeeded` is roughly how many would do.
 
-    `looksFitted` says that the agent does better on the visible PRs beyond noise. With `heldOutAlone`, the precision,
-    the bound and the rates of a yes are those of the held-out PRs. `automate` holds the lines for `paretobot.toml`.
+    `looksFitted` says that the agent does better on the visible PRs beyond noise. With `heldOutAlone`, the figures,
+    the counts and the curve of a yes are those of the held-out PRs. `automate` holds the whole `[automate]` table.
 
     `control` is the cut on the control group of a `deployment`. With `restsOnEarlierProof`, the figures of a yes are
-    those of the PRs from before it. `closedAutomatically` counts the proposed closes that a bot had made.
+    those of the PRs from before it. `unknownFate` and `closedAutomatically` count the closes in the cut that cannot
+    be judged, because the PR's fate is unknown or a bot had closed it.
 
     `lacked` counts the PRs whose `body`, or whose `diff`, a replayed agent read although the benchmark lacks it.
     """
@@ -127,11 +133,12 @@ class Readiness(Format, omit_defaults=False, kw_only=True):
     supply: Supply | None = None
     prs: int
     unresolved: int
-    unknown_fate: int
+    unknown_fate: int = 0
     has_confidences: bool
     unreadable_confidences: int = 0
     lacked: dict[str, int] = {}
     held_out: Cut | None = None
+    held_out_needed: int | None = None
     looks_fitted: bool = False
     held_out_alone: bool = False
     deployment: Deployment | None = None
@@ -151,7 +158,8 @@ class LabelProof(Format, omit_defaults=False, kw_only=True):
     `bound` is what its record would prove if it were the only label. `why` is None for a proven label. `moreNeeded` is
     roughly how many more judged PRs would prove it, if any number would. With `heldOutAlone`, the agent does better
     on the visible PRs beyond noise, and the proof and the bound are those of the held-out PRs. With
-    `restsOnEarlierProof`, they are those of the PRs from before the label was automated.
+    `restsOnEarlierProof`, all figures are those of the PRs from before the label was automated. Where only held-out
+    PRs are lacking, `heldOutNeeded` is roughly how many would do.
     """
 
     name: str
@@ -164,13 +172,14 @@ class LabelProof(Format, omit_defaults=False, kw_only=True):
     bound: float
     why: LabelObstacle | None
     more_needed: int | None = None
+    held_out_needed: int | None = None
     rests_on_earlier_proof: bool = False
 
 
 class LabelReadiness(Format, omit_defaults=False, kw_only=True):
     """Every label in `proven` is right at least `goal` of the time, with 95% confidence over all of them together.
 
-    `labels` has every label that the agent gave. `automate` holds the lines for `paretobot.toml`. `lacked` counts the
+    `labels` has every label that the agent gave. `automate` holds the whole `[automate]` table. `lacked` counts the
     PRs whose `body`, or whose `diff`, a replayed agent read although the benchmark lacks it.
     """
 

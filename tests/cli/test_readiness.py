@@ -12,6 +12,7 @@ from support.labelled import fated_result, labelled_result
 from bot.formats.options import SnapshotOptions
 from bot.formats.proposals import Call, Proposal
 from bot.formats.result import Facts
+from bot.formats.truth import AutomaticClose
 from bot.scoring.automation.acts import automated_acts
 from bot.scoring.matching import score_units
 from bot.storage.benchmark import write_benchmark
@@ -64,7 +65,8 @@ def test_unreadable_confidences_are_counted_with_the_fix(readiness):
 
 def test_a_no_says_when_nothing_held_out_supports_the_threshold(readiness):
     text = words(readiness(hold_out_newest(fated_result(SURE, UNSURE), 98)))
-    assert "Nothing held out supports it." in text
+    assert "There are too few held-out PRs." in text
+    assert "no such answer on the held-out ones. About 28 such answers" in text
 
 
 def test_prs_that_are_out_of_reach_are_not_asked_for(readiness):
@@ -162,7 +164,7 @@ def test_the_printed_table_takes_exactly_the_proven_closes(readiness, confidence
     table = printed_table(readiness(result, "--precision", "97.5%"))
     assert [unit for unit in result.units if automated_acts(unit, table).closes] == result.units[:400]
     assert (table.close.precision, table.labels) == (0.975, None)
-    assert table.since >= today
+    assert table.close_since >= today
 
 
 def test_the_printed_table_holds_exactly_the_proven_labels(readiness):
@@ -172,9 +174,71 @@ def test_the_printed_table_holds_exactly_the_proven_labels(readiness):
     assert not any(harmful in outcome.stdout for harmful in ("##[", "\x1b", "\u202e"))
 
 
-def test_the_printed_table_keeps_the_day_on_which_automation_began(readiness):
-    Path("paretobot.toml").write_text('[automate]\nlabels = { only = ["a"], precision = 0.9 }\nsince = 2025-01-02')
-    assert printed_table(readiness(fated_result(SURE))).since == date(2025, 1, 2)
+LABELS_SINCE_2020 = '[automate]\nlabels = { only = ["a"], precision = 0.9 }\nsince = 2020-01-02'
+
+
+def test_the_printed_table_keeps_the_day_on_which_an_act_began(readiness):
+    Path("paretobot.toml").write_text("[automate]\nclose = { precision = 0.9 }\nsince = 2025-01-02")
+    result = fated_result(SURE)
+    for unit in result.units:
+        unit.facts = Facts(date(2024, 1, 1), False, [])
+    assert printed_table(readiness(result)).close_since == date(2025, 1, 2)
+
+
+def test_a_yes_for_closes_prints_the_automated_labels_too(readiness):
+    Path("paretobot.toml").write_text(LABELS_SINCE_2020)
+    table = printed_table(readiness(fated_result(SURE)))
+    assert (table.labels.only, table.labels.precision, table.labels_since) == (["a"], 0.9, date(2020, 1, 2))
+
+
+def test_a_yes_for_labels_prints_the_automated_closes_too(readiness):
+    Path("paretobot.toml").write_text("[automate]\nclose = { confidence = 0.8, precision = 0.9, since = 2020-01-02 }")
+    table = printed_table(readiness(labelled_result([(["docs"], ["docs"])] * 80), "--action", "labels"))
+    assert (table.close.confidence, table.close_since) == (0.8, date(2020, 1, 2))
+    assert table.labels_since > table.close_since
+
+
+def test_a_yes_for_closes_survives_being_followed_where_labels_have_long_been_automated(readiness):
+    Path("paretobot.toml").write_text(LABELS_SINCE_2020)
+    result = fated_result(SURE)
+    for unit in result.units:
+        unit.facts = Facts(date(2024, 1, 1), False, [])
+    first = readiness(result).stdout
+    Path("paretobot.toml").write_text(first[first.index("\n[automate]\n") :])
+    assert readiness(result).stdout == first
+
+
+def with_held_out(action, visible, right, wrong):
+    """All visible answers are right. `right` and `wrong` count the held-out ones."""
+    if action == "labels":
+        result = labelled_result([(["docs"], ["docs"])] * (visible + right) + [([], ["docs"])] * wrong)
+    else:
+        cells = (visible + right, "close", "closed", "close", None), (wrong, "merge", "merged", "close", None)
+        result = fated_result(*cells)
+    return hold_out_newest(result, right + wrong)
+
+
+@pytest.mark.parametrize("action", ["close", "labels"])
+@pytest.mark.parametrize(("counts", "enough"), [((60, 24, 1), 39), ((46, 8, 0), 14)])
+def test_too_few_held_out_prs_are_named_with_how_many_would_do(readiness, action, counts, enough):
+    text = words(readiness(with_held_out(action, *counts), "--action", action, "--precision", "0.9"))
+    assert "too few held-out PRs" in text
+    assert f"about {enough} " in text.lower()
+    assert "bear it out" not in text
+
+
+@pytest.mark.parametrize("action", ["close", "labels"])
+@pytest.mark.parametrize("counts", [(10, 8, 2), (90, 8, 1)])
+def test_a_no_that_more_prs_would_not_cure_does_not_ask_for_them(readiness, action, counts):
+    text = words(readiness(with_held_out(action, *counts), "--action", action, "--precision", "0.9"))
+    assert "too few" not in text
+    assert text.count("Improve the agent") == 1
+
+
+def test_a_close_that_is_wrong_because_it_was_undone_says_so(readiness):
+    result = fated_result(SURE)
+    result.units[0].evidence.automatic_close = AutomaticClose(at(1), undone=True)
+    assert "a bot closed it, and a person undid that; now closed" in words(readiness(result))
 
 
 @pytest.mark.parametrize("format_", ["text", "json", "html"])

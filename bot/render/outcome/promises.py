@@ -7,7 +7,7 @@ from bot.scoring.automation.promise import POWER, Promise
 
 _MOST_LABELS_DESCRIBED: Final = 3
 _OBSTACLES: Final = {
-    "no_since": "[automate] has no `since`. Set it to the day on which automation was switched on.",
+    "no_since": "[automate] has no `since` for it. Set that to the day on which it was switched on.",
     "not_spared": "the control group is not spared. Have automation leave the PRs whose number ends in 0 to people.",
 }
 

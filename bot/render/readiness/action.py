@@ -71,7 +71,10 @@ def _who_closed(closers: Closers) -> str:
 
 
 def _notes(found: Readiness) -> list[str]:
-    notes = [describe_benchmark(found), *describe_deployment(found.deployment, "Closes")]
+    notes = [
+        describe_benchmark(found),
+        *describe_deployment(found.deployment, "Closes", is_ready=found.threshold is not None),
+    ]
     if found.rests_on_earlier_proof:
         notes.append("The proof and the figures are from before that day. They stand until later PRs refute them.")
     elif found.deployment:
@@ -83,7 +86,7 @@ def _notes(found: Readiness) -> list[str]:
     if found.threshold is not None and found.action not in ("close", "merge"):
         notes.append("`[automate]` covers only closes and labels, so this action needs a workflow of your own.")
     if found.held_out_alone:
-        notes.append("The proof and the figures rest on the held-out PRs alone, as the agent did better on the others.")
+        notes.append("The proof and all figures rest on the held-out PRs alone, as the agent did better on the others.")
     if found.closers and (found.closers.authors or found.closers.unrecorded):
         notes.append(_who_closed(found.closers))
     if found.unknown_fate:
@@ -105,6 +108,8 @@ def _outcome(mistake: Mistake) -> str:
     if mistake.was_reversed:
         decision += ", later reversed"
     fate = _FATES[mistake.fate]
+    if mistake.close_was_undone:
+        return "a bot closed it, and a person undid that" + (f"; now {fate}" if fate else "")
     return f"{fate} ({decision})" if fate else decision
 
 

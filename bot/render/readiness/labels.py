@@ -1,53 +1,70 @@
 """The readiness of an agent's labels in words and figures."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Final, NamedTuple
 
 from bot.formats.readiness import LabelProof, LabelReadiness
 from bot.render.readiness.view import LabelRow, ReadinessView
 from bot.render.readiness.wording import (
     IMPROVE,
     PRS_LEFT_OUT,
+    RAISE_HOLDOUT,
     describe_benchmark,
     describe_deployment,
+    how_to_get_evidence,
     rounded_down,
     show_goal,
 )
 from bot.render.shared.text import counted, listed, one_line
 from bot.render.shared.traces import warn_of_lacked
 
-_VERDICTS: Final = {
-    None: "yes",
-    "input_lacked": "no",
-    "prs_left_out": "no",
-    "not_judged": "no, nothing to judge by",
-    "too_few_prs": "no, too few PRs to tell",
-    "too_imprecise": "no, wrong too often",
-    "unproven_held_out": "no, the held-out PRs do not bear it out",
-    "refuted": "no, refuted since it was automated",
-}
+_MORE_PRS: Final = "Take in more PRs with `paretobot snapshot`, or wait for new ones."
+
+
+class _No(NamedTuple):
+    """Why one label is not proven, in a few words, and the next step."""
+
+    reason: str
+    step: str
 
 
 def _record(right: int, judged: int) -> str:
     return f"{right:,}/{judged:,}" if judged else "-"
 
 
-def _verdict(proof: LabelProof, goal: float) -> str:
+def _explain(proof: LabelProof, found: LabelReadiness) -> _No:
+    more_evidence = how_to_get_evidence(found.deployment) if found.deployment else None
+    if proof.why == "refuted":
+        return _No("refuted since it was automated", "Take it out of `[automate]` until an improved agent gets a yes.")
+    if proof.why == "not_judged":
+        return _No("nothing to judge by", more_evidence or "Ask again when people have chosen that label themselves.")
+    if proof.why == "too_imprecise":
+        return _No("wrong too often", IMPROVE)
+    if proof.held_out_needed:
+        return _No(f"too few held-out PRs (about {proof.held_out_needed:,} would do)", more_evidence or RAISE_HOLDOUT)
     if proof.more_needed:
-        return f"no, needs about {counted(proof.more_needed, 'more PR')}"
-    if proof.why == "too_few_prs" and proof.right <= goal * proof.judged:
-        return "no, short of the goal so far"
-    return _VERDICTS[proof.why]
+        return _No(f"needs about {counted(proof.more_needed, 'more PR')}", more_evidence or _MORE_PRS)
+    if proof.right <= found.goal * proof.judged:
+        return _No("no better than the goal so far", IMPROVE)
+    if proof.held_out_judged and proof.held_out_right <= found.goal * proof.held_out_judged:
+        return _No("the held-out PRs do not bear it out", IMPROVE)
+    return _No("too few PRs to tell", more_evidence or _MORE_PRS)
 
 
-def _row(proof: LabelProof, goal: float) -> LabelRow:
+def _verdict(proof: LabelProof, found: LabelReadiness) -> str:
+    if proof.why in ("input_lacked", "prs_left_out"):  # The reason is the same for every label, and is given once.
+        return "no"
+    return f"no, {_explain(proof, found).reason}" if proof.why else "yes"
+
+
+def _row(proof: LabelProof, found: LabelReadiness) -> LabelRow:
     return LabelRow(
         name=one_line(proof.name),
-        verdict=_verdict(proof, goal),
+        verdict=_verdict(proof, found),
         given=f"{proof.given:,}",
         right=_record(proof.right, proof.judged),
         held_out=_record(proof.held_out_right, proof.held_out_judged),
-        bound=rounded_down(proof.bound, goal) if proof.judged else "-",
+        bound=rounded_down(proof.bound, found.goal) if proof.judged else "-",
     )
 
 
@@ -63,19 +80,24 @@ def _summary(found: LabelReadiness) -> str:
 def _reasons(found: LabelReadiness) -> list[str]:
     if found.lacked:
         return warn_of_lacked(found.lacked)
-    obstacles = {proof.why for proof in found.labels}
-    if not obstacles:
+    if not found.labels:
         return ["The agent gave no labels. Add `labels` to its answers."]
-    if obstacles == {"prs_left_out"}:
+    if found.proven:
+        return []
+    closest = max(found.labels, key=lambda proof: proof.bound)
+    if closest.why == "prs_left_out":
         return PRS_LEFT_OUT
-    return [IMPROVE] if obstacles == {"too_imprecise"} else []
+    no = _explain(closest, found)
+    return [f'The closest label is "{one_line(closest.name)}": {no.reason}.', no.step]
 
 
 def _notes(found: LabelReadiness) -> list[str]:
-    notes = [describe_benchmark(found), *describe_deployment(found.deployment, "The labels in `[automate]`")]
+    notes = [describe_benchmark(found)]
+    notes += describe_deployment(found.deployment, "The labels in `[automate]`", is_ready=bool(found.proven))
     if standing := sum(proof.rests_on_earlier_proof for proof in found.labels):
         notes.append(
-            f"The proof of {counted(standing, 'label')} is from before that day, and stands until later PRs refute it."
+            f"The proof and the figures of {counted(standing, 'label')} are from before that day. "
+            "They stand until later PRs refute them."
         )
     if any(proof.judged for proof in found.labels):
         notes.append(
@@ -102,5 +124,5 @@ def present_labels(found: LabelReadiness, leaks: Sequence[str] = ()) -> Readines
         reasons=_reasons(found),
         notes=[*leaks, *_notes(found)],
         automate=found.automate,
-        labels=[_row(proof, found.goal) for proof in found.labels],
+        labels=[_row(proof, found) for proof in found.labels],
     )

@@ -1,13 +1,16 @@
-"""Why an action is not ready, and what would change that."""
+"""Why an action is not ready. Each no gives one reason, the figures behind it, and one next step."""
 
-from typing import Final
-
-from bot.formats.readiness import Cut, Readiness, Supply
-from bot.render.readiness.wording import IMPROVE, PRS_LEFT_OUT, rounded_down, which_answers
+from bot.formats.readiness import Cut, Readiness
+from bot.render.readiness.wording import (
+    IMPROVE,
+    PRS_LEFT_OUT,
+    RAISE_HOLDOUT,
+    how_to_get_evidence,
+    rounded_down,
+    which_answers,
+)
 from bot.render.shared.text import counted, listed
 from bot.render.shared.traces import warn_of_lacked
-
-_WAIT_FOR_CONTROL: Final = "New evidence comes only from the control group. Ask again when it has grown."
 
 
 def _closest_cut(found: Readiness, cut: Cut) -> str:
@@ -23,44 +26,40 @@ def _closest_cut(found: Readiness, cut: Cut) -> str:
 
 def _held_out_reasons(found: Readiness, cut: Cut) -> list[str]:
     unseen = found.held_out
-    record = f"{unseen.right:,} right of {unseen.judged:,}" if unseen else "no such answer"
-    reasons = [
-        "The held-out PRs do not bear it out." if unseen else "Nothing held out supports it.",
+    on_held_out = f"{unseen.right:,} right of {unseen.judged:,}" if unseen else "no such answer"
+    record = (
         f"{which_answers(cut.threshold).capitalize()}, it has {cut.right:,} right of {cut.judged:,} on all PRs, "
-        f"and {record} on the held-out ones.",
-    ]
-    if found.looks_fitted or found.why == "fails_held_out":
+        f"and {on_held_out} on the held-out ones."
+    )
+    if found.held_out_needed:
+        enough = f"About {found.held_out_needed:,} such answers on held-out PRs would do."
+        return ["There are too few held-out PRs.", f"{record} {enough}", _how_to_get_more(found) or RAISE_HOLDOUT]
+    if found.looks_fitted:
         return [
-            *reasons,
-            "The agent may be fitted to the visible PRs, or the newest PRs may differ from the older ones. "
+            "The agent does better on the visible PRs than on the held-out ones.",
+            f"{record} It may have learnt the visible PRs, or the newest PRs may differ from the older ones.",
             "Improve it on PRs that it has not seen, and ask again when there are newer PRs.",
         ]
-    if unseen:
-        return [*reasons, _forecast(found, unseen)]
+    return ["The held-out PRs do not bear it out.", record, IMPROVE]
+
+
+def _how_to_get_more(found: Readiness) -> str | None:
+    """Say where the PRs that are lacking can come from, or return None if they are out of reach."""
     if found.deployment:
-        return [*reasons, _WAIT_FOR_CONTROL]
-    return [*reasons, "Too few PRs are held out. Raise --holdout in `paretobot snapshot`."]
-
-
-def _how_to_get_more(supply: Supply) -> str:
+        return how_to_get_evidence(found.deployment)
+    supply = found.supply
+    if not (supply and found.more_prs):
+        return None
     widen = f"widen {listed(supply.options)} in `paretobot snapshot` to take in older PRs" if supply.options else ""
     wait = f"wait about {counted(supply.months, 'month')} for new ones" if supply.months else "wait for new ones"
     steps = [step for step in (widen, wait if supply.months != 0 else "") if step]
-    return f"To get them, {', and '.join(steps)}."
-
-
-def _forecast(found: Readiness, cut: Cut) -> str:
-    if found.more_prs and found.supply:
-        more = counted(found.more_prs, "more PR")
-        advice = f"At this rate it would take roughly {more} in the benchmark. {_how_to_get_more(found.supply)}"
-        if found.supply.options and found.held_out:
-            advice += " That holds out some PRs that are visible now, which prove nothing if the agent learnt them."
-        return advice
-    if cut.precision <= found.goal:
-        return f"At this rate no number of PRs would prove it. {IMPROVE}"
-    if found.deployment:
-        return _WAIT_FOR_CONTROL
-    return f"At this rate it would take more PRs than older history and a year of new ones would give. {IMPROVE}"
+    advice = (
+        f"At this rate it would take roughly {counted(found.more_prs, 'more PR')} in the benchmark. "
+        f"To get them, {', and '.join(steps)}."
+    )
+    if supply.options and found.held_out:
+        advice += " That holds out some PRs that are visible now, which prove nothing if the agent learnt them."
+    return advice
 
 
 def _refutation(found: Readiness) -> list[str]:
@@ -90,15 +89,21 @@ def explain_no(found: Readiness) -> list[str]:
         ]
     if found.why == "refuted":
         return _refutation(found)
-    if found.why == "not_measurable":
-        return ["The PRs that people decided for themselves are too few, or too old, to tell.", _WAIT_FOR_CONTROL]
+    if found.why == "not_measurable" and found.deployment:
+        return [
+            "The PRs that people decided for themselves are too few, or too old, to tell.",
+            how_to_get_evidence(found.deployment),
+        ]
     if found.closest is None:
-        if found.unknown_fate:
-            return [f"The agent proposed {found.action} only on PRs whose fate is unknown."]
+        if found.unknown_fate or found.closed_automatically:
+            return ["People decided none of the PRs that the agent would close.", "Ask again on a larger benchmark."]
         return [f"The agent never proposed {found.action}. Choose another action with --action."]
     if found.why in ("fails_held_out", "unproven_held_out"):
         return _held_out_reasons(found, found.closest)
     closest = _closest_cut(found, found.closest)
     if found.why == "too_imprecise":
         return ["The agent is wrong too often.", closest, IMPROVE]
-    return ["There are too few PRs to tell.", closest, _forecast(found, found.closest)]
+    if found.closest.precision <= found.goal:
+        return ["So far the agent does no better than the goal.", closest, IMPROVE]
+    out_of_reach = f"It would take more PRs than older history and a year of new ones would give. {IMPROVE}"
+    return ["There are too few PRs to tell.", closest, _how_to_get_more(found) or out_of_reach]

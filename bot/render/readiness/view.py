@@ -13,8 +13,8 @@ from bot.render.shared.terminal import draw, table
 
 _MOST_LISTED: Final = 10
 _HOW_TO_SWITCH_ON: Final = (
-    "To switch it on, put these lines in `paretobot.toml`, beside what its `[automate]` already has. "
-    "`since` is the day on which automation starts."
+    "To switch it on, put this table in `paretobot.toml`, in place of any `[automate]` that is there. "
+    "An act's `since` is the day on which its automation starts."
 )
 
 

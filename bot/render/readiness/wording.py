@@ -12,8 +12,11 @@ PRS_LEFT_OUT: Final = [
     "rest, and an automated agent would meet them too.",
     "Run `paretobot snapshot --no-diffs` to keep every PR, and then run and score the agent again.",
 ]
+RAISE_HOLDOUT: Final = (
+    "Raise --holdout in `paretobot snapshot`. PRs that are visible now prove nothing if the agent learnt them."
+)
 _START_A_CONTROL_GROUP: Final = (
-    "To start a control group, leave the PRs whose number ends in 0 to people, and set `since` in `[automate]` to "
+    "To start a control group, leave the PRs whose number ends in 0 to people, and set the act's `since` to "
     "that day. `paretobot triage` spares them, and so does a job of your own with "
     "`if: ${{ vars.PARETOBOT_REPLAY == '1' || !endsWith(github.event.number, '0') }}`."
 )
@@ -58,8 +61,11 @@ def describe_benchmark(found: Readiness | LabelReadiness) -> str:
     )
 
 
-def describe_deployment(deployment: Deployment | None, acts: str) -> list[str]:
-    """Say which PRs are evidence where these acts, such as "Closes", have been automatic."""
+def describe_deployment(deployment: Deployment | None, acts: str, *, is_ready: bool) -> list[str]:
+    """Say which PRs are evidence where these acts, such as "Closes", have been automatic.
+
+    Only a yes is told here to start a control group, because a no has its own next step.
+    """
     if deployment is None:
         return []
     used = (
@@ -68,4 +74,11 @@ def describe_deployment(deployment: Deployment | None, acts: str) -> list[str]:
     )
     if deployment.has_control_group:
         return [f"{used} and the {deployment.control:,} of the control group."]
-    return [f"{used}, as no control group was spared.", _START_A_CONTROL_GROUP]
+    return [f"{used}, as no control group was spared.", *([_START_A_CONTROL_GROUP] if is_ready else [])]
+
+
+def how_to_get_evidence(deployment: Deployment) -> str:
+    """Give the next step where an act runs unattended, and too few PRs were left to people."""
+    if deployment.has_control_group:
+        return "New evidence comes only from the control group. Ask again when it has grown."
+    return _START_A_CONTROL_GROUP

@@ -36,6 +36,11 @@ class Answers:
         taken = bisect_right(self.steps, -threshold, key=lambda step: -step.threshold)
         return self.steps[taken - 1]._replace(threshold=threshold) if taken else Step(threshold, 0, 0)
 
+    def unjudged_at(self, threshold: float) -> list[Answered]:
+        """Return the answers that a threshold takes, and that are not known to be right or wrong."""
+        judged = {pull.work_unit_id for pull, _ in self.judged}
+        return [pull for pull in self.proposed if pull.work_unit_id not in judged and confidence_of(pull) >= threshold]
+
     def taken_at(self, threshold: float, *, right: bool) -> list[Answered]:
         """Return the right or the wrong answers that a threshold takes, the surest first."""
         taken = [pull for pull, was_right in self.judged if was_right == right and confidence_of(pull) >= threshold]

@@ -38,6 +38,7 @@ def _evidence(result: Result, action: Action, automation: Automation) -> dict[st
 
 
 def _as_mistake(pull: Answered) -> Mistake:
+    close = automatic_close(pull)
     return Mistake(
         work_unit_id=pull.work_unit_id,
         title=pull.title,
@@ -46,6 +47,7 @@ def _as_mistake(pull: Answered) -> Mistake:
         truth=pull.truth if isinstance(pull, Unit) else None,
         was_reversed=isinstance(pull, Unit) and pull.reversal is not None,
         fate=pull.fate,
+        close_was_undone=close is not None and close.undone,
     )
 
 
@@ -63,23 +65,34 @@ def _count_closers(closed: list[Answered]) -> Closers:
     return Closers(by_author.count(False), by_author.count(True), by_author.count(None))
 
 
+def _describe_cut(readiness: Readiness, answers: Answers, threshold: float, hidden: set[str]) -> Readiness:
+    """Return a copy that sorts the answers which a threshold takes into right, wrong and left out."""
+    right, wrong = (answers.taken_at(threshold, right=is_right) for is_right in (True, False))
+    listed = [_as_mistake(pull) for pull in wrong if pull.work_unit_id not in hidden]
+    unjudged = answers.unjudged_at(threshold)
+    return replace(
+        readiness,
+        closers=_count_closers(right) if readiness.action == "close" and answers.steps else None,
+        wrong=listed,
+        wrong_held_out=len(wrong) - len(listed),
+        unknown_fate=sum(pull.fate == "unknown" and not automatic_close(pull) for pull in unjudged),
+        closed_automatically=sum(bool(automatic_close(pull)) for pull in unjudged),
+    )
+
+
 def _judge(question: Readiness, result: Result, evidence: Mapping[str, bool], hidden: set[str]) -> Readiness:
     """Return a copy of the question with the answer that this result gives."""
     readiness, pulls = replace(question), result.every_pr()
     answers = Answers(pulls, readiness.action, evidence)
     if not answers.steps:
-        return replace(readiness, why="never_proposed")
-    readiness.curve = [answers.cut(step) for step in spread_out(answers.steps)]
+        return _describe_cut(replace(readiness, why="never_proposed"), answers, 0.0, hidden)
     held_out = Answers([pull for pull in pulls if pull.held_out], readiness.action, evidence)
     threshold = decide(readiness, answers, held_out, result).threshold
     unseen = held_out.step_at(threshold)
     readiness.held_out = held_out.cut(unseen) if unseen.judged else None
-    if readiness.action == "close":
-        readiness.closers = _count_closers(answers.taken_at(threshold, right=True))
-    wrong = answers.taken_at(threshold, right=False)
-    readiness.wrong = [_as_mistake(pull) for pull in wrong if pull.work_unit_id not in hidden]
-    readiness.wrong_held_out = len(wrong) - len(readiness.wrong)
-    return readiness
+    basis = held_out if readiness.held_out_alone else answers
+    readiness.curve = [basis.cut(step) for step in spread_out(basis.steps)]
+    return _describe_cut(readiness, basis, threshold, hidden)
 
 
 def _judge_deployed(
@@ -106,10 +119,7 @@ def _judge_deployed(
     found.control = control.cut(step) if step.judged else None
     if find_refuted(result, Automation(close=AutomatedCloses(confidence=threshold, precision=goal)), narrowing):
         later = Answers([pull for pull in pulls if is_from(pull, narrowing.start)], "close", evidence)
-        wrong = later.taken_at(threshold, right=False)
-        listed = [_as_mistake(pull) for pull in wrong if pull.work_unit_id not in hidden]
-        unlisted = len(wrong) - len(listed)
-        return replace(question, why="refuted", control=found.control, wrong=listed, wrong_held_out=unlisted)
+        return _describe_cut(replace(question, why="refuted", control=found.control), later, threshold, hidden)
     if found.threshold is None and not control.steps:
         before = Answers([pull for pull in pulls if narrowing.admits(pull)], "close", evidence)
         if not (found.why == "too_imprecise" and falls_short(before.step_at(threshold), goal)):
@@ -136,7 +146,6 @@ def assess_readiness(
     evidence = _evidence(result, action, automation)
     narrowing = close_narrowing(result, automation) if action == "close" else None
     proposed = [pull for pull in pulls if pull.answer == action]
-    unjudged = [pull for pull in proposed if pull.work_unit_id not in evidence]
     question = Readiness(
         subject_id=result.report.subject_id,
         benchmark=benchmark_of(result),
@@ -144,8 +153,6 @@ def assess_readiness(
         goal=goal,
         prs=len(pulls),
         unresolved=len(result.unresolved),
-        unknown_fate=sum(pull.fate == "unknown" for pull in unjudged),
-        closed_automatically=sum(bool(automatic_close(pull)) for pull in unjudged),
         has_confidences=any(pull.confidence is not None for pull in proposed),
         unreadable_confidences=sum(bool(pull.call and pull.call.has_unreadable_confidence) for pull in proposed),
         deployment=describe_deployment(result, narrowing),

@@ -12,6 +12,7 @@ from bot.scoring.readiness.threshold import (
     Step,
     answers_needed,
     falls_short,
+    held_out_needed,
     is_more_precise_where_visible,
     lower_bound,
     proven_steps,
@@ -114,6 +115,8 @@ def decide(readiness: Readiness, answers: Answers, held_out: Answers, result: Re
         unseen = held_out.step_at(cut.threshold)
         readiness.why = "fails_held_out" if falls_short(unseen, goal) else "unproven_held_out"
         readiness.closest = cut
-        if unseen.judged and not readiness.looks_fitted and (growth := _growth(unseen, goal, HELD_OUT_LEVEL)):
-            _forecast(readiness, growth, result)
+        if not readiness.looks_fitted:
+            readiness.held_out_needed = held_out_needed(answers.step_at(cut.threshold), unseen, goal)
+        if readiness.held_out_needed and unseen.judged:
+            _forecast(readiness, readiness.held_out_needed / unseen.judged, result)
     return cut

@@ -5,7 +5,7 @@ pass even without a mistake takes no share. That follows from the counts alone, 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from math import ceil
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from bot.scoring.readiness.threshold import (
     Step,
     answers_needed,
     falls_short,
+    held_out_needed,
     is_more_precise_where_visible,
     lower_bound,
     p_value,
@@ -53,19 +54,26 @@ def _tally(pulls: Iterable[Answered], evidence: _Evidence) -> defaultdict[str, S
     return defaultdict(lambda: Step(0, 0, 0), steps)
 
 
-def _pooled(steps: Mapping[str, Step]) -> Step:
-    return Step(0, sum(step.judged for step in steps.values()), sum(step.wrong for step in steps.values()))
+def _pooled(steps: list[Step]) -> Step:
+    return Step(0, sum(step.judged for step in steps), sum(step.wrong for step in steps))
 
 
-def _records(pulls: list[Answered], evidence: _Evidence, keys: Iterable[str]) -> dict[str, _Record]:
+def _records(pulls: list[Answered], evidence: _Evidence, keys: Collection[str], goal: float) -> dict[str, _Record]:
+    """Count each label's PRs, and say whether the agent does better on the visible ones.
+
+    One label seldom has enough mistakes to show that, so the labels that could be proven are also tested together.
+    A label that does not reach the goal takes no part in that test, and so cannot cast doubt on the others.
+    """
     held_out = [pull for pull in pulls if pull.held_out]
     every, unseen = _tally(pulls, evidence), _tally(held_out, evidence)
-    is_fitted = is_more_precise_where_visible(_pooled(every), _pooled(unseen))
+    above_goal = [key for key in keys if every[key].right > goal * every[key].judged]
+    together = _pooled([every[key] for key in above_goal]), _pooled([unseen[key] for key in above_goal])
+    fitted = above_goal if is_more_precise_where_visible(*together) else []
     return {
         key: _Record(
             every[key],
             unseen[key] if held_out else None,
-            is_fitted or is_more_precise_where_visible(every[key], unseen[key]),
+            key in fitted or is_more_precise_where_visible(every[key], unseen[key]),
         )
         for key in keys
     }
@@ -86,7 +94,7 @@ def _holm_levels(steps: Mapping[str, Step], goal: float) -> dict[str, float]:
 def _obstacle(record: _Record, goal: float, level: float) -> LabelObstacle | None:
     if not record.every.judged:
         return "not_judged"
-    if falls_short(record.tested, goal):
+    if falls_short(record.every, goal) or falls_short(record.tested, goal):
         return "too_imprecise"
     if not proves(record.tested, goal, level):
         return "too_few_prs"
@@ -109,6 +117,7 @@ def _more_needed(record: _Record, goal: float, level: float) -> int | None:
 
 def _proof(name: str, given: int, record: _Record, goal: float, level: float) -> LabelProof:
     why = _obstacle(record, goal, level)
+    lacking = record.held_out if why == "unproven_held_out" else None
     return LabelProof(
         name=name,
         given=given,
@@ -119,7 +128,8 @@ def _proof(name: str, given: int, record: _Record, goal: float, level: float) ->
         held_out_alone=record.looks_fitted,
         bound=lower_bound(record.tested) if record.tested.judged else 0.0,
         why=why,
-        more_needed=_more_needed(record, goal, level) if why else None,
+        more_needed=_more_needed(record, goal, level) if why in ("too_few_prs", "unproven_held_out") else None,
+        held_out_needed=held_out_needed(record.every, lacking, goal) if lacking else None,
     )
 
 
@@ -127,7 +137,7 @@ def _prove(result: Result, evidence: _Evidence, goal: float) -> dict[str, LabelP
     """Judge each label that the agent gave. The keys are their identities."""
     pulls = result.every_pr()
     given = Counter(key for pull in pulls for key in label_identities(pull.labels))
-    records = _records(pulls, evidence, given)
+    records = _records(pulls, evidence, given, goal)
     levels = _holm_levels({key: record.tested for key, record in records.items()}, goal)
     names = spellings(pulls)
     return {key: _proof(names[key], given[key], records[key], goal, levels[key]) for key in given}
@@ -143,12 +153,9 @@ def _prove_deployed(
     refuted = {label_identity(promise.label or "") for promise in promises}
     for key in proofs.keys() & label_identities(automated):
         if key in refuted:
-            proofs[key] = replace(proofs[key], why="refuted", more_needed=None)
+            proofs[key] = replace(proofs[key], why="refuted", more_needed=None, held_out_needed=None)
         elif proofs[key].why and key in earlier and earlier[key].why is None:
-            bound = earlier[key].bound
-            proofs[key] = replace(
-                proofs[key], why=None, more_needed=None, bound=bound, held_out_alone=False, rests_on_earlier_proof=True
-            )
+            proofs[key] = replace(earlier[key], rests_on_earlier_proof=True)
     return proofs
 
 
@@ -165,7 +172,8 @@ def assess_labels(result: Result, goal: float, automation: Automation | None = N
     lacked = count_lacked_beyond_allowance(result.every_pr())
     if lacked or leaves_out_prs(result):
         for proof in proofs:
-            proof.why, proof.more_needed = "input_lacked" if lacked else "prs_left_out", None
+            proof.why = "input_lacked" if lacked else "prs_left_out"
+            proof.more_needed = proof.held_out_needed = None
     proofs.sort(key=lambda proof: (proof.why is not None, -proof.given, proof.name))
     return LabelReadiness(
         subject_id=result.report.subject_id,

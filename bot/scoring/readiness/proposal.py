@@ -2,18 +2,25 @@
 
 from datetime import date
 
+from msgspec.structs import replace
+
 from bot.formats.config import AutomatedCloses, AutomatedLabels, Automation
 from bot.formats.readiness import LabelReadiness, Readiness
 
 
 def propose_automation(found: Readiness | LabelReadiness, current: Automation, today: date) -> Automation | None:
-    """Return just the proven acts, or None where there are none or the table has no key for them.
+    """Return the whole table with the proven act in it, or None where nothing is proven that the table has a key for.
 
-    A `since` that is already set stays, as a later one would turn PRs that automation handled into evidence.
+    Each act gets a `since` of its own. One that is already automated keeps its day, because a later one would turn
+    PRs that automation handled into evidence.
     """
-    since = current.since or today
+    close = replace(current.close, since=current.close_since) if current.close else None
+    labels = replace(current.labels, since=current.labels_since) if current.labels else None
     if isinstance(found, LabelReadiness):
-        return Automation(labels=AutomatedLabels(found.proven, found.goal), since=since) if found.proven else None
+        if not found.proven:
+            return None
+        return Automation(close, AutomatedLabels(found.proven, found.goal, current.labels_since or today))
     if found.action != "close" or found.threshold is None:
         return None
-    return Automation(close=AutomatedCloses(confidence=found.threshold, precision=found.goal), since=since)
+    since = current.close_since or today
+    return Automation(AutomatedCloses(confidence=found.threshold, precision=found.goal, since=since), labels)

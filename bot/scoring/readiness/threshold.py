@@ -135,3 +135,12 @@ def answers_needed(step: Step, goal: float, level: float) -> int | None:
         if proves(Step(step.threshold, judged, ceil(judged * step.wrong / step.judged)), goal, level):
             return judged
     return None
+
+
+def held_out_needed(every: Step, held_out: Step, goal: float) -> int | None:
+    """Return roughly how many held-out answers would bear the goal out, or None if they are wrong too often for that.
+
+    Where there are none yet, they are taken to be as precise as the others.
+    """
+    needed = answers_needed(held_out if held_out.judged else every, goal, HELD_OUT_LEVEL)
+    return max(needed, held_out.judged + 1) if needed else None

@@ -104,3 +104,10 @@ def test_from_since_on_only_the_control_group_counts_for_an_automated_label():
 def test_a_labeller_that_labels_the_control_group_has_none():
     result = answered(benchmark_of([acted(30, ("labeled", BOT, "docs"), merged=True)]))
     assert label_narrowing(result, LABELS).control_from is None
+
+
+def test_an_acts_own_since_wins_over_the_tables():
+    table = replace(LABELS, close=replace(CLOSES.close, since=at(35).date()))
+    result = closed_by_bot([])
+    assert close_narrowing(result, table).start == at(35).date()
+    assert label_narrowing(result, table).start == LABELS.since

@@ -93,3 +93,9 @@ def test_a_year_raises_the_alarm_for_an_agent_that_decays():
 
 def test_a_year_raises_none_for_an_agent_that_keeps_its_promise():
     assert not any(first_alarm(Year(precision=0.9, undone=1), seed) for seed in range(3))
+
+
+def test_each_act_is_checked_from_its_own_since():
+    table = Automation(AutomatedCloses(precision=0.9, since=at(1).date()), AutomatedLabels(["docs"], 0.9))
+    closes, labels = check(control_group(wrong=3), table)
+    assert (closes.control, closes.obstacle, labels.obstacle) == ((20, 3), None, "no_since")

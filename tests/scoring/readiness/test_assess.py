@@ -160,6 +160,18 @@ def test_a_fitted_agent_gets_the_yes_and_the_figures_that_the_held_out_prs_prove
     assert (readiness.bound, readiness.share) == (pytest.approx(0.9513, abs=1e-4), 0.2)
 
 
+def test_the_counts_and_the_curve_of_a_held_out_proof_are_those_of_the_held_out_prs():
+    unknown = (2, "label", "unknown", "close", 0.99)
+    found = split_readiness([right(900), wrong(3), unknown], [right(100), wrong(1), unknown, missed(240)])
+    assert found.held_out_alone
+    assert (found.closers.maintainers, found.wrong, found.wrong_held_out, found.unknown_fate) == (100, [], 1, 2)
+    assert found.automated == found.curve[-1].automated == 103
+
+
+def test_unknown_fates_below_the_threshold_are_not_counted():
+    assert readiness_of(SURE_CLOSES, (30, None, "unknown", "close", 0.5)).unknown_fate == 0
+
+
 def test_too_few_held_out_answers_get_a_forecast():
     assert split_readiness([right(66)], [right(14)]).more_prs == 80
 

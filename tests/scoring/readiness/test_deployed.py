@@ -104,6 +104,7 @@ def labels(*, wrong_before=0, wrong_control=0):
 def test_a_labels_earlier_proof_stands():
     proof = labels(wrong_control=1)
     assert (proof.why, proof.rests_on_earlier_proof) == (None, True)
+    assert proof.right == proof.judged == BEFORE
 
 
 def test_a_label_that_was_never_proven_does_not_stand():

@@ -81,6 +81,25 @@ def test_an_agent_that_learnt_the_visible_prs_is_judged_on_the_held_out_ones():
     assert (proof.held_out_alone, proof.why) == (True, "too_few_prs")
 
 
+def test_a_label_that_is_always_wrong_and_commoner_in_new_prs_leaves_the_others_proven():
+    three = ["bug", "docs", "tests"]
+    right, with_fourth = (three, three), (three, [*three, "wrong"])
+    result = hold_out_newest(labelled_result([right] * 48 + [with_fourth] * 22), 20)
+    assert assess_labels(result, 0.9).proven == three
+
+
+def test_labels_that_are_each_a_little_worse_on_held_out_prs_are_judged_on_those_alone():
+    names = ["bug", "docs", "tests"]
+    result = hold_out_newest(labelled_result([(names, names)] * 298 + [([], names)] * 2), 90)
+    assert assess_labels(result, 0.95).proven == []
+
+
+def test_a_label_that_is_often_wrong_is_called_so_however_well_it_does_on_held_out_prs():
+    visible, held_out = rows("docs", 12, 14) + rows("bug", 300), rows("docs", 12) + rows("bug", 40, 20)
+    proof = proofs(hold_out_newest(labelled_result(visible + held_out), len(held_out)))["docs"]
+    assert (proof.right, proof.judged, proof.why, proof.more_needed) == (24, 38, "too_imprecise", None)
+
+
 def test_a_benchmark_that_left_out_prs_proves_no_label():
     result = labelled_result(rows("docs", 100))
     result.left_out_for_code = 50
