@@ -1,7 +1,10 @@
 """Scores a branch's commit, and stores the result as the baseline for pull requests on it."""
 
+from pathlib import Path
+
 from bot.action.answers.scoring import score_commit
 from bot.action.events import MakeBaseline
+from bot.action.jobs.age import ask_for_refresh
 from bot.action.jobs.standard import Succession, succeed
 from bot.action.jobs.weekly import Renewal, renew
 from bot.action.outputs import set_verdict_outputs, store
@@ -54,12 +57,14 @@ def _score(run: ActionRun, config: Config) -> Renewal:
     return renewal
 
 
-def _deliver(run: ActionRun, scored: Scored, succession: Succession, promises: list[Promise]) -> bool:
+def _deliver(
+    run: ActionRun, scored: Scored, succession: Succession, promises: list[Promise], refresh: str | None
+) -> bool:
     settings, result, fall = run.settings, scored.candidate, succession.fall
     context = _context(run, result.report.subject_id)
     context.promises = promises
     refuted = [promise for promise in promises if promise.is_refuted]
-    fails = bool(refuted or (fall and settings.event == "schedule")) and run.inputs.fail_on != "never"
+    fails = bool(refuted or refresh or (fall and settings.event == "schedule")) and run.inputs.fail_on != "never"
     outcome: Outcome = fall.outcome if fall else scored
     view = present_fall(fall.outcome, fall.decision, context, fails=fails) if fall else present(scored, None, context)
     if fails:
@@ -70,6 +75,9 @@ def _deliver(run: ActionRun, scored: Scored, succession: Succession, promises: l
         annotate("error" if fails else "warning", describe_fall(fall.outcome, view))
     for promise in refuted:
         annotate("error" if fails else "warning", describe_promise(promise))
+    if refresh:
+        annotate("error" if fails else "warning", refresh)
+        add_summary(f"\n{refresh}\n")
 
     submission = run.submission(result, settings.branch, "")
     submission.record.epoch, submission.record.failed_run = succession.epoch, fails
@@ -82,7 +90,8 @@ def _deliver(run: ActionRun, scored: Scored, succession: Succession, promises: l
 def make_baseline(run: ActionRun) -> bool:
     """Return whether the run passes. Its result is stored either way, unless a later job is to ask the rest.
 
-    It fails if it refutes a promise of `[automate]`, or if it is scheduled and worse than the last baseline.
+    It fails if it refutes a promise of `[automate]`, or if it is scheduled and worse than the last baseline. A
+    scheduled run also fails if the benchmark is too old to test those promises.
     """
     try:
         config = read_config(None)
@@ -96,10 +105,12 @@ def make_baseline(run: ActionRun) -> bool:
         previous = run.previous_baseline(result.report.subject_id)
         _check_agent_finished(run, result, previous.found)
         succession = succeed(run, previous, result, config)
+        is_scheduled = run.settings.event == "schedule"
+        refresh = ask_for_refresh(Path(run.inputs.benchmark), config.automate) if is_scheduled else None
     except ParetobotError as error:
         failed = Failed(mask(str(error)))
         add_summary(render_comment(present(failed, None, _context(run, run.agent_id))))
         set_verdict_outputs(failed)
         raise
     scored = Scored(result, is_baseline=True, scope=config.scope, wrong_close=config.gate.wrong_close)
-    return _deliver(run, scored, succession, check_promises(result, config.automate))
+    return _deliver(run, scored, succession, check_promises(result, config.automate), refresh)
