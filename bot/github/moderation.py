@@ -1,4 +1,4 @@
-"""The requests of `triage --apply`: who may do what, the day's comments, and labelling and closing a PR."""
+"""The requests of `triage --apply`: who may do what, who did what, and labelling and closing a PR."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -10,6 +10,7 @@ from bot.errors import ForbiddenError, NotFoundError
 from bot.github.history.outlines import timestamp
 from bot.github.parallel import Parallel
 from bot.github.types import Comment, User
+from bot.history.timeline import account
 
 
 class _Access(Struct):
@@ -25,6 +26,22 @@ class IssueComment(Comment, kw_only=True):
     @property
     def number(self) -> int:
         return int(self.issue_url.rpartition("/")[2])
+
+
+class Committer(Struct):
+    date: datetime
+
+
+class TimelineEntry(Struct):
+    """An entry of any kind in a PR's timeline, where a history keeps only some kinds. A commit has a `committer`."""
+
+    event: str = ""
+    actor: User | None = None
+    committer: Committer | None = None
+
+    @property
+    def login(self) -> str | None:
+        return account(self.actor.login, self.actor.type) if self.actor else None
 
 
 class Moderation:
@@ -43,11 +60,12 @@ class Moderation:
         """Whether GitHub confirms that the account may do no more than read."""
         try:
             access = self._github.client.get(f"{self._path}/collaborators/{quote(login)}/permission", _Access)
-        except NotFoundError:
-            return login.endswith("[bot]")  # An App is no user.
-        except ForbiddenError:
+        except (ForbiddenError, NotFoundError):
             return False
         return {access.permission, access.role_name} <= {"read", "none", ""}
+
+    def timeline(self, number: int) -> list[TimelineEntry]:
+        return self._github.pages(f"{self._path}/issues/{number}/timeline", TimelineEntry)
 
     def comments_since(self, since: datetime) -> list[IssueComment]:
         """Return the comments on all issues and PRs that were written or edited from this instant on."""

@@ -14,7 +14,7 @@ from bot.formats.config import CONFIG_FILE, Automation
 from bot.formats.proposals import Proposal
 from bot.formats.snapshot import Task
 from bot.github.history.pulls import read_repository
-from bot.github.moderation import Moderation
+from bot.github.moderation import Moderation, TimelineEntry
 from bot.github.parallel import Parallel
 from bot.history.timeline import Label, Pull
 from bot.label_names import label_identity
@@ -26,7 +26,7 @@ from bot.scoring.automation.acts import automated_acts
 from bot.sources.surroundings import read_pull
 from bot.triage.case import Case, Committed, prepare_case
 from bot.triage.closes import DailyCloses
-from bot.triage.restraint import participants, why_not_act, why_not_close, why_not_label
+from bot.triage.restraint import participants, why_not_act, why_not_close, why_not_label, why_not_yet
 
 _OVER_LIMIT: Final = "the limit on closes in 24 hours is reached (--max-closes)"
 
@@ -83,24 +83,28 @@ class Triage:
             self._warn(notice)
         return answer
 
-    def _label(self, pull: Pull, names: list[str], labels: list[Label]) -> Iterator[str]:
+    def _label(self, task: Task, pull: Pull, names: list[str], labels: list[Label]) -> Iterator[str]:
         spellings = {label_identity(label.name): label.name for label in labels}
-        reasons = {name: why_not_label(name, pull, spellings) for name in names}
+        too_early = why_not_yet(task, self._orders.automation.labels_since)
+        reasons = {name: too_early or why_not_label(name, pull, spellings) for name in names}
         yield from (f"Not adding the label {name}: {reason}." for name, reason in reasons.items() if reason)
         if wanted := [spellings[label_identity(name)] for name, reason in reasons.items() if reason is None]:
             if self._orders.applies:
                 self._moderation.add_labels(pull.number, wanted)
             yield f"{'Added' if self._orders.applies else 'Would add'} the labels: {', '.join(wanted)}."
 
-    def _look_up_outsiders(self, case: Case, pull: Pull) -> Iterator[str]:
+    def _look_up_outsiders(self, case: Case, pull: Pull, timeline: list[TimelineEntry]) -> Iterator[str]:
         """Ask GitHub at once about all who took part. The result waits for its replies only when it is read."""
         conventions = self._committed.conventions
-        others = participants(pull, conventions) - case.maintainers
+        others = participants(pull, timeline, conventions) - case.maintainers
         unknown = [login for login in others if not conventions.is_listed_maintainer(login)]
         return compress(unknown, self._github.pool.map(self._moderation.is_known_outsider, unknown))
 
-    def _close(self, task: Task, pull: Pull, outsiders: set[str], closes: DailyCloses) -> str:
-        if reason := why_not_close(task, pull, outsiders, self._committed.conventions):
+    def _close(
+        self, case: Case, pull: Pull, timeline: list[TimelineEntry], outsiders: set[str], closes: DailyCloses
+    ) -> str:
+        too_early = why_not_yet(case.task, self._orders.automation.close_since)
+        if reason := too_early or why_not_close(case, pull, timeline, outsiders, self._committed.conventions):
             return f"Not closing it: {reason}."
         if not closes.has_room_for(pull.number):
             return f"Not closing it: {_OVER_LIMIT}."
@@ -127,10 +131,11 @@ class Triage:
         count_closes = partial(DailyCloses, self._moderation, orders.max_closes, self._own_login.result())
         closes = self._github.pool.submit(count_closes) if acts.closes else None
         pull, _ = read_pull(self._github, repo, number)  # People may have acted while the agent thought.
-        if reason := why_not_act(case.task, pull, orders.automation):
+        if reason := why_not_act(case.task, pull):
             yield f"Leaving {repo}#{number} alone: {reason}."
             return
-        outsiders = self._look_up_outsiders(case, pull) if closes else ()
-        yield from self._label(pull, acts.labels, self._repository.result().labels)
+        timeline = self._moderation.timeline(number) if closes else []
+        outsiders = self._look_up_outsiders(case, pull, timeline) if closes else ()
+        yield from self._label(case.task, pull, acts.labels, self._repository.result().labels)
         if closes:
-            yield self._close(case.task, pull, set(outsiders), closes.result())
+            yield self._close(case, pull, timeline, set(outsiders), closes.result())

@@ -47,9 +47,13 @@ class Committed(Struct):
 
 
 class Case(Struct):
-    """`maintainers` has everyone who is one by the benchmark, the rules or what was read for the task."""
+    """`maintainers` has everyone who is one by the benchmark, the rules or what was read for the task.
+
+    `head` is the commit that the task shows or, if it shows no code, the PR's head when the task was made.
+    """
 
     task: Task
+    head: str
     maintainers: set[str]
 
 
@@ -109,4 +113,4 @@ def prepare_case(github: Parallel, committed: Committed, number: int, remote: Re
     maintainers = {login for login, account in history.accounts.items() if account.maintainer_since}
     if not around.associations().isdisjoint(MAINTAINER_ASSOCIATIONS):
         maintainers.add(author.login)
-    return Case(task, maintainers)
+    return Case(task, change.head if change else pull.head, maintainers)

@@ -61,6 +61,13 @@ def _raw(file):
     return file.get("pull") or file["issue"]
 
 
+def _timeline_entry(event):
+    """An ordinary push shows only as its commit, which is dated by git."""
+    if event["event"] == "pushed":
+        return {"event": "committed", "sha": event["to"], "committer": {"date": event["created_at"]}}
+    return {"event": event["event"], "actor": {key: event["actor"][key] for key in ("login", "type")}}
+
+
 class LivingRepository:
     """`roles` has the role of each account that may do more than read. `writes` lists the requests that changed it."""
 
@@ -117,6 +124,9 @@ class LivingRepository:
         if path == "/issues/comments":
             recent = [one for _, one in self.fake.comments if one["created_at"] >= query["since"]]
             return self.fake.page(request, recent)
+        if match := re.fullmatch(r"/issues/(\d+)/timeline", path):
+            events = self.fake.graphql.files[int(match[1])]["events"]
+            return self.fake.page(request, [_timeline_entry(event) for event in events if event["event"] != "edited"])
         if match := re.fullmatch("/collaborators/(.+)/permission", path):
             role = self.roles.get(match[1], "read")
             return 200, {"permission": "read" if role == "triage" else role, "role_name": role}

@@ -97,6 +97,8 @@ def test_doubt_about_the_author_is_no_close(apply, living, github, status):
         ("reviewed", "keeper", {"state": "approved"}),
         ("commented", "keeper", {"body": "Nice"}),
         ("labeled", "triager", {"label": "security"}),
+        ("milestoned", "keeper", {}),
+        ("pushed", "newcomer", {"to": "another-head"}),
         ("renamed", "newcomer", {"to": "A better title"}),
         ("edited", "newcomer", {"to": "A better text"}),
         ("convert_to_draft", "newcomer", {}),
@@ -115,6 +117,30 @@ def test_what_a_maintainer_does_while_the_agent_thinks_counts(apply, living, git
 
     github.graphql.before = approve_before_the_second_reading
     assert "taken it up" in apply().stdout
+
+
+def test_a_push_of_an_older_commit_while_the_agent_thinks_counts(apply, living, github):
+    def push_before_the_second_reading(variables):
+        if [call.get("number") for call in github.graphql.calls].count(11) == 2 and variables.get("number"):
+            github.graphql.files[11]["pull"]["head"] = {"sha": "older", "ref": "topic-11"}
+
+    github.graphql.before = push_before_the_second_reading
+    assert "has changed" in apply().stdout
+
+
+def test_an_apps_pr_is_not_closed(apply, living):
+    living.stories[11] = story(11, at(40), "dependabot[bot]", "Bump it")
+    living.move_to(living.now)
+    assert "an App" in apply().stdout
+    assert living.writes == []
+
+
+@pytest.mark.parametrize(("waiting", "writes"), [("0.95 }", ["POST /issues/11/labels"]), ("0.9 }", CLOSE)])
+def test_each_act_starts_on_its_own_day(apply, agent, living, waiting, writes):
+    Path("paretobot.toml").write_text(TABLE.replace(waiting, waiting.replace(" }", ", since = 2025-05-01 }")))
+    agent.says(action="close", confidence=1, labels=["docs"])
+    assert "before 2025-05-01" in apply().stdout
+    assert living.writes == writes
 
 
 def test_a_reopened_pr_stays_open(apply, living):
