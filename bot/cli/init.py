@@ -99,6 +99,8 @@ def _steps_for_triage(setup: Setup) -> list[str]:
     return [
         "Put the [automate] lines from `paretobot readiness` in paretobot.toml. Without them, nothing is done.",
         "Add \"github-actions[bot]\" to `agents` there, so that `snapshot` tells the agent's acts from people's.",
+        "In a public repository, GitHub blocks this workflow until an admin allows `pull_request_target` for it, under "
+        "Settings, Actions, Policies. `paretobot doctor` checks that.",
         "See what would be done to an open PR: paretobot triage NUMBER",
         f"Commit these files to {setup.branch}. The agent must be the one that was proven, with the same options.",
     ]

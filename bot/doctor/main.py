@@ -9,7 +9,7 @@ from bot.doctor.agent import check_agent
 from bot.doctor.checkout import benchmark_of, is_companion, read_workflows, scoring_steps
 from bot.doctor.files import check_benchmark, check_config
 from bot.doctor.findings import Finding, failure, guarded, ok, or_else, problem, warning
-from bot.doctor.remote import check_access, check_baseline, check_states
+from bot.doctor.remote import check_access, check_baseline, check_policies, check_states
 from bot.doctor.safeguards import check_safeguards
 from bot.doctor.steps import check_steps
 from bot.doctor.triggers import check_triggers
@@ -53,6 +53,8 @@ def _check_checkout(workflows: list[Workflow], branch: str | None) -> Iterator[F
 
 def _check_github(repo: Repository, workflows: list[Workflow], branch: str) -> Iterator[Finding]:
     yield from guarded("workflows", check_states(repo, _ours(workflows), branch))
+    for workflow in _ours(workflows):
+        yield from guarded("workflows", check_policies(repo, workflow))
     for workflow in _scoring(workflows):
         for step in workflow.steps:
             yield from guarded("baseline", check_baseline(repo, branch, workflow, step))

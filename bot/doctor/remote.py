@@ -1,4 +1,4 @@
-"""Checks what is on GitHub: the token's access, the workflows' states and the baseline. It only reads."""
+"""Checks what is on GitHub: the token's access, the workflows' states and policies, and the baseline. It only reads."""
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -12,12 +12,14 @@ from bot.doctor.findings import Finding, ok, problem, warning
 from bot.errors import ForbiddenError, NotFoundError
 from bot.formats.base import DEFAULT_AGENT_ID
 from bot.formats.run import BASELINE_PREFIX, slug, usual_name
+from bot.github.policies import active_policies
 from bot.github.repository import Repository
 from bot.render.shared.context import BaselineRun
 from bot.render.shared.text import counted
 from bot.scoring.compare.outcome import NoBaseline
 
 _SOON_DAYS: Final = 14
+_TRIAGE_EVENT: Final = "pull_request_target"
 
 
 def check_access(repo: Repository, branch: str) -> Iterator[Finding]:
@@ -48,6 +50,27 @@ def check_states(repo: Repository, workflows: list[Workflow], branch: str) -> It
                 "workflows",
                 f"{workflow.path} is off on GitHub ({state}). Run `gh workflow enable {basename(workflow.path)}`.",
             )
+
+
+def check_policies(repo: Repository, workflow: Workflow) -> Iterator[Finding]:
+    """Check that a workflow on `pull_request_target` may start. In a public repository, a policy must allow that."""
+    if _TRIAGE_EVENT not in workflow.triggers:
+        return
+    is_blocked_by_default = repo.server_url == "https://github.com" and repo.is_public()
+    default = f"GitHub blocks `{_TRIAGE_EVENT}` in a public repository"
+    fix = f"An admin must allow that event for {workflow.path}, under Settings, Actions, Policies."
+    try:
+        policies = [policy for policy in active_policies(repo) if policy.covers(workflow.path)]
+    except (ForbiddenError, NotFoundError):
+        if is_blocked_by_default:
+            yield warning("workflows", f"{default}, and this token cannot see whether it is allowed here. {fix}")
+        return
+    if blocking := [policy.name for policy in policies if policy.allows(_TRIAGE_EVENT) is False]:
+        yield problem("workflows", f"The policy {blocking[0]!r} blocks `{_TRIAGE_EVENT}`. {fix}")
+    elif is_blocked_by_default and not any(policy.allows(_TRIAGE_EVENT) for policy in policies):
+        yield problem("workflows", f"{default}. {fix}")
+    else:
+        yield ok("workflows", f"`{_TRIAGE_EVENT}` may start {workflow.path}.")
 
 
 def _possible_slugs(repo: Repository, inputs: dict[str, str]) -> Iterator[str]:

@@ -71,6 +71,9 @@ class Repository:
     def default_branch(self) -> str:
         return self.client.get(self.path, Repo).default_branch
 
+    def is_public(self) -> bool:
+        return not self.client.get(self.path, Repo).private
+
     def pull(self, number: int) -> PullRequest:
         return self.client.get(f"{self.path}/pulls/{number}", PullRequest)
 

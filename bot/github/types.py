@@ -16,6 +16,7 @@ class Repo(Struct):
     full_name: str = ""
     default_branch: str = ""
     html_url: str = ""
+    private: bool = False
 
 
 class Ref(Struct):

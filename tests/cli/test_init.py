@@ -267,6 +267,10 @@ def test_the_triage_workflow_stands_alone_and_runs_only_the_default_branch(cli, 
     lint(path.resolve())
 
 
+def test_the_steps_for_triage_say_how_to_allow_its_event(cli):
+    assert "Settings, Actions, Policies" in " ".join(cli("init", "--triage", *SETUPS["prompt"]).output.split())
+
+
 def test_an_agent_that_deploys_itself_gets_no_triage_workflow(cli):
     assert "docs/automation.md" in cli("init", "--triage", *SETUPS["workflow"], code=2).stderr
 

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support.github import stamp
+from support.github import REPO, stamp
 from support.workflows import GOOD
 
 WORKFLOW = Path(".github/workflows/paretobot.yml")
@@ -48,6 +48,54 @@ def doctor(cli, github, runner, synthetic, monkeypatch):
         return "\n".join(line for line in lines if line.startswith(level))
 
     return run
+
+
+TRIAGE = ".github/workflows/paretobot-triage.yml"
+
+
+@pytest.fixture
+def with_triage(doctor, github):
+    Path(TRIAGE).write_text("on: pull_request_target\njobs: {}\n")
+    github.workflow_states[TRIAGE] = "active"
+
+
+def policy(event="pull_request_target", include=(TRIAGE,), exclude=(), enforcement="active"):
+    return {
+        "name": f"Only {event}",
+        "enforcement": enforcement,
+        "conditions": {"workflow_path": {"include": include, "exclude": exclude}},
+        "rules": [{"type": "restrict_action_events", "parameters": {"allowed_events": [event]}}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("policies", "said"),
+    [
+        ([], "in a public repository"),
+        ([policy(enforcement="evaluate"), policy(include=["other.yml"])], "in a public repository"),
+        ([policy(include=[], exclude=[".github/workflows/*"]), policy() | {"rules": []}], "in a public repository"),
+        ([policy(), policy("push", include=["~ALL"])], "'Only push' blocks"),
+    ],
+)
+def test_a_triage_workflow_that_github_would_not_start_is_a_problem(doctor, with_triage, github, policies, said):
+    github.policies = policies
+    problems = doctor("problem", code=2)
+    assert said in problems and "Settings, Actions, Policies" in problems
+
+
+def test_a_policy_can_allow_the_triage_workflow(doctor, with_triage, github):
+    github.policies = [policy(), policy("push", include=[], exclude=[TRIAGE])]
+    assert f"may start {TRIAGE}" in doctor("ok")
+
+
+def test_a_private_repository_needs_no_policy(doctor, with_triage, monkeypatch):
+    monkeypatch.setitem(REPO, "private", True)
+    assert f"may start {TRIAGE}" in doctor("ok")
+
+
+def test_policies_that_the_token_cannot_read_are_a_warning(doctor, with_triage, github):
+    github.fail("GET", "/policies", 403)
+    assert "cannot see whether it is allowed" in doctor("warning")
 
 
 @pytest.mark.parametrize("options", [[], ["--bot"], ["--shards", "2"], ["--uses", "acme/gate@v1"]])

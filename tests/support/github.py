@@ -82,6 +82,7 @@ class FakeGitHub:
 
         # Actions, and the App's webhook.
         self.workflow_states = {}  # By path.
+        self.policies = []  # Of Actions. A policy's id is its place here.
         self.runs = {}
         self.artifacts = {}
         self.blobs = {}  # The bytes of each artifact, and of uploads under way.
@@ -321,6 +322,17 @@ class FakeGitHub:
     def _workflows(self, request):
         workflows = [{"path": path, "state": state} for path, state in self.workflow_states.items()]
         return self.page(request, workflows, "workflows")
+
+    @route("GET", "~/actions/policies")
+    def _policies(self, request):
+        listed = [
+            {"id": n, "name": one["name"], "enforcement": one["enforcement"]} for n, one in enumerate(self.policies)
+        ]
+        return self.page(request, listed, "policies")
+
+    @route("GET", r"~/actions/policies/(\d+)")
+    def _policy(self, request, policy_id):
+        return 200, {"id": policy_id, **self.policies[policy_id]}
 
     @route("GET", r"~/actions/runs/(\d+)")
     def _run(self, request, run_id):

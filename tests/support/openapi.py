@@ -35,13 +35,20 @@ def _resolve(node):
     return node
 
 
+def _has_fields(known, value):
+    """Alternatives that have the same fields differ in their `type`."""
+    types = known.get("type", {}).get("enum")
+    is_other_type = types and isinstance(value, dict) and value.get("type", types[0]) not in types
+    return set(value) <= set(known) and not is_other_type
+
+
 def _fitting(options, value):
     """The first alternative that has all of the value's fields, or else the first of all."""
     for option in options:
         if isinstance(value, list):
             if _resolve(option).get("type") == "array":
                 return option
-        elif value is _ABSENT or set(value or ()) <= set(_resolve(option).get("properties", ())):
+        elif value is _ABSENT or _has_fields(_resolve(option).get("properties", {}), value or ()):
             return option
     return options[0]
 
