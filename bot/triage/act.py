@@ -130,11 +130,12 @@ class Triage:
 
         count_closes = partial(DailyCloses, self._moderation, orders.max_closes, self._own_login.result())
         closes = self._github.pool.submit(count_closes) if acts.closes else None
+        entries = self._github.pool.submit(self._moderation.timeline, number) if acts.closes else None
         pull, _ = read_pull(self._github, repo, number)  # People may have acted while the agent thought.
         if reason := why_not_act(case.task, pull):
             yield f"Leaving {repo}#{number} alone: {reason}."
             return
-        timeline = self._moderation.timeline(number) if closes else []
+        timeline = entries.result() if entries else []
         outsiders = self._look_up_outsiders(case, pull, timeline) if closes else ()
         yield from self._label(case.task, pull, acts.labels, self._repository.result().labels)
         if closes:

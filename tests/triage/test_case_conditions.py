@@ -58,6 +58,10 @@ def test_a_closed_pr_has_no_case(prepare):
     assert prepare(happening("closed", at(41))) == "it is not open"
 
 
+def test_a_merged_pr_has_no_case_even_without_a_date_of_closing(prepare):
+    assert prepare(merged_at="2025-04-11T00:00:00Z") == "it is not open"
+
+
 def test_a_deleted_accounts_pr_has_no_case(prepare):
     assert "deleted" in prepare(author="ghost")
 
