@@ -11,7 +11,7 @@ from bot.github.types import User
 from bot.history.timeline import Comment, Edit, ForcePush, Review
 from bot.history.truth.conventions import Conventions
 from bot.triage.case import Case
-from bot.triage.restraint import why_not_act, why_not_close, why_not_label, why_not_yet
+from bot.triage.restraint import participants, why_not_act, why_not_close, why_not_label, why_not_yet
 
 BEFORE, READY, AFTER = 1, 2, 3
 ANYONES = ["commented", "reviewed", "referenced", "cross-referenced"]
@@ -89,6 +89,11 @@ def test_a_bots_pr_is_not_closed(author):
 
 def test_a_maintainers_pr_is_not_closed():
     assert "author is a maintainer" in why(author="keeper")
+
+
+@pytest.mark.parametrize(("author", "expected"), [("author", {"author"}), (None, set())])
+def test_the_author_is_a_participant_unless_the_account_is_deleted(author, expected):
+    assert participants(pull(author=author), [], Conventions(Config(), ())) == expected
 
 
 def test_a_reopened_pr_is_not_closed():
