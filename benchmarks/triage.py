@@ -15,7 +15,8 @@ from support.serving import served
 
 DELAY_SECONDS = 0.3
 ROUNDS = 3
-ANSWER = '{"action": "close", "confidence": 1, "labels": ["docs"]}'
+# It leaves the past PRs alone, so its try does not speak against the table.
+AGENT = """grep -q "Fixes #1" && echo '{"action": "close", "labels": ["docs"]}' || echo '{"action": "abstain"}'"""
 TABLE = """agents = ["github-actions[bot]"]
 [automate]
 close = { precision = 0.95 }
@@ -44,13 +45,14 @@ def time_repository(name, pulls, open_pulls, by_author, comments):
         living = LivingRepository(fake, [issue, *past(pulls, open_pulls, by_author, code), *new], ["docs"])
         env = {"GITHUB_API_URL": fake.origin, "GITHUB_TOKEN": "workflow", "XDG_CACHE_HOME": f"{folder}/cache"}
         Path("paretobot.toml").write_text(TABLE)
-        Path("answer.json").write_text(ANSWER)
+        Path("agent.sh").write_text(AGENT)
         living.move_to(at(330))
         measure(PARETOBOT, "snapshot", "acme/widgets", "--clone", git.folder, env=env)
         living.move_to(at(340))
         for index in range(comments):
             living.comment(2, "Thanks.", "keeper")["created_at"] = stamp(days=index / comments - 1)
-        agent = "--agent", "cat answer.json", "--agent-path", "answer.json"
+        agent = "--agent", "sh agent.sh", "--agent-path", "agent.sh"
+        measure(PARETOBOT, "eval", *agent, env=env)
         next_number = iter(numbers)
 
         def triage():

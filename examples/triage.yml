@@ -19,6 +19,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
+      actions: read # The baseline, which must prove the agent.
       contents: read
       issues: read # The issues that the PR links.
       pull-requests: write # The labels, the comment and the close.

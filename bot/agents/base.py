@@ -77,6 +77,14 @@ class Agent:
         """Return all that decides the answers of the prepared agent. Raise UnseenError if that cannot be known."""
         raise NotImplementedError
 
+    def own_settings(self) -> object:
+        """What defines the prepared agent besides its name and its files, as JSON data that holds on any machine."""
+        return None
+
+    def own_paths(self, setup: Setup) -> list[Path]:
+        """The files and folders that count as the agent's, besides those that its calls are seen to read."""
+        return list(setup.agent_paths)
+
     async def open(self) -> None:
         """Start whatever the calls need. This comes before the first call, and `close` follows even if it fails."""
 

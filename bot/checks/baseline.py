@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
+from posixpath import basename
 from typing import Final
 
 from msgspec import Struct
@@ -22,6 +23,7 @@ MAX_DISTANCE: Final = 1000
 # A result in which the share of PRs without an entry rose by more than this is taken for an agent that died.
 MAX_RISE_IN_SILENCE: Final = 0.2
 _BASELINE_EVENTS: Final = ("push", "schedule", "workflow_dispatch")
+_USUAL_WORKFLOW: Final = "paretobot.yml"
 _RUNS_TRIED_DIRECTLY: Final = 3
 _MOST_PASSED_OVER: Final = 10
 _EXPIRED: Final = "it has expired"
@@ -186,3 +188,17 @@ class _Search:
 def find_baseline(repo: Repository, slug: str, branch: str, base_sha: str, workflow_file: str = "") -> Baseline:
     """Find the agent's baseline. An outage raises GitHubError, so it is never taken for the lack of a baseline."""
     return _Search(repo, slug, branch, base_sha).find(workflow_file)
+
+
+def find_current_baseline(repo: Repository, slug: str) -> tuple[Baseline, bool]:
+    """Find the default branch's newest baseline, and say whether a run is making a newer one."""
+    branch = repo.default_branch()
+    head = next(repo.log(branch))
+    # The runs are listed first, so that one which ends in between is seen either as under way or by its baseline.
+    runs = repo.newest_runs(head, branch)
+    unfinished = {run.workflow_path for run in runs if run.status != "completed" and not untrusted_reason(run, branch)}
+    baseline = find_baseline(repo, slug, branch, head, _USUAL_WORKFLOW)
+    if any(basename(path).startswith("paretobot") for path in unfinished):
+        return baseline, True
+    source = baseline.source
+    return baseline, bool(unfinished and source and repo.run(source.run.run_id).workflow_path in unfinished)

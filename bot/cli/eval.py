@@ -30,7 +30,7 @@ from bot.storage.config import read_config
 from bot.storage.tries import LAST, AgentOptions, Tries, Try, check_try_name
 from bot.tries.choose import choose_named, choose_sample, choose_wrong
 from bot.tries.filing import benchmark_checksum, file_try
-from bot.tries.remember import describe_agent, remember_agent
+from bot.tries.remember import describe_agent, recall_agent, remember_agent
 
 
 class _Session(Struct, kw_only=True):
@@ -55,6 +55,13 @@ def _suggest_agents() -> str:
         "Name one once, as in `paretobot eval --agent workflow:FILE`, `--agent python:agent:triage`, "
         "`--agent openai:MODEL --prompt FILE` or `--agent builtin:track-record`."
     )
+
+
+def _recall_agent(tries: Tries) -> AgentOptions:
+    remembered = recall_agent(tries)
+    if remembered is None:
+        raise InputError(f"No agent is remembered for this benchmark. {_suggest_agents()}")
+    return remembered
 
 
 def _ask(
@@ -125,7 +132,7 @@ def _try_all(
         session.tries,
         session.truth,
         result,
-        agent=agent,
+        agent=session.agent,
         name=name,
         against=against,
         config=session.display.config,
@@ -239,7 +246,7 @@ def eval(
         show_list(tries.read_all(), benchmark_checksum(truth), display)
         return
 
-    agent = choose_agent(tries, values, _suggest_agents)
+    agent = choose_agent(values, lambda: _recall_agent(tries))
     values |= {option: value for option, value in msgspec.structs.asdict(agent).items() if value is not None}
     session = _Session(benchmark=benchmark, truth=truth, tries=tries, agent=agent, values=values, display=display)
     baseline = tries.require(against) if against else None

@@ -26,6 +26,7 @@ from bot.runs.needs import find_needs
 from bot.runs.plan import find_price
 from bot.scoring.rubric import default_scope
 from bot.storage.benchmark import SNAPSHOT_FILE, read_snapshot
+from bot.storage.config import read_config
 from bot.storage.disk import write_files
 from bot.storage.tries import LAST, AgentOptions, Tries
 from bot.tries.remember import describe_agent, may_hold_secret, recall_agent
@@ -149,13 +150,17 @@ def _forecast_month(setup: Setup) -> str:
     return "\n".join(lines)
 
 
-def _choose_agent(agent: str | None, benchmark: Path, max_cost: float | None) -> AgentOptions:
+def _choose_agent(agent: str | None, benchmark: Path, max_cost: float | None, *, for_triage: bool) -> AgentOptions:
+    from bot.tries.proven import recall_proven_agent  # It needs numpy, which is slow to load.
+
     if agent:
         return AgentOptions(agent=agent)
-    remembered = recall_agent(Tries(benchmark))
+    tries = Tries(benchmark)
+    remembered = recall_proven_agent(tries, read_config(None).automate) if for_triage else recall_agent(tries)
     if remembered is None:
         return AgentOptions(agent="builtin:track-record")
-    warn(f"The workflows run {remembered.agent}, which `eval` ran last. Pass --agent for another.")
+    origin = "from a full try" if for_triage else "which `eval` ran last"
+    warn(f"The workflows run {remembered.agent}, {origin}. Pass --agent for another.")
     not_copied = {
         "--jobs": remembered.jobs,
         "--max-wait": remembered.max_wait,
@@ -225,7 +230,7 @@ def _with_needs(setup: Setup, cache_dir: Path) -> Setup:
 @click.option("--force", is_flag=True, help="Overwrite workflows that exist.")
 def init(agent: str | None, branch: str | None, uses: str | None, force: bool, **options: Any) -> None:
     """Write the workflows that check every pull request."""
-    chosen = _choose_agent(agent, Path(options["benchmark"]), options["max_cost"])
+    chosen = _choose_agent(agent, Path(options["benchmark"]), options["max_cost"], for_triage=options["triage"])
     options["agent_paths"] = options["agent_paths"] or chosen.agent_paths
     setup = Setup(
         agent=parse_agent_name(chosen.agent),

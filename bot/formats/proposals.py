@@ -30,6 +30,17 @@ _CONFIDENCE_SCHEMA: Final = {"type": ["number", "null"], "minimum": 0, "maximum"
 Reads = dict[str, str | None]
 
 
+class Identity(Format):
+    """Which agent gave an answer, in terms that hold on any machine.
+
+    `key` covers its command, model, prompt and settings. `paths` has a checksum for each file or folder that is
+    known to be its own without watching it. Its other files are among the call's `reads`.
+    """
+
+    key: str
+    paths: dict[str, str] = {}
+
+
 class Call(Format):
     """What `paretobot run` records beside an answer.
 
@@ -48,6 +59,7 @@ class Call(Format):
     trace: Trace | None = None
     reads: Reads | None = None
     secrets: dict[str, str] = {}
+    identity: Identity | None = None
 
     def is_of_same_version(self, other: "Call") -> bool:
         """Whether both calls put the same question to the same version of an agent."""

@@ -7,18 +7,21 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.agents.budget import Budget
 from bot.agents.cache.answers import AnswerStore, Elsewhere, Question
 from bot.agents.cache.fingerprint import UnseenError
 from bot.agents.cache.policy import explain_miss, open_store
 from bot.agents.cache.version import Setup, Version, make_key
+from bot.agents.identity import identify
 from bot.agents.kinds.builtin import BuiltinAgent
 from bot.agents.pace.pacing import choose_pace
 from bot.agents.runner import Runner
 from bot.errors import AgentError, InputError
 from bot.formats.base import MAX_FAILED_SHARE, Format, repo_of
-from bot.formats.proposals import Origin, Proposal
+from bot.formats.proposals import Call, Origin, Proposal
+from bot.formats.snapshot import Snapshot
 from bot.formats.trace import Trace
 from bot.masking import mask
 from bot.render.shared.progress import OnProgress, no_progress
@@ -70,6 +73,8 @@ class Run:
 
     def __init__(self, plan: Plan, keys: dict[str, str], store: AnswerStore, warn: Warn) -> None:
         self._plan, self._keys, self._store, self._warn = plan, keys, store, warn
+        setup = _setup_of(plan)
+        self._identity = identify(_identity_key(plan), plan.agent.own_paths(setup), setup.outputs)
         options = plan.options
         pace = choose_pace(options.agent, plan.agent, options.jobs, options.max_wait)
         cap = options.max_cost
@@ -118,6 +123,7 @@ class Run:
 
         def finish(work_unit_id: str) -> None:
             if proposal := self._proposal_for(work_unit_id):
+                proposal = replace(proposal, call=replace(proposal.call or Call(), identity=self._identity))
                 self._proposals[work_unit_id] = proposal
                 if on_proposal:
                     on_proposal(proposal)
@@ -203,6 +209,19 @@ def _setup_of(plan: Plan) -> Setup:
         cache_key=spec.cache_key,
         outputs=[*benchmark_files(plan.benchmark), *filter(None, [options.out])],
     )
+
+
+def _identity_key(plan: Plan) -> str:
+    """The plan's agent must be prepared."""
+    spec = plan.options.agent
+    return make_key(ascii(spec.name.text), ascii(spec.cache_key), plan.options.repeats, plan.agent.own_settings())
+
+
+def find_identity_key(benchmark: Path, options: RunOptions, snapshot: Snapshot) -> str:
+    """Return the `Identity.key` that a run of this agent would record, without asking it anything."""
+    plan = plan_run(benchmark, options, replace(snapshot, tasks=snapshot.tasks[:1]))
+    plan.agent.prepare([], benchmark_files(benchmark))
+    return _identity_key(plan)
 
 
 @contextmanager

@@ -51,11 +51,13 @@ class Try(Format, kw_only=True):
     """One run over the whole benchmark. `against` is the number of the try that it was compared with.
 
     `automate` and `wrongClose` are the settings that it was made under. Earlier releases did not keep them.
+    `options` say how to run its agent again, unless they may hold a secret.
     """
 
     number: int
     name: str | None = None
     agent: str
+    options: AgentOptions | None = None
     at: datetime
     score: float | None
     scope: Scope = None
@@ -147,6 +149,9 @@ class Tries:
             )
         return found
 
+    def record_path(self, one: Try) -> Path:
+        return self.folder / str(one.number) / _RECORD_FILE
+
     def result_path(self, one: Try) -> Path:
         return self.folder / str(one.number) / _RESULT_FILE
 
@@ -172,5 +177,4 @@ class Tries:
     def write(self, one: Try, result: Result) -> None:
         """Store the try. Its result takes the try's name, under which it is then ranked."""
         result.report.subject_id = one.name or f"{one.title}: {one.agent}"
-        path = self.result_path(one)
-        write_files({path: encode_result(result), path.with_name(_RECORD_FILE): [msgspec.json.encode(one)]})
+        write_files({self.result_path(one): encode_result(result), self.record_path(one): [msgspec.json.encode(one)]})

@@ -21,20 +21,22 @@ from bot.label_names import label_identity
 from bot.render.shared.text import brief_reason, one_line, rounded_confidence
 from bot.runs.evaluate import notices_on_confidences
 from bot.runs.plan import RunOptions, plan_run
-from bot.runs.propose import open_run
+from bot.runs.propose import find_identity_key, open_run
 from bot.scoring.automation.acts import automated_acts
 from bot.sources.surroundings import read_pull
 from bot.triage.case import Case, Committed, prepare_case
 from bot.triage.closes import DailyCloses
+from bot.triage.proof import BaselineUnderWay, Stored, UnprovenError, require_proof
 from bot.triage.restraint import participants, why_not_act, why_not_close, why_not_label, why_not_yet
 
 _OVER_LIMIT: Final = "the limit on closes in 24 hours is reached (--max-closes)"
 
 
 class Orders(Struct, kw_only=True):
-    """Without `applies`, nothing is written."""
+    """Without `applies`, nothing is written. `find_results` returns those that may prove the agent."""
 
     automation: Automation
+    find_results: Callable[[], Stored]
     agent: RunOptions
     remote: Remote
     applies: bool
@@ -69,6 +71,19 @@ class Triage:
                 f"List the account that acts under `agents` in {CONFIG_FILE}, so that `snapshot` knows its labels and "
                 f'closes for the agent\'s own: agents = ["{login or "github-actions[bot]"}"]'
             )
+
+    def _check_proof(self) -> None:
+        """A run that writes nothing only warns, so that any agent can be tried on an open PR."""
+        orders, committed = self._orders, self._committed
+        if not orders.automation.close and not orders.automation.labels:
+            return
+        key = find_identity_key(committed.folder, orders.agent, committed.snapshot)
+        try:
+            require_proof(orders.find_results(), key, committed.folder, orders.automation)
+        except UnprovenError as error:
+            if orders.applies:
+                raise
+            self._warn(f"With --apply, nothing would be done. {error}")
 
     def _ask(self, task: Task) -> Proposal:
         """A run that keeps its exchanges returns a failed call, where another would speak of a benchmark's share."""
@@ -115,6 +130,11 @@ class Triage:
     def run(self, number: int) -> Iterator[str]:
         """Yield a line for the answer, and one for each act as it is done or left."""
         orders, repo = self._orders, self._committed.repo
+        try:
+            self._check_proof()
+        except BaselineUnderWay as waiting:
+            yield str(waiting)
+            return
         case = prepare_case(self._github, self._committed, number, orders.remote)
         if orders.applies:
             self._check_account()

@@ -11,7 +11,8 @@ from bot.formats.result import Result
 from bot.formats.truth import Truth
 from bot.scoring.rubric import Rubric
 from bot.scoring.unscorable import why_unscorable
-from bot.storage.tries import Tries, Try
+from bot.storage.tries import AgentOptions, Tries, Try
+from bot.tries.remember import describe_agent, is_safe_to_store
 
 
 class Filed(Struct):
@@ -36,12 +37,20 @@ def _answers_checksum(result: Result) -> str:
 
 
 def file_try(
-    tries: Tries, truth: Truth, result: Result, *, agent: str, name: str | None, against: Try | None, config: Config
+    tries: Tries,
+    truth: Truth,
+    result: Result,
+    *,
+    agent: AgentOptions,
+    name: str | None,
+    against: Try | None,
+    config: Config,
 ) -> Filed:
     """Store the result as the next try, unless it repeats the last. `against` replaces the usual baseline."""
     earlier = {one.number: one for one in tries.read_all()}
     last = earlier[max(earlier)] if earlier else None
     benchmark, answers = benchmark_checksum(truth), _answers_checksum(result)
+    described, options = describe_agent(agent.agent), agent if is_safe_to_store(agent) else None
     scope, automate = config.scope, config.automate
     rubric = Rubric.of(result, scope, config.gate.wrong_close)
     score = None if why_unscorable(result) else rubric.score(result.every_pr())
@@ -50,17 +59,18 @@ def file_try(
         answers,
         automate,
     ):
-        if (name and not last.name) or (last.scope, last.wrong_close) != (scope, rubric.wrong_close):
-            last.name, last.scope, last.score = last.name or name, scope, score
-            last.wrong_close = rubric.wrong_close
-            tries.write(last, tries.read_result(last))
+        last.name, last.scope, last.score, last.wrong_close = last.name or name, scope, score, rubric.wrong_close
+        # An edited agent may give the same answers. The try must then stand for the agent as it is now.
+        last.agent, last.options = described, options
+        tries.write(last, result)
         return Filed(last, against or earlier.get(last.against or 0), is_new=False)
 
     against = against or last
     current = Try(
         number=tries.claim_number(),
         name=name,
-        agent=agent,
+        agent=described,
+        options=options,
         at=datetime.now(UTC).replace(microsecond=0),
         score=score,
         scope=scope,

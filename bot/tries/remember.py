@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Final
 
 from bot.errors import InputError
@@ -29,8 +30,12 @@ def describe_agent(agent: str) -> str:
     return agent.encode(errors="replace").decode()[:_MAX_NAME_LENGTH]
 
 
+def is_safe_to_store(options: AgentOptions) -> bool:
+    return not any(may_hold_secret(text) for text in (options.agent, *options.settings, options.cache_key or ""))
+
+
 def remember_agent(tries: Tries, options: AgentOptions, warn: Callable[[str], None]) -> None:
-    if any(may_hold_secret(text) for text in (options.agent, *options.settings, options.cache_key or "")):
+    if not is_safe_to_store(options):
         tries.agent_file.unlink(missing_ok=True)  # Otherwise the next bare `eval` would run an earlier agent.
         warn(
             "This agent is not remembered, because it or one of its options seems to hold a secret. "
@@ -40,12 +45,18 @@ def remember_agent(tries: Tries, options: AgentOptions, warn: Callable[[str], No
         tries.write_agent(options)
 
 
-def recall_agent(tries: Tries) -> AgentOptions | None:
-    """Return the remembered agent. One that came with a checkout is someone else's command, and is refused."""
-    options = tries.read_agent()
-    if options and git(tries.folder, "ls-files", tries.agent_file.name):
+def refuse_if_tracked(tries: Tries, file: Path) -> None:
+    """An agent that came with a checkout is someone else's command."""
+    if git(file.parent, "ls-files", file.name):
         raise InputError(
-            f"{tries.agent_file} is tracked by git, so someone else may have chosen the command in it. "
+            f"{file} is tracked by git, so someone else may have chosen the command in it. "
             f"Pass --agent, or check the file and run `git rm -r --cached {tries.folder}`."
         )
+
+
+def recall_agent(tries: Tries) -> AgentOptions | None:
+    """Return the agent that `eval` ran last."""
+    options = tries.read_agent()
+    if options:
+        refuse_if_tracked(tries, tries.agent_file)
     return options

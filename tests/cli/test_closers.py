@@ -14,7 +14,7 @@ from bot.render.shared.context import RenderContext
 from bot.render.tries import present_tries
 from bot.scoring.compare.outcome import Scored
 from bot.storage.config import read_config
-from bot.storage.tries import Tries
+from bot.storage.tries import AgentOptions, Tries
 from bot.tries.filing import file_try
 
 AGENT = "github:./triage.sh {pr}"
@@ -27,7 +27,9 @@ def harmful():
 def file_harmful():
     Path(".paretobot/tries").mkdir(parents=True)
     tries = Tries(Path(".paretobot"))
-    return file_try(tries, truth_of(["close"]), harmful(), agent=AGENT, name=None, against=None, config=Config())
+    return file_try(
+        tries, truth_of(["close"]), harmful(), agent=AgentOptions(agent=AGENT), name=None, against=None, config=Config()
+    )
 
 
 @pytest.mark.parametrize(("agent", "scope"), [(AGENT, ["close"]), ("github:./other.sh {pr}", None)])

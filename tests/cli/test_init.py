@@ -259,6 +259,7 @@ def test_the_triage_workflow_stands_alone_and_runs_only_the_default_branch(cli, 
     assert not WORKFLOW.exists()
     assert workflow[True] == {"pull_request_target": {"types": ["opened", "ready_for_review"]}}
     assert gate_job(workflow)["steps"][0]["with"] == {"ref": "main", "persist-credentials": False}
+    assert gate_job(workflow)["permissions"]["actions"] == "read"
     assert re.findall(r"secrets\.(\w+)", path.read_text()) == ["OPENAI_API_KEY"]
     parsed = parse_workflow(str(path), path.read_text())
     assert not (parsed.looks_like_triage or parsed.steps or parsed.agent_commands)
@@ -280,7 +281,6 @@ def test_an_agent_that_deploys_itself_gets_no_triage_workflow(cli):
     [
         ([], ['settings: "seed=1\\ntop_p=0.5"', "repeats: 3"]),
         (["--shards", "2"], ["--setting seed=1", "--setting top_p=0.5", "--repeats 3"]),
-        (["--triage"], ["--setting seed=1", "--setting top_p=0.5", "--repeats 3"]),
     ],
 )
 def test_the_workflows_run_the_agent_with_the_options_that_it_was_tried_with(cli, options, expected):

@@ -29,6 +29,7 @@ def living(github, cli, agent):
     living = LivingRepository(github, stories, ["Docs", "security"])
     living.move_to(at(30))
     cli("snapshot", "acme/widgets", "--no-diffs")
+    cli("eval", *agent.options)  # It abstains, so nothing speaks against any table.
     living.move_to(at(40, minutes=1))
     Path("paretobot.toml").write_text(TABLE)
     agent.says(action="close", confidence=0.95)
@@ -234,7 +235,6 @@ def test_a_later_benchmark_knows_the_acts_for_the_agents_own(apply, agent, livin
         ((11, "--agent", "workflow:triage.yml"), "act on GitHub themselves"),
         (("fork/widgets#11", "--agent", "builtin:track-record"), "The benchmark is of acme/widgets"),
         ((99, "--agent", "builtin:track-record"), "has no PR 99"),
-        ((11,), "No agent is remembered"),
     ],
 )
 def test_bad_input_is_refused(cli, living, arguments, said):

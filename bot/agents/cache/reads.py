@@ -86,7 +86,7 @@ class ReadLog:
         self._read -= own_work
         self._version.rewritten |= {name for name in own_work if not name.endswith((".log", "*"))}
         by_folder = defaultdict(list)
-        for name in sorted(self._read - self._version.files.keys()):
+        for name in sorted(self._read - self._version.under_agent_paths):
             by_folder[name.rpartition("/")[0]].append(name)
         reads: Reads = {}
         for folder, names in by_folder.items():

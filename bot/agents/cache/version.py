@@ -60,7 +60,7 @@ class Version:
     """All that decides an agent's answers, in two parts.
 
     `key` covers what is known before the agent runs: its settings, its variables and the `files` that were named.
-    `reads` holds the other files that it was seen to use, and is None until it has been watched. Each answer carries
+    `reads` holds the files that it was seen to use, and is None until it has been watched. Each answer carries
     a copy of them, so that any machine can check it without running the agent.
     """
 
@@ -71,6 +71,8 @@ class Version:
         self.name = setup.name
         self.files = files
         self.reads: Reads | None = None
+        # The `files` that --agent-path names. `reads` need not list them.
+        self.under_agent_paths: set[str] = set()
         # The files that the agent both reads and writes, such as its own cache.
         self.rewritten: set[str] = set()
         # The rest only serves to tell the user which files count, and why the agent runs again.

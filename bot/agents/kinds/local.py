@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from bot.agents.base import Agent
-from bot.agents.cache.fingerprint import UnseenError, digest_files, project_around, python_imports
+from bot.agents.cache.fingerprint import UnseenError, digest_files, is_project_file, project_around, python_imports
 from bot.agents.cache.reads import ReadLog
 from bot.agents.cache.tracing import INSTALL_STRACE, can_trace
 from bot.agents.cache.version import Setup, Version
@@ -37,6 +37,8 @@ def project_version(
         files = digest_files([*setup.agent_paths, *named], setup.outputs)
     version = Version(setup, [settings, sorted(setup.passed_on), os.fsencode(Path.cwd())], files)
     version.is_whole_project = not setup.agent_paths
+    named_paths = [path.resolve() for path in setup.agent_paths]
+    version.under_agent_paths = {name for name in files if any(map(Path(name).resolve().is_relative_to, named_paths))}
     version.opened = {os.path.relpath(file) for file in entry_points if file.is_file()}
     return version
 
@@ -64,11 +66,20 @@ class LocalAgent(Agent):
         if not (self._entry_points or setup.cache_key or setup.agent_paths):
             raise UnseenError("paretobot cannot see all of its code")
         installed, sources = python_imports(self._python, setup.env)
-        version = project_version(setup, installed, list(self.named_files), self._entry_points, sources)
+        # Only answers that were watched say which of a whole project's files are the agent's.
+        settings = installed if setup.agent_paths else [installed, can_trace()]
+        version = project_version(setup, settings, list(self.named_files), self._entry_points, sources)
         if _has_recent_python(version):
             self._children.env["PYTHONDONTWRITEBYTECODE"] = "1"
         self._watched = None if setup.cache_key else version
         return version
+
+    def own_paths(self, setup: Setup) -> list[Path]:
+        """Without --agent-path, any file of the project may be a helper of an agent that is not watched."""
+        named = [path for path in self.named_files if is_project_file(path)]
+        if self._watched and can_trace():
+            return [*setup.agent_paths, *filter(Path.is_file, named)]
+        return [*(setup.agent_paths or [project_around(Path.cwd())]), *named]
 
     async def open(self) -> None:
         version = self._watched

@@ -77,6 +77,12 @@ class ModelAgent(Agent):
         request = [self._model, self._base_url, self._settings, INSTRUCTION, _response_format(asks_for_labels=True)]
         return Version(Setup(name=setup.name, cache_key=setup.cache_key), request)
 
+    def own_settings(self) -> object:
+        return [self._settings, self._prompt.source]
+
+    def own_paths(self, setup: Setup) -> list[Path]:
+        return self._prompt.unlisted_includes()
+
     def prompt_for(self, task: TaskData) -> str:
         return self._prompt.text_for(task)
 

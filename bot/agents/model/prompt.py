@@ -35,12 +35,14 @@ _ASKS_FOR_LABELS: Final = re.compile(
 class Prompt:
     """The template in the file, or without one the built-in prompt.
 
-    `prepare` sets `asks_for_labels` from the template and the files that it includes, so no PR's text can change it.
+    `prepare` sets `source` to the user's template and the files that it includes. `asks_for_labels` goes by that, so
+    no PR's text can change it.
     """
 
     def __init__(self, prompt: Path | None) -> None:
         self._user_template = UserTemplate(str(prompt), read_text(prompt)) if prompt else None
         self.asks_for_labels = True
+        self.source = ""
         self._texts: dict[str, str] = {}
 
     def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
@@ -50,6 +52,7 @@ class Prompt:
             folders = [Path(template.path).parent, Path.cwd()]
             make_sandbox = partial(SourceSandbox, folders, benchmark)
             *texts, source = render_user_template(template, [*variable_sets, {}], make_sandbox)
+            self.source = source
             # In doubt labels count: a model that was not asked is told to give none, and a dropped label hides a loss.
             self.asks_for_labels = COMPUTED_NAME in source or bool(_ASKS_FOR_LABELS.search(source))
         else:
@@ -57,6 +60,11 @@ class Prompt:
             default = sandbox.get_template(DEFAULT_PROMPT)
             texts = [sandbox.render(default, variables) for variables in variable_sets]
         self._texts = {task["workUnitId"]: text for task, text in zip(tasks, texts, strict=True)}
+
+    def unlisted_includes(self) -> list[Path]:
+        """Return the template's folder if it computes the name of a file to include, as `source` lacks that file."""
+        template = self._user_template
+        return [Path(template.path).parent] if template and COMPUTED_NAME in self.source else []
 
     def text_for(self, task: TaskData) -> str:
         """The prompt for one of the tasks that were prepared."""

@@ -19,8 +19,7 @@ from bot.runs.evaluate import notices_on_confidences
 from bot.runs.plan import MAX_WAIT_SECONDS, REPEATS, RunOptions
 from bot.runs.propose import AgentRun, propose
 from bot.scoring.replayed import check_started, count_lacked
-from bot.storage.tries import AgentOptions, Tries
-from bot.tries.remember import recall_agent
+from bot.storage.tries import AgentOptions
 
 AGENT_HELP: Final = (
     "builtin:NAME, python:module:function, openai:MODEL, github:COMMAND, workflow:FILE, a URL or a command line."
@@ -79,7 +78,7 @@ def agent_options(command: F) -> F:
     return command
 
 
-def choose_agent(tries: Tries, values: Mapping[str, Any], suggest: Callable[[], str]) -> AgentOptions:
+def choose_agent(values: Mapping[str, Any], recall: Callable[[], AgentOptions]) -> AgentOptions:
     """Lay the options that were given over the remembered ones. With --agent, nothing is recalled."""
     source_of = click.get_current_context().get_parameter_source
     given = {
@@ -87,10 +86,7 @@ def choose_agent(tries: Tries, values: Mapping[str, Any], suggest: Callable[[], 
     }
     if "agent" in given:
         return AgentOptions(**given)
-    remembered = recall_agent(tries)
-    if remembered is None:
-        raise InputError(f"No agent is remembered for this benchmark. {suggest()}")
-    chosen = replace(remembered, **given)
+    chosen = replace(recall(), **given)
     for path in chosen.agent_paths:
         if not Path(path).exists():
             raise InputError(f"The remembered --agent-path {path} does not exist. Pass --agent-path or --agent again.")

@@ -172,3 +172,24 @@ class Change:
             newly_wrong_held_out=len(newly_wrong) - len(visible),
         )
         return unattended, newly_wrong
+
+
+class Shortfall(NamedTuple):
+    """Of this many automated `acts`, so few are `right` that they are below the promised `precision` beyond noise."""
+
+    kind: Automated
+    acts: int
+    right: int
+    precision: float
+
+
+def find_shortfalls(result: Result, table: Automation) -> list[Shortfall]:
+    """Hold one result's acts to the table. They are counted as for a change, so the gate and `triage` agree."""
+    shortfalls = []
+    for kind in AUTOMATED:
+        if rule := _rule(table, kind):
+            counts = _count(list((_closes if kind == "automated_closes" else _labels)(result, table, table).values()))
+            for acts, right in ((counts.judged, counts.right), (counts.acts, counts.acts - counts.wrong)):
+                if falls_short(Step(0, acts, acts - right), rule.precision):
+                    shortfalls.append(Shortfall(kind, acts, right, rule.precision))
+    return shortfalls
