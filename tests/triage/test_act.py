@@ -239,3 +239,22 @@ def test_a_later_benchmark_knows_the_acts_for_the_agents_own(apply, agent, livin
 )
 def test_bad_input_is_refused(cli, living, arguments, said):
     assert said in cli("triage", *arguments, code=2).stderr
+
+
+def test_a_persons_token_will_do_for_a_run_that_writes_nothing(cli, agent, living, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "personal")
+    assert "Would close it." in cli("triage", 11, *agent.options).stdout
+
+
+def test_a_run_that_writes_nothing_heeds_the_limit(cli, agent, living):
+    assert "limit" in cli("triage", 11, "--max-closes", 0, *agent.options).stdout
+
+
+def test_the_user_is_told_to_list_the_account_that_acts(apply):
+    Path("paretobot.toml").write_text(TABLE.partition("\n")[2])
+    assert "List the account" in apply().stderr
+
+
+def test_a_listed_maintainer_is_no_outsider_whatever_github_says(apply, living):
+    Path("paretobot.toml").write_text('maintainers = ["newcomer"]\n' + TABLE)
+    assert "Not closing" in apply().stdout

@@ -155,3 +155,9 @@ def test_every_answer_must_name_its_agent(synthetic, calls):
     for unit, call in zip(result.units, calls, strict=True):
         unit.call = call
     assert "does not record" in why_another_agent(result, "key", synthetic)
+
+
+def test_the_program_that_starts_the_agent_does_not_count(synthetic):
+    Path("agent.sh").write_text("""echo '{"action": "merge"}'""")
+    [first, *_] = propose(synthetic, options_of("sh agent.sh", agent_paths=(Path("agent.sh"),)), print).proposals
+    assert list(first.call.identity.paths) == ["agent.sh"]
