@@ -211,7 +211,9 @@ def _with_needs(setup: Setup, cache_dir: Path) -> Setup:
 
 @click.command()
 @click.option(
-    "--agent", help="As for `paretobot run`.  [default: the one that `eval` remembers, else builtin:track-record]"
+    "--agent",
+    help="As for `paretobot run`.  [default: the one that `eval` remembers, else builtin:track-record; "
+    "with --triage, the one that a full try has proven]",
 )
 @click.option(
     "--agent-path",

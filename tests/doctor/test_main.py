@@ -111,7 +111,7 @@ def test_two_workflows_in_one_concurrency_group_are_a_problem(doctor):
 
 
 def test_a_placeholder_in_the_triage_workflow_is_a_problem(doctor, cli):
-    cli("init", "--triage", "--uses", "OWNER/paretobot@v1")
+    cli("init", "--triage", "--agent", "builtin:track-record", "--uses", "OWNER/paretobot@v1")
     assert "placeholder, in .github/workflows/paretobot-triage.yml" in doctor("problem", code=2)
 
 

@@ -192,7 +192,7 @@ def test_a_run_that_loses_a_race_withdraws_its_notice(apply, living, github, riv
             living.comment(rival, NOTICE, BOT)
 
     github.interceptors.insert(0, get_in_first)
-    apply(11, "--max-closes", 1)
+    assert ("Not closing" in apply(11, "--max-closes", 1).stdout) == is_open
     assert (github.bodies(11), living.is_open(11)) == (notices, is_open)
 
 
@@ -256,5 +256,6 @@ def test_the_user_is_told_to_list_the_account_that_acts(apply):
 
 
 def test_a_listed_maintainer_is_no_outsider_whatever_github_says(apply, living):
-    Path("paretobot.toml").write_text('maintainers = ["newcomer"]\n' + TABLE)
+    Path("paretobot.toml").write_text('maintainers = ["Helper"]\n' + TABLE)
+    living.add(11, "commented", "helper", body="Nice")
     assert "Not closing" in apply().stdout

@@ -97,6 +97,14 @@ def test_acts_below_the_tables_precision_stop_it(cli, refusal):
     assert "Only 6 of its 14 automated closes are right" in refusal()
 
 
+def test_labels_below_the_tables_precision_stop_it(cli, living, refusal):
+    living.stories[1]["events"].insert(0, happening("labeled", at(1, hours=1), label="docs"))
+    cli("snapshot")
+    Path("paretobot.toml").write_text('[automate]\nlabels = { only = ["docs"], precision = 0.9 }')
+    cli("eval", "--agent", "python:agent:bad")
+    assert "automated labels are right" in refusal()
+
+
 def test_a_precision_that_is_within_noise_of_the_tables_does_not(cli, acts):
     Path("paretobot.toml").write_text(TABLE.replace("0.95", "0.5"))
     cli("eval", "--agent", "python:agent:bad")
