@@ -191,9 +191,13 @@ class Session:
         happenings: list[Event | Comment] = [*item.events, *item.comments]
         return max([item.created_at, *(one.at for one in happenings), merged_at(item) or item.created_at])
 
+    def first_id(self, item: Issue) -> int:
+        """Return the id of an item's first comment, review or event."""
+        return item.number * _IDS_AN_ITEM
+
     def comments(self, item: Issue) -> dict[int, Comment]:
         """Return the conversation by each comment's id."""
-        by_id = enumerate(item.comments, item.number * _IDS_AN_ITEM)
+        by_id = enumerate(item.comments, self.first_id(item))
         return {comment_id: comment for comment_id, comment in by_id if comment_id not in self._deleted_comments}
 
     def comment(self, comment_id: int) -> tuple[Issue, Comment]:
@@ -205,13 +209,13 @@ class Session:
     def reviews(self, pull: Pull) -> dict[int, Review]:
         if pull.reviews is None:
             self.note_stand_in("no reviews, where the benchmark does not have them")
-        return dict(enumerate(pull.reviews or (), pull.number * _IDS_AN_ITEM))
+        return dict(enumerate(pull.reviews or (), self.first_id(pull)))
 
     def review_comments(self, pull: Pull) -> dict[int, Comment]:
-        return dict(enumerate(pull.review_comments, pull.number * _IDS_AN_ITEM))
+        return dict(enumerate(pull.review_comments, self.first_id(pull)))
 
     def events(self, item: Issue) -> dict[int, Event]:
-        return dict(enumerate(item.events, item.number * _IDS_AN_ITEM))
+        return dict(enumerate(item.events, self.first_id(item)))
 
     def labels(self) -> list[Label]:
         """Return today's list, with the labels that `paretobot.toml` names and those that the agent made."""

@@ -132,8 +132,8 @@ def test_what_is_not_served_is_an_error_that_the_trace_names(session, selection,
 
 
 def test_a_neutral_value_is_named(session):
-    assert read(session, "pullRequest(number: 1) {mergeable}") == {"mergeable": "MERGEABLE"}
-    assert session.trace.stand_ins == ["a neutral PullRequest.mergeable"]
+    assert read(session, "pullRequest(number: 1) {isInMergeQueue}") == {"isInMergeQueue": False}
+    assert session.trace.stand_ins == ["a neutral PullRequest.isInMergeQueue"]
 
 
 def test_a_later_pull_request_is_not_found():

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 from bot.formats.config import Config
 from bot.history.timeline import Account, ChangedFile, Check, Comment, Commit, Edit, Issue, Review, Revision
 from bot.replay.code.store import GitCode
+from bot.replay.graphql import execute
 from bot.replay.messages import Request
 from bot.replay.rest.routes import respond
 from bot.replay.search.index import SearchIndex
@@ -112,3 +113,8 @@ def send(session, method, url, body=None, accept=""):
 
 def get(session, url):
     return json.loads(send(session, "GET", url).body)
+
+
+def ask(session, query, **variables):
+    body = json.dumps({"query": query, "variables": variables}).encode()
+    return json.loads(execute.respond(session, Request("POST", "api.github.com", "/graphql", body=body)).body)

@@ -1,13 +1,11 @@
 """Accounts. Every login exists, since the list of those that the history knows would show who came later."""
 
-import json
 from dataclasses import dataclass
 from typing import ClassVar
-from urllib.parse import quote
 
+from bot.replay.facts import account_created_at
 from bot.replay.graphql.views import Listing, View
-from bot.replay.messages import Request, Unserved
-from bot.replay.rest import routes
+from bot.replay.messages import Unserved
 from bot.replay.rest.accounts import PROFILE, PROFILE_COUNTS
 from bot.replay.rest.shapes import id_of, user_json
 from bot.replay.session import Session
@@ -57,9 +55,8 @@ class User(View):
     def avatar_url(self, size: int = 0) -> str:
         return str(user_json(self.session, self.account)["avatar_url"])
 
-    def created_at(self) -> str:
-        profile = routes.respond(self.session, Request("GET", "api.github.com", f"/users/{quote(self.account)}"))
-        return str(json.loads(profile.body)["created_at"])
+    def created_at(self) -> str | None:
+        return self.session.show(account_created_at(self.session, self.account))
 
 
 class Bot(User):

@@ -5,6 +5,7 @@ from typing import Final
 from urllib.parse import quote
 
 from bot.history import timeline
+from bot.replay.facts import review_state
 from bot.replay.graphql.accounts import User, actor
 from bot.replay.graphql.views import Fields, View
 from bot.replay.ids import node_id
@@ -118,7 +119,7 @@ class PullRequestReview(IssueComment):
     submitted_at = IssueComment.created_at
 
     def state(self) -> str:
-        return "DISMISSED" if self.comment.dismissed_at else self.comment.state
+        return review_state(self.comment)
 
     def author_can_push_to_repository(self) -> bool:
         return self.comment.author is not None and self.session.permission(self.comment.author) != "read"

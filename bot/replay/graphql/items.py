@@ -9,6 +9,7 @@ from graphql import GraphQLResolveInfo
 
 from bot.history import timeline
 from bot.history.timeline import account_key
+from bot.replay import facts
 from bot.replay.graphql.accounts import User, actor, owner_view
 from bot.replay.graphql.code import Commit, Ref
 from bot.replay.graphql.comments import (
@@ -22,8 +23,9 @@ from bot.replay.graphql.comments import (
 from bot.replay.graphql.unbidden import is_lookup_for_edit
 from bot.replay.graphql.views import Fields, Listing, View
 from bot.replay.ids import node_id
-from bot.replay.rest.shapes import assignees_of, known_revision, requested_reviewers, web_url
+from bot.replay.rest.shapes import web_url
 from bot.replay.session import AGENT, Session
+from bot.replay.timeline import references_to
 
 _CHANGE_TYPES: Final = {"removed": "DELETED"}
 
@@ -108,13 +110,13 @@ class Item(View):
         return self.session.show(max((edit.at for edit in self.item.edits or ()), default=None))
 
     def locked(self) -> bool:
-        return [event.kind for event in self.item.events if event.kind in ("locked", "unlocked")][-1:] == ["locked"]
+        return facts.is_locked(self.item)
 
     def labels(self, order_by: Fields) -> list[Fields]:
         return in_order([label_fields(self.session, one) for one in self.session.labels_on(self.item)], order_by)
 
     def assignees(self) -> list[User]:
-        return [User(self.session, login) for login in assignees_of(self.item)]
+        return [User(self.session, login) for login in facts.assignees_of(self.item)]
 
     assigned_actors = assignees
 
@@ -131,20 +133,10 @@ class Item(View):
             comments.sort(key=lambda one: one.updated_at() or "", reverse=order_by["direction"] == "DESC")
         return comments
 
-    def mentions(self) -> list["Item"]:
-        """Return the PRs and issues whose bodies refer to this one."""
-        session, number = self.session, self.item.number
-        found = session.replayed.index.search(session, f"{number} in:body repo:{session.repo} sort:created-asc")
-        return [
-            item_view(session, source.number)
-            for source in map(session.item, found)
-            if source.number != number and any(one.number == number for one in session.past.mentioned_in(source.body))
-        ]
-
     def timeline_items(self, item_types: Sequence[str] = (), since: str = "", skip: int = 0) -> Listing:
-        from bot.replay.graphql.events import timeline_of  # Events refer to items too.
+        from bot.replay.graphql.events import timeline_listing  # Events refer to items too.
 
-        return timeline_of(self, item_types, since, skip)
+        return timeline_listing(self, item_types, since, skip)
 
 
 class Issue(Item):
@@ -161,7 +153,8 @@ class Issue(Item):
         return "COMPLETED" if self.closed() else None
 
     def closed_by_pull_requests_references(self, include_closed_prs: bool = False) -> list["PullRequest"]:
-        pulls = [one for one in self.mentions() if isinstance(one, PullRequest) and one.closes(self.item)]
+        sources = [item_view(self.session, one.source.number) for one in references_to(self.session, self.item)]
+        pulls = [one for one in sources if isinstance(one, PullRequest) and one.closes(self.item)]
         return [pull for pull in pulls if include_closed_prs or pull.state() != "CLOSED"]
 
 
@@ -171,8 +164,7 @@ class PullRequest(Item):
         Item.NEUTRAL
         | dict.fromkeys(["autoMergeRequest", "mergeCommit", "potentialMergeCommit", "mergeQueue", "mergeQueueEntry"])
         | dict.fromkeys(["isInMergeQueue", "isMergeQueueEnabled"], False)
-        | {"mergeable": "MERGEABLE", "mergeStateStatus": "CLEAN", "maintainerCanModify": True}
-        | {"stack": None, "stackEntry": None}
+        | {"maintainerCanModify": True, "stack": None, "stackEntry": None}
     )
 
     item: timeline.Pull
@@ -180,10 +172,16 @@ class PullRequest(Item):
     @cached_property
     def _revision(self) -> timeline.Revision:
         """`gh` reads a PR's size and last commit before most acts, so these do not fail where there is no code."""
-        return known_revision(self.session, self.item)
+        return facts.known_revision(self.session, self.item)
 
     def is_draft(self) -> bool:
         return self.item.draft
+
+    def mergeable(self) -> str:
+        return "MERGEABLE" if facts.is_mergeable(self.session, self.item) else "UNKNOWN"
+
+    def merge_state_status(self) -> str:
+        return facts.merge_state(self.session, self.item).upper()
 
     def merged(self) -> bool:
         return self.item.merged_at is not None
@@ -206,7 +204,7 @@ class PullRequest(Item):
     base_repository = Item.repository
 
     def head_ref_name(self) -> str:
-        return self.item.head_branch or f"pull-{self.item.number}"
+        return facts.head_branch(self.item)
 
     def head_ref(self) -> Fields:
         head = self.head_ref_name()
@@ -219,7 +217,8 @@ class PullRequest(Item):
         return self.item.is_from_fork
 
     def head_repository_owner(self) -> User:
-        return User(self.session, self.item.author or "ghost") if self.item.is_from_fork else owner_view(self.session)
+        login = facts.fork_owner(self.item)
+        return User(self.session, login) if login else owner_view(self.session)
 
     def head_repository(self) -> View | Fields:
         if not self.item.is_from_fork:
@@ -248,12 +247,12 @@ class PullRequest(Item):
     def _commit(self, sha: str) -> Commit:
         return Commit(self.session, sha, self.item)
 
+    def commit_fields(self, sha: str) -> Fields:
+        identity = {"__typename": "PullRequestCommit", "id": node_id("PullRequestCommit", sha)}
+        return identity | {"commit": self._commit(sha), "url": f"{self.url()}/commits/{sha}"}
+
     def commits(self) -> list[Fields]:
-        return [
-            {"__typename": "PullRequestCommit", "id": node_id("PullRequestCommit", one.sha)}
-            | {"commit": self._commit(one.sha), "url": f"{self.url()}/commits/{one.sha}"}
-            for one in self._revision.commits
-        ]
+        return [self.commit_fields(one.sha) for one in self._revision.commits]
 
     def status_check_rollup(self) -> Fields | None:
         return self._commit(self.head_ref_oid()).status_check_rollup()
@@ -297,8 +296,8 @@ class PullRequest(Item):
         return [PullRequestReviewComment(self.session, self.item, *one).as_thread() for one in comments]
 
     def review_requests(self) -> list[Fields]:
-        waiting = requested_reviewers(self.session, self.item)
-        return [{"requestedReviewer": actor(self.session, one["login"]), "asCodeOwner": False} for one in waiting]
+        waiting = facts.requested_reviewers(self.item)
+        return [{"requestedReviewer": actor(self.session, login), "asCodeOwner": False} for login in waiting]
 
 
 def item_view(session: Session, number: int) -> Item:

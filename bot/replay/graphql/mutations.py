@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Final, TypeVar
 
 from bot.history.timeline import Kind, Label
+from bot.replay.facts import requested_reviewers
 from bot.replay.graphql.accounts import User, actor
 from bot.replay.graphql.comments import IssueComment, label_fields
 from bot.replay.graphql.items import Issue, Item, PullRequest, item_view
 from bot.replay.graphql.query import find_node
 from bot.replay.graphql.views import Fields, View
 from bot.replay.messages import Refusal, Unserved
-from bot.replay.rest.shapes import requested_reviewers
 from bot.replay.session import AGENT
 
 ViewT = TypeVar("ViewT", bound=View)
@@ -209,7 +209,7 @@ class Mutation(View):
         union: bool = False,
     ) -> Fields:
         number = self._number(pull_request_id, PullRequest)
-        waiting = {one["login"] for one in requested_reviewers(self.session, self.session.pull(number))}
+        waiting = requested_reviewers(self.session.pull(number))
         asked = [login for login in (*user_logins, *bot_logins, *team_slugs) if login not in waiting]
         return self._add_events(number, "review_requested", asked)
 

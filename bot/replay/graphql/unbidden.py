@@ -11,8 +11,8 @@ from bot.replay.session import Session
 _QUERY_OF_GH: Final = re.compile(
     r"(PullRequest|Issue)(ByNumber|ForBranch|List|Search|Status\w*|ProjectItems)|Repository[A-Z]\w+|\w+Project\w*List"
 )
-# `gh` asks for dozens of fields that replay has stand-ins for. These are the ones that an agent may decide by.
-_DECISIVE: Final = ("mergeable", "mergeStateStatus", "maintainerCanModify")
+# `gh` asks for dozens of fields that replay has stand-ins for. This is the one that an agent may decide by.
+_DECISIVE: Final = "maintainerCanModify"
 
 
 def _query_name(info: "GraphQLResolveInfo[Session]") -> str:
@@ -21,7 +21,7 @@ def _query_name(info: "GraphQLResolveInfo[Session]") -> str:
 
 def is_noise(info: "GraphQLResolveInfo[Session]") -> bool:
     """Say whether a stand-in for this field, such as `projectItems`, is not worth naming."""
-    return info.field_name not in _DECISIVE and _QUERY_OF_GH.fullmatch(_query_name(info)) is not None
+    return info.field_name != _DECISIVE and _QUERY_OF_GH.fullmatch(_query_name(info)) is not None
 
 
 def is_lookup_for_edit(info: "GraphQLResolveInfo[Session]") -> bool:

@@ -3,12 +3,12 @@
 from datetime import timedelta
 from typing import Final
 
+from bot.replay.facts import NEUTRAL_AGE, account_created_at
 from bot.replay.messages import Refusal
 from bot.replay.rest.call import Call, created, route
 from bot.replay.rest.shapes import API, WEB, Json, organization_json, repository_json, user_json
 from bot.replay.session import AGENT, Session
 
-_NEUTRAL_AGE: Final = timedelta(days=5 * 365)
 # GitHub keeps no past of a profile. An empty one is what spam filters look for, so every account gets this one.
 PROFILE: Final = {
     "user_view_type": "public",
@@ -41,19 +41,13 @@ def _maintainer(session: Session, login: str) -> str:
 
 
 def profile_json(session: Session, login: str) -> Json:
-    """Only an account that had opened something shows its age, since the history knows others from later events."""
     session.note_stand_in(_ORDINARY_PROFILE)
-    created_at = session.past.account(login).created_at
-    items = session.replayed.history.by_number.values()
-    if not created_at or not any(item.author == login and item.created_at <= session.at for item in items):
-        session.note_stand_in("an account's age of five years, where it is not known")
-        created_at = session.at - _NEUTRAL_AGE
     return {
         **user_json(session, login),
         "name": login,
         **PROFILE,
         **PROFILE_COUNTS,
-        **dict.fromkeys(["created_at", "updated_at"], session.show(created_at)),
+        **dict.fromkeys(["created_at", "updated_at"], session.show(account_created_at(session, login))),
     }
 
 
@@ -139,7 +133,7 @@ def get_rate_limit(call: Call) -> object:
 
 
 def _app_dates(session: Session) -> Json:
-    return dict.fromkeys(["created_at", "updated_at"], session.show(session.at - _NEUTRAL_AGE))
+    return dict.fromkeys(["created_at", "updated_at"], session.show(session.at - NEUTRAL_AGE))
 
 
 @route("GET", "/app")

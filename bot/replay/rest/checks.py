@@ -5,10 +5,11 @@ from typing import Literal
 from msgspec import Struct
 
 from bot.history.timeline import Check
+from bot.replay.facts import known_revision
 from bot.replay.ids import node_id
 from bot.replay.messages import Refusal
 from bot.replay.rest.call import Call, created, route
-from bot.replay.rest.shapes import Json, api_url, id_of, known_revision, repository_json, user_json
+from bot.replay.rest.shapes import Json, api_url, id_of, repository_json, user_json
 from bot.replay.session import AGENT, Session
 
 

@@ -6,9 +6,10 @@ from msgspec import UNSET, Struct, UnsetType
 
 from bot.history.timeline import Kind, Label
 from bot.label_names import label_identity
+from bot.replay.facts import assignees_of
 from bot.replay.messages import Refusal, Unserved
 from bot.replay.rest.call import Call, created, route
-from bot.replay.rest.shapes import Json, assignees_of, issue_json, label_json
+from bot.replay.rest.shapes import Json, issue_json, label_json
 from bot.replay.session import Order, Qualifiers, Session
 
 _MOST_RESULTS: Final = 1000

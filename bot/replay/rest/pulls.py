@@ -6,12 +6,13 @@ from msgspec import Struct
 
 from bot.history.rewind import revision_at
 from bot.history.timeline import Comment, Pull, Review
+from bot.replay.facts import known_revision, review_state
 from bot.replay.messages import Refusal, Unserved
 from bot.replay.rest.call import Call, created, route
 from bot.replay.rest.comments import authored_json, dates_json, updated_since
 from bot.replay.rest.commits import commit_json, commits_of, diff_response, files_json
 from bot.replay.rest.issues import Edit, apply_edit, find
-from bot.replay.rest.shapes import Json, api_url, known_revision, pull_json, requested_reviewers, web_url
+from bot.replay.rest.shapes import Json, api_url, pull_json, reviewers_json, web_url
 from bot.replay.session import Session
 
 _MOST_COMMITS: Final = 250
@@ -96,7 +97,7 @@ def review_json(session: Session, pull: Pull, review_id: int, review: Review) ->
     return {
         **authored_json(session, "PullRequestReview", review_id, review),
         **_links(session, pull, f"pullrequestreview-{review_id}"),
-        "state": "DISMISSED" if review.dismissed_at else review.state,
+        "state": review_state(review),
         "commit_id": _head_then(session, pull, review),
         "submitted_at": session.show(review.at),
     }
@@ -167,7 +168,7 @@ def add_review_comment(call: Call, number: int) -> object:
 
 @route("GET", "/repo/pulls/<int:number>/requested_reviewers")
 def list_reviewers(call: Call, number: int) -> object:
-    return {"users": requested_reviewers(call.session, call.session.pull(number)), "teams": []}
+    return {"users": reviewers_json(call.session, call.session.pull(number)), "teams": []}
 
 
 @route("POST", "/repo/pulls/<int:number>/requested_reviewers")

@@ -4,10 +4,10 @@ from hashlib import sha256
 from typing import Any, Final
 from urllib.parse import quote
 
-from bot.history.rewind import revision_at
-from bot.history.timeline import Issue, Label, Pull, Revision, merged_at
+from bot.history.timeline import Issue, Label, Pull, merged_at
+from bot.replay import facts
 from bot.replay.ids import node_id
-from bot.replay.session import MADE_UP_BASE, Session
+from bot.replay.session import Session
 
 Json = dict[str, Any]
 
@@ -131,23 +131,13 @@ def label_json(session: Session, label: Label) -> Json:
     }
 
 
-def assignees_of(item: Issue) -> list[str]:
-    last = {event.account: event.kind for event in item.events if event.kind in ("assigned", "unassigned")}
-    return [login for login, kind in last.items() if login and kind == "assigned"]
-
-
-def requested_reviewers(session: Session, pull: Pull) -> list[Json]:
-    """A review answers the requests that came before it."""
-    asked = {event.account: event.at for event in pull.events if event.kind == "review_requested"}
-    reviewed = {review.author: review.at for review in pull.reviews or ()}
-    waiting = [login for login, at in asked.items() if login and (login not in reviewed or reviewed[login] < at)]
-    return [user_json(session, login) for login in waiting]
+def reviewers_json(session: Session, pull: Pull) -> list[Json]:
+    return [user_json(session, login) for login in facts.requested_reviewers(pull)]
 
 
 def _item_json(session: Session, item: Issue) -> Json:
     """The fields that an issue and a PR have in common."""
-    assignees = [user_json(session, login) for login in assignees_of(item)]
-    locks = [event.kind for event in item.events if event.kind in ("locked", "unlocked")]
+    assignees = [user_json(session, login) for login in facts.assignees_of(item)]
     return {
         "id": item.number,
         "node_id": node_id("PullRequest" if isinstance(item, Pull) else "Issue", item.number),
@@ -163,7 +153,7 @@ def _item_json(session: Session, item: Issue) -> Json:
         "assignee": assignees[0] if assignees else None,
         "assignees": assignees,
         "milestone": None,
-        "locked": locks[-1:] == ["locked"],
+        "locked": facts.is_locked(item),
         "active_lock_reason": None,
         "comments": len(session.comments(item)),
         "created_at": session.show(item.created_at),
@@ -196,14 +186,6 @@ def issue_json(session: Session, item: Issue) -> Json:
     return _item_json(session, item) | links | as_pull
 
 
-def known_revision(session: Session, pull: Pull) -> Revision:
-    """Return the PR's code, or where that is not known a revision with made-up SHAs and no changes."""
-    if revision := revision_at(pull, session.at):
-        return revision
-    session.note_stand_in("made-up SHAs and a size of zero, for a PR whose code is not known")
-    return Revision(session.at, base=MADE_UP_BASE, head=f"{pull.number:a>40}")
-
-
 def _branch_json(session: Session, ref: str, sha: str, fork_owner: str | None = None) -> Json:
     repository = repository_json(session, fork_owner)
     owner = repository["owner"]
@@ -211,7 +193,7 @@ def _branch_json(session: Session, ref: str, sha: str, fork_owner: str | None = 
 
 
 def pull_json(session: Session, pull: Pull) -> Json:
-    revision = known_revision(session, pull)
+    revision = facts.known_revision(session, pull)
     url = api_url(session, f"pulls/{pull.number}")
     links = {
         "issue": api_url(session, f"issues/{pull.number}"),
@@ -221,8 +203,6 @@ def pull_json(session: Session, pull: Pull) -> Json:
         "review_comment": api_url(session, "pulls/comments{/number}"),
         "statuses": api_url(session, f"statuses/{revision.head}"),
     }
-    fork_owner = (pull.author or "ghost") if pull.is_from_fork else None
-    session.note_stand_in("mergeability and maintainers' right to push, which are the same for every open PR")
     return {
         **_item_json(session, pull),
         **_pull_links(session, pull),
@@ -231,15 +211,15 @@ def pull_json(session: Session, pull: Pull) -> Json:
             name: {"href": href} for name, href in (links | {"self": url, "html": web_url(session, pull)}).items()
         },
         "base": _branch_json(session, pull.base_branch, revision.base),
-        "head": _branch_json(session, pull.head_branch or f"pull-{pull.number}", revision.head, fork_owner),
+        "head": _branch_json(session, facts.head_branch(pull), revision.head, facts.fork_owner(pull)),
         "draft": pull.draft,
-        "requested_reviewers": requested_reviewers(session, pull),
+        "requested_reviewers": reviewers_json(session, pull),
         "requested_teams": [],
         "merged": pull.merged_at is not None,
         "merged_by": user_json(session, pull.merged_by) if pull.merged_at else None,
         "merge_commit_sha": None,
-        "mergeable": None if pull.closed_at else True,
-        "mergeable_state": "unknown" if pull.closed_at else "clean",
+        "mergeable": facts.is_mergeable(session, pull),
+        "mergeable_state": facts.merge_state(session, pull),
         "auto_merge": None,
         "maintainer_can_modify": True,
         "review_comments": len(pull.review_comments),
