@@ -1,8 +1,10 @@
 """`paretobot.toml`: a repository's own conventions. Lists extend the built-in ones."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
-from typing import Annotated, Final, Literal, TypeVar
+from fnmatch import fnmatchcase
+from typing import Annotated, Final, Literal, TypeVar, get_args
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
@@ -14,6 +16,8 @@ from bot.formats.price import Price
 
 # How many right closes it takes to make up for closing one PR that was merged in the end.
 WRONG_CLOSE: Final = 4.0
+
+SignalKind = Literal["failed", "status", "comment"]
 
 
 class _Table(Struct, rename="kebab", forbid_unknown_fields=True):
@@ -35,6 +39,50 @@ class MergeBot(_Table):
     comments: list[str] = []
 
 
+def _matches(pattern: str, text: str) -> bool:
+    """Compare without regard to case or spacing. `*` stands for any text, and no other character is special."""
+    pattern, text = (" ".join(one.casefold().split()) for one in (pattern, text))
+    return fnmatchcase(text, re.sub(r"[?\[]", r"[\g<0>]", pattern))
+
+
+def _split_entry(entry: str) -> tuple[str, str]:
+    kind, _, pattern = entry.partition(":")
+    return kind.strip().lower(), pattern.strip()
+
+
+class Answers(_Table):
+    """What else counts as each action when a replayed agent does it. `*` stands for any text.
+
+    `failed: NAME` is a step or a job that fails. `status: NAME` is a commit status or a check run that reports a
+    failure, and `status: NAME is STATE` one in another state. `comment: TEXT` is a comment that contains the text.
+    """
+
+    close: list[str] = []
+    request_changes: list[str] = []
+    hold: list[str] = []
+    merge: list[str] = []
+
+    def __post_init__(self) -> None:
+        for _, entry in self.entries():
+            kind, pattern = _split_entry(entry)
+            if kind not in get_args(SignalKind) or not pattern:
+                raise ValueError(f'{entry!r} is not "failed: STEP OR JOB", "status: NAME" or "comment: TEXT"')
+
+    def entries(self) -> list[tuple[Action, str]]:
+        actions: tuple[Action, ...] = ("close", "request_changes", "hold", "merge")
+        return [(action, entry) for action in actions for entry in getattr(self, action)]
+
+    def action_for(self, kind: SignalKind, texts: Sequence[str]) -> Action | None:
+        """Return the first action with an entry of this kind that matches one of the texts."""
+        for action, entry in self.entries():
+            its_kind, pattern = _split_entry(entry)
+            if its_kind == kind and any(
+                _matches(f"*{pattern}*" if kind == "comment" else pattern, one) for one in texts
+            ):
+                return action
+        return None
+
+
 class ReplayRules(_Table):
     """`ignore` names the steps, jobs and routes that may fail without harm to a replayed agent's answer."""
 
@@ -42,9 +90,8 @@ class ReplayRules(_Table):
 
     def ignores(self, *names: str) -> bool:
         """Say whether any of these names is listed, in any case. `*` stands for any text. A route needs no method."""
-        patterns = [re.escape(one.strip()).replace(r"\*", ".*") for one in self.ignore]
-        any_method = "((GET|HEAD|POST|PUT|PATCH|DELETE) )?"
-        return any(re.fullmatch(any_method + one, name, re.IGNORECASE) for one in patterns for name in names)
+        routes = [re.sub(r"^(GET|HEAD|POST|PUT|PATCH|DELETE) ", "", name) for name in names]
+        return any(_matches(pattern, name) for pattern in self.ignore for name in (*names, *routes))
 
 
 class GatePolicy(_Table):
@@ -144,6 +191,7 @@ class Config(_Rules):
     gate: GatePolicy = field(default_factory=GatePolicy)
     automate: Automation = field(default_factory=Automation)
     replay: ReplayRules = field(default_factory=ReplayRules)
+    answers: Answers = field(default_factory=Answers)
     prices: dict[str, Price] = {}
     fail_on: FailOn = "confirmed"
     template: str | None = None

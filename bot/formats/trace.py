@@ -14,6 +14,9 @@ class Trace(Format):
     that replay does not have, and `refused` the hosts that the sandbox kept the agent from. `failure` says how the
     agent failed after it had acted, which leaves its answer standing. `notStarted` says why the PR did not start the
     agent. `lacked` names what the agent read of its own PR that the benchmark does not have, such as the body.
+
+    `answeredBy` is the failed step, status or comment that `[answers]` made the answer. `signals` holds those that it
+    could map but does not. Both are written as entries of `[answers]`.
     """
 
     requests: list[str] = []
@@ -24,3 +27,5 @@ class Trace(Format):
     failure: str = ""
     not_started: str = ""
     lacked: list[str] = []
+    answered_by: str = ""
+    signals: list[str] = []

@@ -8,19 +8,22 @@ from msgspec.structs import replace
 
 from bot.agents.base import TaskData
 from bot.agents.replies import clean_text, fit_proposal
-from bot.formats.base import Answer
+from bot.formats.base import Action, Answer
 from bot.formats.proposals import Proposal
 from bot.formats.trace import Trace
 from bot.history.rewind import labels_at
-from bot.history.timeline import Comment, Pull
+from bot.history.timeline import Pull
 from bot.history.truth.acts import Window
 from bot.history.truth.conventions import Conventions
 from bot.history.truth.settle import settle
 from bot.label_names import label_identities, label_identity
 from bot.replay.session import Session
+from bot.replay.signals import Signal, comments_left, map_signals, written_signals
 
 # No real login has a space, so this is never the PR's author, a bot or one of the user's listed agents.
 _MAINTAINER: Final = "a maintainer"
+# Where an agent gives several answers, the earliest of these counts.
+_PRECEDENCE: Final[tuple[Action, ...]] = ("close", "request_changes", "hold", "merge")
 _MOST_KEPT_LINES: Final = 30
 _LONGEST_KEPT_LINE: Final = 200
 # These writes, in the trace's words, only talk or prepare. An agent makes them before it has decided anything.
@@ -42,11 +45,6 @@ def _labels_left_on(session: Session, pull: Pull) -> list[str]:
     return [name for name in labels_at(pull, session.written_at) if label_identity(name) in added]
 
 
-def _comments(session: Session, pull: Pull) -> list[Comment]:
-    everyones = [*session.comments(pull).values(), *(pull.reviews or ()), *pull.review_comments]
-    return [comment for comment in everyones if (comment.edited_at or comment.at) > session.at and comment.text.strip()]
-
-
 def _action(session: Session, pull: Pull, labels: Sequence[str]) -> Answer:
     """A label that the agent took off again, such as one that says it is at work, decides nothing."""
     left_on = label_identities(labels)
@@ -62,12 +60,39 @@ def _action(session: Session, pull: Pull, labels: Sequence[str]) -> Answer:
     return decision.action if decision else "abstain"
 
 
+def _deciding_signal(session: Session, written: Answer, signals: Sequence[Signal]) -> tuple[Action, Signal] | None:
+    """Return the signal that `[answers]` makes the answer, with its action. None outweighs a real merge or close."""
+    mapped = map_signals(signals, session.replayed.config.answers)
+    for action in _PRECEDENCE:
+        if written in (action, "merge"):
+            break
+        if action in mapped:
+            return action, mapped[action]
+    return None
+
+
+def note_signals(session: Session, failures: Sequence[Signal]) -> None:
+    """Record which signal is the answer or, if the agent decided nothing, which signals could be.
+
+    `failures` are the steps that the agent failed on purpose.
+    """
+    pull = session.pull(session.number)
+    written = _action(session, pull, _labels_left_on(session, pull))
+    signals = [*failures, *written_signals(session)]
+    if deciding := _deciding_signal(session, written, signals):
+        action, signal = deciding
+        session.signalled = action, signal.reason
+        session.trace.answered_by = signal.entry or f"{signal.kind}: {signal.texts[0]}"
+    elif written in ("abstain", "label"):
+        session.trace.signals = list(dict.fromkeys(signal.entry for signal in signals if signal.entry))
+
+
 def read_answer(session: Session, task: TaskData) -> Proposal:
-    """Only what the agent wrote on the task's own PR counts."""
+    """Only what the agent wrote on the task's own PR counts, unless a signal is the answer."""
     pull = session.pull(session.number)
     labels = _labels_left_on(session, pull)
-    reason = "\n\n".join(comment.text.strip() for comment in _comments(session, pull))
-    return fit_proposal(task, _action(session, pull, labels), reason, labels)
+    action, reason = session.signalled or (_action(session, pull, labels), "")
+    return fit_proposal(task, action, "\n\n".join(comments_left(session)) or reason, labels)
 
 
 def _shorten(line: str) -> str:
@@ -94,4 +119,6 @@ def keep_trace(trace: Trace, failure: str = "") -> Trace:
         failure=_shorten(failure),
         not_started=_shorten(trace.not_started),
         lacked=_kept(trace.lacked),
+        answered_by=_shorten(trace.answered_by),
+        signals=_kept(trace.signals),
     )

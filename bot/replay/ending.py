@@ -13,34 +13,43 @@ from bot.agents.base import CallFailed, RateLimited
 from bot.agents.kinds.processes import shown_end
 from bot.agents.meter import note_reply, note_trace
 from bot.formats.config import CONFIG_FILE
-from bot.replay.answer import has_acted, keep_trace
+from bot.render.shared.traces import suggest_answers
+from bot.replay.answer import has_acted, keep_trace, note_signals
 from bot.replay.session import Session
+from bot.replay.signals import FailedStep, map_signals, signal_of_step
 
-HOW_TO_IGNORE: Final = f"If that does no harm, name it under `[replay] ignore` in {CONFIG_FILE}."
+_HOW_TO_IGNORE: Final = f"If the agent decides the same without it, name it under `[replay] ignore` in {CONFIG_FILE}."
+_STATUS_WRITES: Final = ("set the status ", "set the check ")
 _ERROR_COMMAND: Final = re.compile(r"^::error(?: .*?)?::(.*)", re.MULTILINE)
 _MOST_CAUSES: Final = 3
 _KEY_STATUSES: Final = (401, 403)
 
 
 class Exit(NamedTuple):
-    """What one start of the agent printed, what went wrong if anything did, and why it left the PR out if it did."""
+    """What one start of the agent printed, and why it left the PR out if it did.
+
+    `failure` is what went wrong outside any step, such as a timeout. `failed_steps` leaves out the ignored ones.
+    """
 
     printed: bytes
     failure: str
     not_started: str = ""
+    failed_steps: tuple[FailedStep, ...] = ()
 
 
 def excerpt(output: str) -> str:
     """Return the part of a failed process's output that shows the cause: its `::error::` lines, and then its end."""
     text = without_terminal_codes(output)
     errors = "\n".join(_ERROR_COMMAND.findall(text)[-_MOST_CAUSES:])
+    errors = errors.replace("%0D", "").replace("%0A", "\n").replace("%25", "%")  # A command escapes these.
     parts = (errors, _ERROR_COMMAND.sub("", text))
     return "\n".join(filter(None, (shown_end(part.encode()) for part in parts)))
 
 
 def read_script_exit(printed: bytes, code: int) -> Exit:
-    failure = f"exited with code {code}\n{excerpt(printed.decode(errors='replace'))}".strip() if code else ""
-    return Exit(printed, failure)
+    output = excerpt(printed.decode(errors="replace"))
+    step = FailedStep(f"exited with code {code}", output, (f"exit code {code}",), code=code)
+    return Exit(printed, "", failed_steps=(step,) if code else ())
 
 
 def _denials(session: Session) -> list[str]:
@@ -73,7 +82,34 @@ def _gap_failure(session: Session) -> Exception | None:
         return None
     cause = f"did not act after it asked for what replay does not serve: {', '.join(gaps[:_MOST_CAUSES])}."
     # A model may take another way next time, but a script will not.
-    return CallFailed(f"{cause}\n{HOW_TO_IGNORE}", is_final=not calls.has_replied)
+    return CallFailed(f"{cause}\n{_HOW_TO_IGNORE}", is_final=not calls.has_replied)
+
+
+def _may_be_on_purpose(session: Session, step: FailedStep) -> bool:
+    """Say whether a step may have failed to reject the PR. It may not if replay denied the agent something.
+
+    An agent that heard from its model got past the hosts that were refused, which are mostly for telemetry.
+    """
+    calls, rules = session.model_calls, session.replayed.config.replay
+    denied = [*calls.gaps, *(() if calls.has_replied else session.trace.refused)]
+    return not step.has_crashed(session.pull(session.number).title) and all(map(rules.ignores, denied))
+
+
+def _advice(session: Session, step: FailedStep) -> list[str]:
+    """Name the setting that fits a failed step. None fits a crash of the agent's own work."""
+    if step.is_side_step:
+        return [_HOW_TO_IGNORE]
+    entry = signal_of_step(step).entry
+    if entry and _may_be_on_purpose(session, step):
+        has_table = bool(session.replayed.config.answers.entries())
+        return [f"If this is no crash, but how the agent rejects a PR, {suggest_answers([entry], has_table=has_table)}"]
+    return []
+
+
+def _describe_crash(exits: Sequence[Exit], steps: Sequence[FailedStep]) -> str:
+    """Of several failed steps, the first is the likely cause of the others."""
+    causes = [one.failure for one in exits] + [f"{step.description}\n{step.output}".strip() for step in steps[:1]]
+    return "\n".join(filter(None, causes))
 
 
 def conclude(session: Session, exits: Sequence[Exit]) -> None:
@@ -81,13 +117,23 @@ def conclude(session: Session, exits: Sequence[Exit]) -> None:
 
     There is one exit for each event that started the agent. Without any, the trace already says why.
     """
-    trace, acted = session.trace, has_acted(session.trace.writes)
-    crash = "\n".join(one.failure for one in exits if one.failure)
+    trace, answers = session.trace, session.replayed.config.answers
+    steps = [step for one in exits for step in one.failed_steps]
+    rejections = {step: signal_of_step(step) for step in steps if _may_be_on_purpose(session, step)}
+    unexplained = [step for step in steps if step not in rejections or not map_signals([rejections[step]], answers)]
+    crash = _describe_crash(exits, unexplained)
     failure = _model_failure(session, crash)
-    if not failure and crash and not acted:
-        failure = CallFailed("\n".join([crash, *_denials(session)]))
+    # A workflow may report its own crash with a status or a comment, so these are no answer after one.
+    ran_through = not any(one.failure for one in exits) and all(one in rejections or one.is_side_step for one in steps)
+    if ran_through and not failure:
+        note_signals(session, list(rejections.values()))
+    acts = [write for write in trace.writes if not write.startswith(_STATUS_WRITES)]
+    has_answered = has_acted(acts) or bool(session.signalled)
+    if crash and not (failure or has_answered):
+        advice = _advice(session, unexplained[0]) if unexplained else []
+        failure = CallFailed("\n".join([crash, *_denials(session), *advice]))
     failure = failure or _gap_failure(session)
-    if exits and all(one.not_started for one in exits) and not (acted or failure):
+    if exits and all(one.not_started for one in exits) and not (has_answered or failure):
         trace.not_started = exits[0].not_started
     note_reply(b"".join(one.printed for one in exits) if exits else f"Not started: {trace.not_started}.".encode())
     note_trace(keep_trace(trace, "" if failure else crash))

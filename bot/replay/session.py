@@ -12,6 +12,7 @@ from typing import Any, Final, Literal, Protocol
 
 from msgspec import Struct
 
+from bot.formats.base import Action
 from bot.formats.config import Config
 from bot.formats.trace import MOST_LINES, Trace
 from bot.history.instant import RepositoryAt
@@ -122,6 +123,8 @@ class Session:
         self.posted: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self.trace = Trace()
         self.model_calls = ModelCalls()
+        # The action and the reason, if `[answers]` made a failed step, a status or a comment the answer.
+        self.signalled: tuple[Action, str] | None = None
         # The paths of the files that the agent asked the API for, whether or not they exist.
         self.files_read: set[str] = set()
         self._deleted_comments: set[int] = set()

@@ -13,7 +13,7 @@ from bot.formats.result import Result
 from bot.storage.config import read_rules
 
 # These settings shape neither a task nor a truth.
-_NOT_RULES: Final = ("scope", "gate", "automate", "replay", "prices", "fail-on", "template")
+_NOT_RULES: Final = ("scope", "gate", "automate", "replay", "answers", "prices", "fail-on", "template")
 
 
 def _departures(table: dict[str, object], defaults: dict[str, object]) -> dict[str, object]:

@@ -220,3 +220,20 @@ def test_a_secret_reaches_only_the_step_that_asks_for_it(workflow, monkeypatch):
         {"run": f'test "${{#GIVEN}}" = 31 && {CLOSE}', "env": {"GIVEN": "${{ secrets.WORD }}"}},
     )
     assert unit["answer"] == "close", unit["reason"]
+
+
+def test_a_failed_job_is_an_answer_once_the_suggested_lines_are_pasted(workflow):
+    step = {"name": 'Check the "title"', "run": "echo '::error::No type%0AAdd one'; exit 1"}
+    advice = workflow(step)["reason"]
+    Path("paretobot.toml").write_text(advice[advice.index("[answers]") :])
+    assert workflow(step)["answer"] == "request_changes"
+    Path("paretobot.toml").write_text('answers.close = ["failed: Lint the PR"]')
+    assert workflow(step, name="Lint the PR")["reason"].startswith("No type\nAdd one")
+    assert workflow({"run": "exit 127"}, name="Lint the PR")["answer"] == "failed"
+
+
+def test_gh_adds_a_label_that_the_agent_names_but_no_other(script):
+    program("gh")
+    add = "gh pr edit $PR_NUMBER --add-label"
+    unit = script(f"{add} needs-proof", f"{add} $(echo pu-edam | rev)", "gh label list | grep proof", "true")
+    assert unit["labels"] == ["needs-proof"]

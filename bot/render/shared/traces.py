@@ -1,5 +1,6 @@
 """What replayed agents asked and wrote, in words. Every line of a trace is outside text."""
 
+import json
 import os
 import re
 from collections import Counter, defaultdict
@@ -7,10 +8,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Final
 
+from bot.formats.base import CONFIG_FILE
 from bot.formats.proposals import Proposal
 from bot.formats.trace import Trace
 from bot.render.shared.text import code_span, counted, listed, one_line
-from bot.scoring.replayed import traces_of
+from bot.scoring.replayed import find_telling_signals, traces_of
 
 _MOST_NAMES: Final = 8
 _LONGEST_LINE: Final = 250
@@ -30,6 +32,7 @@ def trace_lines(trace: Trace) -> list[str]:
         "Read of this PR, but not in the benchmark": trace.lacked,
         "Asked": trace.requests or ["nothing"],
         "Wrote": trace.writes or ["nothing"],
+        "Answered by": [trace.answered_by] if trace.answered_by else [],
         "Failed after writing": [trace.failure] if trace.failure else [],
         "Not served": trace.unserved,
         "Hosts refused": trace.refused,
@@ -75,7 +78,21 @@ def warn_of_lacked(lacked: Mapping[str, int]) -> list[str]:
     ]
 
 
-def notices_on_replay(proposals: Iterable[Proposal]) -> list[str]:
+def suggest_answers(entries: Sequence[str], *, has_table: bool = False) -> str:
+    """Return the end of a sentence, with the lines that make these signals an answer.
+
+    Entries hold only printable characters, and such text is quoted alike in JSON and TOML.
+    """
+    quoted = ", ".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
+    if has_table:
+        return f"add this to an action's list under `[answers]` in {CONFIG_FILE}:\n  {quoted}"
+    return (
+        f"put these lines at the end of {CONFIG_FILE}. The action can also be `close` or `hold`.\n"
+        f"  [answers]\n  request-changes = [{quoted}]"
+    )
+
+
+def notices_on_replay(proposals: Sequence[Proposal]) -> list[str]:
     """Say where the replay differed from what the agent would have met, over all the PRs."""
     traces = traces_of(proposals)
     notices = []
@@ -91,4 +108,11 @@ def notices_on_replay(proposals: Iterable[Proposal]) -> list[str]:
         notices.append(f"The agent read stand-ins for what cannot be rewound: {names}.")
     if count := sum(bool(trace.failure) for trace in traces):
         notices.append(f"On {counted(count, 'PR')} the agent failed after a write. What it had written is its answer.")
+    if names := _tally([trace.answered_by] for trace in traces if trace.answered_by):
+        notices.append(f"`[answers]` made these the agent's answer: {names}.")
+    elif entries := find_telling_signals(traces_of(one for one in proposals if one.answer != "failed"))[:_MOST_NAMES]:
+        notices.append(
+            "On some PRs the agent set a status, left a comment or failed a step, which counts as no decision. "
+            f"If that is how it rejects a PR, {suggest_answers(entries)}"
+        )
     return notices

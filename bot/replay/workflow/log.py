@@ -13,7 +13,8 @@ from msgspec import Struct, field
 from bot.abridge import without_terminal_codes
 from bot.formats.config import ReplayRules
 from bot.masking import mask
-from bot.replay.ending import HOW_TO_IGNORE, Exit, excerpt, read_script_exit
+from bot.replay.ending import Exit, excerpt
+from bot.replay.signals import FailedStep
 from bot.storage.codec import DECODE_ERRORS
 
 # act repeats these for every step, as it starts in a folder that may have no git history.
@@ -26,6 +27,7 @@ _TURNED_AWAY: Final = re.compile(
     r"Actor does not have write permissions to the repository|Workflow initiated by non-human actor"
     r"|Actor '[^']*' is not permitted to run this action"
 )
+_EXIT_CODE: Final = re.compile(r"^exit status (\d+)$", re.MULTILINE)
 _LINES_SHOWN: Final = 12
 _LONGEST_NAME: Final = 80
 
@@ -98,6 +100,23 @@ def _failed_steps(entries: Sequence[_Entry], borrowed: Collection[str]) -> list[
     return [_innermost(step, entries) for step in outermost if len(step.path) < 2 or step.step not in borrowed]
 
 
+def _describe(step: _Entry, entries: Sequence[_Entry]) -> FailedStep:
+    output, name = _output_of(step, entries), mask(step.failed_name)[:_LONGEST_NAME]
+    job_name = step.job.partition("/")[2].strip()  # act puts the workflow's name before it.
+    names = (step.step.partition("\n")[0], step.failed_name, step.step, step.job_id, job_name, *step.path)
+    code = _EXIT_CODE.search(output)
+    passed = (one for one in entries[: entries.index(step)] if one.result == "success" and one.stage == "Main")
+    return FailedStep(
+        f"failed in the step `{name}` of the job {step.job_id}:",
+        output,
+        tuple(filter(None, names)),
+        innermost=step.failed_name,
+        code=int(code[1]) if code else 1,
+        stage=step.stage,
+        earlier=tuple(one.step for one in passed if len(one.path) == 1),
+    )
+
+
 def read_log(printed: bytes, code: int, rules: ReplayRules, borrowed: Collection[str]) -> Exit:
     """Say how a run of act ended. The exit holds the log as plain text."""
     entries = list(_read_entries(printed))
@@ -106,14 +125,17 @@ def read_log(printed: bytes, code: int, rules: ReplayRules, borrowed: Collection
         return Exit(text, f"found no runner for the job {job}.\nName the runner in the workflow's `runs-on`.")
     failed = _failed_steps(entries, borrowed)
     if code and not failed:
-        return read_script_exit(text, code)
+        return Exit(text, f"exited with code {code}\n{excerpt(text.decode())}")
     turned_away: dict[str, str] = {}  # By job. What fails later in that job is only a consequence.
+    failures = []
     for step in failed:
-        output, name = _output_of(step, entries), mask(step.failed_name)[:_LONGEST_NAME]
-        if words := _TURNED_AWAY.search(output):
+        failure = _describe(step, entries)
+        if words := _TURNED_AWAY.search(failure.output):
             turned_away.setdefault(step.job, re.sub("'.*' ", "", words[0]))
-        elif step.job not in turned_away and not rules.ignores(step.failed_name, step.step, step.job_id, *step.path):
-            return Exit(text, f"failed in the step `{name}` of the job {step.job_id}:\n{output}\n{HOW_TO_IGNORE}")
+        elif step.job not in turned_away and not rules.ignores(*failure.names):
+            failures.append(failure)
+    if failures:
+        return Exit(text, "", failed_steps=tuple(failures))
     if turned_away:
         return Exit(text, "", f"an action turned the author away: {next(iter(turned_away.values()))}")
     if not failed and not any(one.result and one.stage == "Main" for one in entries):

@@ -1,0 +1,54 @@
+"""Finds the labels that an agent's own files name.
+
+The repository in which the agent really runs has these labels, but the benchmark's may not, and `gh` refuses to add a
+label that does not exist. A label that a model makes up is in no file, so it is still refused.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from bot.label_names import distinct_labels
+
+_MOST_LABELS: Final = 500
+# GitHub allows 50 characters in a label's name.
+_LABEL: Final = re.compile(r"[^\s$`\"'{}=\\<>|;-][^\n$`\"{}=\\<>|;]{0,49}")
+_OPTION: Final = re.compile(r"""--(?:add-|remove-)?label[= ]+\\?("[^"\n]*"|'[^'\n]*'|[^\s"'`;)|&]+)""")
+# Where else a name may stand, in a script that passes it through a variable or in a prompt that lists the choices.
+_OTHER_PLACES: Final = [
+    re.compile(pattern, re.MULTILINE | re.IGNORECASE)
+    for pattern in (
+        r"label[\w-]*[ \t]*[:=][ \t]*[\[(]?([^\n\])#]+)",  # LABEL: spam, or labels = [a, b]
+        r"\b\w+=([\w/:.-]+)",  # size=XL
+        r"^[ \t]*(?:[-*][ \t]+(?:name:)?|[A-Z_]+:)[ \t]*(?:\*\*)?([^\n*(]+?)(?:\*\*|: | - | \(|$)",  # - spam: an advert
+        r'"([^"\n]*)"',
+        r"'([^'\n]*)'",
+        r"`([^`\n]*)`",
+    )
+]
+_VARIABLE: Final = re.compile(r"\$\{?(\w+)\}?")
+
+
+def _with_values(name: str, text: str) -> list[str]:
+    """Turn `size/$SIZE` into one name for each value that the text gives that variable."""
+    variable = _VARIABLE.search(name)
+    if variable is None:
+        return [name]
+    values = re.findall(rf"""\b{variable[1]}(?:=|: )["']?([^\s"';]+)""", text)
+    return [name.replace(variable[0], value) for value in values]
+
+
+def _names(pattern: re.Pattern[str], text: str) -> Iterator[str]:
+    for found in pattern.findall(text):
+        for part in found.split(","):
+            yield from filter(_LABEL.fullmatch, _with_values(part.strip(" \t\r\\\"'`"), text))
+
+
+def find_named_labels(files: Iterable[bytes]) -> list[str]:
+    """Return what may be a label in the files that speak of labels, the surest first.
+
+    It errs on the side of too many. So they are only for looking a label up by its name, and never listed.
+    """
+    texts = [content.decode(errors="replace") for content in files if b"label" in content.lower()]
+    names = (name for pattern in (_OPTION, *_OTHER_PLACES) for text in texts for name in _names(pattern, text))
+    return distinct_labels(names)[:_MOST_LABELS]
