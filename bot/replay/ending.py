@@ -123,14 +123,15 @@ def conclude(session: Session, exits: Sequence[Exit]) -> None:
     unexplained = [step for step in steps if step not in rejections or not map_signals([rejections[step]], answers)]
     crash = _describe_crash(exits, unexplained)
     failure = _model_failure(session, crash)
+    is_cut_short = any(one.failure for one in exits)
     # A workflow may report its own crash with a status or a comment, so these are no answer after one.
-    ran_through = not any(one.failure for one in exits) and all(one in rejections or one.is_side_step for one in steps)
+    ran_through = not is_cut_short and all(one in rejections or one.is_side_step for one in steps)
     if ran_through and not failure:
         note_signals(session, list(rejections.values()))
     acts = [write for write in trace.writes if not write.startswith(_STATUS_WRITES)]
     has_answered = has_acted(acts) or bool(session.signalled)
     if crash and not (failure or has_answered):
-        advice = _advice(session, unexplained[0]) if unexplained else []
+        advice = _advice(session, unexplained[0]) if unexplained and not is_cut_short else []
         failure = CallFailed("\n".join([crash, *_denials(session), *advice]))
     failure = failure or _gap_failure(session)
     if exits and all(one.not_started for one in exits) and not (has_answered or failure):

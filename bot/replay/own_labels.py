@@ -5,12 +5,16 @@ label that does not exist. A label that a model makes up is in no file, so it is
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Final
 
 from bot.label_names import distinct_labels
 
 _MOST_LABELS: Final = 500
+_MOST_FILES: Final = 1000
+_MOST_BYTES: Final = 200_000
 # GitHub allows 50 characters in a label's name.
 _LABEL: Final = re.compile(r"[^\s$`\"'{}=\\<>|;-][^\n$`\"{}=\\<>|;]{0,49}")
 _OPTION: Final = re.compile(r"""--(?:add-|remove-)?label[= ]+\\?("[^"\n]*"|'[^'\n]*'|[^\s"'`;)|&]+)""")
@@ -20,7 +24,8 @@ _OTHER_PLACES: Final = [
     for pattern in (
         r"label[\w-]*[ \t]*[:=][ \t]*[\[(]?([^\n\])#]+)",  # LABEL: spam, or labels = [a, b]
         r"\b\w+=([\w/:.-]+)",  # size=XL
-        r"^[ \t]*(?:[-*][ \t]+(?:name:)?|[A-Z_]+:)[ \t]*(?:\*\*)?([^\n*(]+?)(?:\*\*|: | - | \(|$)",  # - spam: an advert
+        r"^[ \t]*(?:[-*][ \t]+(?:name:)?|[A-Z_]+:)[ \t]*([^\n*(]+?)(?:: | - | \(|$)",  # - spam: an advert
+        r"\*\*([^*\n]+?):?\*\*",
         r'"([^"\n]*)"',
         r"'([^'\n]*)'",
         r"`([^`\n]*)`",
@@ -44,11 +49,18 @@ def _names(pattern: re.Pattern[str], text: str) -> Iterator[str]:
             yield from filter(_LABEL.fullmatch, _with_values(part.strip(" \t\r\\\"'`"), text))
 
 
-def find_named_labels(files: Iterable[bytes]) -> list[str]:
+def _read(files: Mapping[str, Path]) -> Iterator[str]:
+    """A probe has the whole working tree. Agents are mostly kept in dot folders or near the root, so these go first."""
+    for name in sorted(files, key=lambda name: (not name.startswith("."), name.count("/"), name))[:_MOST_FILES]:
+        with suppress(OSError), files[name].open("rb") as file:
+            yield file.read(_MOST_BYTES).decode(errors="replace")
+
+
+def find_named_labels(files: Mapping[str, Path]) -> list[str]:
     """Return what may be a label in the files that speak of labels, the surest first.
 
     It errs on the side of too many. So they are only for looking a label up by its name, and never listed.
     """
-    texts = [content.decode(errors="replace") for content in files if b"label" in content.lower()]
+    texts = [text for text in _read(files) if "label" in text.lower()]
     names = (name for pattern in (_OPTION, *_OTHER_PLACES) for text in texts for name in _names(pattern, text))
     return distinct_labels(names)[:_MOST_LABELS]

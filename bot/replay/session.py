@@ -98,6 +98,8 @@ class Replayed(Struct):
     index: Index
     code: Code | None = None
     own_files: Mapping[str, bytes] = {}
+    # The labels that the agent's own files may name.
+    own_labels: Sequence[str] = ()
 
 
 def _note(lines: list[str], line: str) -> None:
@@ -231,6 +233,14 @@ class Session:
 
     def label(self, name: str) -> Label | None:
         return next((one for one in self.labels() if label_identity(one.name) == label_identity(name)), None)
+
+    def label_by_name(self, name: str) -> Label | None:
+        """Look a label up for the agent. One that its own files name exists, as it would in its own repository."""
+        label = self.label(name)
+        if label is None and label_identity(name) in map(label_identity, self.replayed.own_labels):
+            self.note_stand_in("a label that the agent's files name, and that the repository lacks")
+            return Label(name)
+        return label
 
     def labels_on(self, item: Issue) -> list[Label]:
         return [self.label(name) or Label(name) for name in labels_at(item, self.written_at)]

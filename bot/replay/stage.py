@@ -13,6 +13,7 @@ from bot.clones.command import GitError, run_git
 from bot.history.timeline import History
 from bot.replay.code.folders import Folders
 from bot.replay.code.store import GitCode
+from bot.replay.own_labels import find_named_labels
 from bot.replay.repositories import FrozenPull, Repositories
 from bot.replay.session import Session
 
@@ -36,6 +37,7 @@ class Stage:
     def __init__(
         self, repositories: Repositories, own_files: Mapping[str, Path], removed: Collection[str], stack: ExitStack
     ) -> None:
+        self._own_labels = find_named_labels(own_files)
         self._replayed = dict(repositories.replayed)
         self._folders: dict[str, Folders] = {}
         self._codes: dict[str, GitCode] = {}
@@ -51,7 +53,7 @@ class Stage:
             self._folders[repo] = stack.enter_context(closing(Folders(self._codes.get(repo), own_files)))
 
     def start_session(self, pr: FrozenPull) -> Session:
-        replayed = self._replayed[pr.repo]
+        replayed = replace(self._replayed[pr.repo], own_labels=self._own_labels)
         if code := self._codes.get(pr.repo):
             replayed = replace(replayed, history=code.history_for(pr.number, pr.at))
         return Session(replayed, pr.number, pr.at, datetime.now(UTC))

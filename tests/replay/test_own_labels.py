@@ -3,6 +3,15 @@ import pytest
 from bot.replay.own_labels import find_named_labels
 
 
+@pytest.fixture
+def named_in(tmp_path):
+    def find(text):
+        (tmp_path / "agent").write_text(text)
+        return find_named_labels({"agent": tmp_path / "agent"})
+
+    return find
+
+
 @pytest.mark.parametrize(
     ("text", "label"),
     [
@@ -15,9 +24,9 @@ from bot.replay.own_labels import find_named_labels
         ("Add the label `needs-issue`.", "needs-issue"),
     ],
 )
-def test_a_named_label_is_found(text, label):
-    assert label in find_named_labels([text.encode()])
+def test_a_named_label_is_found(named_in, text, label):
+    assert label in named_in(text)
 
 
-def test_prose_and_files_about_other_things_name_no_label():
-    assert find_named_labels([b"Pick a label for security fixes.", b'echo "security"']) == []
+def test_prose_and_files_about_other_things_name_no_label(named_in):
+    assert named_in("Pick a label for security fixes.") == named_in('echo "security"') == []

@@ -6,6 +6,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Final
 
+from graphql import GraphQLResolveInfo
+
+from bot.history.timeline import Label
+from bot.label_names import labels_except
 from bot.replay.files import files_of
 from bot.replay.graphql.accounts import Organization, User, actor, owner_view
 from bot.replay.graphql.code import Commit, Ref, git_object
@@ -75,11 +79,14 @@ class Repository(View):
             return None
 
     def label(self, name: str) -> Fields | None:
-        label = self.session.label(name)
+        label = self.session.label_by_name(name)
         return label_fields(self.session, label) if label else None
 
-    def labels(self, order_by: Fields, query: str = "") -> list[Fields]:
+    def labels(self, info: "GraphQLResolveInfo[Session]", order_by: Fields, query: str = "") -> list[Fields]:
         found = [one for one in self.session.labels() if query.lower() in f"{one.name}\n{one.description}".lower()]
+        # gh uses this query only to turn the names that it was given into ids, and shows none of it.
+        if info.operation.name and info.operation.name.value == "RepositoryLabelList":
+            found += map(Label, labels_except(self.session.replayed.own_labels, (one.name for one in found)))
         return in_order([label_fields(self.session, label) for label in found], order_by)
 
     def assignable_users(self, query: str = "") -> list[User]:

@@ -168,7 +168,7 @@ def list_labels(call: Call) -> object:
 
 @route("GET", "/repo/labels/<path:name>")
 def get_label(call: Call, name: str) -> Json:
-    if label := call.session.label(name):
+    if label := call.session.label_by_name(name):
         return label_json(call.session, label)
     raise Refusal(404, "Not Found")
 
