@@ -19,11 +19,14 @@ from bot.history.instant import RepositoryAt
 from bot.history.rewind import labels_at, revision_at
 from bot.history.timeline import Comment, Event, History, Issue, Kind, Label, Pull, Review, Revision, merged_at
 from bot.label_names import label_identity
+from bot.replay.limits import check_comment, check_length
 from bot.replay.messages import Refusal, Unserved
 from bot.replay.model_calls import ModelCalls
 
 # The account that the agent's writes appear under, as they would in a workflow.
 AGENT: Final = "github-actions[bot]"
+# A workflow's own token. It differs from the other made-up tokens, since GitHub lets it read less.
+WORKFLOW_TOKEN: Final = "ghs_" + "MadeUpForTheWorkflow".ljust(36, "0")
 
 # A search's qualifiers, as in ("is", "pr") or ("label", "bug").
 Qualifiers = Sequence[tuple[str, str]]
@@ -35,6 +38,7 @@ MADE_UP_BASE: Final = "b" * 40
 
 # A comment's id is made of its item's number and its place, since GitHub's own would say when it was written.
 _IDS_AN_ITEM: Final = 100_000
+_REVIEW_STATES: Final = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
 
 
 class Entry(Struct):
@@ -55,6 +59,13 @@ class GitCommit(Struct):
     authored_at: datetime
     committed_at: datetime
     message: str
+
+
+class PendingReview(Struct):
+    """A review that the agent has begun. Nobody else sees it, so it is no write until it is submitted."""
+
+    text: str
+    comments: list[Comment] = []
 
 
 class Code(Protocol):
@@ -131,6 +142,7 @@ class Session:
         self.files_read: set[str] = set()
         self._deleted_comments: set[int] = set()
         self._new_labels: list[Label] = []
+        self._pending_reviews: dict[int, PendingReview] = {}
 
     def show(self, at: datetime | None) -> str | None:
         """Spell a date of the history as the agent is to see it, moved forward so that the task's instant is now."""
@@ -212,9 +224,19 @@ class Session:
         raise Refusal(404, "Not Found")
 
     def reviews(self, pull: Pull) -> dict[int, Review]:
+        """Return a PR's reviews by their ids. The agent's pending one comes last, and keeps its id when submitted."""
         if pull.reviews is None:
             self.note_stand_in("no reviews, where the benchmark does not have them")
-        return dict(enumerate(pull.reviews or (), self.first_id(pull)))
+        reviews = list(pull.reviews or ())
+        if pending := self._pending_reviews.get(pull.number):
+            reviews.append(Review(self.written_at, AGENT, pending.text, state="PENDING"))
+        return dict(enumerate(reviews, self.first_id(pull)))
+
+    def review(self, review_id: int) -> tuple[Pull, Review]:
+        pull = self.pull(review_id // _IDS_AN_ITEM)
+        if review := self.reviews(pull).get(review_id):
+            return pull, review
+        raise Refusal(404, "Not Found")
 
     def review_comments(self, pull: Pull) -> dict[int, Comment]:
         return dict(enumerate(pull.review_comments, self.first_id(pull)))
@@ -299,6 +321,8 @@ class Session:
 
     def open_issue(self, title: str, body: str) -> int:
         """Return the issue's number, which is the next one at the task's instant."""
+        check_length("title", title)
+        check_length("body", body)
         earlier = [number for number, item in self.replayed.history.by_number.items() if item.created_at <= self.at]
         number = max(*earlier, *self.written, self.number) + 1
         self.written[number] = Issue(number, self.written_at, AGENT, title, body, edits=[])
@@ -306,6 +330,8 @@ class Session:
         return number
 
     def create_label(self, label: Label) -> Label:
+        check_length("label name", label.name)
+        check_length("label description", label.description)
         self._new_labels.append(label)
         return self.label(label.name) or label
 
@@ -313,6 +339,7 @@ class Session:
         """Leave exactly these labels on an item. As on GitHub, one that does not exist yet is made."""
         before = {label_identity(name): name for name in labels_at(self.item(number), self.written_at)}
         after = {label_identity(name): (self.label(name) or self.create_label(Label(name))).name for name in names}
+        check_length("labels", after)
         changes: list[tuple[Kind, str]] = [("unlabeled", before[key]) for key in before if key not in after]
         changes += [("labeled", after[key]) for key in after if key not in before]
         for kind, name in changes:
@@ -320,16 +347,19 @@ class Session:
             item.events.append(Event(kind, self.written_at, AGENT, label=name))
 
     def add_comment(self, number: int, text: str) -> int:
+        check_comment(text)
         item = self._change(number, f"commented: {text}")
         item.comments.append(Comment(self.written_at, AGENT, text))
         return max(self.comments(item))
 
     def add_review_comment(self, number: int, path: str, text: str) -> int:
+        check_comment(text)
         pull = self._change_pull(number, f"commented on {path}: {text}")
         pull.review_comments.append(Comment(self.written_at, AGENT, text, path=path))
         return max(self.review_comments(pull))
 
     def edit_comment(self, comment_id: int, text: str) -> None:
+        check_comment(text)
         self._change(self.comment(comment_id)[0].number, f"edited a comment: {text}")
         _, comment = self.comment(comment_id)
         comment.text, comment.edited_at = text, self.written_at
@@ -339,6 +369,8 @@ class Session:
         self._deleted_comments.add(comment_id)
 
     def edit(self, number: int, *, title: str | None = None, body: str | None = None) -> None:
+        check_length("title", title)
+        check_length("body", body)
         item = self.item(number)
         if title is not None and title != item.title:
             item = self._change(number, f"changed the title to {title}")
@@ -370,6 +402,53 @@ class Session:
         if state == "CHANGES_REQUESTED":
             pull.events.append(Event("changes_requested", self.written_at, AGENT))
         return review
+
+    def _begin_review(self, number: int, text: str) -> int:
+        """Start a pending review, and return its id."""
+        pull = self.pull(number)
+        check_length("body", text)
+        if number in self._pending_reviews:
+            raise Refusal(422, "User can only have one pending review per pull request")
+        self._pending_reviews[number] = PendingReview(text)
+        return max(self.reviews(pull))
+
+    def _pending_number(self, review_id: int) -> int:
+        pull, review = self.review(review_id)
+        if review.state != "PENDING":
+            raise Refusal(422, "The review is not pending.")
+        return pull.number
+
+    def add_pending_comment(self, review_id: int, path: str, text: str) -> tuple[int, Comment]:
+        """Return the comment, after the id that it gets if no other comment comes before it is submitted."""
+        check_comment(text)
+        pull = self.pull(self._pending_number(review_id))
+        comments = self._pending_reviews[pull.number].comments
+        comments.append(Comment(self.written_at, AGENT, text, path=path))
+        return self.first_id(pull) + len(pull.review_comments) + len(comments) - 1, comments[-1]
+
+    def discard_review(self, review_id: int) -> PendingReview:
+        return self._pending_reviews.pop(self._pending_number(review_id))
+
+    def submit_review(self, review_id: int, event: str, text: str = "") -> None:
+        """`event` is APPROVE, REQUEST_CHANGES or COMMENT. Without a text, the review keeps the one it began with."""
+        if event not in _REVIEW_STATES:
+            raise Refusal(422, f"A review cannot be submitted as {event}.")
+        check_length("body", text)
+        number, pending = self._pending_number(review_id), self.discard_review(review_id)
+        self.add_review(number, _REVIEW_STATES[event], text or pending.text)
+        for comment in pending.comments:
+            self.add_review_comment(number, comment.path, comment.text)
+
+    def post_review(self, number: int, event: str | None, text: str, comments: Sequence[tuple[str, str]]) -> int:
+        """Make a review with comments, each a path and a text, and return its id. Without an event it is pending."""
+        for _, comment in comments:
+            check_comment(comment)
+        review_id = self._begin_review(number, text)
+        for path, comment in comments:
+            self.add_pending_comment(review_id, path, comment)
+        if event:
+            self.submit_review(review_id, event)
+        return review_id
 
     def merge(self, number: int) -> None:
         """Turning on auto-merge, or joining the merge queue, counts as a merge too."""

@@ -20,7 +20,7 @@ _FILE_PATH: Final = r"/(?:refs/heads/)?([^/]+)/(.+)"
 
 def _ask_rest(session: Session, request: Request, path: str, media_type: str, **query: str) -> Response:
     headers = {"accept": f"application/vnd.github.{media_type}"}
-    return routes.respond(session, Request(request.method, "api.github.com", path, query, headers))
+    return routes.respond(session, Request(request.method, request.host, path, query, headers))
 
 
 def _route(session: Session, request: Request) -> Response:

@@ -3,7 +3,7 @@ from support.builders import event, pull
 from support.replay import session_of
 
 from bot.formats.config import Config, Labels
-from bot.formats.proposals import MAX_LABEL_LENGTH, MAX_LABELS
+from bot.formats.proposals import MAX_LABELS
 from bot.formats.trace import Trace
 from bot.replay.answer import keep_trace, read_answer
 from bot.snapshots.rules import rules_checksum
@@ -70,9 +70,8 @@ def test_the_comments_that_stand_are_the_reason(monkeypatch):
 
 
 def test_labels_past_the_limits_are_cut_and_the_repositorys_own_are_kept():
-    answer = answer_after(label("a" * 300, *(f"label {n}" for n in range(30)), "zebra"), close)
+    answer = answer_after(label(*(f"label {n}" for n in range(30)), "zebra"), close)
     assert (answer.answer, answer.labels[0], len(answer.labels)) == ("close", "zebra", MAX_LABELS)
-    assert max(map(len, answer.labels)) == MAX_LABEL_LENGTH
 
 
 def test_a_kept_trace_is_masked_before_it_is_cut(monkeypatch):

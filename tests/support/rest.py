@@ -105,10 +105,11 @@ def widgets_session(directory, commits, *, with_future=False, with_code=True):
     return Session(Replayed(history, Config(), SearchIndex(history), code), 3, at(10), NOW)
 
 
-def send(session, method, url, body=None, accept=""):
+def send(session, method, url, body=None, accept="", token=""):
     parts, content = urlsplit(url), b"" if body is None else json.dumps(body).encode()
     query = dict(parse_qsl(parts.query))
-    return respond(session, Request(method, "api.github.com", parts.path, query, {"accept": accept}, content))
+    headers = {"accept": accept, "authorization": f"Bearer {token}"}
+    return respond(session, Request(method, "api.github.com", parts.path, query, headers, content))
 
 
 def get(session, url):

@@ -116,7 +116,8 @@ class PullRequestReview(IssueComment):
 
     comment: timeline.Review
 
-    submitted_at = IssueComment.created_at
+    def submitted_at(self) -> str | None:
+        return None if self.state() == "PENDING" else self.created_at()
 
     def state(self) -> str:
         return review_state(self.comment)

@@ -9,7 +9,7 @@ from graphql import GraphQLResolveInfo
 
 from bot.history import timeline
 from bot.history.timeline import account_key
-from bot.replay import facts
+from bot.replay import facts, limits
 from bot.replay.graphql.accounts import User, actor, owner_view
 from bot.replay.graphql.code import Commit, Ref
 from bot.replay.graphql.comments import (
@@ -241,7 +241,7 @@ class PullRequest(Item):
         return [
             {"path": file.path, "additions": file.additions, "deletions": file.deletions}
             | {"changeType": _CHANGE_TYPES.get(file.status, file.status.upper())}
-            for file in self.session.revision(self.item).files
+            for file in self.session.revision(self.item).files[: limits.MOST_PULL_FILES]
         ]
 
     def _commit(self, sha: str) -> Commit:
@@ -281,7 +281,8 @@ class PullRequest(Item):
         ]
 
     def latest_reviews(self) -> list[PullRequestReview]:
-        return list({review.comment.author: review for review in self.reviews()}.values())
+        submitted = [review for review in self.reviews() if review.state() != "PENDING"]
+        return list({review.comment.author: review for review in submitted}.values())
 
     def latest_opinionated_reviews(self, writers_only: bool = False) -> list[PullRequestReview]:
         latest = {one.comment.author: one for one in self.reviews(["APPROVED", "CHANGES_REQUESTED"])}

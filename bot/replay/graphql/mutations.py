@@ -6,16 +6,15 @@ from typing import Final, TypeVar
 from bot.history.timeline import Kind, Label
 from bot.replay.facts import requested_reviewers
 from bot.replay.graphql.accounts import User, actor
-from bot.replay.graphql.comments import IssueComment, label_fields
+from bot.replay.graphql.comments import IssueComment, PullRequestReview, PullRequestReviewComment, label_fields
 from bot.replay.graphql.items import Issue, Item, PullRequest, item_view
 from bot.replay.graphql.query import find_node
 from bot.replay.graphql.views import Fields, View
-from bot.replay.messages import Refusal, Unserved
+from bot.replay.messages import Refusal
 from bot.replay.session import AGENT
 
 ViewT = TypeVar("ViewT", bound=View)
 
-_REVIEW_STATES: Final = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
 # The names under which the payloads hold the item that was changed.
 _ITEM_NAMES: Final = ("pullRequest", "issue", "labelable", "assignable", "subject", "lockedRecord", "unlockedRecord")
 
@@ -186,14 +185,52 @@ class Mutation(View):
         comments: Sequence[Fields | None] = (),
         threads: Sequence[Fields | None] = (),
     ) -> Fields:
-        if event not in _REVIEW_STATES:
-            raise Unserved("a pending review in GraphQL")
         number = self._number(pull_request_id, PullRequest)
-        self.session.add_review(number, _REVIEW_STATES[event], body)
-        for comment in filter(None, [*comments, *threads]):
-            self.session.add_review_comment(number, comment.get("path") or "", comment["body"])
-        review = self._node(pull_request_id, PullRequest).reviews()[-1]
-        return {"pullRequestReview": review, "reviewEdge": {"node": review}}
+        remarks = [(one.get("path") or "", one["body"]) for one in filter(None, [*comments, *threads])]
+        return self._review_payload(self.session.post_review(number, event, body, remarks))
+
+    def _review_payload(self, review_id: int) -> Fields:
+        pull, review = self.session.review(review_id)
+        view = PullRequestReview(self.session, pull, review_id, review)
+        return {"pullRequestReview": view, "reviewEdge": {"node": view}}
+
+    def _pending_review(self, review_id: str, pull_request_id: str = "") -> PullRequestReview:
+        """A mutation names a pending review by its own id, or by that of its PR."""
+        if review_id:
+            return self._node(review_id, PullRequestReview)
+        for review in self._node(pull_request_id, PullRequest).reviews(["PENDING"]):
+            return review
+        raise Refusal(404, "Could not resolve to a pending review.")
+
+    def add_pull_request_review_thread(
+        self,
+        body: str,
+        path: str = "",
+        pull_request_review_id: str = "",
+        pull_request_id: str = "",
+        line: int = 0,
+        side: str = "",
+        start_line: int = 0,
+        start_side: str = "",
+        subject_type: str = "",
+    ) -> Fields:
+        if not pull_request_review_id and not self._node(pull_request_id, PullRequest).reviews(["PENDING"]):
+            self.add_pull_request_review(pull_request_id)
+        review = self._pending_review(pull_request_review_id, pull_request_id)
+        key, comment = self.session.add_pending_comment(review.key, path, body)
+        return {"thread": PullRequestReviewComment(self.session, review.item, key, comment).as_thread()}
+
+    def submit_pull_request_review(
+        self, event: str, body: str = "", pull_request_review_id: str = "", pull_request_id: str = ""
+    ) -> Fields:
+        review = self._pending_review(pull_request_review_id, pull_request_id)
+        self.session.submit_review(review.key, event, body)
+        return self._review_payload(review.key)
+
+    def delete_pull_request_review(self, pull_request_review_id: str) -> Fields:
+        review = self._pending_review(pull_request_review_id)
+        self.session.discard_review(review.key)
+        return {"pullRequestReview": review}
 
     def request_reviews(
         self, pull_request_id: str, user_ids: Sequence[str] = (), bot_ids: Sequence[str] = (), union: bool = False

@@ -13,12 +13,14 @@ from bot.label_names import labels_except
 from bot.replay.files import files_of
 from bot.replay.graphql.accounts import Organization, User, actor, owner_view
 from bot.replay.graphql.code import Commit, Ref, git_object
-from bot.replay.graphql.comments import IssueComment, label_fields
+from bot.replay.graphql.comments import IssueComment, PullRequestReview, label_fields
 from bot.replay.graphql.events import read_date
 from bot.replay.graphql.items import Issue, Item, PullRequest, assignable, in_order, item_view
 from bot.replay.graphql.views import Fields, Listing, View
 from bot.replay.ids import node_id, read_node_id
+from bot.replay.limits import MOST_SEARCH_RESULTS
 from bot.replay.messages import Refusal, Unserved
+from bot.replay.search.elsewhere import count_elsewhere
 from bot.replay.session import AGENT, Order, Qualifiers, Session
 
 _ORDERS: Final[dict[str, Order]] = {"CREATED_AT": "created", "UPDATED_AT": "updated", "COMMENTS": "comments"}
@@ -28,7 +30,6 @@ _STATES: Final[dict[str, Qualifiers]] = {
     "MERGED": [("is", "merged")],
 }
 _FILTERS: Final = {"assignee": "assignee", "createdBy": "author", "mentioned": "mentions"}
-_MOST_RESULTS: Final = 1000
 
 
 class Repository(View):
@@ -38,7 +39,7 @@ class Repository(View):
         | dict.fromkeys(["isPrivate", "isFork", "isArchived", "isTemplate", "isEmpty", "isMirror", "isLocked"], False)
         | dict.fromkeys(["hasWikiEnabled", "hasProjectsEnabled", "hasDiscussionsEnabled", "deleteBranchOnMerge"], False)
         | dict.fromkeys(["mergeCommitAllowed", "rebaseMergeAllowed", "squashMergeAllowed", "autoMergeAllowed"], True)
-        | {name: [] for name in ("milestones", "projects", "projectsV2", "repositoryTopics", "issueTypes")}
+        | {name: [] for name in ("milestones", "releases", "projects", "projectsV2", "repositoryTopics", "issueTypes")}
         | {"visibility": "PUBLIC", "stargazerCount": 0, "forkCount": 0}
     )
 
@@ -161,6 +162,9 @@ def _look_up(session: Session, kind: str, key: str) -> View | Fields | None:
         case "IssueComment" if key.isdecimal():
             item, comment = session.comment(int(key))
             return IssueComment(session, item, int(key), comment)
+        case "PullRequestReview" if key.isdecimal():
+            pull, review = session.review(int(key))
+            return PullRequestReview(session, pull, int(key), review)
         case "Label":
             return Repository(session).label(key)
         case "User" | "Bot":
@@ -223,4 +227,5 @@ class Query(View):
         if type not in ("ISSUE", "ISSUE_ADVANCED"):
             raise Unserved(f"a GraphQL search of the type {type}")
         numbers = self.session.replayed.index.search(self.session, query)
-        return Listing(numbers[:_MOST_RESULTS], partial(item_view, self.session), {"issueCount": len(numbers)})
+        count = len(numbers) + count_elsewhere(self.session, query)
+        return Listing(numbers[:MOST_SEARCH_RESULTS], partial(item_view, self.session), {"issueCount": count})

@@ -56,12 +56,12 @@ def get_user(call: Call, login: str = AGENT) -> object:
     return profile_json(call.session, login)
 
 
-@route("GET", "/users/<login>/repos")
-def list_repositories(call: Call, login: str) -> object:
+@route("GET", "/users/<login>/repos", "/org/repos")
+def list_repositories(call: Call, login: str = "") -> object:
     """Spam filters count an author's recent forks here."""
     session = call.session
     session.note_stand_in("an account's repositories, which are only its copy of this one")
-    is_owner = login.lower() == session.owner.lower()
+    is_owner = login.lower() in ("", session.owner.lower())
     return call.page([repository_json(session, None if is_owner else login)])
 
 

@@ -1,5 +1,6 @@
 """What a route's handler works with: the table of routes, and one request with its parameters and its pages."""
 
+import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, Final, TypeVar
@@ -11,7 +12,7 @@ from werkzeug.routing import Map, Rule
 
 from bot.replay.messages import Refusal, Request, Response
 from bot.replay.rest.shapes import API
-from bot.replay.session import Session
+from bot.replay.session import WORKFLOW_TOKEN, Session
 
 T = TypeVar("T")
 HandlerT = TypeVar("HandlerT", bound=Callable[..., object])
@@ -76,29 +77,44 @@ class Call(Struct):
         except (ValueError, OverflowError) as error:
             raise Refusal(422, f"The {name} parameter needs to be in ISO 8601 format: YYYY-MM-DDTHH:MM:SSZ") from error
 
-    def accepts(self, media_type: str) -> bool:
-        """Say whether the client asked for a form such as `diff` or `raw`."""
-        accept = self.request.headers.get("accept", "").replace(".v3", "")
-        return f"application/vnd.github.{media_type}" in accept
+    @property
+    def is_to_api(self) -> bool:
+        """False if this request stands for a download from one of GitHub's other hosts, which have other rules."""
+        return self.request.host.startswith("api.")
+
+    @property
+    def has_workflow_token(self) -> bool:
+        return self.request.headers.get("authorization", "").endswith(WORKFLOW_TOKEN)
+
+    def accepts(self, form: str) -> str | None:
+        """Return the media type with which the client asked for a form such as `diff` or `raw`, if it did."""
+        found = re.search(rf"application/vnd\.github(\.v3)?\.{form}(\+json)?", self.request.headers.get("accept", ""))
+        return found[0] if found else None
+
+    def reply_as(self, form: str, content: bytes) -> Response:
+        """The API names the very media type that was asked for, and some clients check that."""
+        media_type = self.accepts(form) if self.is_to_api else "text/plain"
+        return Response(200, content, {"Content-Type": f"{media_type}; charset=utf-8"})
 
     def _count(self, name: str, default: int) -> int:
         text = self.get(name)
         return (int(text[:9]) if text.isdecimal() else 0) or default
 
-    def window(self) -> range:
-        """Return the places in a list that the requested page holds."""
-        size = min(self._count("per_page", _PAGE), _LARGEST_PAGE)
+    def window(self, size: int = _PAGE) -> range:
+        """Return the places in a list that the requested page holds. `size` applies unless the client chose one."""
+        size = min(self._count("per_page", size), max(size, _LARGEST_PAGE))
         start = (self._count("page", 1) - 1) * size
         return range(start, start + size)
 
-    def page(self, items: Sequence[T]) -> Sequence[T]:
-        """Return the requested page, and link to the others."""
-        window, page = self.window(), self._count("page", 1)
+    def page(self, items: Sequence[T], size: int = _PAGE, cursor: str = "") -> Sequence[T]:
+        """Return the requested page, and link to the others. The links carry the `cursor`, if there is one."""
+        window, page = self.window(size), self._count("page", 1)
         last = -(-len(items) // len(window))
         links = {"prev": page - 1, "first": 1} if page > 1 else {}
         links |= {"next": page + 1, "last": last} if page < last else {}
         if links:
             query: dict[str, Any] = {name: value for name, value in self.request.query.items() if name != "page"}
+            query |= {"after": cursor} if cursor else {}
             self.headers["Link"] = ", ".join(
                 f'<{API}{self.request.path}?{urlencode(query | {"page": to})}>; rel="{rel}"'
                 for rel, to in links.items()

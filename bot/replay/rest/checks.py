@@ -7,6 +7,7 @@ from msgspec import Struct
 from bot.history.timeline import Check
 from bot.replay.facts import known_revision
 from bot.replay.ids import node_id
+from bot.replay.limits import check_length
 from bot.replay.messages import Refusal
 from bot.replay.rest.call import Call, created, route
 from bot.replay.rest.shapes import Json, api_url, id_of, repository_json, user_json
@@ -19,11 +20,18 @@ class _Status(Struct):
     description: str | None = None
     target_url: str | None = None
 
+    def __post_init__(self) -> None:
+        check_length("status", self.description)
+
 
 class _Output(Struct):
     title: str | None = None
     summary: str | None = None
     text: str | None = None
+
+    def __post_init__(self) -> None:
+        check_length("check output", self.summary)
+        check_length("check output", self.text)
 
 
 class _RunChange(Struct, kw_only=True):

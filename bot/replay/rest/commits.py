@@ -7,6 +7,7 @@ from typing import Final, Literal
 from urllib.parse import quote
 
 from bot.history.timeline import ChangedFile, Commit
+from bot.replay import limits
 from bot.replay.ids import node_id
 from bot.replay.messages import Refusal, Response, Unserved
 from bot.replay.rest.call import Call, route
@@ -16,7 +17,6 @@ from bot.replay.session import GitCommit, Session
 # The largest count that git takes.
 _WHOLE_LOG: Final = 2**31 - 1
 _EMPTY_TREE: Final = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-_MOST_FILES: Final = 300
 
 
 def commit_at(session: Session, ref: str | None) -> GitCommit:
@@ -88,7 +88,7 @@ def _file_json(session: Session, head: str, file: ChangedFile, patch: str | None
         "blob_url": f"{WEB}/{session.repo}/blob/{head}/{path}",
         "raw_url": f"{WEB}/{session.repo}/raw/{head}/{path}",
         "contents_url": api_url(session, f"contents/{path}?ref={head}"),
-        **({"patch": hunks} if hunks else {}),
+        **({"patch": hunks} if hunks and limits.is_patch_shown(hunks) else {}),
         **({"previous_filename": file.previous_path} if file.previous_path else {}),
     }
 
@@ -144,7 +144,7 @@ def diff_response(call: Call, base: str, head: str, commits: Callable[[], Sequen
         text = _diff(call.session, base, head) if head else ""
     else:
         text = "".join(_mail(call.session, commit) for commit in commits() if len(commit.parents) < 2)
-    return Response(200, text.encode(), {"Content-Type": f"application/vnd.github.{form}; charset=utf-8"})
+    return call.reply_as(form, text.encode())
 
 
 @route("GET", "/repo/commits")
@@ -175,12 +175,13 @@ def _names(commit: GitCommit) -> set[str]:
 def get_commit(call: Call, ref: str) -> object:
     session, commit = call.session, commit_at(call.session, ref)
     if call.accepts("sha"):
-        return Response(200, commit.sha.encode(), {"Content-Type": "application/vnd.github.sha; charset=utf-8"})
+        return call.reply_as("sha", commit.sha.encode())
     if call.accepts("diff") or call.accepts("patch"):
         return diff_response(call, _parent(commit), commit.sha, lambda: [commit])
     files = _changes_json(session, _parent(commit), commit.sha)
     stats = {field: sum(file[field] for file in files) for field in ("additions", "deletions")}
-    return commit_json(session, commit) | {"stats": stats | {"total": sum(stats.values())}, "files": files}
+    shown = call.page(files[: limits.MOST_PULL_FILES], size=limits.MOST_DIFF_FILES)
+    return commit_json(session, commit) | {"stats": stats | {"total": sum(stats.values())}, "files": shown}
 
 
 @route("GET", "/repo/git/commits/<sha>")
@@ -219,5 +220,5 @@ def compare(call: Call, base: str, head: str) -> object:
         "behind_by": behind_by,
         "total_commits": len(ahead),
         "commits": [commit_json(session, commit) for commit in (call.page(ahead) if is_paged else ahead[-250:])],
-        "files": _changes_json(session, merge_base.sha, head_log[0].sha)[:_MOST_FILES],
+        "files": _changes_json(session, merge_base.sha, head_log[0].sha)[: limits.MOST_DIFF_FILES],
     }

@@ -6,9 +6,10 @@ from typing import Final
 from urllib.parse import quote
 
 from bot.history.rewind import revision_at
+from bot.replay import limits
 from bot.replay.files import files_of
 from bot.replay.ids import node_id
-from bot.replay.messages import Refusal, Response, Unserved
+from bot.replay.messages import Refusal, Unserved
 from bot.replay.rest.call import Call, route
 from bot.replay.rest.commits import commit_at, commit_json
 from bot.replay.rest.shapes import WEB, Json, api_url, repository_json
@@ -51,10 +52,6 @@ def _entry_json(session: Session, commit: str, entry: Entry) -> Json:
     }
 
 
-def _raw(content: bytes) -> Response:
-    return Response(200, content, {"Content-Type": "text/plain; charset=utf-8"})
-
-
 def _encoded(content: bytes) -> Json:
     return {"encoding": "base64", "content": b64encode(content).decode()}
 
@@ -65,10 +62,14 @@ def get_contents(call: Call, path: str = "") -> object:
     commit = files.resolve(session, call.get("ref") or None)
     entry, content = files.read(session, commit, path.strip("/"))
     if isinstance(content, list):
-        entries = [_entry_json(session, commit, one) for one in content]
+        entries = [_entry_json(session, commit, one) for one in content[: limits.MOST_FOLDER_ENTRIES]]
         return _entry_json(session, commit, entry) | {"entries": entries} if call.accepts("object") else entries
     if call.accepts("raw"):
-        return _raw(content)
+        return call.reply_as("raw", content)
+    if call.accepts("html"):
+        raise Unserved("a file rendered as HTML")
+    if len(content) > limits.LARGEST_ENCODED_FILE_BYTES:
+        return _entry_json(session, commit, entry) | {"encoding": "none", "content": ""}
     details = {"symlink": {"target": content.decode(errors="replace")}, "submodule": {"submodule_git_url": ""}}
     return _entry_json(session, commit, entry) | (details.get(entry.kind) or _encoded(content))
 
@@ -113,7 +114,8 @@ def get_tree(call: Call, ref: str) -> object:
             url = _object_url(session, entry)
             tree.append({"path": path, "mode": mode, "type": kind, "sha": entry.sha, "url": url, **size})
     sha = ref if folder else commit_at(session, commit).tree
-    return {"sha": sha, "url": api_url(session, f"git/trees/{sha}"), "tree": tree, "truncated": False}
+    shown = tree[: limits.MOST_TREE_ENTRIES]
+    return {"sha": sha, "url": api_url(session, f"git/trees/{sha}"), "tree": shown, "truncated": len(shown) < len(tree)}
 
 
 @route("GET", "/repo/git/blobs/<sha>")
@@ -124,7 +126,7 @@ def get_blob(call: Call, sha: str) -> object:
     if isinstance(content, list):
         raise Refusal(404, "Not Found")
     if call.accepts("raw"):
-        return _raw(content)
+        return call.reply_as("raw", content)
     blob = {"sha": sha, "node_id": node_id("Blob", sha), "url": _object_url(session, entry), "size": len(content)}
     return blob | _encoded(content)
 

@@ -7,12 +7,13 @@ from msgspec import UNSET, Struct, UnsetType
 from bot.history.timeline import Kind, Label
 from bot.label_names import label_identity
 from bot.replay.facts import assignees_of
+from bot.replay.limits import MOST_NUMBERED_ISSUES, MOST_SEARCH_RESULTS
 from bot.replay.messages import Refusal, Unserved
 from bot.replay.rest.call import Call, created, route
 from bot.replay.rest.shapes import Json, issue_json, label_json
+from bot.replay.search.elsewhere import count_elsewhere
 from bot.replay.session import Order, Qualifiers, Session
 
-_MOST_RESULTS: Final = 1000
 _ORDERS: Final[dict[str, Order]] = {
     "created": "created",
     "updated": "updated",
@@ -70,7 +71,12 @@ def list_issues(call: Call) -> object:
         qualifiers.append(any_or_none.get(assignee, ("assignee", assignee)))
     if since := call.date("since"):
         qualifiers.append(("updated", f">={session.show(since)}"))
-    return [issue_json(session, session.item(number)) for number in call.page(find(call, qualifiers))]
+    # Far into the list, GitHub serves only a client that follows its links, which hold a cursor.
+    if call.window().stop >= MOST_NUMBERED_ISSUES and not call.get("after"):
+        raise Refusal(422, "Pagination with the page parameter is not supported for large datasets.")
+    numbers = find(call, qualifiers)
+    cursor = "made-up" if len(numbers) + len(call.window()) >= MOST_NUMBERED_ISSUES else ""
+    return [issue_json(session, session.item(number)) for number in call.page(numbers, cursor=cursor)]
 
 
 @route("GET", "/search/issues")
@@ -78,15 +84,16 @@ def search_issues(call: Call) -> object:
     session, query = call.session, call.get("q")
     if not query:
         raise Refusal(422, "Validation Failed: q is missing.")
-    if call.window().start >= _MOST_RESULTS:
+    if call.window().start >= MOST_SEARCH_RESULTS:
         raise Refusal(422, "Only the first 1000 search results are available")
     if sort := call.get("sort"):
         query += f" sort:{sort}-{call.choice('order', 'desc', 'asc')}"
     numbers = session.replayed.index.search(session, query)
-    found = [session.item(number) for number in call.page(numbers[:_MOST_RESULTS])]
+    found = [session.item(number) for number in call.page(numbers[:MOST_SEARCH_RESULTS])]
     items = [issue_json(session, item) | {"score": 1.0, "body": session.body(item)} for item in found]
+    count = len(numbers) + count_elsewhere(session, query)
     # Octokit takes the first field after these two for the list.
-    return {"total_count": len(numbers), "incomplete_results": False, "items": items, "search_type": "lexical"}
+    return {"total_count": count, "incomplete_results": False, "items": items, "search_type": "lexical"}
 
 
 @route("GET", "/repo/issues/<int:number>")
@@ -178,8 +185,9 @@ def create_label(call: Call) -> object:
     session, new = call.session, call.body(_NewLabel)
     if session.label(new.name):
         raise Refusal(422, "Validation Failed", [{"resource": "Label", "code": "already_exists", "field": "name"}])
+    label = session.create_label(Label(new.name, new.color, new.description or ""))
     session.note_write(None, f"made the label {new.name}")
-    return created(label_json(session, session.create_label(Label(new.name, new.color, new.description or ""))))
+    return created(label_json(session, label))
 
 
 @route("PATCH", "/repo/labels/<path:name>")

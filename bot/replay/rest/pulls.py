@@ -1,13 +1,14 @@
 """Pull requests, with their files, commits, reviews and merges."""
 
-from typing import Final, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from bot.history.rewind import revision_at
 from bot.history.timeline import Comment, Pull, Review
+from bot.replay import limits
 from bot.replay.facts import known_revision, review_state
-from bot.replay.messages import Refusal, Unserved
+from bot.replay.messages import Refusal
 from bot.replay.rest.call import Call, created, route
 from bot.replay.rest.comments import authored_json, dates_json, updated_since
 from bot.replay.rest.commits import commit_json, commits_of, diff_response, files_json
@@ -15,9 +16,7 @@ from bot.replay.rest.issues import Edit, apply_edit, find
 from bot.replay.rest.shapes import Json, api_url, pull_json, reviewers_json, web_url
 from bot.replay.session import Session
 
-_MOST_COMMITS: Final = 250
-_MOST_FILES: Final = 3000
-_STATES: Final = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
+_ReviewEvent = Literal["APPROVE", "REQUEST_CHANGES", "COMMENT"]
 
 
 class _ReviewComment(Struct):
@@ -26,9 +25,14 @@ class _ReviewComment(Struct):
 
 
 class _NewReview(Struct):
-    event: Literal["APPROVE", "REQUEST_CHANGES", "COMMENT"] | None = None
+    event: _ReviewEvent | None = None
     body: str = ""
     comments: list[_ReviewComment] = []
+
+
+class _Submission(Struct):
+    event: _ReviewEvent
+    body: str = ""
 
 
 class _Reviewers(Struct):
@@ -59,6 +63,8 @@ def get_pull(call: Call, number: int) -> object:
         if session.replayed.code is None:
             session.note_lacked(pull, "diff")
         revision = session.revision(pull)
+        if revision.head and call.is_to_api and call.accepts("diff"):
+            limits.check_pull_diff(session.code.patches(session, revision.base, revision.head).values())
         return diff_response(call, revision.base, revision.head, lambda: commits_of(session, revision.commits))
     return pull_json(session, pull)
 
@@ -73,13 +79,13 @@ def edit_pull(call: Call, number: int) -> object:
 def list_files(call: Call, number: int) -> object:
     session = call.session
     revision = session.revision(session.pull(number))
-    return files_json(session, revision.base, revision.head, call.page(revision.files[:_MOST_FILES]))
+    return files_json(session, revision.base, revision.head, call.page(revision.files[: limits.MOST_PULL_FILES]))
 
 
 @route("GET", "/repo/pulls/<int:number>/commits")
 def list_commits(call: Call, number: int) -> object:
     session, pull = call.session, call.session.pull(number)
-    commits = commits_of(session, call.page(session.revision(pull).commits[:_MOST_COMMITS]))
+    commits = commits_of(session, call.page(session.revision(pull).commits[: limits.MOST_PULL_COMMITS]))
     return [commit_json(session, commit, pull.author or "ghost") for commit in commits]
 
 
@@ -99,7 +105,7 @@ def review_json(session: Session, pull: Pull, review_id: int, review: Review) ->
         **_links(session, pull, f"pullrequestreview-{review_id}"),
         "state": review_state(review),
         "commit_id": _head_then(session, pull, review),
-        "submitted_at": session.show(review.at),
+        **({} if review.state == "PENDING" else {"submitted_at": session.show(review.at)}),
     }
 
 
@@ -119,13 +125,24 @@ def get_review(call: Call, number: int, review_id: int) -> object:
 
 @route("POST", "/repo/pulls/<int:number>/reviews")
 def add_review(call: Call, number: int) -> object:
-    session, new = call.session, call.body(_NewReview)
-    if new.event is None:
-        raise Unserved("a pending review, through REST")
-    session.add_review(number, _STATES[new.event], new.body)
-    for comment in new.comments:
-        session.add_review_comment(number, comment.path, comment.body)
-    return get_review(call, number, max(session.reviews(session.pull(number))))
+    new = call.body(_NewReview)
+    comments = [(comment.path, comment.body) for comment in new.comments]
+    return get_review(call, number, call.session.post_review(number, new.event, new.body, comments))
+
+
+@route("POST", "/repo/pulls/<int:number>/reviews/<int:review_id>/events")
+def submit_review(call: Call, number: int, review_id: int) -> object:
+    get_review(call, number, review_id)  # This refuses the id of another PR's review.
+    submission = call.body(_Submission)
+    call.session.submit_review(review_id, submission.event, submission.body)
+    return get_review(call, number, review_id)
+
+
+@route("DELETE", "/repo/pulls/<int:number>/reviews/<int:review_id>")
+def discard_review(call: Call, number: int, review_id: int) -> object:
+    review = get_review(call, number, review_id)
+    call.session.discard_review(review_id)
+    return review
 
 
 def _review_comment_json(session: Session, pull: Pull, comment_id: int, comment: Comment) -> Json:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bot.history.timeline import History
+from bot.replay.limits import check_length
 from bot.replay.messages import Unserved
 from bot.replay.search.columns import Array, Columns
 from bot.replay.search.fields import TEXTS
@@ -28,6 +29,8 @@ class SearchIndex:
         """Without `sort:`, those with the most of the query's words in their title come first, and then the newest."""
         tree = parse(query)
         terms = list(wanted_terms(tree))
+
+        check_length("search text", " ".join(term.value for term in terms if not term.name))
 
         def given(name: str) -> list[str]:
             return [term.value.lower() for term in terms if term.name == name]

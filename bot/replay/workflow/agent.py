@@ -15,8 +15,8 @@ from bot.replay.code.store import GitCode
 from bot.replay.ending import Exit
 from bot.replay.event import Event, fired_event
 from bot.replay.own.named import find_named_files
-from bot.replay.sandbox.variables import TOKEN, made_up_credential, replace_credential
-from bot.replay.session import Session
+from bot.replay.sandbox.variables import made_up_credential, replace_credential
+from bot.replay.session import WORKFLOW_TOKEN, Session
 from bot.replay.workflow import act
 from bot.replay.workflow.actions import find_sources, parse_action_options
 from bot.replay.workflow.file import PULL_EVENTS, read_workflow_file
@@ -79,7 +79,7 @@ class WorkflowAgent(ReplayedAgent):
         """Only a run that makes calls needs the secrets."""
         names = self._workflow.secrets
         made_up = {name: value for name in names if (value := made_up_credential(name))}
-        self._secrets = made_up | _from_environment(names) | {"GITHUB_TOKEN": TOKEN}
+        self._secrets = made_up | _from_environment(names) | {"GITHUB_TOKEN": WORKFLOW_TOKEN}
         if missing := sorted(names - self._secrets.keys()):
             raise MissingKeyError(
                 f"{self._workflow.path} uses secrets that are not in the environment: {', '.join(missing)}. "

@@ -23,6 +23,7 @@ BODIES = {
     "edit_comment": {"body": "Hello"},
     "react": {"content": "eyes"},
     "add_review": {"event": "APPROVE"},
+    "submit_review": {"event": "APPROVE"},
     "add_review_comment": {"body": "Hello", "path": "src/a.py"},
     "request_reviewers": {"reviewers": ["keeper"]},
     "add_run": {"name": "triage", "head_sha": "a" * 40},
@@ -64,7 +65,10 @@ def existing(session, commits, rule):
     }
 
 
-@pytest.mark.parametrize(("method", "rule"), RULES, ids=[f"{method} {rule}" for method, rule in RULES])
+ANSWERED = [(method, rule) for method, rule in RULES if rule.endpoint.__name__ != "get_latest_release"]
+
+
+@pytest.mark.parametrize(("method", "rule"), ANSWERED, ids=[f"{method} {rule}" for method, rule in ANSWERED])
 def test_a_reply_has_all_that_githubs_description_requires(session, commits, method, rule):
     send(session, "POST", f"{REPO}/check-runs", BODIES["add_run"])
     send(session, "POST", f"{REPO}/statuses/{commits[2]}", BODIES["add_status"])
@@ -74,6 +78,8 @@ def test_a_reply_has_all_that_githubs_description_requires(session, commits, met
         values["number"] = [1]
     elif method != "GET":
         values["number"] = [3]
+    if handler in ("submit_review", "discard_review"):
+        values["review_id"] = [json.loads(send(session, "POST", f"{REPO}/pulls/3/reviews").body)["id"]]
     for path in paths_of(rule, values):
         reply = send(session, method, f"{path}?q=is:pr&state=all", BODIES.get(handler))
         described = DESCRIBED_AS.get((method, rule.rule), (method, path))

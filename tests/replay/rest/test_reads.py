@@ -136,3 +136,44 @@ def test_without_code_files_lack_their_patch_and_the_trace_says_so(new_session):
     session = new_session(with_code=False)
     assert "patch" not in get(session, f"{REPO}/pulls/3/files")[0]
     assert "a changed file without its patch" in session.trace.stand_ins
+
+
+@pytest.mark.parametrize("media_type", ["application/vnd.github.v3.raw", "application/vnd.github.raw+json"])
+def test_a_reply_names_the_media_type_that_was_asked_for(session, media_type):
+    reply = send(session, "GET", f"{REPO}/contents/README.md", accept=media_type)
+    assert reply.headers["Content-Type"] == f"{media_type}; charset=utf-8"
+
+
+def test_the_text_media_type_adds_a_body_text(session):
+    assert b'"body_text":"Fixes #2"' in send(session, "GET", f"{REPO}/pulls", accept="application/vnd.github.text").body
+
+
+def test_languages_are_those_of_the_base(session):
+    assert get(session, f"{REPO}/languages") == {"Python": len("one\n")}
+
+
+def test_contributors_are_those_with_an_earlier_merge(session):
+    assert [(one["login"], one["contributions"]) for one in get(session, f"{REPO}/contributors")] == [("veteran", 1)]
+
+
+@pytest.mark.parametrize("path", ["tags", "releases", "milestones"])
+def test_a_list_that_the_history_lacks_is_empty_and_named(session, path):
+    assert get(session, f"{REPO}/{path}") == []
+    assert session.trace.stand_ins == ["no tags, releases or milestones"]
+
+
+@pytest.mark.parametrize(
+    ("query", "count"),
+    [
+        ("is:pr is:merged author:author", 16),
+        ("is:pr is:merged author:veteran", 17),
+        ("is:pr is:unmerged is:closed author:author -user:author", 4),
+        ("is:pr is:merged author:author repo:acme/widgets", 0),
+        ("is:pr is:merged author:author org:acme", 0),
+        ("is:pr is:open author:author", 1),
+        ("is:pr author:nobody created:>2000-01-01", 0),
+        ("is:pr is:merged", 1),
+    ],
+)
+def test_an_author_has_an_ordinary_record_in_other_repositories(session, query, count):
+    assert get(session, f"/search/issues?q={query}")["total_count"] == count

@@ -7,6 +7,7 @@ inputs:
   path: {description: The folder within the workspace, default: ""}
   fetch-depth: {description: "The number of commits, or 0 for all", default: "1"}
   submodules: {description: Whether to check out submodules, default: "false"}
+  allow-unsafe-pr-checkout: {description: Whether pull_request_target may check out a fork's code, default: "false"}
 outputs:
   ref: {description: The ref, value: "${{ steps.checkout.outputs.ref }}"}
   commit: {description: The commit, value: "${{ steps.checkout.outputs.commit }}"}
@@ -23,7 +24,18 @@ runs:
         CHECKOUT_SUBMODULES: ${{ inputs.submodules }}
         CHECKOUT_FORK: ${{ github.event.pull_request.head.repo.full_name }}
         CHECKOUT_BASE: ${{ github.event.pull_request.base.sha }}
+        CHECKOUT_HEAD: ${{ github.event.pull_request.head.sha }}
+        CHECKOUT_ALLOW_UNSAFE: ${{ inputs.allow-unsafe-pr-checkout }}
       run: |
+        # Like the real action, keep a fork's code out of a workflow that has the repository's secrets.
+        if [[ $GITHUB_EVENT_NAME = pull_request_target && $CHECKOUT_FORK != "$GITHUB_REPOSITORY" ]] &&
+          [[ $CHECKOUT_ALLOW_UNSAFE != [Tt][Rr][Uu][Ee] ]] &&
+          [[ $CHECKOUT_REPOSITORY = "$CHECKOUT_FORK" || $CHECKOUT_REF = "$CHECKOUT_HEAD" ||
+            $CHECKOUT_REF =~ ^refs/pull/[0-9]+/(head|merge)$ ]]; then
+          echo "::error::actions/checkout refuses a fork's code under pull_request_target, here as on GitHub." \
+            "Check out the base instead, or set allow-unsafe-pr-checkout: true if the job never runs that code."
+          exit 1
+        fi
         mkdir -p "$GITHUB_WORKSPACE/$CHECKOUT_PATH"
         cd "$GITHUB_WORKSPACE/$CHECKOUT_PATH"
         find . -mindepth 1 -maxdepth 1 -exec rm -rf {} +
