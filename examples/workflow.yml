@@ -62,7 +62,7 @@ jobs:
         if: steps.earlier.outputs.ask
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap strace
+          sudo apt-get install -y -qq bubblewrap fuse-overlayfs strace
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install the agent's tools
         if: steps.earlier.outputs.ask

@@ -18,6 +18,7 @@ from bot.errors import AgentError, InputError, MissingKeyError
 from bot.formats.agent import AgentKind, AgentName, parse_agent_name
 from bot.formats.proposals import Proposal
 from bot.replay.sandbox.namespace import why_no_sandbox
+from bot.replay.sandbox.system.system import why_no_sudo
 from bot.replay.workflow.act import why_no_act
 from bot.runs.forecast import Forecast, measure_rate
 from bot.runs.plan import RunOptions, find_price
@@ -127,6 +128,8 @@ def check_agent(workflows: list[Workflow], agent: str | None, prompt: str | None
             yield problem("sandbox", reason)
             return
         yield ok("sandbox", "This machine can keep a replayed agent from GitHub and from your files.")
+        if reason := why_no_sudo():
+            yield warning("sudo", reason)
     if call.agent.startswith("workflow:") and (reason := why_no_act()):
         yield problem("act", reason)
         return

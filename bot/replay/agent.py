@@ -22,6 +22,7 @@ from bot.agents.kinds.command import files_among, find_entry_points, parse_comma
 from bot.agents.kinds.logins import drop_login_variables
 from bot.agents.kinds.processes import Children, Workspace
 from bot.agents.spec import AgentSpec
+from bot.errors import InputError
 from bot.formats.proposals import Call, Proposal, Reads
 from bot.replay.answer import read_answer
 from bot.replay.ending import Exit, conclude, read_script_exit
@@ -34,6 +35,8 @@ from bot.replay.own.probing import Prober
 from bot.replay.own.telltale import Telltales
 from bot.replay.repositories import FrozenPull, Repositories
 from bot.replay.sandbox.sandbox import Sandbox, SandboxOptions
+from bot.replay.sandbox.system.mcp import fetch_server, wanted_release
+from bot.replay.sandbox.system.system import uses_sudo, why_no_sudo
 from bot.replay.session import Session
 from bot.replay.stage import Stage
 
@@ -106,6 +109,10 @@ class ReplayedAgent(Agent):
         words = self._argv if is_project_file(self._program) else self._argv[1:]
         return find_named_files(Path.cwd(), words, agent_paths=self._spec.agent_paths, hidden=self._hidden)
 
+    def scripts(self) -> list[Path]:
+        """Return the files that say which commands the agent runs."""
+        return list(self.named_files)
+
     def events_for(self, session: Session) -> list[Event]:
         """The agent is started once for each. This one gives a workflow the base's files and the right to write."""
         return [fired_event(session, "pull_request_target")]
@@ -150,6 +157,18 @@ class ReplayedAgent(Agent):
     def input_for(self, task: TaskData) -> object:
         return self._repositories.digest(task)
 
+    async def _provide_programs(self) -> Path | None:
+        """Refuse an agent whose `sudo` could not work, and return the MCP server if one was fetched for it.
+
+        Agents often carry on when these fail, and would then be scored without their tools.
+        """
+        text = "\n".join(path.read_text(errors="replace") for path in self.scripts() if path.is_file())
+        if uses_sudo(text) and (reason := why_no_sudo()):
+            raise InputError(f"The agent uses sudo. {reason}")
+        if release := wanted_release(text, self._readable):
+            return await fetch_server(release, Path(self._stack.enter_context(TemporaryDirectory())))
+        return None
+
     async def open(self) -> None:
         stack = self._stack = self._opened.enter_context(ExitStack())
         cache_dir = self._places.cache_dir or Path(stack.enter_context(TemporaryDirectory()))
@@ -160,6 +179,7 @@ class ReplayedAgent(Agent):
             no_sandbox=not self._spec.is_sandboxed,
             hidden=(*self._hidden, *self._repositories.git_directories.values()),
             programs=(self._program.absolute(),) if self._program.parent.name == "bin" else (),
+            mcp_server=await self._provide_programs() if self._spec.is_sandboxed else None,
         )
         self._sandbox = Sandbox(options)
         self._opened.push_async_callback(self._sandbox.close)

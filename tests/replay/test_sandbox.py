@@ -134,7 +134,7 @@ def test_a_unix_socket_of_the_host_is_out_of_reach(tmp_path):
 @pytest.mark.slow
 def test_no_process_of_the_host_is_seen(tmp_path):
     (task,), _ = run_enclosed(tmp_path, "echo /proc/[0-9]*")
-    assert task.output == "/proc/1 /proc/2\n"
+    assert len(task.output.split()) == 3  # bubblewrap, the script, and the process that waits for a sudo.
 
 
 @pytest.mark.slow

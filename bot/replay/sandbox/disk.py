@@ -7,11 +7,14 @@ from tempfile import gettempdir
 from typing import Final
 
 from bot.replay.sandbox.namespace import USER_ID
+from bot.replay.sandbox.system.system import system_settings
 
 _SYSTEM: Final = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SETTINGS: Final = (
     "alternatives",
     "ld.so.cache",
+    "ld.so.conf*",
+    "debconf.conf",
     "localtime",
     "os-release",
     "ssl/openssl.cnf",
@@ -85,8 +88,9 @@ def _write_settings(folder: Path, certificate: Path) -> None:
         "hosts": f"127.0.0.1 localhost {os.uname().nodename}\n",
         "resolv.conf": "nameserver 127.0.0.1\nsearch .\n",
         "nsswitch.conf": "hosts: files dns\n",
-        "passwd": f"runner:x:{USER_ID}:{USER_ID}::{Path.home()}:/bin/sh\n",
-        "group": f"runner:x:{USER_ID}:\n",
+        "passwd": f"root:x:0:0::/root:/bin/sh\nrunner:x:{USER_ID}:{USER_ID}::{Path.home()}:/bin/sh\n",
+        "group": f"root:x:0:\nrunner:x:{USER_ID}:\n",
+        **system_settings(),
         **dict.fromkeys(_BUNDLES, certificate.read_text()),
     }
     for name, text in settings.items():

@@ -25,6 +25,19 @@ _REGISTRIES: Final = (
     *("rubygems.org", "index.rubygems.org", "index.crates.io", "static.crates.io", "proxy.golang.org"),
     *("sum.golang.org", "repo.maven.apache.org", "repo1.maven.org", "api.nuget.org", "conda.anaconda.org"),
 )
+# apt checks signatures itself, and so also uses plain HTTP.
+_APT_ARCHIVES: Final = (
+    *("deb.debian.org", "security.debian.org"),
+    *("archive.ubuntu.com", "security.ubuntu.com", "ports.ubuntu.com"),
+)
+# The setup actions for Go, Java, .NET and Rust download from these.
+_TOOLCHAINS: Final = (
+    "go.dev",
+    "dl.google.com",
+    "api.adoptium.net",
+    "builds.dotnet.microsoft.com",
+    "static.rust-lang.org",
+)
 _MODEL_VARIABLE: Final = re.compile(
     r"(?!.*(HOOK|MCP))(.*[_-])?(OPENAI|ANTHROPIC|CLAUDE|GEMINI|VERTEX|BEDROCK|AZURE_API|OLLAMA|OPENROUTER|MISTRAL|GROQ"
     r"|DEEPSEEK|LITELLM|VLLM|LLM|MODEL|INFERENCE|AI)[_-](.*[_-])?(URL|BASE|ENDPOINT|HOST)",
@@ -64,6 +77,8 @@ class Hosts:
         self._local_github = {one for one in _named_by(_GITHUB_VARIABLE, variables) if one[0] == "localhost"}
         self._open = {_OLLAMA, *((host, 443) for host in _MODELS), *_named_by(_MODEL_VARIABLE, variables)}
         self._registries = {*((host, 443) for host in _REGISTRIES), *_named_by(_REGISTRY_VARIABLE, variables)}
+        self._registries |= {(host, port) for host in _APT_ARCHIVES for port in _WEB_PORTS}
+        self._registries |= {(host, 443) for host in _TOOLCHAINS}
         for address in allowed:
             endpoints = _endpoints(address)
             if not endpoints:

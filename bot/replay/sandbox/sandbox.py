@@ -21,6 +21,7 @@ from bot.replay.sandbox.hosts import Hosts
 from bot.replay.sandbox.namespace import Namespace, why_no_sandbox
 from bot.replay.sandbox.outside import Outside
 from bot.replay.sandbox.proxy import Proxy
+from bot.replay.sandbox.system.system import System, system_variables
 from bot.replay.sandbox.variables import proxy_variables, without_credentials
 from bot.replay.session import Session
 
@@ -32,6 +33,7 @@ class SandboxOptions(Struct, kw_only=True):
 
     `hidden` names the benchmark, the results, the cache and the like, which stay unseen even in a folder that is
     shown, such as /usr. `programs` are those that the agent runs by their full path and that are not on PATH.
+    `mcp_server` is the program that `docker run` starts for GitHub's MCP server, unless that is on PATH.
     """
 
     variables: Mapping[str, str] = field(default_factory=lambda: dict(os.environ))
@@ -40,6 +42,7 @@ class SandboxOptions(Struct, kw_only=True):
     checkout: Path = field(default_factory=Path.cwd)
     hidden: tuple[Path, ...] = ()
     programs: tuple[Path, ...] = ()
+    mcp_server: Path | None = None
 
 
 class Enclosure(Struct):
@@ -91,7 +94,8 @@ class Sandbox:
         else:
             self._disk = Disk(options.variables, options.checkout, options.hidden, options.programs)
             self._disk.prepare(folder / "etc", self._authority.certificate)
-            self._variables |= {"HOME": str(Path.home()), "TMPDIR": "/tmp"}
+            self._system = System(folder / "system", options.mcp_server)
+            self._variables |= {"HOME": str(Path.home()), "TMPDIR": "/tmp"} | system_variables(options.variables)
 
     async def close(self) -> None:
         await self._opened.aclose()
@@ -117,7 +121,8 @@ class Sandbox:
             return
         namespace = await self._take_namespace()
         async with self._proxy.serve(session, namespace.listeners, namespace.resolver):
-            prefix = [*namespace.prefix, *self._disk.arguments(folder, writable, readable)]
+            mounts = [*self._system.mounts, *self._disk.arguments(folder, writable, readable)]
+            prefix = [*namespace.prefix, *mounts, *self._system.start]
             yield Enclosure(prefix, self._variables | proxy_variables(_PROXY_PORT, certificate))
         # After an error a process may still be inside, so that namespace is not used again.
         self._idle.append(namespace)

@@ -62,6 +62,9 @@ class WorkflowAgent(ReplayedAgent):
         path, agent_paths = self._workflow.path, self._spec.agent_paths
         return find_named_files(Path.cwd(), workflow=path, agent_paths=agent_paths, hidden=self._hidden)
 
+    def scripts(self) -> list[Path]:
+        return self._workflow.files
+
     def prepare(self, tasks: Sequence[TaskData], benchmark: Sequence[Path]) -> None:
         super().prepare(tasks, benchmark)
         cache_dir = self._places.cache_dir or Path(self._opened.enter_context(TemporaryDirectory()))
