@@ -43,3 +43,11 @@ def fired_event(session: Session, name: str, activity: str | None = None) -> Eve
         "sender": user_json(session, ready.actor if ready else pull.author),
     }
     return Event(name, payload)
+
+
+def repository_event(session: Session, name: str, **details: object) -> Event:
+    """Return an event that is about no PR, such as `schedule`. An admin stands in for whoever caused it."""
+    session = Session(session.replayed, session.number, session.at, session.at + session.shift)
+    earliest = min(session.maintainers, key=session.maintainers.__getitem__, default=session.owner)
+    sender = user_json(session, session.owner if session.is_owned_by_person else earliest)
+    return Event(name, {**details, "repository": _SETTINGS | repository_json(session), "sender": sender})

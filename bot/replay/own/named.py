@@ -15,7 +15,7 @@ from bot.storage.kinds import identify_file
 from bot.storage.yaml import read_yaml
 
 _PATH: Final = re.compile(r"[\w@+./-]+")
-_WORKSPACE: Final = re.compile(r"\$\{\{\s*github\.workspace\s*\}\}|\$\{?(?:process\.env\.)?GITHUB_WORKSPACE\}?")
+_WORKSPACE: Final = re.compile(r"\$\{\{\s*github\.workspace\s*\}\}|\$\{?(?:process\.env\.)?GITHUB_WORKSPACE\}?|\$(?=/)")
 _SCRIPT: Final = re.compile(r".*\.(?:sh|bash|py|[cm]?[jt]s|rb|pl|php|nu|ps1|go)")
 _MANIFEST: Final = re.compile(
     r"(.*/)?(package(-lock)?\.json|pnpm-lock\.yaml|.*\.lock|requirements.*\.txt|pyproject\.toml|go\.(mod|sum)"

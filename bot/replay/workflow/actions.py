@@ -30,6 +30,15 @@ class Source(NamedTuple):
     version: str
 
 
+def split_uses(uses: str) -> tuple[str, str]:
+    """Return the OWNER/REPO@REF that a `uses` names, and the path within it."""
+    match = _USES.fullmatch(uses)
+    if not match:
+        raise InputError(f"Cannot read `uses: {uses}`. Write OWNER/REPO@REF, ./FOLDER or $/FOLDER.")
+    repo, path, ref = match.groups("")
+    return f"{repo}@{ref}", path
+
+
 def parse_action_options(options: Iterable[str]) -> dict[str, Path]:
     folders = {}
     for option in options:
@@ -93,11 +102,9 @@ def find_sources(
     done: set[str] = set()
     while waiting := workflow.uses - done:
         done.add(uses := min(waiting))
-        match = _USES.fullmatch(uses)
-        if not match:
-            raise InputError(f"{workflow.path}: cannot read `uses: {uses}`. Write OWNER/REPO@REF or ./FOLDER.")
-        repo, path, ref = match.groups("")
-        if (name := f"{repo}@{ref}") not in sources:
+        name, path = split_uses(uses)
+        if name not in sources:
+            repo, _, ref = name.partition("@")
             is_replayed = repo.lower() in map(str.lower, replayed)
             sources[name] = Source(None, "") if is_replayed else _find_source(repo, ref, given, store)
         root = sources[name].folder or Path()

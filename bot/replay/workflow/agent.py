@@ -13,15 +13,18 @@ from bot.history.rewind import revision_at
 from bot.replay.agent import Places, ReplayedAgent
 from bot.replay.code.store import GitCode
 from bot.replay.ending import Exit
-from bot.replay.event import Event, fired_event
+from bot.replay.event import Event, fired_event, repository_event
 from bot.replay.own.named import find_named_files
 from bot.replay.sandbox.variables import made_up_credential, replace_credential
 from bot.replay.session import WORKFLOW_TOKEN, Session
 from bot.replay.workflow import act
 from bot.replay.workflow.actions import find_sources, parse_action_options
+from bot.replay.workflow.context import without_expressions
 from bot.replay.workflow.file import PULL_EVENTS, read_workflow_file
 from bot.replay.workflow.filters import former_default_branch, why_filtered_out
 from bot.replay.workflow.log import read_log
+from bot.replay.workflow.obstacles import missing_programs
+from bot.replay.workflow.rewriting import COPIES, FIRST_COPY, OWN_REPOSITORY, Copies
 
 
 def _changed_paths(session: Session) -> list[str]:
@@ -35,13 +38,14 @@ def _changed_paths(session: Session) -> list[str]:
 
 
 def _commit_of(session: Session, event: Event) -> str:
-    """A `pull_request` runs on the PR's test merge, and a `pull_request_target` on its base."""
-    code, payload = session.replayed.code, dict[str, Any](event.payload)
-    base: str = payload["pull_request"]["base"]["sha"]
-    if event.name != "pull_request" or not isinstance(code, GitCode):
+    """Return the event's commit: the PR's test merge, its base, or the tip of the default branch."""
+    code, pull = session.replayed.code, session.pull(session.number)
+    base: str = dict[str, Any](fired_event(session, event.name).payload)["pull_request"]["base"]["sha"]
+    if event.name == "pull_request_target" or not isinstance(code, GitCode):
         return base
-    refs = code.horizon.pull_refs(session, session.pull(session.number))
-    return refs.get(f"refs/pull/{session.number}/merge", base)
+    if event.name == "pull_request":
+        return code.horizon.pull_refs(session, pull).get(f"refs/pull/{session.number}/merge", base)
+    return code.horizon.branch(session, session.replayed.history.default_branch) or base
 
 
 def _from_environment(names: set[str]) -> dict[str, str]:
@@ -71,6 +75,7 @@ class WorkflowAgent(ReplayedAgent):
         repos = {task["repoFullName"] for task in tasks}
         self._sources = find_sources(self._workflow, self._given, cache_dir.resolve() / "actions", repos)
         self._workflow.refuse_obstacles()
+        self._copies = Copies(self._workflow, self._sources, is_sandboxed=self._spec.is_sandboxed)
         self._readable += [source.folder for source in self._sources.values() if source.folder]
         self._variables = _from_environment(self._workflow.variables)
 
@@ -88,7 +93,19 @@ class WorkflowAgent(ReplayedAgent):
                 f"{self._workflow.path} uses secrets that are not in the environment: {', '.join(missing)}. "
                 "Export each, with an empty value if the workflow can do without it."
             )
+        self._refuse_what_cannot_run_here()
         await super().open()
+
+    def _refuse_what_cannot_run_here(self) -> None:
+        self._workflow.obstacles += missing_programs(self._workflow.steps)
+        with TemporaryDirectory() as scratch:
+            folder = self._copies.write(Path(scratch))
+            self._workflow.obstacles += [
+                f"act cannot run the syntax of {original}: {reason}. Correct it, or write it another way."
+                for original, copy in self._copies.originals.items()
+                if (reason := act.why_rejected(folder / copy))
+            ]
+        self._workflow.refuse_obstacles()
 
     def _branch_for_filters(self, session: Session) -> str:
         """Return the PR's base branch. If that was the default branch then, today's filters know it by today's name."""
@@ -100,7 +117,27 @@ class WorkflowAgent(ReplayedAgent):
         return history.default_branch if branch == self._former_defaults[history.repo] else branch
 
     def events_for(self, session: Session) -> list[Event]:
-        """Return the events that start the workflow. If there are none, note the cause in the trace.
+        match self._workflow.other_event():
+            case "schedule":
+                cron = str(self._workflow.triggers["schedule"].get("cron", ""))
+                return [repository_event(session, "schedule", schedule=cron)]
+            case "workflow_dispatch":
+                inputs = self._workflow.dispatch_inputs(session.number)
+                ref = f"refs/heads/{session.replayed.history.default_branch}"
+                return [repository_event(session, "workflow_dispatch", inputs=inputs, ref=ref)]
+        return [self._defused(session, event) for event in self._pull_events_for(session)]
+
+    def _defused(self, session: Session, event: Event) -> Event:
+        """Where no copy can keep act from evaluating a PR's text, break up the expressions in that text."""
+        if self._workflow.evaluates_twice and (payload := without_expressions(event.payload)) != event.payload:
+            session.note_stand_in(
+                "the event's text with an invisible character in each `${{`, which act would evaluate"
+            )
+            return Event(event.name, payload)
+        return event
+
+    def _pull_events_for(self, session: Session) -> list[Event]:
+        """Return the PR's events that start the workflow. If there are none, note the cause in the trace.
 
         A PR that was marked ready had been opened before, which starts a trigger that listens only for `opened`.
         """
@@ -136,19 +173,20 @@ class WorkflowAgent(ReplayedAgent):
             "PARETOBOT_FOLDER": str(folder),
         }
         variables = self._variables | {"PARETOBOT_REPLAY": "1"}
-        file = folder / self._workflow.path.resolve().relative_to(Path.cwd().resolve())
+        copies = self._copies.write(scratch / "copies")
+        repositories = {name: source.folder or folder for name, source in self._sources.items()}
+        repositories |= {COPIES: copies, OWN_REPOSITORY: folder}
         sender = dict[str, Any](event.payload)["sender"]["login"]
         # A step that does not ask for these lacks them on GitHub. Without a sandbox, gh would turn to its keyring.
         tokens = set() if self._spec.is_sandboxed else {"GH_TOKEN", "GITHUB_TOKEN"}
         withheld = sorted({"PR_NUMBER", "GH_REPO", "GH_TOKEN", *self._secrets} - tokens)
         return [
             *("env", *(word for name in withheld for word in ("-u", name))),
-            *act.start_in(scratch),
-            *(event.name, f"--directory={folder}", f"--workflows={file}", f"--actor={sender}"),
+            *act.start_in(scratch, is_sandboxed=self._spec.is_sandboxed),
+            *(event.name, f"--directory={folder}", f"--workflows={copies / FIRST_COPY}", f"--actor={sender}"),
             f"--eventpath={scratch / 'event.json'}",
-            *act.runner_options([*self._workflow.runners, *self._variables.values()]),
             *act.file_options(scratch, var=variables, env=for_steps, input={}),
-            *(f"--local-repository={name}={source.folder or folder}" for name, source in self._sources.items()),
+            *(f"--local-repository={name}={path}" for name, path in repositories.items()),
         ]
 
     def read_exit(self, session: Session, printed: bytes, code: int) -> Exit:

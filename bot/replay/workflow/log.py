@@ -15,11 +15,11 @@ from bot.formats.config import ReplayRules
 from bot.masking import mask
 from bot.replay.ending import Exit, excerpt
 from bot.replay.signals import FailedStep
+from bot.replay.workflow.act import CLEAR_TMP
 from bot.storage.codec import DECODE_ERRORS
 
 # act repeats these for every step, as it starts in a folder that may have no git history.
 _NOISE: Final = re.compile(r"not located inside a git repository|^unable to get git (revision|ref|repo)")
-_NO_RUNNER: Final = "Skipping unsupported platform"
 _CONTINUED: Final = "Failed but continue next step"
 _FAILED_STEP: Final = re.compile(r"Failure - (?:Pre |Main |Post )?(.*?)(?: \[[^\[]*\])?$", re.DOTALL)
 # The words in which claude-code-action and codex-action refuse to work for a PR's author.
@@ -66,7 +66,7 @@ def _read_entries(printed: bytes) -> Iterator[_Entry]:
         except DECODE_ERRORS:
             entry = _Entry("" if line.endswith(b"}") else line.decode(errors="replace"))
         entry.msg = without_terminal_codes(entry.msg).rstrip()
-        if entry.msg and (entry.raw_output or not _NOISE.search(entry.msg)):
+        if entry.msg and entry.path != (CLEAR_TMP["id"],) and (entry.raw_output or not _NOISE.search(entry.msg)):
             yield entry
 
 
@@ -121,8 +121,6 @@ def read_log(printed: bytes, code: int, rules: ReplayRules, borrowed: Collection
     """Say how a run of act ended. The exit holds the log as plain text."""
     entries = list(_read_entries(printed))
     text = "".join(f"[{one.job_id}] {one.msg}\n" if one.job_id else f"{one.msg}\n" for one in entries).encode()
-    if job := next((one.job_id for one in entries if _NO_RUNNER in one.msg and not one.step), None):
-        return Exit(text, f"found no runner for the job {job}.\nName the runner in the workflow's `runs-on`.")
     failed = _failed_steps(entries, borrowed)
     if code and not failed:
         return Exit(text, f"exited with code {code}\n{excerpt(text.decode())}")

@@ -11,8 +11,8 @@ from bot.replay.workflow.agent import WorkflowAgent
 from bot.replay.workflow.file import read_workflow_file
 
 
-def events_for(trigger, session):
-    Path("triage.yml").write_text(f"on: {{pull_request_target: {trigger}}}")
+def events_for(trigger, session, jobs=""):
+    Path("triage.yml").write_text(f"on: {{pull_request_target: {trigger}}}{jobs}")
     agent = object.__new__(WorkflowAgent)  # Choosing events needs neither act nor a sandbox.
     agent._workflow, agent._former_defaults = read_workflow_file(Path("triage.yml")), {}
     return [SimpleNamespace(**one.payload) for one in agent.events_for(session)]
@@ -45,3 +45,10 @@ def test_a_filter_knows_the_former_default_branch_by_todays_name(merged_into, st
     assert session.trace.not_started == (
         "" if starts else "the workflow's branch filter leaves out the base branch master"
     )
+
+
+@pytest.mark.parametrize(("passes_text_on", "expected"), [(False, "${{ 1 }}"), (True, "$\N{WORD JOINER}{{ 1 }}")])
+def test_a_prs_text_is_changed_only_where_act_would_evaluate_it(passes_text_on, expected):
+    jobs = "\njobs: {one: {steps: [{run: echo A=$B >> $GITHUB_ENV}]}}" if passes_text_on else ""
+    (fired,) = events_for("{}", session_of(pull(title="${{ 1 }}", base_branch="main")), jobs)
+    assert fired.pull_request["title"] == expected

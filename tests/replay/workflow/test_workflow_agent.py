@@ -1,6 +1,7 @@
 """The `workflow:` kind, from the command line to the answers, in the real sandbox."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,9 @@ AGENT = "workflow:triage.yml"
 COMMENT = 'GH_TOKEN=${{ github.token }} gh api "repos/$GITHUB_REPOSITORY/issues/${{ github.event.number }}/comments"'
 
 
-def write_workflow(*steps, runner="ubuntu-latest", **filters):
+def write_workflow(*steps, **filters):
     trigger = {"types": ["opened", "ready_for_review"], **filters}
-    job = {"runs-on": runner, "steps": steps}
+    job = {"runs-on": "ubuntu-latest", "steps": steps}
     Path("triage.yml").write_text(json.dumps({"on": {"pull_request": trigger}, "jobs": {"triage": job}}))
 
 
@@ -26,8 +27,8 @@ def ask(cli, synthetic, monkeypatch):
     monkeypatch.setenv("PATH", SEARCH_PATH)
     pr = next(one.work_unit_id.partition("#")[2] for one in read_truth(synthetic).truths if hasattr(one, "action"))
 
-    def run(*options):
-        done = cli("eval", synthetic, "--agent", AGENT, "--pr", pr, "--format", "json", *options)
+    def run(*options, agent=AGENT):
+        done = cli("eval", synthetic, "--agent", agent, "--pr", pr, "--format", "json", *options)
         return json.loads(done.stdout)["units"][0]
 
     return run
@@ -54,10 +55,28 @@ def test_a_failure_names_the_step_and_hides_the_secret(ask, monkeypatch):
     assert "No credit for ***" in reason
 
 
+def test_syntax_that_act_rejects_is_refused_before_the_first_task(ask, cli, synthetic, monkeypatch):
+    write_workflow({"run": "true", "retries": 3})
+    monkeypatch.delattr(Children, "start")
+    said = " ".join(cli("eval", synthetic, "--agent", AGENT, code=2).stderr.split())
+    assert "act cannot run the syntax of triage.yml" in said
+    assert "retries" in said
+
+
 @pytest.mark.slow
-def test_a_job_that_act_skips_for_its_runner_is_a_failure(ask):
-    write_workflow({"run": "true"}, runner="${{ format('ubuntu-{0}', 'slim') }}")
-    assert ask()["answer"] == "failed"
+@pytest.mark.parametrize(
+    ("trigger", "expected"),
+    [
+        ({"schedule": [{"cron": "0 3 * * *"}]}, "schedule 0 3 * * * "),
+        ({"workflow_dispatch": {"inputs": {"pr": {}, "dry": {"type": "boolean"}}}}, "workflow_dispatch  false"),
+    ],
+)
+def test_a_workflow_that_no_pr_starts_is_judged_on_the_tasks_pr(ask, trigger, expected):
+    comment = COMMENT.replace("github.event.number", "inputs.pr || env.PARETOBOT_PR")
+    said = "${{ github.event_name }} ${{ github.event.schedule }} ${{ inputs.dry }}"
+    steps = [{"uses": "actions/checkout@v5"}, {"run": f"{comment} -f body='{said}'"}]
+    Path("triage.yml").write_text(json.dumps({"on": trigger, "jobs": {"triage": {"runs-on": "x", "steps": steps}}}))
+    assert ask()["reason"] == expected.strip()
 
 
 @pytest.mark.slow
@@ -69,6 +88,39 @@ def test_a_changed_variable_or_action_makes_the_workflow_run_again(ask, monkeypa
         (folder / "action.yml").write_text(json.dumps({"runs": {"using": "composite", "steps": steps}}))
         monkeypatch.setenv("GH_WORD", second)
         assert ask(f"--action=acme/say={folder}")["reason"] == first + second
+
+
+@pytest.mark.slow
+def test_act_runs_the_copy_as_github_would_run_the_original(ask, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("conformance"), ".github")
+    monkeypatch.setenv("MODEL_KEY", "a-synthetic&key")
+    monkeypatch.setattr("bot.replay.agent.can_trace", lambda: False)  # Probes would only repeat the run.
+    reason = ask(agent="workflow:.github/workflows/triage.yml")["reason"]
+    assert dict(line.partition("=")[::2] for line in reason.splitlines()) == {
+        "own_action": "ran",
+        "job_env": "Text ${{ secrets.MODEL_KEY }}",
+        "job_env_in_step_env": "Text ${{ secrets.MODEL_KEY }}",
+        "changed_env": "changed",
+        "skipped_output": "",
+        "called_outputs": "/no",
+        "case": "0",
+        "actor": "true true",
+        "repository_id": "set",
+        "workflow": ".github/workflows/triage.yml true",
+        "tmp": "",
+        "background": "/tmp/late",
+        "secret": "30",
+        "secret_on_disk": "0",
+        "python_secret": "15",
+    }, reason
+
+
+@pytest.mark.slow
+def test_a_container_job_that_would_start_fails_by_name(ask):
+    steps = {"runs-on": "ubuntu-latest", "steps": [{"run": "true"}]}
+    jobs = {"greet": steps | {"container": "node"}, "label": steps}
+    Path("triage.yml").write_text(json.dumps({"on": "pull_request_target", "jobs": jobs}))
+    assert "job greet: It has `container`" in " ".join(ask()["reason"].split())
 
 
 def test_a_missing_program_is_named(monkeypatch):

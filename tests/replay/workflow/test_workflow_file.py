@@ -9,6 +9,7 @@ from bot.errors import InputError
 from bot.replay.workflow.actions import find_sources, parse_action_options
 from bot.replay.workflow.file import read_workflow_file
 from bot.replay.workflow.filters import why_filtered_out
+from bot.replay.workflow.obstacles import missing_programs
 
 
 def write(name, text):
@@ -34,7 +35,14 @@ def test_a_called_workflow_names_the_repositorys_secrets_only_if_it_inherits_the
 @pytest.mark.parametrize(
     ("job", "on", "named"),
     [
-        ("{}", "{schedule: [{cron: '0 0 * * *'}]}", "schedule"),
+        ("{}", "[issues, workflow_dispatch]", "an input `pr_number`"),
+        ("{}", "{workflow_dispatch: {inputs: {pr: {}, why: {required: true}}}}", "input `why` is required"),
+        ("{container: node}\n  label: {needs: triage}", "pull_request", "triage has `container`"),
+        ("{}\n  agent: {steps: [{uses: github/gh-aw-actions/setup@v1}]}", "pull_request", "Agentic Workflows"),
+        ("{steps: [{uses: actions/ai-inference@v2}]}", "pull_request", "calls Copilot"),
+        ("{steps: [{run: npm i -g @github/copilot}]}", "pull_request", "calls Copilot"),
+        ("{steps: [{run: 'curl https://models.github.ai/inference'}]}", "pull_request", "GitHub has retired"),
+        ("{steps: [{run: serve, background: true}]}", "pull_request", "`background`"),
         ("{}", "{pull_request: {types: closed}}", "opened or marked ready"),
         ("{container: node}", "pull_request", "triage has `container`"),
         ("{services: {db: {image: postgres}}}", "pull_request", "triage has `services`"),
@@ -47,6 +55,41 @@ def test_what_cannot_run_is_named(job, on, named):
     write("inner/action.yaml", "runs: {using: docker}")
     with pytest.raises(InputError, match=named):
         read(job, on).refuse_obstacles()
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        "{container: node}\n  label: {needs: triage, if: always()}",
+        "{steps: [{uses: actions/ai-inference@v1, with: {endpoint: 'https://example.com'}}]}",
+        "{steps: [{run: \"curl ${{ vars.URL || 'https://models.github.ai' }}\"}]}",
+    ],
+)
+def test_what_the_answer_can_do_without_is_not_refused(job):
+    assert read(job).obstacles == []
+
+
+@pytest.mark.parametrize(
+    ("steps", "is_named"),
+    [
+        ([{"run": "cat a | yq .b"}], True),
+        ([{"run": "1", "shell": "pwsh"}], True),
+        ([{"run": "sudo apt-get install yq"}, {"run": "yq .b"}], False),
+        ([{"run": "echo yq is not used"}], False),
+    ],
+)
+def test_a_program_is_missing_unless_a_step_installs_it(monkeypatch, steps, is_named):
+    monkeypatch.setenv("PATH", "")
+    assert bool(list(missing_programs(steps))) is is_named
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [("issue_number, PR-Number", "PR-Number"), ("dry, pull_request", "pull_request"), ("max_prs, number", "number")],
+)
+def test_a_dispatch_gets_the_number_in_the_input_that_takes_one(names, expected):
+    inputs = read("{}", f"{{workflow_dispatch: {{inputs: {{{names}}}}}}}").dispatch_inputs(7)
+    assert {name: value for name, value in inputs.items() if value} == {expected: "7"}
 
 
 @pytest.mark.parametrize(
