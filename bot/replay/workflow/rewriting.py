@@ -164,8 +164,8 @@ class Copies:
         job["runs-on"] = act.RUNNER
         if not isinstance(job.get("env"), str) or not job["env"]:  # One expression may give the whole table.
             job["env"] = MISSING_VARIABLES | as_table(document.get("env")) | as_table(job.get("env"))
-        if reason := why_docker(original):
-            failing = {"name": "Start the containers", "run": f"echo {shlex.quote(f'::error::It {reason}')}; exit 1"}
+        if reason := why_docker(original):  # The exit code says that it could not start, and so gives no verdict.
+            failing = {"name": "Start the containers", "run": f"echo {shlex.quote(f'::error::It {reason}')}; exit 127"}
             job = _without(job, "defaults", "outputs") | {
                 "steps": [failing | {"shell": "sh", "working-directory": "."}]
             }
