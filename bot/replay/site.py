@@ -2,11 +2,12 @@
 
 import re
 from typing import Final
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from msgspec.structs import replace
 
 from bot.replay.code import smart_http
+from bot.replay.facts import fork_owner, head_branch
 from bot.replay.graphql import execute
 from bot.replay.messages import Refusal, Request, Response, Unserved
 from bot.replay.rest import routes
@@ -18,6 +19,39 @@ _GIT_PATH: Final = r"(\.git)?/(info/refs|git-upload-pack|git-receive-pack)"
 _FILE_PATH: Final = r"/(?:refs/heads/)?([^/]+)/(.+)"
 
 
+def fork_of(session: Session) -> str | None:
+    """Return the name, in lower case, that replay gives the fork which the session's PR comes from."""
+    owner = fork_owner(session.pull(session.number))
+    fork = f"{owner}/{session.repo.partition('/')[2]}".lower()
+    return fork if owner and fork != session.repo.lower() else None
+
+
+def _ref_in_fork(session: Session, ref: str | None) -> str:
+    """Return what the repository itself calls a ref of the fork, whose only branch is the PR's."""
+    branch = head_branch(session.pull(session.number))
+    return f"pull/{session.number}/head" if not ref or ref.removeprefix("refs/heads/") in (branch, "HEAD") else ref
+
+
+def _route_fork(session: Session, request: Request, fork: str) -> Response | None:
+    """Answer a request for the code of the PR's fork, if this is one."""
+    repo, name, path = session.repo, re.escape(fork), unquote(request.path)
+    if re.fullmatch(f"/{name}{_GIT_PATH}", path, re.IGNORECASE):
+        return smart_http.respond(session, request, is_fork=True)
+    if request.method != "GET":
+        return None
+    if file := re.fullmatch(f"/repos/{name}(/contents(?:/.*)?)", request.path, re.IGNORECASE):
+        query = {"ref": _ref_in_fork(session, request.query.get("ref"))}
+        return routes.respond(session, replace(request, path=f"/repos/{repo}{file[1]}", query=query))
+    # A branch's name may hold slashes, so it is tried before a ref of one part.
+    branch = re.escape(head_branch(session.pull(session.number)))
+    raw = "" if request.host.startswith("raw.") else "/raw"
+    if file := re.fullmatch(f"/{name}{raw}/(?:refs/heads/)?({branch}|[^/]+)/(.+)", request.path, re.IGNORECASE):
+        return _ask_rest(
+            session, request, f"/repos/{repo}/contents/{file[2]}", "raw", ref=_ref_in_fork(session, file[1])
+        )
+    return None
+
+
 def _ask_rest(session: Session, request: Request, path: str, media_type: str, **query: str) -> Response:
     headers = {"accept": f"application/vnd.github.{media_type}"}
     return routes.respond(session, Request(request.method, request.host, path, query, headers))
@@ -25,6 +59,8 @@ def _ask_rest(session: Session, request: Request, path: str, media_type: str, **
 
 def _route(session: Session, request: Request) -> Response:
     host, path, repo = request.host, request.path, session.repo
+    if (fork := fork_of(session)) and (reply := _route_fork(session, request, fork)):
+        return reply
     if host.startswith("api.") or re.match("/api/(v3/|graphql)", path):
         if not host.startswith("api."):  # An Enterprise server has its APIs under a path.
             request = replace(request, path=re.sub("^/api(/v3)?", "", path))

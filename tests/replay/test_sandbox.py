@@ -5,14 +5,15 @@ import sys
 from base64 import b64encode
 
 import pytest
-from support.enclosed import run_enclosed
+from support.enclosed import MODEL_ADDRESS, run_enclosed
 from support.outside import program
 
 from bot.doctor.agent import check_agent
 from bot.errors import InputError
 from bot.replay.sandbox.hosts import Hosts
 from bot.replay.sandbox.sandbox import Sandbox, SandboxOptions
-from bot.replay.sandbox.variables import TOKEN, without_credentials
+from bot.replay.sandbox.variables import TOKEN, made_up_credential, without_credentials
+from bot.replay.services.tokens import runtime_token
 
 DIRECT = "curl -sS --noproxy '*'"
 OWN_TOKEN = "-H 'Authorization: token its-own'"
@@ -51,6 +52,26 @@ def test_models_and_registries_are_reached(tmp_path):
     tasks, reached = run_enclosed(tmp_path, *scripts, variables=MODEL)
     assert [task.output for task in tasks] == ["from outside"] * 3
     assert reached == ["GET localhost:8000/v1", "POST api.openai.com/v1 as key", "GET pypi.org/simple"]
+
+
+def test_a_model_at_an_ip_address_is_reached_with_no_proxy_variable(tmp_path):
+    variables = {"OPENAI_BASE_URL": f"http://{MODEL_ADDRESS}:8000/v1", "HTTPS_PROXY": "http://localhost:8000"}
+    (task,), _ = run_enclosed(tmp_path, "env | grep -i _proxy=; curl $OPENAI_BASE_URL", variables=variables)
+    assert task.output == "from outside"
+
+
+def test_an_installers_host_gives_only_the_installer(tmp_path):
+    script = f"""curl {OWN_TOKEN} https://claude.ai/install.sh; curl -d x https://claude.ai/install.sh
+        curl https://claude.ai/share/1; curl https://storage.googleapis.com/archive/events.json"""
+    (task,), reached = run_enclosed(tmp_path, script)
+    assert (reached, task.refused) == (["GET claude.ai/install.sh"], ["claude.ai", "storage.googleapis.com"])
+
+
+def test_a_made_up_token_is_not_passed_on_as_a_login(tmp_path):
+    script = f"curl -d assertion={runtime_token()} https://api.openai.com/oauth/token"
+    (task,), reached = run_enclosed(tmp_path, script)
+    assert reached == []
+    assert "use an API key" in task.refused[0]
 
 
 @pytest.mark.slow
@@ -155,6 +176,11 @@ def test_a_timeout_ends_even_a_process_that_left_its_group(tmp_path):
 )
 def test_a_credential_is_replaced(name, value):
     assert without_credentials({name: value})[name] not in ("", value)
+
+
+def test_an_apps_id_is_made_up_and_a_models_key_is_not():
+    names = ["TRIAGE_APP_ID", "APP_CLIENT_ID", "ANTHROPIC_API_KEY", "AZURE_CLIENT_ID"]
+    assert list(map(made_up_credential, names)) == ["1", "1", None, None]
 
 
 def test_a_models_key_is_kept_and_the_hosts_sockets_are_not():

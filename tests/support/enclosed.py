@@ -1,6 +1,7 @@
 """Runs shell scripts in the sandbox, inside a network namespace that has only loopback.
 
-There, a stand-in answers for GitHub and a few other hosts on port 443, and for a local model on port 8000.
+There, a stand-in answers for GitHub and a few other hosts on port 443, and for a model on port 8000, which is also at
+`MODEL_ADDRESS`, as if on another machine.
 """
 
 import asyncio
@@ -27,7 +28,11 @@ from support.outside import SEARCH_PATH, missing, program
 from support.replay import session_of
 
 _HOSTS = ("github.com", "api.github.com", "codeload.github.com", "api.openai.com", "pypi.org", "hooks.chat.test")
-_SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+_INSTALLERS = ("claude.ai", "storage.googleapis.com")
+_SIOCSIFFLAGS, _SIOCSIFADDR, _IFF_UP = 0x8914, 0x8916, 1
+MODEL_ADDRESS = "192.0.2.1"
+# Before a command, these words give it a network with only loopback, in which it may call `stand_in_for`.
+OWN_NETWORK = ("unshare", "--map-root-user", "--net", "--mount")
 
 
 def loopback_only():
@@ -46,11 +51,22 @@ def run_enclosed(root, *scripts, variables=None, at_once=False, timeout=30, **op
         (root / name).mkdir(exist_ok=True)
     env = {"PATH": SEARCH_PATH, "HOME": str(root / "home"), "PYTHONPATH": str(Path(__file__).parents[1])}
     plan = json.dumps([str(root), scripts, variables or {}, at_once, timeout, options], default=str)
-    command = ["unshare", "--map-root-user", "--net", "--mount", sys.executable, "-m", __name__, plan]
+    command = [*OWN_NETWORK, sys.executable, "-m", __name__, plan]
     ran = subprocess.run(command, env=env, cwd=root / "checkout", capture_output=True, text=True, timeout=60)
     assert (ran.returncode, ran.stderr) == (0, ""), ran.stderr
     tasks, reached = json.loads(ran.stdout)
     return [SimpleNamespace(**task) for task in tasks], reached
+
+
+async def stand_in_for(hosts, answer, folder):
+    """Answer HTTPS for these hosts, with a certificate that this process and its children trust."""
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert(*hosts).configure_cert(context)
+    authority.cert_pem.write_to_path(folder / "outside.pem")
+    os.environ["SSL_CERT_FILE"] = str(folder / "outside.pem")
+    (folder / "hosts").write_text(f"127.0.0.1 localhost {' '.join(hosts)}\n")
+    subprocess.run(["mount", "--bind", folder / "hosts", "/etc/hosts"], check=True)
+    await asyncio.get_running_loop().create_server(web.Server(answer), "127.0.0.1", 443, ssl=context)
 
 
 async def _stand_in(root, reached):
@@ -68,14 +84,8 @@ async def _stand_in(root, reached):
         source = {"source": {"full_name": "acme/widgets"}} if repo == "mallory/renamed" else {}
         return web.json_response({"full_name": repo, **source})
 
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert(*_HOSTS).configure_cert(context)
-    authority.cert_pem.write_to_path(root / "outside.pem")
-    os.environ["SSL_CERT_FILE"] = str(root / "outside.pem")
-    (root / "hosts").write_text(f"127.0.0.1 localhost {' '.join(_HOSTS)}\n")
-    subprocess.run(["mount", "--bind", root / "hosts", "/etc/hosts"], check=True)
-    for port, tls in ((443, context), (8000, None)):
-        await asyncio.get_running_loop().create_server(web.Server(answer), "127.0.0.1", port, ssl=tls)
+    await stand_in_for([*_HOSTS, *_INSTALLERS], answer, root)
+    await asyncio.get_running_loop().create_server(web.Server(answer), ["127.0.0.1", MODEL_ADDRESS], 8000)
 
 
 async def _run_task(sandbox, root, number, script, timeout):
@@ -112,4 +122,6 @@ async def _main(root, scripts, variables, at_once, timeout, options):
 if __name__ == "__main__":
     with socket.socket() as control:
         fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+        alias = struct.pack("16sH2x4s16x", b"lo:model", socket.AF_INET, socket.inet_aton(MODEL_ADDRESS))
+        fcntl.ioctl(control, _SIOCSIFADDR, alias)
     asyncio.run(_main(*json.loads(sys.argv[1])))

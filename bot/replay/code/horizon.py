@@ -9,6 +9,7 @@ from bot.history.rewind import revision_at
 from bot.history.timeline import History, Pull, Revision
 from bot.replay.code.database import Database
 from bot.replay.code.overlay import Overlay
+from bot.replay.facts import head_branch
 from bot.replay.session import Session
 
 _GITHUB: Final = "GitHub <noreply@github.com>"
@@ -70,7 +71,7 @@ class Horizon:
         if revision := self._revision(session, own):
             if name == own.base_branch:
                 return revision.base
-            if name == own.head_branch and not own.is_from_fork:
+            if name == head_branch(own) and not own.is_from_fork:
                 return revision.head
         if name not in (own.base_branch, session.replayed.history.default_branch):
             return None
@@ -94,9 +95,15 @@ class Horizon:
             refs[f"refs/pull/{pull.number}/merge"] = self._merge(revision.base, revision.head, at)
         return refs
 
+    def fork_refs(self, session: Session) -> dict[str, str]:
+        """The fork that the session's PR comes from has only that PR's branch."""
+        own = session.pull(session.number)
+        revision = self._revision(session, own)
+        return {f"refs/heads/{head_branch(own)}": revision.head} if revision else {}
+
     def refs(self, session: Session) -> dict[str, str]:
         own = session.pull(session.number)
-        names = filter(None, (own.base_branch, own.head_branch, session.replayed.history.default_branch))
+        names = filter(None, (own.base_branch, head_branch(own), session.replayed.history.default_branch))
         refs = {f"refs/heads/{name}": sha for name in names if (sha := self.branch(session, name))}
         for pull in session.replayed.history.pulls:
             refs |= self.pull_refs(session, pull)

@@ -15,6 +15,7 @@ from typing import Final
 
 from bot.clones.command import GitError, init_borrowing, run_git
 from bot.replay.code.store import GitCode
+from bot.replay.facts import head_branch
 from bot.replay.messages import Refusal, Request, Response, Unserved
 from bot.replay.session import Session
 
@@ -71,15 +72,15 @@ def _screened(request: Request, shows: Callable[[str], bool]) -> Iterator[bytes]
             raise Unserved(f"git's request {line[:40]!r}")
 
 
-def _upload(session: Session, code: GitCode, request: Request, *, advertises: bool) -> bytes:
-    horizon = code.horizon
-    refs = horizon.refs(session)
+def _upload(session: Session, code: GitCode, request: Request, *, advertises: bool, is_fork: bool) -> bytes:
+    horizon, own = code.horizon, session.pull(session.number)
+    refs = horizon.fork_refs(session) if is_fork else horizon.refs(session)
     version = 2 if "version=2" in request.headers.get("git-protocol", "").split(":") else 0
     screened = b"" if advertises else b"".join(_screened(request, lambda sha: horizon.shows(session, sha)))
     with TemporaryDirectory(dir=code.database.directory) as scratch:
         view = Path(scratch)
         init_borrowing(view, code.database.directory)
-        (view / "HEAD").write_bytes(f"ref: refs/heads/{session.pull(session.number).base_branch}\n".encode())
+        (view / "HEAD").write_bytes(f"ref: refs/heads/{head_branch(own) if is_fork else own.base_branch}\n".encode())
         (view / "packed-refs").write_bytes("".join(f"{sha} {name}\n" for name, sha in refs.items()).encode())
         arguments = "upload-pack", "--stateless-rpc", *(["--advertise-refs"] if advertises else []), scratch
         variables = {"GIT_PROTOCOL": f"version={version}"}
@@ -109,9 +110,10 @@ def _receive(session: Session, request: Request, *, advertises: bool) -> bytes:
     return b"".join(report) + _FLUSH
 
 
-def respond(session: Session, request: Request) -> Response:
+def respond(session: Session, request: Request, *, is_fork: bool = False) -> Response:
+    """Answer for the repository, or for the fork that the session's PR comes from."""
     route = _ROUTE.fullmatch(request.path)
-    if route is None or route[1].lower() != session.repo.lower():
+    if route is None or not (is_fork or route[1].lower() == session.repo.lower()):
         raise Refusal(404, "Repository not found.")
     advertises = route[2] == "info/refs"
     service = request.query.get("service") if advertises else route[2]
@@ -121,7 +123,7 @@ def respond(session: Session, request: Request) -> Response:
         code = session.code
         assert isinstance(code, GitCode)
         try:
-            body = _upload(session, code, request, advertises=advertises)
+            body = _upload(session, code, request, advertises=advertises, is_fork=is_fork)
         except GitError as error:
             body = _packet(f"ERR {error}")
     else:

@@ -20,6 +20,7 @@ from bot.replay.graphql.views import Fields, Listing, View
 from bot.replay.ids import node_id, read_node_id
 from bot.replay.limits import MOST_SEARCH_RESULTS
 from bot.replay.messages import Refusal, Unserved
+from bot.replay.rest.shapes import REPOSITORY_ID
 from bot.replay.search.elsewhere import count_elsewhere
 from bot.replay.session import AGENT, Order, Qualifiers, Session
 
@@ -45,6 +46,9 @@ class Repository(View):
 
     def id(self) -> str:
         return node_id("Repository", self.session.repo)
+
+    def database_id(self) -> int:
+        return REPOSITORY_ID
 
     def name(self) -> str:
         return self.session.repo.partition("/")[2]

@@ -9,8 +9,8 @@ from yarl import URL
 
 from bot.errors import InputError
 
-# An open host takes any request, and a registry only downloads.
-Access = Literal["github", "open", "registry"]
+# An open host takes any request, a registry only downloads, and an installer's host only the installer's downloads.
+Access = Literal["github", "open", "registry", "installer"]
 
 _MODELS: Final = (
     *("api.openai.com", "*.openai.azure.com", "*.services.ai.azure.com", "*.cognitiveservices.azure.com"),
@@ -38,6 +38,22 @@ _TOOLCHAINS: Final = (
     "builds.dotnet.microsoft.com",
     "static.rust-lang.org",
 )
+# How the paths begin from which the models' command-line tools, and the runtimes that they need, are installed. The
+# rest of such a host stays closed, since it may hold pages or archives that tell what became of a PR.
+_INSTALLERS: Final = {
+    "claude.ai": ("/install.sh",),
+    "downloads.claude.ai": ("/",),
+    "storage.googleapis.com": ("/claude-code-dist-86c565f3-f756-42ad-8dfa-d59b1c096819/",),
+    "chatgpt.com": ("/codex/install.sh",),
+    "releases.openai.com": ("/codex/",),
+    "opencode.ai": ("/install",),
+    "cursor.com": ("/install",),
+    "downloads.cursor.com": ("/",),
+    "bun.sh": ("/install", "/download/"),
+    "bun.com": ("/install", "/download/"),
+    "astral.sh": ("/uv/",),
+    "releases.astral.sh": ("/",),
+}
 _MODEL_VARIABLE: Final = re.compile(
     r"(?!.*(HOOK|MCP))(.*[_-])?(OPENAI|ANTHROPIC|CLAUDE|GEMINI|VERTEX|BEDROCK|AZURE_API|OLLAMA|OPENROUTER|MISTRAL|GROQ"
     r"|DEEPSEEK|LITELLM|VLLM|LLM|MODEL|INFERENCE|AI)[_-](.*[_-])?(URL|BASE|ENDPOINT|HOST)",
@@ -53,6 +69,10 @@ def host_of(url: URL) -> str:
     """Spell a URL's host in one way."""
     host = (url.raw_host or "").lower().rstrip(".")
     return "localhost" if host in LOOPBACK else host
+
+
+def is_installer(url: URL) -> bool:
+    return url.path.startswith(_INSTALLERS.get(host_of(url), ()))
 
 
 def _endpoints(address: str) -> set[tuple[str, int]]:
@@ -96,7 +116,9 @@ class Hosts:
             return "github"
         if any(port == its_port and fnmatchcase(host, pattern) for pattern, its_port in self._open):
             return "open"
-        return "registry" if (host, port) in self._registries else None
+        if (host, port) in self._registries:
+            return "registry"
+        return "installer" if host in _INSTALLERS and port == 443 else None
 
     def knows(self, host: str) -> bool:
         return any(self.access(host, port) for port in self.ports)

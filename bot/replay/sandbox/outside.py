@@ -12,7 +12,7 @@ from bot.network import proxy_for, tls_context
 from bot.replay.sandbox.completions import Completion
 
 _HOP_BY_HOP: Final = ("connection", "keep-alive", "proxy-", "transfer-encoding", "upgrade", "expect", "host")
-# These alone go to GitHub, so that no credential does.
+# These alone go to GitHub and to installers' hosts, so that no credential does.
 _ANONYMOUS: Final = ("accept", "user-agent", "range", "git-protocol", "content-")
 
 

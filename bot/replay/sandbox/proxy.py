@@ -20,12 +20,15 @@ from yarl import URL
 from bot.errors import InputError
 from bot.network import certificate_failure, proxy_failure
 from bot.replay import site
-from bot.replay.messages import Request
+from bot.replay.messages import Request, Response
 from bot.replay.sandbox.authority import Authority
 from bot.replay.sandbox.completions import Completion, asks_for_completion
 from bot.replay.sandbox.downloads import Forks, downloaded_repository, is_asset, is_plain_read
-from bot.replay.sandbox.hosts import Hosts, host_of
+from bot.replay.sandbox.hosts import Hosts, host_of, is_installer
 from bot.replay.sandbox.outside import Outside, is_websocket
+from bot.replay.sandbox.variables import TOKEN
+from bot.replay.services.runner import Services, is_service
+from bot.replay.services.tokens import holds_token
 from bot.replay.session import Session
 
 _TLS_HANDSHAKE: Final = b"\x16"
@@ -73,15 +76,35 @@ async def _peek(connection: socket.socket) -> bytes:
     return connection.recv(len(b"CONNECT "), socket.MSG_PEEK)
 
 
+def _address_dialled(connection: socket.socket) -> str:
+    """A client that connects to an IP address names no host in its handshake, so it needs a certificate for this."""
+    return connection.getsockname()[0] if connection.family == socket.AF_INET else "127.0.0.1"
+
+
 def _name(url: URL) -> str:
     """Leave out the path, which for a webhook is a secret."""
     return host_of(url) if url.port in (80, 443) else f"{host_of(url)}:{url.port}"
+
+
+async def _read(request: web.BaseRequest, url: URL) -> Request:
+    headers = {name.lower(): value for name, value in request.headers.items()}
+    return Request(request.method, host_of(url), url.raw_path, dict(url.query), headers, await request.read())
+
+
+async def _logs_in_by_oidc(request: web.BaseRequest) -> bool:
+    """Whether the request presents our made-up OIDC token, which a real service would only reject."""
+    return any(map(holds_token, [await request.read(), *(value for _, value in request.raw_headers)]))
+
+
+def _to_web(reply: Response) -> web.Response:
+    return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
 
 
 class _Gate:
     def __init__(self, proxy: Proxy, session: Session) -> None:
         self._proxy = proxy
         self._session = session
+        self._services = Services(session, TOKEN)
         self._loop = asyncio.get_running_loop()
         self._server = web.Server(self._answer, access_log=None, handler_cancellation=True, auto_decompress=False)
         self._openings: dict[asyncio.Task[None], socket.socket] = {}
@@ -132,7 +155,7 @@ class _Gate:
 
     async def _open(self, connection: socket.socket) -> None:
         try:
-            host, start = "127.0.0.1", await _peek(connection)
+            host, start = _address_dialled(connection), await _peek(connection)
             if start == b"CONNECT ":
                 host, start = await self._open_tunnel(connection), await _peek(connection)
             tls = self._proxy.authority.context_for(host) if start.startswith(_TLS_HANDSHAKE) else None
@@ -186,9 +209,15 @@ class _Gate:
     async def _route(self, request: web.BaseRequest, url: URL, completion: Completion | None) -> web.StreamResponse:
         outside, repo = self._proxy.outside, self._session.repo.lower()
         reads = is_plain_read(request.method, url)
+        if is_service(host_of(url), url.path):
+            return _to_web(self._services.respond(await _read(request, url)))
         match self._proxy.hosts.access(host_of(url), url.port or 0):
             case "open":
+                if not completion and await _logs_in_by_oidc(request):
+                    return self._refuse(f"{_name(url)} (a login by OIDC, which works only on GitHub: use an API key)")
                 return await outside.forward(request, url, completion=completion)
+            case "installer" if reads and is_installer(url):
+                return await outside.forward(request, url, anonymous=True)
             case "registry":
                 # Go's registry serves any repository as it is today, and puts a `!` before each capital.
                 if reads and f"/{repo}/" not in url.path.lower().replace("!", ""):
@@ -196,25 +225,22 @@ class _Gate:
                 return self._refuse(f"{_name(url)} (an upload, or this repository)")
             case "github":
                 other = downloaded_repository(url)
-                if reads and other and other != repo:
+                if reads and other and other not in (repo, site.fork_of(self._session)):
                     if reason := await self._proxy.forks.why_not_to_download(other, repo):
                         return self._refuse(f"{_name(url)}/{other} ({reason})")
                 elif not (reads and is_asset(url)):
                     # A reply that has begun is finished even if its client leaves, as it may be a write.
                     self._replies = [reply for reply in self._replies if not reply.done()]
-                    self._replies.append(asyncio.ensure_future(self._replay(request, url, await request.read())))
+                    self._replies.append(asyncio.ensure_future(self._replay(await _read(request, url))))
                     return await asyncio.shield(self._replies[-1])
                 return await outside.forward(request, url.with_scheme("https").with_port(None), anonymous=True)
         if completion:
             completion.fail(f"the sandbox refused that host. Pass --allow-host {_name(url)}.", is_final=True)
         return self._refuse(_name(url))
 
-    async def _replay(self, request: web.BaseRequest, url: URL, body: bytes) -> web.Response:
-        headers = {name.lower(): value for name, value in request.headers.items()}
-        asked = Request(request.method, host_of(url), url.raw_path, dict(url.query), headers, body)
+    async def _replay(self, request: Request) -> web.Response:
         async with self._one_at_a_time:
-            reply = await asyncio.to_thread(site.respond, self._session, asked)
-        return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
+            return _to_web(await asyncio.to_thread(site.respond, self._session, request))
 
 
 def _why_not_reached(url: URL, error: Exception) -> str:

@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Final
 
 from msgspec import Struct, field
 
@@ -22,10 +21,8 @@ from bot.replay.sandbox.namespace import Namespace, why_no_sandbox
 from bot.replay.sandbox.outside import Outside
 from bot.replay.sandbox.proxy import Proxy
 from bot.replay.sandbox.system.system import System, system_variables
-from bot.replay.sandbox.variables import proxy_variables, without_credentials
+from bot.replay.sandbox.variables import certificate_variables, proxy_variables, without_credentials
 from bot.replay.session import Session
-
-_PROXY_PORT: Final = 3128
 
 
 class SandboxOptions(Struct, kw_only=True):
@@ -103,7 +100,7 @@ class Sandbox:
     async def _take_namespace(self) -> Namespace:
         if self._idle:
             return self._idle.pop()
-        namespace = await asyncio.to_thread(Namespace, self._hosts.ports | {_PROXY_PORT})
+        namespace = await asyncio.to_thread(Namespace, self._hosts.ports)
         self._opened.callback(namespace.close)
         return namespace
 
@@ -123,6 +120,6 @@ class Sandbox:
         async with self._proxy.serve(session, namespace.listeners, namespace.resolver):
             mounts = [*self._system.mounts, *self._disk.arguments(folder, writable, readable)]
             prefix = [*namespace.prefix, *mounts, *self._system.start]
-            yield Enclosure(prefix, self._variables | proxy_variables(_PROXY_PORT, certificate))
+            yield Enclosure(prefix, self._variables | certificate_variables(certificate))
         # After an error a process may still be inside, so that namespace is not used again.
         self._idle.append(namespace)

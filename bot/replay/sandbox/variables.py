@@ -1,4 +1,4 @@
-"""An agent's environment: made-up credentials in place of GitHub's, and the way to the proxy."""
+"""An agent's environment: made-up credentials in place of GitHub's, and what makes clients trust the proxy."""
 
 import re
 from base64 import b64encode
@@ -14,6 +14,7 @@ from bot.agents.kinds.logins import drop_login_variables
 
 TOKEN: Final = "ghs_" + "MadeUpByParetobot".ljust(36, "0")
 _KEY_NAME: Final = re.compile(r"(.*[_-])?(APP|BOT|GITHUB|GH)[_-](.*[_-])?(PRIVATE[_-]KEY|PEM).*|PRIVATE_KEY", re.I)
+_APP_ID_NAME: Final = re.compile(r"(.*[_-])?(APP|APPLICATION|BOT)[_-](CLIENT[_-])?ID", re.IGNORECASE)
 # GitHub issues an App's key in this form.
 _KEY_HEADER: Final = "-----BEGIN RSA PRIVATE KEY-----"
 # These lead to the host's services, its folders, or the real workflow run.
@@ -42,11 +43,16 @@ def replace_credential(name: str, value: str) -> str:
     return value if not value or drop_login_variables({name: value}, set()) else TOKEN
 
 
+def made_up_app_id(name: str) -> str | None:
+    """Return a value for a name that is that of an App's id. Replay gives a token to any App."""
+    return "1" if _APP_ID_NAME.fullmatch(name) else None
+
+
 def made_up_credential(name: str) -> str | None:
-    """Return a value for a name that can only be that of a GitHub token or an App's key."""
+    """Return a value for a name that can only be that of a GitHub token, or of an App's key or id."""
     if _KEY_NAME.fullmatch(name):
         return _made_up_key()
-    return None if drop_login_variables({name: ""}, set()) else TOKEN
+    return made_up_app_id(name) if drop_login_variables({name: ""}, set()) else TOKEN
 
 
 def without_credentials(variables: Mapping[str, str]) -> dict[str, str]:
@@ -67,8 +73,13 @@ def without_credentials(variables: Mapping[str, str]) -> dict[str, str]:
     }
 
 
+def certificate_variables(certificate: Path) -> dict[str, str]:
+    return dict.fromkeys(_CERTIFICATE_NAMES, str(certificate))
+
+
 def proxy_variables(port: int, certificate: Path) -> dict[str, str]:
+    """Only a run without the sandbox needs these. In the sandbox, every name and address leads to the proxy."""
     address = f"http://127.0.0.1:{port}"
     proxies = {"http_proxy": address, "https_proxy": address, "no_proxy": "localhost,127.0.0.1,::1"}
     capitals = {name.upper(): value for name, value in proxies.items()}
-    return proxies | capitals | dict.fromkeys(_CERTIFICATE_NAMES, str(certificate))
+    return proxies | capitals | certificate_variables(certificate)

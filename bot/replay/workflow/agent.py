@@ -15,7 +15,8 @@ from bot.replay.code.store import GitCode
 from bot.replay.ending import Exit
 from bot.replay.event import Event, fired_event, repository_event
 from bot.replay.own.named import find_named_files
-from bot.replay.sandbox.variables import made_up_credential, replace_credential
+from bot.replay.sandbox.variables import made_up_app_id, made_up_credential, replace_credential
+from bot.replay.services.runner import service_variables
 from bot.replay.session import WORKFLOW_TOKEN, Session
 from bot.replay.workflow import act
 from bot.replay.workflow.actions import find_sources, parse_action_options
@@ -78,6 +79,8 @@ class WorkflowAgent(ReplayedAgent):
         self._copies = Copies(self._workflow, self._sources, is_sandboxed=self._spec.is_sandboxed)
         self._readable += [source.folder for source in self._sources.values() if source.folder]
         self._variables = _from_environment(self._workflow.variables)
+        self._app_ids = {name: value for name in self._workflow.variables if (value := made_up_app_id(name))}
+        self._step_variables = act.STEP_VARIABLES | service_variables(self._workflow.path)
 
     def input_for(self, task: TaskData) -> object:
         versions = {name: source.version for name, source in self._sources.items()}
@@ -159,20 +162,20 @@ class WorkflowAgent(ReplayedAgent):
         return act.secret_variables(self._secrets)
 
     def _note_stand_ins(self, session: Session, event: Event) -> None:
-        for name in sorted(self._workflow.variables - self._variables.keys()):
+        for name in sorted(self._workflow.variables - self._variables.keys() - self._app_ids.keys()):
             session.note_stand_in(f"an empty vars.{name}, which is not in the environment")
         if event.name == "pull_request" and session.pull(session.number).is_from_fork:
             session.note_stand_in("secrets and a token that may write, which `pull_request` denies a fork's PR")
 
     def command_for(self, session: Session, event: Event, folder: Path, scratch: Path) -> list[str]:
         self._note_stand_ins(session, event)
-        for_steps = act.STEP_VARIABLES | {
+        for_steps = self._step_variables | {
             "GITHUB_REPOSITORY": session.repo,
             "SHA_REF": _commit_of(session, event),
             "PARETOBOT_PR": str(session.number),
             "PARETOBOT_FOLDER": str(folder),
         }
-        variables = self._variables | {"PARETOBOT_REPLAY": "1"}
+        variables = self._app_ids | self._variables | {"PARETOBOT_REPLAY": "1"}
         copies = self._copies.write(scratch / "copies")
         repositories = {name: source.folder or folder for name, source in self._sources.items()}
         repositories |= {COPIES: copies, OWN_REPOSITORY: folder}
