@@ -136,6 +136,7 @@ def add_jobs(workflow: WorkflowFile, file: Path, root: Path, *, has_secrets: boo
         return
     workflow.obstacles += obstacles.in_jobs(every_job)
     jobs = [job for job in every_job.values() if not obstacles.why_docker(job)]
+    workflow.obstacles += [found for owner in (document, *jobs) for found in obstacles.in_env(owner)]
     workflow.has_several_jobs |= len(jobs) > 1 or any("strategy" in job for job in jobs)
     workflow.evaluates_twice |= "outputs" in as_table(as_table(document.get("on")).get("workflow_call"))
     running = document | {"jobs": jobs}

@@ -35,6 +35,12 @@ def _without_comments(script: object) -> str:
     return re.sub(r"(?m)^\s*(#|//).*", "", str(script))
 
 
+def in_env(owner: Table) -> Iterator[str]:
+    """act takes an `env` that is one expression for an empty one, and says nothing."""
+    if isinstance(env := owner.get("env"), str) and "${{" in env:
+        yield f"act cannot run `env: {env}`. List each variable by its name."
+
+
 def in_step(step: Table) -> Iterator[str]:
     uses, inputs = str(step.get("uses", "")), as_table(step.get("with"))
     name = str(step.get("name") or uses or step.get("id") or step.get("run") or "without a name").partition("\n")[0]
@@ -48,6 +54,7 @@ def in_step(step: Table) -> Iterator[str]:
     yield from (
         f"The step `{name}` {why}. {_OTHER_MODEL}" for why, sign in _HOSTED_MODELS.items() if sign.search(written)
     )
+    yield from in_env(step)
     for key in _CONCURRENT_KEYS:
         if key in step:
             yield f"act cannot run a step with `{key}`. Run the steps in order, or start a process with `&`."

@@ -76,7 +76,7 @@ def _hide_secrets(step: Table, job_env: Table, shell: str) -> Table:
         return f"<{name}>"
 
     script = replace_expressions(str(step.get("run", "")), hide)
-    if not hidden or not _READS_A_PIPE.match(shell) or isinstance(step.get("env"), str):
+    if not hidden or not _READS_A_PIPE.match(shell):
         return step
     start = f"{_FILL_IN}; exec " + shell.replace("{0}", '<(printf "%s\\n" "$script")')
     return step | {"run": script, "env": step_env | hidden, "shell": f"bash -c {shlex.quote(start)} {{0}}"}
@@ -91,7 +91,7 @@ def _evaluate_env_once(job: Table, paths: Mapping[str, str]) -> Table:
     env = _rewrite_all(job["env"], paths, "env")
     late = {name: text for name, text in as_table(job["env"]).items() if _OUTSIDE_TEXT.search(str(text))}
     reads = {}
-    for name in late if isinstance(env, dict) else ():
+    for name in late:
         reads[f"env.{name.lower()}"] = choose(
             f"env['{name}'] == {quote(env[name])}", as_expression(env[name]), f"env['{name}']"
         )
@@ -162,8 +162,7 @@ class Copies:
             called: Table = _rewrite_all(job | {"uses": self._called(str(job["uses"]), repository)}, self._paths)
             return called
         job["runs-on"] = act.RUNNER
-        if not isinstance(job.get("env"), str) or not job["env"]:  # One expression may give the whole table.
-            job["env"] = MISSING_VARIABLES | as_table(document.get("env")) | as_table(job.get("env"))
+        job["env"] = MISSING_VARIABLES | as_table(document.get("env")) | as_table(job.get("env"))
         if reason := why_docker(original):  # The exit code says that it could not start, and so gives no verdict.
             failing = {"name": "Start the containers", "run": f"echo {shlex.quote(f'::error::It {reason}')}; exit 127"}
             job = _without(job, "defaults", "outputs") | {

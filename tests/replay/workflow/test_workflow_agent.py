@@ -116,6 +116,15 @@ def test_act_runs_the_copy_as_github_would_run_the_original(ask, monkeypatch):
 
 
 @pytest.mark.slow
+def test_a_job_that_always_runs_gives_its_answer_after_a_container_job(ask):
+    label = {"needs": "greet", "if": "always()", "steps": [{"run": f"{COMMENT} -f body=Hello"}]}
+    jobs = {"greet": {"container": "node"}, "label": label}
+    Path("triage.yml").write_text(json.dumps({"on": "pull_request_target", "jobs": jobs}))
+    Path("paretobot.toml").write_text('[replay]\nignore = ["greet"]\n')
+    assert ask()["reason"] == "Hello"
+
+
+@pytest.mark.slow
 def test_a_container_job_that_would_start_fails_by_name(ask):
     steps = {"runs-on": "ubuntu-latest", "steps": [{"run": "true"}]}
     jobs = {"greet": steps | {"container": "node"}, "label": steps}

@@ -42,6 +42,7 @@ def test_a_called_workflow_names_the_repositorys_secrets_only_if_it_inherits_the
         ("{steps: [{uses: actions/ai-inference@v2}]}", "pull_request", "calls Copilot"),
         ("{steps: [{run: npm i -g @github/copilot}]}", "pull_request", "calls Copilot"),
         ("{steps: [{run: 'curl https://models.github.ai/inference'}]}", "pull_request", "GitHub has retired"),
+        ("{env: '${{ fromJSON(vars.ALL) }}'}", "pull_request", "List each variable"),
         ("{steps: [{run: serve, background: true}]}", "pull_request", "`background`"),
         ("{}", "{pull_request: {types: closed}}", "opened or marked ready"),
         ("{container: node}", "pull_request", "triage has `container`"),
