@@ -10,6 +10,7 @@ from support.serving import free_port, served
 from bot.agents.base import CallFailed, RateLimited
 from bot.replay import agent
 from bot.replay.ending import conclude
+from bot.replay.workflow import agent as workflow_agent
 from bot.storage.benchmark import read_truth
 
 pytestmark = pytest.mark.slow
@@ -230,6 +231,13 @@ def test_a_failed_job_is_an_answer_once_the_suggested_lines_are_pasted(workflow)
     Path("paretobot.toml").write_text('answers.close = ["failed: Lint the PR"]')
     assert workflow(step, name="Lint the PR")["reason"].startswith("No type\nAdd one")
     assert workflow({"run": "exit 127"}, name="Lint the PR")["answer"] == "failed"
+
+
+def test_the_last_words_of_a_failed_step_are_never_lost(workflow, monkeypatch):
+    logs, read_log = [], workflow_agent.read_log
+    monkeypatch.setattr(workflow_agent, "read_log", lambda log, *rest: logs.append(log) or read_log(log, *rest))
+    workflow(*[{"run": "echo last$((1 + 1)); exit 1", "continue-on-error": True}] * 10)
+    assert logs[0].count(b"last2") == 10
 
 
 def test_gh_adds_a_label_that_the_agent_names_but_no_other(script):

@@ -93,6 +93,16 @@ def why_rejected(file: Path) -> str:
     return "; ".join(dict.fromkeys(causes or error.splitlines())) if done.returncode else ""
 
 
+def keep_last_output(scratch: Path) -> dict[str, str]:
+    """Return the variable that makes bash pause before a step fails.
+
+    act stops reading a step's terminal as soon as the step fails, and so can lose the lines that show a crash.
+    """
+    script = scratch / "pause-on-failure.sh"
+    script.write_text("trap '[ $? = 0 ] || [ ! -t 1 ] || sleep 0.1' EXIT\n")
+    return {"BASH_ENV": str(script)}
+
+
 def file_options(scratch: Path, **tables: Mapping[str, str]) -> list[str]:
     """Write each table for its option, such as `var` for `--var-file`, so that no value is on a command line."""
     for kind, values in tables.items():

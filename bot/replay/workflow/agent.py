@@ -188,7 +188,7 @@ class WorkflowAgent(ReplayedAgent):
             *act.start_in(scratch, is_sandboxed=self._spec.is_sandboxed),
             *(event.name, f"--directory={folder}", f"--workflows={copies / FIRST_COPY}", f"--actor={sender}"),
             f"--eventpath={scratch / 'event.json'}",
-            *act.file_options(scratch, var=variables, env=for_steps, input={}),
+            *act.file_options(scratch, var=variables, env=for_steps | act.keep_last_output(scratch), input={}),
             *(f"--local-repository={name}={path}" for name, path in repositories.items()),
         ]
 
