@@ -56,7 +56,8 @@ def find_needs(agent: AgentName, agent_paths: Sequence[str], cache_dir: Path) ->
         case AgentKind.WORKFLOW:
             workflow = read_workflow_file(Path(agent.target))
             workflow.refuse_obstacles()
-            secrets = [name for name in workflow.secrets if not made_up_credential(name)]  # Replay supplies the others.
+            # Replay supplies the other secrets.
+            secrets = [name for name in workflow.secrets - workflow.app_secrets.keys() if not made_up_credential(name)]
             named = find_named_files(Path(), workflow=workflow.path, agent_paths=paths)
             return Needs(agent_paths, sorted(secrets), sorted(workflow.variables), seen or list(named))
         case AgentKind.GITHUB:

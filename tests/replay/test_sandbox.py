@@ -180,7 +180,7 @@ def test_a_credential_is_replaced(name, value):
 
 def test_an_apps_id_is_made_up_and_a_models_key_is_not():
     names = ["TRIAGE_APP_ID", "APP_CLIENT_ID", "ANTHROPIC_API_KEY", "AZURE_CLIENT_ID"]
-    assert list(map(made_up_credential, names)) == ["1", "1", None, None]
+    assert list(map(made_up_credential, names)) == ["7391846", "7391846", None, None]
 
 
 def test_a_models_key_is_kept_and_the_hosts_sockets_are_not():

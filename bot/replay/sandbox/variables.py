@@ -45,7 +45,7 @@ def replace_credential(name: str, value: str) -> str:
 
 def made_up_app_id(name: str) -> str | None:
     """Return a value for a name that is that of an App's id. Replay gives a token to any App."""
-    return "1" if _APP_ID_NAME.fullmatch(name) else None
+    return "7391846" if _APP_ID_NAME.fullmatch(name) else None  # Long, because act masks a secret wherever it occurs.
 
 
 def made_up_credential(name: str) -> str | None:

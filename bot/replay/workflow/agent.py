@@ -89,8 +89,9 @@ class WorkflowAgent(ReplayedAgent):
     async def open(self) -> None:
         """Only a run that makes calls needs the secrets."""
         names = self._workflow.secrets
-        made_up = {name: value for name in names if (value := made_up_credential(name))}
-        self._secrets = made_up | _from_environment(names) | {"GITHUB_TOKEN": WORKFLOW_TOKEN}
+        apps = self._workflow.app_secrets
+        made_up = {name: value for name in names if (value := made_up_credential(apps.get(name, name)))}
+        self._secrets = made_up | _from_environment(names - apps.keys()) | {"GITHUB_TOKEN": WORKFLOW_TOKEN}
         if missing := sorted(names - self._secrets.keys()):
             raise MissingKeyError(
                 f"{self._workflow.path} uses secrets that are not in the environment: {', '.join(missing)}. "

@@ -21,6 +21,7 @@ _NUMBER_INPUTS: Final = (
     r"((target|issue_or)_)?(prs?|pull|pull_?request)",
     r"((issue|item|target)_?)?(number|num)|issue",
 )
+_APP_INPUTS: Final = {"private-key": "APP_PRIVATE_KEY", "app-id": "APP_ID", "client-id": "APP_ID"}
 _LOCAL: Final = ("./", "$/")
 
 
@@ -34,6 +35,7 @@ class WorkflowFile(Struct):
 
     `steps` are those of the workflows, without those within actions. `evaluates_twice` says that text may pass through
     a composite action, `GITHUB_ENV` or a called workflow's outputs, where act evaluates the expressions in it.
+    `app_secrets` gives the usual name of each secret that an action takes as an App's key or id.
     """
 
     path: Path
@@ -42,6 +44,7 @@ class WorkflowFile(Struct):
     variables: set[str] = set()
     uses: set[str] = set()
     heirs: set[str] = set()
+    app_secrets: dict[str, str] = {}
     borrowed_steps: set[str] = set()
     steps: list[dict[str, Any]] = []
     has_several_jobs: bool = False
@@ -104,6 +107,9 @@ def _add_steps(workflow: WorkflowFile, steps: object, root: Path) -> None:
         uses = str(step.get("uses", ""))
         workflow.obstacles += obstacles.in_step(step)
         workflow.evaluates_twice |= "GITHUB_ENV" in str(step.get("run")) or "exportVariable" in str(step.get("with"))
+        for key, value in as_table(step.get("with")).items() if "app-token" in uses else ():
+            if usual_name := _APP_INPUTS.get(key.replace("_", "-")):
+                workflow.app_secrets |= dict.fromkeys(_names_in(value, "secrets"), usual_name)
         if uses.startswith(_LOCAL):
             add_action(workflow, root / uses[2:], uses, root)
         elif uses and not uses.startswith("docker://"):

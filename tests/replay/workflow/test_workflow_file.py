@@ -32,6 +32,12 @@ def test_a_called_workflow_names_the_repositorys_secrets_only_if_it_inherits_the
     assert (workflow.secrets, workflow.variables) == (expected, {"ON"})
 
 
+def test_an_apps_key_is_known_by_the_input_that_takes_it():
+    inputs = "{private-key: '${{ secrets.MINTER }}', owner: '${{ secrets.OWNER }}'}"
+    workflow = read(f"{{steps: [{{uses: actions/create-github-app-token@v3, with: {inputs}}}]}}")
+    assert workflow.app_secrets == {"MINTER": "APP_PRIVATE_KEY"}
+
+
 @pytest.mark.parametrize(
     ("job", "on", "named"),
     [
