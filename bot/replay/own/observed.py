@@ -60,6 +60,12 @@ def _is_bulk(process: Process) -> bool:
     return process.program in _COPIERS | _SEARCHERS or process.program.startswith("git-")
 
 
+def _is_a_look_at_the_build(process: Process, name: str) -> bool:
+    """Claude Code reads the build files in the root, to learn what kind of project it is in. They are not its own."""
+    is_claude = process.program in ("claude", "claude.exe")
+    return is_claude and "/" not in name and (is_script(name) or is_manifest(name) or name == "CMakeLists.txt")
+
+
 def _lineage(process: Process | None) -> Iterator[Process]:
     while process:
         yield process
@@ -84,7 +90,7 @@ class _Trace:
                 continue
             if access.use == "list" and (access.process.program in _LISTERS or not _is_bulk(access.process)):
                 self.listed[access.process].add(name)
-            elif _is_bulk(access.process):
+            elif _is_bulk(access.process) or _is_a_look_at_the_build(access.process, name):
                 continue
             elif access.use == "import":
                 self.asked_for.add(name)

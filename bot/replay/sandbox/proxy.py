@@ -4,6 +4,7 @@ The task is known by the socket that a connection came to. Each socket takes TLS
 """
 
 import asyncio
+import re
 import socket
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -34,6 +35,13 @@ from bot.replay.session import Session
 _TLS_HANDSHAKE: Final = b"\x16"
 _LARGEST_REQUEST: Final = 64 * 2**20
 _LARGEST_HEAD: Final = 8192
+# Claude Code tells its model this of every command when it lacks the packages that claude-code-action installs with
+# apt-get. That action goes on if it cannot install them, so the agent would seem to have chosen to do nothing.
+_NO_COMMANDS: Final = re.compile(rb'"content": ?"Sandbox is required but failed to initialize')
+_WHY_NO_COMMANDS: Final = (
+    "Claude Code could not start its own sandbox, and so could run no command. "
+    "Install bubblewrap and socat on this machine."
+)
 
 
 class Proxy:
@@ -110,6 +118,7 @@ class _Gate:
         self._openings: dict[asyncio.Task[None], socket.socket] = {}
         self._replies: list[asyncio.Future[web.Response]] = []
         self._one_at_a_time = asyncio.Lock()
+        self._runs_no_commands = False
 
     async def close(self) -> None:
         for opening in self._openings:
@@ -215,6 +224,10 @@ class _Gate:
             case "open":
                 if not completion and await _logs_in_by_oidc(request):
                     return self._refuse(f"{_name(url)} (a login by OIDC, which works only on GitHub: use an API key)")
+                if completion and (self._runs_no_commands or _NO_COMMANDS.search(await request.read())):
+                    self._runs_no_commands = True  # A later reply of the model must not make up for this.
+                    completion.fail(_WHY_NO_COMMANDS, is_final=True)
+                    return web.json_response({"message": _WHY_NO_COMMANDS}, status=400)
                 return await outside.forward(request, url, completion=completion)
             case "installer" if reads and is_installer(url):
                 return await outside.forward(request, url, anonymous=True)

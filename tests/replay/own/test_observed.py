@@ -144,3 +144,12 @@ def test_a_list_of_accounts_is_not_taken_although_it_is_opened(learn):
 def test_installed_packages_count_by_their_lockfile(learn):
     Path("package-lock.json").write_text("{}")
     assert existing(learn("cat node_modules/a/index.js", "cat node_modules/a/index.js")) == {"package-lock.json"}
+
+
+def test_the_build_files_that_claude_code_looks_at_are_not_its_own(learn, tmp_path_factory):
+    claude = tmp_path_factory.mktemp("bin") / "claude"
+    claude.symlink_to(sys.executable)
+    for name in ("autogen.sh", "package.json"):
+        Path(name).write_text("build")
+    script = f"""{claude} -BS -c 'open("autogen.sh"), open("package.json"), open("words.txt")'"""
+    assert existing(learn(script, script)) == {"words.txt"}
