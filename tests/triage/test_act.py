@@ -217,6 +217,17 @@ def test_a_persons_token_is_refused_unless_it_is_the_agents(apply, living, monke
     assert "Closed it." in apply().stdout
 
 
+def test_an_unlisted_workflow_is_told_which_account_to_list(apply):
+    Path("paretobot.toml").write_text(TABLE.partition("\n")[2])
+    assert f'agents = ["{BOT}"]' in " ".join(apply().stderr.split())
+
+
+def test_an_unlisted_bots_token_is_told_its_own_account(apply, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "personal")
+    Path("paretobot.toml").write_text(TABLE.replace(f'agents = ["{BOT}"]', 'bots = ["token-owner"]'))
+    assert 'agents = ["token-owner"]' in " ".join(apply().stderr.split())
+
+
 @pytest.mark.parametrize("config", [TABLE, TABLE.partition("\n")[2]])
 def test_a_later_benchmark_knows_the_acts_for_the_agents_own(apply, agent, living, cli, config):
     Path("paretobot.toml").write_text(config)
