@@ -67,8 +67,9 @@ def test_an_installers_host_gives_only_the_installer(tmp_path):
     assert (reached, task.refused) == (["GET claude.ai/install.sh"], ["claude.ai", "storage.googleapis.com"])
 
 
-def test_claude_code_gets_no_more_replies_once_it_can_run_no_command(tmp_path):
-    result = '{"content":"Sandbox is required but failed to initialize: socat not installed"}'
+@pytest.mark.parametrize("error", ["Sandbox is required but failed to initialize", r"Exit code 1\nbwrap: No proc"])
+def test_claude_code_gets_no_more_replies_once_it_can_run_no_command(tmp_path, error):
+    result = f'{{"content":"{error}"}}'
     script = f"for body in '{result}' later; do curl -d \"$body\" $OPENAI_BASE_URL/messages; done"
     (task,), reached = run_enclosed(tmp_path, script, variables=MODEL)
     assert (task.output.count("Install bubblewrap and socat"), reached) == (2, [])

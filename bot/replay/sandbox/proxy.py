@@ -35,12 +35,12 @@ from bot.replay.session import Session
 _TLS_HANDSHAKE: Final = b"\x16"
 _LARGEST_REQUEST: Final = 64 * 2**20
 _LARGEST_HEAD: Final = 8192
-# Claude Code tells its model this of every command when it lacks the packages that claude-code-action installs with
-# apt-get. That action goes on if it cannot install them, so the agent would seem to have chosen to do nothing.
-_NO_COMMANDS: Final = re.compile(rb'"content": ?"Sandbox is required but failed to initialize')
+# Claude Code tells its model this of every command when its own sandbox lacks a package, or cannot be nested in ours,
+# as under root. It then ends well, so the agent would seem to have chosen to do nothing.
+_NO_COMMANDS: Final = re.compile(rb'"content": ?"(Sandbox is required but failed to initialize|Exit code 1\\nbwrap: )')
 _WHY_NO_COMMANDS: Final = (
     "Claude Code could not start its own sandbox, and so could run no command. "
-    "Install bubblewrap and socat on this machine."
+    "Install bubblewrap and socat on this machine, and run paretobot as a user other than root."
 )
 
 
