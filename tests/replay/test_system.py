@@ -3,11 +3,13 @@
 import asyncio
 import io
 import tarfile
+from pathlib import Path
 
 import pytest
 from support.enclosed import run_enclosed
 from support.outside import SEARCH_PATH, missing, program
 
+from bot.agents.kinds.processes import Children
 from bot.errors import InputError
 from bot.replay.sandbox.hosts import Hosts
 from bot.replay.sandbox.system import mcp
@@ -127,3 +129,16 @@ def test_without_fuse_overlayfs_the_fix_is_named(monkeypatch):
 @pytest.mark.parametrize("endpoint", [("deb.debian.org", 443), ("archive.ubuntu.com", 80)])
 def test_package_archives_give_only_downloads(endpoint):
     assert Hosts({}, []).access(*endpoint) == "registry"
+
+
+def test_an_agent_whose_sudo_cannot_work_is_refused_before_any_call(cli, synthetic, monkeypatch):
+    Path("triage.sh").write_text("sudo apt-get install socat")
+    monkeypatch.setattr("bot.replay.agent.why_no_sudo", lambda: "It is missing.")
+    monkeypatch.delattr(Children, "start")
+    assert "The agent uses sudo." in cli("eval", synthetic, "--agent", "github:bash triage.sh", code=2).stderr
+
+
+def test_setup_actions_get_an_empty_tool_cache_and_a_release_of_ubuntu(tmp_path):
+    script = 'mkdir "$AGENT_TOOLSDIRECTORY/Python" && ls "$RUNNER_TOOL_CACHE" && grep -c RELEASE= /etc/lsb-release'
+    (task,), _ = run_enclosed(tmp_path, script, variables={"AGENT_TOOLSDIRECTORY": "/usr"})
+    assert task.output == "Python\n1\n"
