@@ -40,6 +40,11 @@ def _with_values(name: str, text: str) -> list[str]:
     if variable is None:
         return [name]
     values = re.findall(rf"""\b{variable[1]}(?:=|: )["']?([^\s"';]+)""", text)
+    # A model's choice is never assigned in the text, but a `case` that checks it or a JSON schema lists its values.
+    cases = re.findall(rf"""(?s)\bcase "?\$\{{?{variable[1]}\}}?"? in\b(.*?)\besac""", text)
+    choices = [patterns for case in cases for patterns in re.findall(r"(?:^|;;)\s*([^\n;()]+)\)", case)]
+    choices += re.findall(rf"""(?i)"{variable[1]}":\s*\{{[^{{}}]*"enum":\s*\[([^\]]*)""", text)
+    values += re.findall(r"[\w/:.-]+", " ".join(choices))
     return [name.replace(variable[0], value) for value in values]
 
 

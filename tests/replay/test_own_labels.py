@@ -18,6 +18,8 @@ def named_in(tmp_path):
         ("gh pr edit 1 --add-label spam", "spam"),
         ('gh pr edit 1 --add-label="bug,needs tests"', "needs tests"),
         ('SIZE=XL\ngh pr edit 1 --add-label "size/${SIZE}"', "size/XL"),
+        ('case "$RISK" in\n  none) ;;\n  low|high) ;;\nesac\nlabels=("risk:$RISK" "b")', "risk:high"),
+        ('{"risk": {"type": "string", "enum": ["low", "high"]}}\n--add-label "risk:$RISK"', "risk:low"),
         ("env:\n  SPAM_LABEL: likely spam\n", "likely spam"),
         ("Choose a label:\n- **area: docs** for the manual", "area: docs"),
         ("Choose a label:\n- slop: for generated changes", "slop"),
