@@ -16,6 +16,7 @@ from bot.agents.base import CallFailed, RateLimited
 from bot.replay.answer import has_acted
 from bot.replay.sandbox.authority import Authority
 from bot.replay.sandbox.completions import asks_for_completion
+from bot.replay.sandbox.download_cache import DownloadCache
 from bot.replay.sandbox.hosts import Hosts
 from bot.replay.sandbox.outside import Outside
 from bot.replay.sandbox.proxy import Proxy
@@ -42,7 +43,8 @@ def outcome(tmp_path):
         session, outside = session_of(pull()), Outside()
         with socket.create_server(("127.0.0.1", 0)) as listener:
             async with RawTestServer(provider) as server:
-                proxy = Proxy(Hosts({}, [f"localhost:{server.port}"]), Authority(tmp_path), outside)
+                hosts = Hosts({}, [f"localhost:{server.port}"])
+                proxy = Proxy(hosts, Authority(tmp_path), outside, DownloadCache(outside, tmp_path))
                 address = f"http://127.0.0.1:{listener.getsockname()[1]}"
                 async with proxy.serve(session, [listener]), aiohttp.ClientSession(proxy=address) as client:
                     await talk(client, server.make_url("/v1/responses"))

@@ -78,8 +78,11 @@ async def _stand_in(root, reached):
             async for message in echo:
                 await echo.send_str(message.data)
             return echo
+        if request.headers.get("If-None-Match") == '"1"':
+            reached[-1] += " (not modified)"
+            return web.Response(status=304)
         if request.host != "api.github.com":
-            return web.Response(text="from outside")
+            return web.Response(text="from outside", headers={"ETag": '"1"'})
         repo = request.path.removeprefix("/repos/")
         source = {"source": {"full_name": "acme/widgets"}} if repo == "mallory/renamed" else {}
         return web.json_response({"full_name": repo, **source})

@@ -75,6 +75,11 @@ def is_installer(url: URL) -> bool:
     return url.path.startswith(_INSTALLERS.get(host_of(url), ()))
 
 
+def is_public_registry(url: URL) -> bool:
+    """A registry that the user names may be private, with a credential in any header or in its URL."""
+    return host_of(url) in (*_REGISTRIES, *_APT_ARCHIVES, *_TOOLCHAINS)
+
+
 def _endpoints(address: str) -> set[tuple[str, int]]:
     """Read a URL or `HOST[:PORT]`. What is neither names nothing."""
     try:

@@ -1,7 +1,7 @@
 """Passes a request on to a real host, by the user's own proxy and authorities, and streams the reply back."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import AsyncIterable, Callable, Mapping
 from typing import Any, Final
 
 import aiohttp
@@ -16,8 +16,27 @@ _HOP_BY_HOP: Final = ("connection", "keep-alive", "proxy-", "transfer-encoding",
 _ANONYMOUS: Final = ("accept", "user-agent", "range", "git-protocol", "content-")
 
 
-def _end_to_end(headers: Mapping[str, str]) -> list[tuple[str, str]]:
+def end_to_end(headers: Mapping[str, str]) -> list[tuple[str, str]]:
     return [(name, value) for name, value in headers.items() if not name.lower().startswith(_HOP_BY_HOP)]
+
+
+def anonymous_headers(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers if name.lower().startswith(_ANONYMOUS)]
+
+
+async def relay(
+    request: web.BaseRequest, status: int, headers: list[tuple[str, str]], chunks: AsyncIterable[bytes]
+) -> web.StreamResponse:
+    """Stream a reply to the client."""
+    response = web.StreamResponse(status=status, headers=headers)
+    await response.prepare(request)
+    try:
+        async for chunk in chunks:
+            await response.write(chunk)
+    except aiohttp.ClientError:
+        if request.transport:  # The client must not take half a reply for the whole.
+            request.transport.abort()
+    return response
 
 
 def is_websocket(request: web.BaseRequest) -> bool:
@@ -67,6 +86,11 @@ class Outside:
             reply.raise_for_status()
             return await reply.json()
 
+    async def get(self, url: URL, headers: list[tuple[str, str]]) -> aiohttp.ClientResponse:
+        """Return the reply as soon as its head is here. A host that then falls silent ends it with a timeout."""
+        timeout = aiohttp.ClientTimeout(sock_connect=30, sock_read=120)
+        return await self._client.get(url, headers=headers, allow_redirects=False, timeout=timeout, **self._route(url))
+
     async def forward(
         self, request: web.BaseRequest, url: URL, *, anonymous: bool = False, completion: Completion | None = None
     ) -> web.StreamResponse:
@@ -74,9 +98,9 @@ class Outside:
 
         If the request is for a `completion`, that is shown the reply as it passes.
         """
-        headers = _end_to_end(request.headers)
+        headers = end_to_end(request.headers)
         if anonymous:
-            headers = [(name, value) for name, value in headers if name.lower().startswith(_ANONYMOUS)]
+            headers = anonymous_headers(headers)
         elif is_websocket(request):
             return await self._forward_websocket(request, url, headers, completion)
         if completion:
@@ -86,16 +110,8 @@ class Outside:
         async with self._client.request(
             request.method, url, headers=headers, data=body, allow_redirects=False, **self._route(url)
         ) as reply:
-            response = web.StreamResponse(status=reply.status, headers=_end_to_end(reply.headers))
             chunks = completion.follow(reply) if completion else reply.content.iter_any()
-            await response.prepare(request)
-            try:
-                async for chunk in chunks:
-                    await response.write(chunk)
-            except aiohttp.ClientError:
-                if request.transport:  # The client must not take half a reply for the whole.
-                    request.transport.abort()
-            return response
+            return await relay(request, reply.status, end_to_end(reply.headers), chunks)
 
     async def _forward_websocket(
         self, request: web.BaseRequest, url: URL, headers: list[tuple[str, str]], completion: Completion | None

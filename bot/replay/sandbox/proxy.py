@@ -24,8 +24,9 @@ from bot.replay import site
 from bot.replay.messages import Request, Response
 from bot.replay.sandbox.authority import Authority
 from bot.replay.sandbox.completions import Completion, asks_for_completion
+from bot.replay.sandbox.download_cache import DownloadCache
 from bot.replay.sandbox.downloads import Forks, downloaded_repository, is_asset, is_plain_read
-from bot.replay.sandbox.hosts import Hosts, host_of, is_installer
+from bot.replay.sandbox.hosts import Hosts, host_of, is_installer, is_public_registry
 from bot.replay.sandbox.outside import Outside, is_websocket
 from bot.replay.sandbox.variables import TOKEN
 from bot.replay.services.runner import Services, is_service
@@ -47,10 +48,11 @@ _WHY_NO_COMMANDS: Final = (
 class Proxy:
     """What the tasks of a run share."""
 
-    def __init__(self, hosts: Hosts, authority: Authority, outside: Outside) -> None:
+    def __init__(self, hosts: Hosts, authority: Authority, outside: Outside, downloads: DownloadCache) -> None:
         self.hosts = hosts
         self.authority = authority
         self.outside = outside
+        self.downloads = downloads
         self.forks = Forks(outside)
 
     @asynccontextmanager
@@ -216,7 +218,7 @@ class _Gate:
         return None if is_ignored else Completion(self._session.model_calls, route)
 
     async def _route(self, request: web.BaseRequest, url: URL, completion: Completion | None) -> web.StreamResponse:
-        outside, repo = self._proxy.outside, self._session.repo.lower()
+        outside, downloads, repo = self._proxy.outside, self._proxy.downloads, self._session.repo.lower()
         reads = is_plain_read(request.method, url)
         if is_service(host_of(url), url.path):
             return _to_web(self._services.respond(await _read(request, url)))
@@ -230,11 +232,11 @@ class _Gate:
                     return web.json_response({"message": _WHY_NO_COMMANDS}, status=400)
                 return await outside.forward(request, url, completion=completion)
             case "installer" if reads and is_installer(url):
-                return await outside.forward(request, url, anonymous=True)
+                return await downloads.forward(request, url, anonymous=True)
             case "registry":
                 # Go's registry serves any repository as it is today, and puts a `!` before each capital.
                 if reads and f"/{repo}/" not in url.path.lower().replace("!", ""):
-                    return await outside.forward(request, url)
+                    return await (downloads if is_public_registry(url) else outside).forward(request, url)
                 return self._refuse(f"{_name(url)} (an upload, or this repository)")
             case "github":
                 other = downloaded_repository(url)
@@ -246,7 +248,7 @@ class _Gate:
                     self._replies = [reply for reply in self._replies if not reply.done()]
                     self._replies.append(asyncio.ensure_future(self._replay(await _read(request, url))))
                     return await asyncio.shield(self._replies[-1])
-                return await outside.forward(request, url.with_scheme("https").with_port(None), anonymous=True)
+                return await downloads.forward(request, url.with_scheme("https").with_port(None), anonymous=True)
         if completion:
             completion.fail(f"the sandbox refused that host. Pass --allow-host {_name(url)}.", is_final=True)
         return self._refuse(_name(url))

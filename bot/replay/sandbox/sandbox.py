@@ -16,6 +16,7 @@ from bot.agents.kinds.logins import log_out
 from bot.errors import InputError
 from bot.replay.sandbox.authority import Authority
 from bot.replay.sandbox.disk import Disk
+from bot.replay.sandbox.download_cache import DownloadCache
 from bot.replay.sandbox.hosts import Hosts
 from bot.replay.sandbox.namespace import Namespace, why_no_sandbox
 from bot.replay.sandbox.outside import Outside
@@ -85,7 +86,9 @@ class Sandbox:
         self._authority = Authority(folder)
         outside = Outside()
         self._opened.push_async_callback(outside.close)
-        self._proxy = Proxy(self._hosts, self._authority, outside)
+        downloads = DownloadCache(outside, folder)
+        self._opened.push_async_callback(downloads.close)
+        self._proxy = Proxy(self._hosts, self._authority, outside, downloads)
         if options.no_sandbox:
             self._variables = log_out({}, set()) | self._variables | {"NODE_USE_ENV_PROXY": "1"}
         else:
