@@ -1,4 +1,4 @@
-"""The benchmark folder: `snapshot.json`, `truth.json`, `history.jsonl` and one file for each PR's diff."""
+"""The benchmark folder: `snapshot.json`, `truth.json`, the stored history and one file for each PR's diff."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from bot.formats.truth import Settled, Truth, Unresolved
 from bot.history.timeline import History
 from bot.storage.codec import decode, encode_by_line
 from bot.storage.disk import read_bytes
-from bot.storage.history import HISTORY_FILE, encode_histories
+from bot.storage.history import HISTORY_FILE, PART_NAME, PARTS_FOLDER, encode_histories
 from bot.storage.overwrite import check_output, not_ours
 from bot.storage.spare import replace_together, whole
 
@@ -25,16 +25,23 @@ _ATTRIBUTES_FILE: Final = "diffs/.gitattributes"
 _FIX: Final = "Restore it, or make it again with `paretobot snapshot`."
 # Keeps line ends as they are on every platform, and folds the diffs in a review.
 _DIFF_ATTRIBUTES: Final = b"*.diff -text linguist-generated\n"
-_HISTORY_ATTRIBUTES: Final = b"/history.jsonl -diff linguist-generated\n"
+# Keeps the history out of a review's diff.
+_HISTORY_ATTRIBUTES: Final = {
+    Path(".gitattributes"): b"/history.jsonl -diff linguist-generated\n",
+    Path(PARTS_FOLDER, ".gitattributes"): b"*.jsonl -diff linguist-generated\n",
+}
 _DIFF_NAME: Final = r"([\w.-]+\+[\w.-]+\+)?\d+\.diff"
-_OWN_FILES: Final = rf"(snapshot\.json|truth\.json|history\.jsonl|diffs/{_DIFF_NAME}|(diffs/)?\.gitattributes)"
+_OWN_FILES: Final = (
+    rf"snapshot\.json|truth\.json|history\.jsonl|diffs/{_DIFF_NAME}|{PARTS_FOLDER}/{PART_NAME}"
+    rf"|(diffs/|{PARTS_FOLDER}/)?\.gitattributes"
+)
 
 
 def benchmark_files(benchmark: Path) -> list[Path]:
     """The paths that make up a benchmark, which is a folder or a bare truth file."""
     if not benchmark.is_dir():
         return [benchmark]
-    names = (SNAPSHOT_FILE, TRUTH_FILE, HISTORY_FILE, "diffs")
+    names = (SNAPSHOT_FILE, TRUTH_FILE, HISTORY_FILE, PARTS_FOLDER, "diffs")
     return [folder / name for folder in dict.fromkeys([benchmark, whole(benchmark)]) for name in names]
 
 
@@ -102,11 +109,17 @@ def _numbered_diffs(folder: Path) -> list[Path]:
     return [path for path in folder.glob("diffs/*.diff") if re.fullmatch(_DIFF_NAME, path.name)]
 
 
+def _history_parts(folder: Path) -> list[Path]:
+    """Return the files in the benchmark's folder that are named like parts of a history."""
+    return [path for path in folder.glob(f"{PARTS_FOLDER}/*.jsonl") if re.fullmatch(PART_NAME, path.name)]
+
+
 def check_benchmark_output(folder: Path, *, with_diffs: bool) -> None:
     """Refuse a folder in which a new benchmark would replace anything but an earlier benchmark."""
     check_output(folder / SNAPSHOT_FILE, "snapshot")
     check_output(folder / TRUTH_FILE, "truth")
-    check_output(folder / HISTORY_FILE, "history")
+    for path in (folder / HISTORY_FILE, *_history_parts(folder)):
+        check_output(path, "history")
     if with_diffs and not _owns_diffs(folder):
         check_output(folder / _ATTRIBUTES_FILE, None)
         users_diffs = _numbered_diffs(folder)
@@ -116,7 +129,7 @@ def check_benchmark_output(folder: Path, *, with_diffs: bool) -> None:
 
 def _remove_stale(folder: Path, written: list[Path]) -> None:
     diffs = _numbered_diffs(folder) if _owns_diffs(folder) else []
-    for path in {folder / HISTORY_FILE, *diffs} - {folder / name for name in written}:
+    for path in {folder / HISTORY_FILE, *_history_parts(folder), *diffs} - {folder / name for name in written}:
         path.unlink(missing_ok=True)
 
 
@@ -144,9 +157,8 @@ def write_benchmark(
         if task.work_unit_id in diffs:
             files[_diff_path(Path(), snapshot, task)] = [diffs[task.work_unit_id].encode()]
     if histories:
-        files[Path(HISTORY_FILE)] = encode_histories(histories, snapshot.snapshot_checksum)
-        if not (folder / ".gitattributes").exists():
-            files[Path(".gitattributes")] = [_HISTORY_ATTRIBUTES]
+        files |= encode_histories(histories, snapshot.snapshot_checksum)
+        files |= {path: [line] for path, line in _HISTORY_ATTRIBUTES.items() if not (folder / path).exists()}
     files[Path(SNAPSHOT_FILE)] = encode_by_line(snapshot, "tasks")
     files[Path(TRUTH_FILE)] = encode_by_line(truth, "truths")
     replace_together(folder, files, _remove_stale)

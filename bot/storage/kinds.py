@@ -28,6 +28,7 @@ _OUTPUT_STARTS: Final[list[tuple[Kind, bytes]]] = [
     ("report", rb"(<!doctype html>\s+)?" + re.escape(REPORT_MARKER.strip().encode())),
     ("report", rb'\{\s*"paretobot": ?"report",'),
     ("history", rb'\{\s*"kind": ?"repository",\s*"schemaVersion":'),
+    ("history", rb'\{\s*"kind": ?"history-part"'),
     ("proposals", rb'\{"pr":(\d+|"[^"]+"),[^\n]*"paretobot":\{'),
     # These have fixed keys, and so no marker: a result, its report, the list of tries and the badge.
     ("result", _VERSION + rb'"report":'),

@@ -93,12 +93,19 @@ def test_stored_proposals_give_the_stored_result(cli, folder):
     assert cli("compare", folder / "result.json", "result.json").stdout.startswith("no real change")
 
 
+def history_content(files):
+    """Return what a history's lines say, apart from how they are spread over files."""
+    lines = [json.loads(line) for file in files for line in file]
+    layout = {"schemaVersion": None, "parts": None}
+    return sorted(json.dumps(line | layout, sort_keys=True) for line in lines if line["kind"] != "history-part")
+
+
 @pytest.mark.parametrize("folder", BENCHMARKS[2:], ids=sample_name)
 def test_a_stored_history_opens_whole(folder):
     ref = read_truth(folder).snapshot_ref
     written = encode_histories(read_histories(folder, ref).values(), ref)
-    stored = (folder / HISTORY_FILE).read_bytes().splitlines()
-    assert list(map(json.loads, written)) == list(map(json.loads, stored))
+    stored = [path.read_bytes().splitlines() for path in [folder / HISTORY_FILE, *folder.glob("history-parts/*.jsonl")]]
+    assert history_content(written.values()) == history_content(stored)
 
 
 def test_a_stored_artifact_opens_with_its_result():

@@ -3,22 +3,27 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from support.outside import ROOT
 
 from bot.errors import InputError
 from bot.formats.config import Config
 from bot.history.select import Criteria
 from bot.snapshots.freeze import freeze
 from bot.sources.synthetic import synthetic_history
-from bot.storage.benchmark import read_snapshot, read_truth, write_benchmark
-from bot.storage.history import HISTORY_FILE, read_histories
+from bot.storage.benchmark import benchmark_files, is_benchmark_file, read_snapshot, read_truth, write_benchmark
+from bot.storage.history import HISTORY_FILE, PARTS_FOLDER, read_histories
 
 
 def read(folder):
     return list(read_histories(folder, read_truth(folder).snapshot_ref).values())
 
 
-def edit(folder, change):
-    (folder / HISTORY_FILE).write_bytes(change((folder / HISTORY_FILE).read_bytes()))
+def parts(folder):
+    return sorted(folder.glob(f"{PARTS_FOLDER}/*.jsonl"))
+
+
+def edit(path, change):
+    path.write_bytes(change(path.read_bytes()))
 
 
 def test_a_history_is_read_as_it_was_written(synthetic):
@@ -27,12 +32,14 @@ def test_a_history_is_read_as_it_was_written(synthetic):
 
 def test_a_history_that_windows_saved_is_the_same(synthetic):
     clean = read(synthetic)
-    edit(synthetic, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") + b"\r\n")
+    for path in (synthetic / HISTORY_FILE, *parts(synthetic)):
+        edit(path, lambda data: b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n") + b"\r\n")
     assert read(synthetic) == clean
 
 
-def test_a_history_that_was_cut_short_is_refused(synthetic):
-    edit(synthetic, lambda data: b"".join(data.splitlines(keepends=True)[:-1]))
+@pytest.mark.parametrize("name", [HISTORY_FILE, f"{PARTS_FOLDER}/*+0-1.jsonl"])
+def test_a_history_that_was_cut_short_is_refused(synthetic, name):
+    edit(next(synthetic.glob(name)), lambda data: b"".join(data.splitlines(keepends=True)[:-1]))
     with pytest.raises(InputError, match="incomplete"):
         read(synthetic)
 
@@ -57,10 +64,48 @@ def write(folder, size, *, with_history=True):
 def test_an_old_history_is_not_left_beside_a_new_snapshot(synthetic):
     write(synthetic, 10, with_history=False)
     assert not (synthetic / HISTORY_FILE).exists()
+    assert parts(synthetic) == []
 
 
-def test_a_users_file_of_that_name_is_not_replaced(synthetic):
-    edit(synthetic, lambda data: b'{"role": "user"}')
+def test_a_missing_part_is_named(synthetic):
+    parts(synthetic)[0].unlink()
+    with pytest.raises(InputError, match=r"0-1\.jsonl: this part of the history is missing"):
+        read(synthetic)
+
+
+def test_a_large_part_is_split(synthetic, monkeypatch):
+    before = read(synthetic)
+    monkeypatch.setattr("bot.storage.history._MAX_PART_BYTES", 5000)
+    write(synthetic, 64)
+    assert max(path.stat().st_size for path in parts(synthetic)) < 5100
+    assert read(synthetic) == before
+
+
+def test_a_refresh_leaves_no_stale_part(synthetic, monkeypatch):
+    before = parts(synthetic)
+    with monkeypatch.context() as patch:
+        patch.setattr("bot.storage.history._NUMBERS_PER_PART", 10)
+        write(synthetic, 64)
+    assert len(parts(synthetic)) > len(before)
+    write(synthetic, 64)
+    assert parts(synthetic) == before
+
+
+def test_a_refresh_replaces_a_history_of_version_3():
+    folder = shutil.copytree(ROOT / "tests/formats/3", Path("old"))
+    write(folder, 64)
+    assert read(folder) == freeze(synthetic_history(64), Criteria(), Config()).histories
+
+
+def test_every_file_that_is_written_is_known_as_the_benchmarks(synthetic):
+    written = [path for path in synthetic.rglob("*") if path.is_file()]
+    assert all(is_benchmark_file(path.relative_to(synthetic).as_posix()) for path in written)
+    assert {path.parent for path in parts(synthetic)} < set(benchmark_files(synthetic))
+
+
+@pytest.mark.parametrize("name", [HISTORY_FILE, f"{PARTS_FOLDER}/*+0-1.jsonl"])
+def test_a_users_file_of_that_name_is_not_replaced(synthetic, name):
+    edit(next(synthetic.glob(name)), lambda data: b'{"role": "user"}')
     with pytest.raises(InputError, match="already there"):
         write(synthetic, 10)
 
@@ -96,4 +141,5 @@ def test_a_kill_at_any_rename_leaves_the_old_benchmark_or_the_new_one(killed):
 def test_the_next_snapshot_removes_what_a_kill_left(killed):
     for copy in killed[0]:
         assert write(copy, 15) == read_truth(copy).snapshot_ref
-        assert {path.name for path in copy.iterdir()} == {".gitattributes", HISTORY_FILE, "snapshot.json", "truth.json"}
+        names = {path.name for path in copy.iterdir()}
+        assert names == {".gitattributes", HISTORY_FILE, PARTS_FOLDER, "snapshot.json", "truth.json"}
