@@ -1,7 +1,7 @@
 """A live repository in, a benchmark out: the same rules as for an archive, fed from GitHub."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 from typing import Final
 
@@ -11,7 +11,7 @@ from bot.formats.config import Config
 from bot.github.client import Client
 from bot.github.history.queries import Part
 from bot.history.excerpt import Instants
-from bot.history.instant import before
+from bot.history.instant import before, numbers_closed_by
 from bot.history.select import INCOMPLETE, Criteria, Frozen, Selection, select
 from bot.history.timeline import History, Issue, Pull
 from bot.history.truth.acts import Window
@@ -46,6 +46,7 @@ class FetchOptions(Struct, kw_only=True):
     todays_bodies: bool = False
     holdout: float = 0
     is_among_several: bool = False
+    on_estimate: Callable[[str], None] | None = None
 
 
 def _need_details(history: History, asked: list[Frozen]) -> list[Pull]:
@@ -67,12 +68,21 @@ def _need_comments_for_records(
     return [pull for pull in history.pulls if pull.author in authors and ending_needs_comments(pull, conventions)]
 
 
+def _linked_issues(history: History, asked: list[Frozen]) -> list[Issue]:
+    """Return the issues that any text of a task's body says it closes. A task shows their labels, however old."""
+    bodies = (text for item in asked for text in (item.pull.body, *(edit.text for edit in item.pull.edits or ())))
+    numbers = {number for body in bodies for number in numbers_closed_by(body, history.repo)}
+    return [issue for issue in history.issues if issue.number in numbers]
+
+
 def _fetch_excerpt(live: LiveHistory, whole: History, asked: list[Frozen], conventions: Conventions) -> bool:
     """Fetch what the stored history keeps beyond the tasks. Return whether any of it was new."""
     if not asked:
         return False
     instants = Instants(item.at for item in asked)
     recent = [item for item in whole.by_number.values() if instants.show_recent(item)]
+    if live.fetch("events", [*recent, *_linked_issues(whole, asked)]):
+        return True  # Only its events show when an issue was open.
     shown_open = [item for item in recent if instants.show_open(item)]
     open_pulls = [item for item in shown_open if isinstance(item, Pull)]
     for_records = _need_comments_for_records(whole, {pull.author for pull in open_pulls}, conventions)
@@ -98,6 +108,7 @@ def _fetch_what_is_needed(live: LiveHistory, criteria: Criteria, config: Config)
         selection = select(history, criteria, conventions)
         has_read_more = (
             live.mend()
+            or live.fetch("events", [item.pull for item in selection.frozen])
             or live.fetch("comments", _need_comments(history, selection, conventions))
             or live.fetch("details", _need_details(history, selection.asked))
             or _fetch_excerpt(live, whole, selection.asked, conventions)
@@ -141,6 +152,9 @@ def fetch_benchmark(
 ) -> Benchmark:
     """Read from GitHub whatever the cache lacks, and freeze the history."""
     with open_live_history(client, repo, options.cache_dir, options.max_history, on_progress) as live:
+        if options.on_estimate and (estimate := live.estimate()):
+            options.on_estimate(estimate)
+        live.sync()
         _fetch_what_is_needed(live, criteria, config)
     notes = _gap_notes(live)
     try:

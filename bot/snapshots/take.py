@@ -138,6 +138,7 @@ def _from_github(
             todays_bodies=options.todays_bodies,
             holdout=_holdout(options, repo),
             is_among_several=len(options.repos) > 1,
+            on_estimate=warn,
         )
         if fetch_options.is_among_several:
             warn(f"Reading {repo}.")

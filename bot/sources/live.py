@@ -1,10 +1,14 @@
-"""Reads a repository's history from GitHub: every PR and issue in outline, and their other parts on request."""
+"""Reads a repository's history from GitHub: every PR and issue in outline, and their other parts on request.
+
+Requests are sent one at a time. GitHub allows its GraphQL API 60 seconds of computing a minute, and advises to
+estimate that by the time that replies take. So one request at a time is as fast as a long read may go.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
+from math import ceil
 from pathlib import Path
 from typing import Final
 from urllib.parse import quote, urlsplit
@@ -21,12 +25,14 @@ from bot.sources.listing import Listing
 from bot.storage.cache import open_cache
 
 # The number changes whenever cached items change shape.
-_CACHE_FOLDER: Final = "history-5"
-# GitHub allows 100 requests at once, but only 60 s of computing a minute. More threads would only wait for that.
-_THREADS: Final = 6
-_PROGRESS_SECONDS: Final = 0.5
+_CACHE_FOLDER: Final = "history-6"
+# These are the costs in `benchmarks/first_snapshot.py`. The newest PRs become tasks, so more is read of them.
+_SECONDS_A_PULL: Final = 0.08
+_NEWEST_PULLS: Final = 600
+_EXTRA_SECONDS_A_NEW_PULL: Final = 0.4
 _PROGRESS_TITLES: Final[dict[Part, str]] = {
     "listing": "Reading incomplete items again",
+    "events": "Reading events",
     "details": "Reading edits and commits",
     "comments": "Reading comments",
     "reviews": "Reading reviews",
@@ -53,15 +59,16 @@ class LiveHistory:
         self._captured_at = self._graphql.first_reply_at
         name = quote(f"{urlsplit(client.graphql_url).netloc.lower()}/{self._repository.id}", safe="")
 
-        def listing(kind: NodeType, report: _OnProgress) -> Listing:
+        def listing(kind: NodeType, noun: str) -> Listing:
+            def report(verb: str, done: int, total: int) -> None:
+                self._report(f"{verb} {noun}", done, total)
+
             cache = stack.enter_context(open_cache(cache_dir / _CACHE_FOLDER / name / kind))
             return Listing(ItemReader(self._graphql, repo, kind), cache, most, self._captured_at, report)
 
-        self._pulls = listing("PullRequest", lambda verb, *counts: self._report(f"{verb} pull requests", *counts))
-        self._issues = listing("Issue", self._note_issue_progress)
-        self._issue_progress = ("Reading issues", 0, 0)
-        self._pool = stack.enter_context(ThreadPoolExecutor(_THREADS))
-        stack.callback(self._graphql.close)
+        self._pulls = listing("PullRequest", "pull requests")
+        self._issues = listing("Issue", "issues")
+        self._most = most
         self._asked: defaultdict[int, set[Part]] = defaultdict(set)
         self.gaps: dict[int, str] = {}
         self.review_gaps: dict[int, str] = {}
@@ -72,14 +79,23 @@ class LiveHistory:
         """A reason for each PR that GitHub counts but does not show."""
         return self._pulls.hidden
 
+    def estimate(self) -> str | None:
+        """Say how long it will take to read the PRs that the cache lacks, unless that is under a minute."""
+        total = self._repository.pull_count
+        unread = min(total, self._most or total) - len(self._pulls.items)
+        seconds = unread * _SECONDS_A_PULL + min(unread, _NEWEST_PULLS) * _EXTRA_SECONDS_A_NEW_PULL
+        if seconds < 60:
+            return None
+        return (
+            f"Reading {unread:,} PRs of {self._repository.name} takes roughly {ceil(seconds / 60):,} minutes within "
+            "GitHub's limits. An interrupted run resumes, and --max-history reads fewer."
+        )
+
     def sync(self) -> None:
-        """Bring both listings up to date, side by side."""
-        issues = self._pool.submit(self._issues.sync)
+        """Bring both listings up to date."""
         self._pulls.sync()
-        while wait([issues], _PROGRESS_SECONDS).not_done:
-            self._report(*self._issue_progress)
         try:
-            issues.result()
+            self._issues.sync()
         except ForbiddenError:
             self.are_issues_refused = True
 
@@ -116,23 +132,19 @@ class LiveHistory:
         numbers = sorted({item.number for item in items if part not in self._asked[item.number]} - self.gaps.keys())
         for number in numbers:
             self._asked[number].add(part)
-        batches = {
-            self._pool.submit(listing.reader.read_batch, part, batch): listing
+        batches = [
+            (listing, wanted)
             for listing in self._listings
-            for batch in in_batches(part, _lacking(listing, part, numbers))
-        }
-        for done, future in enumerate(as_completed(batches), start=1):
-            batch = future.result()
-            batches[future].save(batch.found, batch.removed)
+            for wanted in in_batches(part, _lacking(listing, part, numbers))
+        ]
+        for done, (listing, wanted) in enumerate(batches, start=1):
+            batch = listing.reader.read_batch(part, wanted)
+            listing.save(batch.found, batch.removed)
             (self.review_gaps if part == "reviews" else self.gaps).update(batch.gaps)
             self._report(_PROGRESS_TITLES[part], done, len(batches))
         for listing in self._listings:
             listing.read_older()  # An item that was removed makes room for an older one.
         return bool(numbers)
-
-    def _note_issue_progress(self, verb: str, done: int, total: int) -> None:
-        """Issues are listed in another thread, and their progress is shown once the PRs are listed."""
-        self._issue_progress = (f"{verb} issues", done, total)
 
     def _report(self, doing: str, done: int, total: int) -> None:
         left = self._graphql.points_left
@@ -147,8 +159,6 @@ def _lacking(listing: Listing, part: Part, numbers: list[int]) -> list[Fetched]:
 def open_live_history(
     client: Client, repo: str, cache_dir: Path, most: int | None, on_progress: _OnProgress
 ) -> Iterator[LiveHistory]:
-    """Give the history with its listings up to date. Leaving the block cancels the requests that have not begun."""
+    """Give the history before anything is listed, and close its cache when the block ends."""
     with ExitStack() as stack:
-        live = LiveHistory(stack, client, repo, cache_dir, most, on_progress)
-        live.sync()
-        yield live
+        yield LiveHistory(stack, client, repo, cache_dir, most, on_progress)

@@ -98,7 +98,7 @@ def _encode_parts(history: History) -> dict[str, list[bytes]]:
 
 def encode_histories(histories: Iterable[History], snapshot_ref: str) -> dict[Path, list[bytes]]:
     """Return the lines of each file, by its path in the benchmark's folder."""
-    files = {}
+    files: dict[Path, list[bytes]] = {}
     headings = []
     for one in histories:
         contents = _encode_parts(one)

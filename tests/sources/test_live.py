@@ -232,6 +232,39 @@ def test_a_page_that_times_out_is_halved(cli, github):
     assert [call["first"] for call in pages_of_pulls(api)] == [100, 50, 25]
 
 
+def test_no_request_of_a_first_snapshot_times_out(cli, github):
+    api = serve_merged(github, 120)
+    cli(*SNAPSHOT)
+    assert api.timeouts == 0
+
+
+def test_an_estimate_comes_before_the_listing(cli, github):
+    refusal = {"data": {}, "errors": [{"type": "FORBIDDEN", "message": "SAML is enforced."}]}
+    serve_merged(github, 2000).before = lambda variables: (200, refusal) if "order" in variables else None
+    assert "Reading 2,000 PRs of acme/widgets takes roughly" in cli(*SNAPSHOT, code=3).stderr
+
+
+LONG_AGO = dict.fromkeys(("created_at", "updated_at", "closed_at"), "2020-01-01T00:00:00Z")
+OLD_LABEL = {"event": "labeled", "created_at": LONG_AGO["created_at"], "label": {"name": "bug"}}
+
+
+def test_of_old_items_only_a_linked_issue_is_read_beyond_the_listing(cli, github):
+    old = [merged(1, **LONG_AGO, merged_at=LONG_AGO["closed_at"]), *(issue(n, OLD_LABEL, **LONG_AGO) for n in (2, 3))]
+    api = github.graphql = FakeGraphQL([*old, merged(4, body="Fixes #3")])
+    cli(*SNAPSHOT, "--limit", 1)
+    assert {one for call in api.calls for one in call.get("ids", ())} == {"I_3", "PR_4"}
+    assert read()[0][0]["linkedIssues"][0]["labels"] == ["bug"]
+
+
+def test_an_author_who_labelled_a_pr_years_ago_is_a_maintainer(cli, github):
+    old = merged(
+        1, OLD_LABEL | {"actor": {"login": "triager", "type": "User"}}, **LONG_AGO, merged_at=LONG_AGO["closed_at"]
+    )
+    github.graphql = FakeGraphQL([old, merged(2, user={"login": "triager", "type": "User"})])
+    cli(*SNAPSHOT, "--limit", 1)
+    assert read()[0][0]["authorRole"] == "maintainer"
+
+
 def test_bodies_are_rewound_through_their_edits(cli, github):
     def edit(at, text):
         return {"editedAt": at, "deletedAt": None, "diff": text}

@@ -1,12 +1,19 @@
-"""GitHub's GraphQL API for the fake: it serves an archive, with GitHub's page, node and point limits."""
+"""GitHub's GraphQL API for the fake: it serves an archive, with GitHub's page, node and point limits.
+
+It also counts the time that GitHub would take, without waiting for it. A public measurement gives about 0.1 s for a PR
+that is read with its connections. How that divides is assumed: 10 ms for an item's own fields, and 45 ms for each page
+of one of its connections, however it is filtered. So a PR with its timeline and its reviews costs 0.1 s.
+"""
 
 import json
+from bisect import bisect_left
 from functools import cache, partial
 from pathlib import Path
 
 import graphql
 from graphql.execution.values import get_argument_values
 
+_ITEM_MS, _CONNECTION_MS, _TIMEOUT_MS = 10, 45, 10_000
 _ERROR_TYPES = {PermissionError: "FORBIDDEN", FileNotFoundError: "NOT_FOUND"}
 _TYPES = {"renamed": "RenamedTitle", "reviewed": "PullRequestReview", "committed": "PullRequestCommit"}
 
@@ -33,7 +40,7 @@ def _measure(selections, parent, variables, parents=1):
         elif node.selection_set:
             field = parent.fields[node.name.value]
             kind, arguments = graphql.get_named_type(field.type), get_argument_values(field, node, variables)
-            if kind.name.endswith("Connection") or "ids" in arguments:
+            if "first" in arguments or "ids" in arguments:
                 size = len(arguments["ids"]) if "ids" in arguments else arguments["first"]
                 assert 1 <= size <= 100
                 requests, times = requests + parents, parents * size
@@ -41,6 +48,21 @@ def _measure(selections, parent, variables, parents=1):
         inner = _measure(node.selection_set, kind, variables, times)
         requests, nodes = requests + inner[0], nodes + inner[1]
     return requests, nodes
+
+
+def _milliseconds(data):
+    """Return the time that GitHub would take to compute this reply."""
+    repository = data.get("repository") or {}
+    listed = (repository.get("listing") or {}).get("nodes") or ()
+    items = filter(None, [*listed, *(data.get("nodes") or ()), data.get("node"), repository.get("node")])
+    return sum(
+        _ITEM_MS + _CONNECTION_MS * sum(isinstance(value, dict) and "pageInfo" in value for value in item.values())
+        for item in items
+    )
+
+
+def _place(kind, order, file):
+    return [file[kind][order.lower()], file[kind]["number"]]
 
 
 def _connection(items, first, after=None):
@@ -184,27 +206,27 @@ class FakeGraphQL:
         self.name = "acme/widgets"
         self.known_names = {"widgets"}  # The names that a query can ask for, without the owner.
         self.points = 0
+        self.seconds = 0.0  # Of computing, of which GitHub allows 60 a minute.
+        self.timeouts = 0
         self.calls = []
         self.queries = []
         self.null_pulls = set()  # These are given as null, with no error.
         self.before = lambda variables: None  # A test's hook. If it returns a reply, that is sent instead.
 
-    def _list(self, kind, _, orderBy, first, after=None):
+    def ordered(self, kind, order):
+        return sorted((file for file in self.files.values() if kind in file), key=partial(_place, kind, order))
+
+    def _list(self, kind, _, orderBy=None, first=None, after=None):
         """As on GitHub, a cursor names a place in the order, so it outlives PRs that are added or removed."""
+        if first is None:
+            return {"totalCount": sum(kind in file for file in self.files.values())}
         assert orderBy["direction"] == "DESC"
         if kind == "issue" and not self.may_read_issues:
             _refuse()
-        files = [file for file in self.files.values() if kind in file]
-
-        def place(file):
-            return [file[kind][orderBy["field"].lower()], file[kind]["number"]]
-
-        rest = sorted(files, key=place, reverse=True)
-        if after:
-            last = json.loads(after)
-            rest = [file for file in rest if place(file) < last]
-        page = rest[:first]
-        info = {"hasNextPage": len(rest) > first, "endCursor": json.dumps(place(page[-1])) if page else None}
+        files, place = self.ordered(kind, orderBy["field"]), partial(_place, kind, orderBy["field"])
+        left = bisect_left(files, json.loads(after), key=place) if after else len(files)
+        page = files[max(0, left - first) : left][::-1]
+        info = {"hasNextPage": left > first, "endCursor": json.dumps(place(page[-1])) if page else None}
         nodes = [None if file[kind]["number"] in self.null_pulls else _pull_or_issue(file) for file in page]
         return {"totalCount": len(files), "pageInfo": info, "nodes": nodes}
 
@@ -253,6 +275,11 @@ class FakeGraphQL:
             "nodes": lambda info, ids: [self._node(info, one) for one in ids],
         }
         result = graphql.execute_sync(_schema(), document, root, variable_values=variables)
+        milliseconds = _milliseconds(result.data or {})
+        self.seconds += min(milliseconds, _TIMEOUT_MS) / 1000
+        if milliseconds >= _TIMEOUT_MS:
+            self.timeouts += 1
+            return 502, {"message": "We couldn't respond to your request in time."}, headers
         content = {"data": result.data}
         for error in result.errors or ():
             kind = _ERROR_TYPES[type(error.original_error)]

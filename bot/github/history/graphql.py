@@ -17,7 +17,8 @@ T = TypeVar("T")
 
 # Errors that a smaller query may avoid. A timeout has no type.
 _TOO_HEAVY: Final = (None, "RESOURCE_LIMITS_EXCEEDED", "MAX_NODE_LIMIT_EXCEEDED", "SERVICE_UNAVAILABLE", "INTERNAL")
-_SUCCESSES_BEFORE_GROWING: Final = 5
+# With smaller pages throughout, a long listing would use up the hour's points.
+_SMALLEST_LASTING_PAGE: Final = 20
 # A node that lacks something has the reason under this key, which no GraphQL field can have.
 GAP: Final = "paretobot:gap"
 NULL_ITEM: Final = (
@@ -125,21 +126,21 @@ class GraphQL:
 
 
 class PageSize:
-    """Halves when a query is too heavy, and grows back when GitHub copes."""
+    """Halves when a query is too heavy, and does not grow back, as each timeout costs ten seconds and extra points.
+
+    Only a page below `_SMALLEST_LASTING_PAGE` is not kept: it serves to get past a few heavy items, or an outage.
+    """
 
     def __init__(self, most: int) -> None:
-        self._most = self._size = most
-        self._successes = 0
+        self._size = most
 
     def run(self, request: Callable[[int], T]) -> T:
         """Call `request` with the page size, and again with a smaller one after each outage."""
-        halvings_left = self._size.bit_length() - 1
-        found = retry_outages(lambda: request(self._size), quick_retries=halvings_left, before_retry=self._halve)
-        self._successes += 1
-        if self._successes % _SUCCESSES_BEFORE_GROWING == 0:
-            self._size = min(self._most, self._size * 2)
-        return found
+        size = self._size
 
-    def _halve(self) -> None:
-        self._size = max(1, self._size // 2)
-        self._successes = 0
+        def halve() -> None:
+            nonlocal size
+            size = max(1, size // 2)
+            self._size = min(self._size, max(size, _SMALLEST_LASTING_PAGE))
+
+        return retry_outages(lambda: request(size), quick_retries=size.bit_length() - 1, before_retry=halve)

@@ -110,7 +110,6 @@ class _Issue(_Text, kw_only=True):
     updated_at: datetime
     closed_at: datetime | None
     title: str
-    issue_events: list[_Item] = []
 
 
 class _Pull(_Issue):
@@ -123,11 +122,12 @@ class _Pull(_Issue):
     head_ref_oid: str
     merged_by: _Actor | None
     merge_commit: _Commit | None
-    change_requests: list[_Review]
     events: list[_Item]
 
 
 class _Parts(_Node):
+    change_requests: list[_Review] = []
+    issue_events: list[_Item] = []
     edits: list[_Revision] = []
     pushes: list[_Item] = []
     pushes_and_commits: list[_Item] = []
@@ -140,6 +140,7 @@ class Addition(Struct, omit_defaults=True):
     """What one part adds to a PR or an issue. `joined` says when each account in that part was created."""
 
     joined: dict[str, datetime] = {}
+    events: list[Event] = []
     edits: list[Edit] = []
     comments: list[Comment] = []
     reviews: list[Review] = []
@@ -163,7 +164,9 @@ class Fetched(Struct):
         item: Issue = self.item
         for part in parts:
             more = self.parts[part]
-            if part == "comments":
+            if part == "events":
+                item = _with_events(item, more.events)
+            elif part == "comments":
                 item = replace(item, comments=more.comments)
             elif part == "reviews" and isinstance(item, Pull):
                 item = replace(item, reviews=more.reviews, review_comments=more.review_comments)
@@ -173,6 +176,13 @@ class Fetched(Struct):
                     item.force_pushes, item.reverts = more.force_pushes, more.reverts
                     item.commits = item.commits + more.commits
         return item
+
+
+def _with_events(item: Issue, events: list[Event]) -> Issue:
+    """An issue is listed with only a stand-in for its last close, which its timeline replaces."""
+    item = replace(item, events=[*events, *(item.events if isinstance(item, Pull) else ())])
+    item.__post_init__()  # This orders the events. Not every version of msgspec calls it in `replace`.
+    return item
 
 
 def _convert(node: object, kind: type[T]) -> T:
@@ -190,9 +200,8 @@ def _joined(actors: Iterable[_Actor | None]) -> dict[str, datetime]:
     return {login: actor.created_at for actor in actors if actor and actor.created_at and (login := _login(actor))}
 
 
-def _change_requests(raw: _Pull) -> list[_Review]:
-    dismissed = [item.review for item in raw.events if item.previous_review_state == "CHANGES_REQUESTED"]
-    return [review for review in (*raw.change_requests, *dismissed) if review]
+def _dismissed_change_requests(items: list[_Item]) -> list[_Review]:
+    return [item.review for item in items if item.review and item.previous_review_state == "CHANGES_REQUESTED"]
 
 
 def _events(change_requests: list[_Review], items: list[_Item]) -> Iterator[Event]:
@@ -214,6 +223,10 @@ def _events(change_requests: list[_Review], items: list[_Item]) -> Iterator[Even
             )
 
 
+def _joined_in_events(change_requests: list[_Review], items: list[_Item]) -> dict[str, datetime]:
+    return _joined([*(review.author for review in change_requests), *(item.actor for item in items)])
+
+
 def _pull_fields(raw: _Pull) -> dict[str, Any]:
     merged_by = raw.merged_by or next((item.actor for item in raw.events if item.kind == "MergedEvent"), None)
     return {
@@ -232,7 +245,8 @@ def _pull_fields(raw: _Pull) -> dict[str, Any]:
 def to_fetched(node: dict[str, Any]) -> Fetched:
     """Convert a node of a listing, whose connections have been replaced with lists of their items."""
     raw = _convert(node, _Issue if node["__typename"] == "Issue" else _Pull)
-    reviews, events = (_change_requests(raw), raw.events) if isinstance(raw, _Pull) else ([], raw.issue_events)
+    events = raw.events if isinstance(raw, _Pull) else []
+    reviews = _dismissed_change_requests(events)
     common: dict[str, Any] = {
         "number": raw.number,
         "created_at": raw.created_at,
@@ -244,7 +258,7 @@ def to_fetched(node: dict[str, Any]) -> Fetched:
         "edits": [Edit(raw.last_edited_at, raw.body)] if raw.last_edited_at else [],
     }
     item = Pull(**common, **_pull_fields(raw)) if isinstance(raw, _Pull) else Issue(**common)
-    joined = _joined([raw.author, *(review.author for review in reviews), *(event.actor for event in events)])
+    joined = _joined([raw.author]) | _joined_in_events(reviews, events)
     parts: dict[Part, Addition] = {} if GAP in node else {"listing": Addition(joined)}
     return Fetched(raw.id, raw.updated_at, sha256(msgspec.json.encode([raw, parts])).hexdigest(), item, parts)
 
@@ -299,7 +313,10 @@ def with_part(fetched: Fetched, part: Part, node: dict[str, Any]) -> Fetched:
     if part == "listing":
         return to_fetched(node)
     raw = _convert(node, _Parts)
-    if part == "details":
+    if part == "events":
+        sources = raw.change_requests, raw.issue_events
+        addition = Addition(_joined_in_events(*sources), events=list(_events(*sources)))
+    elif part == "details":
         addition = _details(raw, fetched.item.created_at)
     elif part == "comments":
         comments = [_comment(one, one.created_at) for one in raw.comments]

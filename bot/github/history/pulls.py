@@ -16,7 +16,7 @@ from bot.github.history.queries import NodeType, Part
 from bot.github.retry import retry_outages
 from bot.history.timeline import Label, Pull, merged_at
 
-_BATCH_SIZES: Final[dict[Part, int]] = {"listing": 100, "details": 70, "comments": 50, "reviews": 50}
+_BATCH_SIZES: Final[dict[Part, int]] = {"listing": 100, "events": 100, "details": 70, "comments": 50, "reviews": 50}
 
 
 class Page(Struct):
@@ -50,6 +50,7 @@ class Repository(Struct):
     name: str
     default_branch: str
     labels: list[Label]
+    pull_count: int
 
 
 def _ask_repository(graphql: GraphQL, repo: str, query: str, **variables: object) -> Any:
@@ -73,7 +74,8 @@ def read_repository(graphql: GraphQL, repo: str) -> Repository:
     if raw["nameWithOwner"].lower() != repo.lower():
         raise InputError(f"{repo} was renamed to {raw['nameWithOwner']}. Use that name.")
     branch = raw["defaultBranchRef"]["name"] if raw["defaultBranchRef"] else "main"  # An empty repository has none.
-    return Repository(raw["databaseId"], raw["nameWithOwner"], branch, sorted(labels, key=lambda label: label.name))
+    labels.sort(key=lambda label: label.name)
+    return Repository(raw["databaseId"], raw["nameWithOwner"], branch, labels, raw["pullRequests"]["totalCount"])
 
 
 def _query_for(part: Part, fetched: Fetched) -> str:
@@ -150,17 +152,18 @@ class ItemReader:
         return self._in_full(self._with_whole_connections(node), "details", "comments", "reviews") if node else None
 
     def read_with_comments(self, ids: list[str]) -> list[Pull]:
-        """Return those of these PRs that GitHub still has, as they are listed and with their comments."""
+        """Return those of these PRs that GitHub still has, with their events and their comments."""
         nodes = self._read_nodes(queries.PULLS_WITH_COMMENTS, ids, self._batch_sizes["comments"])
-        items = (self._in_full(node, "comments").with_parts(["comments"]) for node in nodes if node)
+        items = (self._in_full(node, "comments").with_parts(["events", "comments"]) for node in nodes if node)
         return [item for item in items if isinstance(item, Pull)]
 
     def _in_full(self, node: dict[str, Any], *parts: Part) -> Fetched:
+        """Convert a node that has the listing, the events and these parts."""
         if GAP in node:
             more = " For an issue, the token needs `issues: read` too." if self._kind == "Issue" else ""
             raise GitHubError(f"A PR or an issue of {self._repo} could not be read in full. {node[GAP]}{more}")
         fetched = to_fetched(node)
-        for part in parts:
+        for part in ("events", *parts):
             fetched = with_part(fetched, part, node)
         return fetched
 

@@ -1,11 +1,13 @@
-"""The GraphQL that reads a history. A page of 100 PRs costs 2 points, and any other request costs 1."""
+"""The GraphQL that reads a history. A request costs a point or two, but its time grows with each item's connections."""
 
 import re
 from typing import Final, Literal
 
 NodeType = Literal["PullRequest", "Issue", "PullRequestReview"]
-# What is read of a PR or an issue, a batch at a time. Only the listing is read for all of them.
-Part = Literal["listing", "details", "comments", "reviews"]
+# What is read of a PR or an issue, a batch at a time. Only the listing is read for all of them. It has a PR's
+# timeline, on which roles, records and the labels in use depend, however old the PR is. "events" are those that the
+# listing lacks: the reviews of a PR that request changes, and the timeline of an issue.
+Part = Literal["listing", "events", "details", "comments", "reviews"]
 
 _WHO: Final = "{ __typename ... on Actor { login } ... on User { createdAt } ... on Bot { createdAt } }"
 _EVENT: Final = f"createdAt actor {_WHO}"
@@ -73,15 +75,16 @@ def _connection(alias: str, paging: str = "first: 100") -> str:
 
 _COMMON: Final = f"number createdAt updatedAt closedAt title {_TEXT}"
 _LISTED: Final = {
-    "Issue": f"{_COMMON} {_connection('issueEvents')}",
+    "Issue": _COMMON,
     "PullRequest": f"""{_COMMON} isDraft isCrossRepository baseRefName headRefName baseRefOid headRefOid
-        mergedAt mergedBy {_WHO} mergeCommit {{ oid }} {_connection("changeRequests")} {_connection("events")}""",
+        mergedAt mergedBy {_WHO} mergeCommit {{ oid }} {_connection("events")}""",
 }
+_UNLISTED_EVENTS: Final = {"Issue": "issueEvents", "PullRequest": "changeRequests"}
 
 REPOSITORY: Final = """
 query($owner: String!, $name: String!, $after: String) {
   repository(owner: $owner, name: $name) {
-    databaseId nameWithOwner defaultBranchRef { name }
+    databaseId nameWithOwner defaultBranchRef { name } pullRequests { totalCount }
     labels(first: 100, after: $after) { pageInfo { hasNextPage endCursor } nodes { name color description } }
   }
 }"""
@@ -114,19 +117,26 @@ def part_of(part: Part, kind: NodeType, *, is_merged: bool) -> str:
     """Return the query for one part of some PRs or issues, by their ids."""
     if part == "listing":
         return _by_ids(kind, _LISTED[kind])
-    aliases = {"details": ["edits"], "comments": ["comments"], "reviews": ["reviews", "dismissals"]}[part]
+    aliases = {
+        "events": [_UNLISTED_EVENTS[kind]],
+        "details": ["edits"],
+        "comments": ["comments"],
+        "reviews": ["reviews", "dismissals"],
+    }[part]
     if part == "details" and kind == "PullRequest":
         # Commits matter only for reverts, so only a merged PR's are read. A junk PR can have hundreds.
         aliases.append("pushesAndCommits" if is_merged else "pushes")
     return _by_ids(kind, " ".join(map(_connection, aliases)))
 
 
-PULLS_WITH_COMMENTS: Final = _by_ids("PullRequest", f"{_LISTED['PullRequest']} {_connection('comments')}")
+PULLS_WITH_COMMENTS: Final = _by_ids(
+    "PullRequest", f"{_LISTED['PullRequest']} {_connection('changeRequests')} {_connection('comments')}"
+)
 
 
 def whole_by_number(kind: NodeType) -> str:
     """Return the query for one PR or issue with all its parts, but for a PR's commits and comments on its diff."""
-    field, aliases = "issue", ["edits", "comments"]
+    field, aliases = "issue", [_UNLISTED_EVENTS[kind], "edits", "comments"]
     if kind == "PullRequest":
         field, aliases = "pullRequest", [*aliases, "pushes", "reviews", "dismissals"]
     return f"""

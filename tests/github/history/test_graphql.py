@@ -17,13 +17,14 @@ def test_a_page_is_halved_down_to_one_before_the_usual_retries(sleeps):
     assert sleeps == [0.5, 0.5, 0.5, 1, 2, 4]
 
 
-def test_a_page_grows_back_after_five_successes(sleeps):
-    outages = [OutageError("Too heavy.")]
+@pytest.mark.parametrize(("failures", "got_through", "kept"), [(1, 50, 50), (5, 3, 20)])
+def test_a_page_stays_small_after_a_timeout_but_not_tiny(sleeps, failures, got_through, kept):
+    outages = [OutageError("Too heavy.")] * failures
 
-    def fail_once(size):
+    def fail_at_first(size):
         if outages:
             raise outages.pop()
         return size
 
     page_size = PageSize(100)
-    assert [page_size.run(fail_once) for _ in range(6)] == [50, 50, 50, 50, 50, 100]
+    assert [page_size.run(fail_at_first) for _ in range(21)] == [got_through] + [kept] * 20
