@@ -142,3 +142,11 @@ def test_setup_actions_get_an_empty_tool_cache_and_a_release_of_ubuntu(tmp_path)
     script = 'mkdir "$AGENT_TOOLSDIRECTORY/Python" && ls "$RUNNER_TOOL_CACHE" && grep -c RELEASE= /etc/lsb-release'
     (task,), _ = run_enclosed(tmp_path, script, variables={"AGENT_TOOLSDIRECTORY": "/usr"})
     assert task.output == "Python\n1\n"
+
+
+def test_tar_packs_all_but_the_cache_that_replay_would_decline(tmp_path):
+    script = """echo kept > file; echo file > manifest.txt
+        tar --posix -cf cache.tgz --exclude cache.tgz -P -C . --files-from manifest.txt -z; stat -c %s cache.tgz
+        tar --posix -czf - --files-from manifest.txt | tar -xzO"""
+    (task,), _ = run_enclosed(tmp_path, script)
+    assert task.output == "0\nkept\n", task.errors

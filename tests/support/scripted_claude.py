@@ -46,7 +46,7 @@ def _reply_to(request):
     ]
 
 
-async def _answer(request):
+async def answer(request):
     match request.host, request.path:
         case "claude.ai", "/install.sh":
             return web.Response(text=_INSTALLER)
@@ -61,7 +61,7 @@ async def _answer(request):
 
 async def _main(command):
     with TemporaryDirectory() as folder:
-        await stand_in_for(["claude.ai", "downloads.claude.ai", "api.anthropic.com"], _answer, Path(folder))
+        await stand_in_for(["claude.ai", "downloads.claude.ai", "api.anthropic.com"], answer, Path(folder))
         return await (await asyncio.create_subprocess_exec(*command)).wait()
 
 

@@ -15,6 +15,7 @@ _HOME: Final = "/.paretobot"
 _SCRIPTS: Final = {
     "bin/sudo": "sudo",
     "bin/docker": "docker",
+    "bin/tar": "tar",
     "sbin/start": "start",
     "sbin/chown": "chown",
     "sbin/chgrp": "chown",
