@@ -157,7 +157,7 @@ class ReplayedAgent(Agent):
     def input_for(self, task: TaskData) -> object:
         return self._repositories.digest(task)
 
-    async def _provide_programs(self) -> Path | None:
+    async def _provide_programs(self, cache_dir: Path) -> Path | None:
         """Refuse an agent whose `sudo` could not work, and return the MCP server if one was fetched for it.
 
         Agents often carry on when these fail, and would then be scored without their tools.
@@ -166,7 +166,7 @@ class ReplayedAgent(Agent):
         if uses_sudo(text) and (reason := why_no_sudo()):
             raise InputError(f"The agent uses sudo. {reason}")
         if release := wanted_release(text, self._readable):
-            return await fetch_server(release, Path(self._stack.enter_context(TemporaryDirectory())))
+            return await fetch_server(release, cache_dir)
         return None
 
     async def open(self) -> None:
@@ -179,7 +179,7 @@ class ReplayedAgent(Agent):
             no_sandbox=not self._spec.is_sandboxed,
             hidden=(*self._hidden, *self._repositories.git_directories.values()),
             programs=(self._program.absolute(),) if self._program.parent.name == "bin" else (),
-            mcp_server=await self._provide_programs() if self._spec.is_sandboxed else None,
+            mcp_server=await self._provide_programs(cache_dir) if self._spec.is_sandboxed else None,
         )
         self._sandbox = Sandbox(options)
         self._opened.push_async_callback(self._sandbox.close)

@@ -99,16 +99,22 @@ def test_the_release_of_the_mcp_server_is_the_agents(tmp_path, text, release):
     assert mcp.wanted_release(text, [tmp_path]) == release
 
 
-def test_the_mcp_server_is_taken_from_its_release(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("release", "places"), [("v0.17.1", ["download/v0.17.1"]), ("latest", ["latest/download", "latest/download"])]
+)
+def test_the_mcp_server_is_downloaded_again_only_if_it_may_have_changed(tmp_path, monkeypatch, release, places):
+    asked = []
+
     async def download(url):
-        assert "/releases/download/v0.17.1/github-mcp-server_Linux_" in url
+        asked.append(url.partition("/releases/")[2].partition("/github-mcp-server_Linux_")[0])
         with tarfile.open(fileobj=(packed := io.BytesIO()), mode="w:gz") as archive:
             archive.addfile(tarfile.TarInfo("github-mcp-server"))
         return packed.getvalue()
 
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(mcp, "_download", download)
-    assert asyncio.run(mcp.fetch_server("v0.17.1", tmp_path)).is_file()
+    assert all(asyncio.run(mcp.fetch_server(release, tmp_path)).is_file() for _ in range(2))
+    assert asked == places
 
 
 def test_an_mcp_server_that_cannot_be_had_is_refused_by_name(tmp_path, monkeypatch):

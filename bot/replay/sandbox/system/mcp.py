@@ -6,6 +6,7 @@ import shutil
 import tarfile
 from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Final
 
 import aiohttp
@@ -45,19 +46,30 @@ async def _download(url: str) -> bytes:
         return await reply.read()
 
 
-async def fetch_server(release: str, folder: Path) -> Path | None:
-    """Download that release's program into `folder`. Return None if the user has put one on PATH instead."""
+async def fetch_server(release: str, cache_dir: Path) -> Path | None:
+    """Return that release's program, or None if the user has put one on PATH instead.
+
+    A numbered release is downloaded once. The latest is downloaded on every run, since there may be a newer one.
+    """
     if shutil.which(PROGRAM):
         return None
     place = "latest/download" if release == "latest" else f"download/{release}"
     processor = platform.machine().replace("aarch64", "arm64")
+    program = cache_dir / "programs" / f"{release}-{processor}" / PROGRAM
+    if release != "latest" and program.is_file():
+        return program
+    program.parent.mkdir(parents=True, exist_ok=True)
     url = f"{_RELEASES}/{place}/{PROGRAM}_Linux_{processor}.tar.gz"
     try:
-        with tarfile.open(fileobj=BytesIO(await _download(url))) as archive:
-            archive.extract(PROGRAM, folder, filter="data")
+        with (
+            tarfile.open(fileobj=BytesIO(await _download(url))) as archive,
+            TemporaryDirectory(dir=program.parent) as scratch,
+        ):
+            archive.extract(PROGRAM, scratch, filter="data")
+            Path(scratch, PROGRAM).replace(program)  # No run must find half of the program.
     except (aiohttp.ClientError, TimeoutError, tarfile.TarError, KeyError) as error:
         raise InputError(
             f"The agent starts GitHub's MCP server in Docker, which replay runs as the program {PROGRAM}. {url} was "
             f"not downloaded ({type(error).__name__}). Check the network, or put that release's program on PATH."
         ) from None
-    return folder / PROGRAM
+    return program
