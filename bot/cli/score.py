@@ -68,7 +68,8 @@ def score(
         check_output(out, "result", [*proposals, *benchmark_files(benchmark)])
     result = evaluate(benchmark, proposals, agent_id)
     if format_ == "json":  # The other formats say these themselves.
-        for notice in (*warn_of_lacked(count_lacked(result.every_pr())), *notices_on_replay(result.every_pr())):
+        called = [pull for pull in result.every_pr() if pull.call]
+        for notice in (*warn_of_lacked(count_lacked(called)), *notices_on_replay(called)):
             warn(notice)
     for notice in notices_on_rules(benchmark, result):
         warn(notice)

@@ -85,7 +85,8 @@ class Proposal(Format):
 
     def copy_answer_to(self, other: ProposalT) -> ProposalT:
         """Make `other` say the same, and return it."""
-        other.answer, other.reason, other.labels, other.confidence = self.said
+        other.answer, other.reason = self.answer, self.reason
+        other.labels, other.confidence = self.labels, self.confidence
         return other
 
 

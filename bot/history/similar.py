@@ -39,27 +39,34 @@ class OpenTitles:
         self._applied = self._moves = 0
         self._open: list[int] = []
         self._titles: dict[int, str] = {}
-        self._rows: set[tuple[int, str]] = set()
         self._index = sqlite3.connect(":memory:")
         self._index.execute("CREATE VIRTUAL TABLE titles USING fts5(title, tokenize = 'porter unicode61')")
 
     def close(self) -> None:
         self._index.close()
 
+    def _oldest_searched(self) -> int:
+        """Return the lowest number that is searched, or 0 if every open PR is."""
+        return self._open[-MOST_SEARCHED] if len(self._open) > MOST_SEARCHED else 0
+
     def _move_to(self, at: datetime) -> None:
         due = bisect_right(self._changes, at, key=itemgetter(0))
         first, last = sorted((self._applied, due))
         changed = {pull.number: pull for _, pull in self._changes[first:last]}
+        oldest_before = self._oldest_searched()
         for number, pull in changed.items():
             if self._titles.pop(number, None) is not None:
                 del self._open[bisect_left(self._open, number)]
             if is_open_at(pull, at):
                 self._titles[number] = title_at(pull, at)
                 insort(self._open, number)
-        rows = {(number, self._titles[number]) for number in self._open[-MOST_SEARCHED:]}
-        self._index.executemany("DELETE FROM titles WHERE rowid = ?", [(number,) for number, _ in self._rows - rows])
-        self._index.executemany("INSERT INTO titles (rowid, title) VALUES (?, ?)", rows - self._rows)
-        self._rows = rows
+        oldest = self._oldest_searched()
+        start, end = sorted(bisect_left(self._open, number) for number in (oldest_before, oldest))
+        # Besides the PRs that changed, those between the two limits have entered the search or left it.
+        stale = sorted({*changed, *self._open[start:end]})
+        self._index.executemany("DELETE FROM titles WHERE rowid = ?", [(number,) for number in stale])
+        rows = [(number, self._titles[number]) for number in stale if number >= oldest and number in self._titles]
+        self._index.executemany("INSERT INTO titles (rowid, title) VALUES (?, ?)", rows)
         self._applied = due
         self._moves += 1
         if self._moves % _MOVES_BETWEEN_MERGES == 0:

@@ -5,7 +5,7 @@ from typing import Final
 from bot.formats.base import work_unit_id
 from bot.formats.snapshot import Change, LinkedIssue, SimilarPull, Size, Task
 from bot.history.instant import RepositoryAt
-from bot.history.rewind import labels_at, revision_at
+from bot.history.rewind import labels_at, revision_at, title_at
 from bot.history.similar import OpenTitles
 from bot.history.timeline import Pull, Revision
 
@@ -46,8 +46,8 @@ def _linked_issues(repository: RepositoryAt, pull: Pull) -> list[LinkedIssue]:
 
 def _similar_pulls(repository: RepositoryAt, pull: Pull, titles: OpenTitles) -> list[SimilarPull]:
     """Their authors are not named, as a missing name would show that the account was deleted later."""
-    others = map(repository.item, titles.most_like(pull, repository.at, _MOST_SIMILAR))
-    return [SimilarPull(other.number, other.title, other.author == pull.author) for other in others if other]
+    others = [repository.history.by_number[number] for number in titles.most_like(pull, repository.at, _MOST_SIMILAR)]
+    return [SimilarPull(other.number, title_at(other, repository.at), other.author == pull.author) for other in others]
 
 
 def build_task(

@@ -52,13 +52,16 @@ def _public_labels(result: Result, snapshot: Snapshot | None) -> Iterator[str]:
 def _mask_answers(result: Result, snapshot: Snapshot | None) -> None:
     """Proposals that users write have passed through no masking yet."""
     mask = lru_cache(maxsize=1024)(masker())
+    labelled = []
     for pr in result.every_pr():
         if pr.reason:
             pr.reason = mask(pr.reason)
-    if labelled := [pr for pr in result.every_pr() if pr.labels]:
+        if pr.labels:
+            labelled.append(pr)
+    if labelled:
         mask_label = lru_cache(maxsize=1024)(label_masker(_public_labels(result, snapshot)))
         for pr in labelled:
-            pr.labels = tuple(mask_label(name) for name in pr.labels)
+            pr.labels = tuple(map(mask_label, pr.labels))
 
 
 def _read_snapshot_of(benchmark: Path, snapshot_ref: str) -> Snapshot | None:

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 from math import fsum
+from typing import Final
 
 from msgspec import Struct
 
-from bot.formats.proposals import Call, Proposal
+from bot.formats.base import Answer
+from bot.formats.proposals import Proposal
+
+_NO_REPLY: Final = ("silent", "failed")
 
 
 class Total(Struct):
@@ -25,16 +29,18 @@ class Bill(Struct):
     cost: Total
 
 
-def _total(figures: Sequence[float | None], prs: Sequence[Proposal]) -> Total:
-    reported = [figure for figure in figures if figure is not None]
-    unreported = sum(
-        figure is None and pr.answer not in ("silent", "failed") for figure, pr in zip(figures, prs, strict=True)
-    )
-    return Total(fsum(reported), len(reported), len(reported) + unreported)
+def _total(figures: Sequence[tuple[Answer, float | None]], replies: int) -> Total:
+    """Sum the figures that were reported. Each comes with its PR's answer."""
+    reported = [(answer, figure) for answer, figure in figures if figure is not None]
+    paid_without_reply = sum(answer in _NO_REPLY for answer, _ in reported)
+    return Total(fsum(figure for _, figure in reported), len(reported), replies + paid_without_reply)
 
 
 def bill_of(prs: Sequence[Proposal]) -> Bill:
     """Sum the tokens and the cost in USD. Give it `result.every_pr()`, as unresolved PRs are paid for too."""
-    no_call = Call()
-    calls = [pr.call or no_call for pr in prs]
-    return Bill(_total([call.tokens for call in calls], prs), _total([call.cost for call in calls], prs))
+    replies = len([pr for pr in prs if pr.answer not in _NO_REPLY])
+    calls = [(pr.answer, pr.call) for pr in prs if pr.call]
+    return Bill(
+        tokens=_total([(answer, call.tokens) for answer, call in calls], replies),
+        cost=_total([(answer, call.cost) for answer, call in calls], replies),
+    )

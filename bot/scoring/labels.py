@@ -6,6 +6,7 @@ Names match by `label_identity`.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Final
 
 from msgspec import Struct
@@ -20,16 +21,32 @@ from bot.scoring.score import Counts
 # Whether the maintainers put a label on, and whether the agent gave it.
 _Outcome = tuple[bool, bool]
 _NEITHER: Final[_Outcome] = (False, False)
+# Many PRs have the same labels, so the work on each combination is remembered.
+_MOST_REMEMBERED: Final = 4096
 
 
-class LabelSets(Struct, gc=False):
+class LabelSets(Struct, frozen=True, gc=False):
     """The identities of one PR's scored labels: those that maintainers put on, and those that were given."""
 
     wanted: frozenset[str]
     given: frozenset[str]
 
     def counts(self) -> Counts:
-        return Counts(len(self.given & self.wanted), len(self.given - self.wanted), len(self.wanted))
+        return _count(self.wanted, self.given)
+
+
+@lru_cache(maxsize=_MOST_REMEMBERED)
+def _count(wanted: frozenset[str], given: frozenset[str]) -> Counts:
+    return Counts(len(given & wanted), len(given - wanted), len(wanted))
+
+
+@lru_cache(maxsize=_MOST_REMEMBERED)
+def _scored_labels(
+    wanted: tuple[str, ...], given: tuple[str, ...], unscored: tuple[str, ...], never_scored: frozenset[str]
+) -> LabelSets:
+    """Return the identities of one PR's labels, without the `unscored` names and the `never_scored` identities."""
+    left_out = label_identities(unscored) | never_scored
+    return LabelSets(label_identities(wanted) - left_out, label_identities(given) - left_out)
 
 
 def wanted_labels(unit: Answered) -> list[str] | None:
@@ -45,18 +62,16 @@ def label_sets(units: Iterable[Answered], unscored: Mapping[str, list[str]]) -> 
         if unit.evidence is None or unit.evidence.labels is None:
             sets.append(LabelSets(frozenset(), frozenset()))
             continue
-        left_out = label_identities([*unit.evidence.unscored_labels, *(unit.facts.labels if unit.facts else ())])
-        left_out |= never_scored.get(repo_of(unit.work_unit_id), frozenset())
-        sets.append(
-            LabelSets(label_identities(unit.evidence.labels) - left_out, label_identities(unit.labels) - left_out)
-        )
+        of_this_pr = (*unit.evidence.unscored_labels, *(unit.facts.labels if unit.facts else ()))
+        of_its_repo = never_scored.get(repo_of(unit.work_unit_id), frozenset())
+        sets.append(_scored_labels(tuple(unit.evidence.labels), tuple(unit.labels), of_this_pr, of_its_repo))
     return sets
 
 
 def spellings(units: Sequence[Answered]) -> dict[str, str]:
     """Return how each label is written, by its identity. The maintainers' spelling comes first."""
     given = {name for unit in units for name in unit.labels}
-    wanted = {name for unit in units for name in wanted_labels(unit) or ()}
+    wanted = {name for unit in units if unit.evidence for name in wanted_labels(unit) or ()}
     return {label_identity(name): name for name in [*sorted(given), *sorted(wanted)]}
 
 
@@ -68,9 +83,9 @@ def _score(rule_id: str, outcomes: Mapping[_Outcome, int]) -> Score:
 def score_labels(sets: list[LabelSets], names: Mapping[str, str]) -> LabelReport:
     """Score each label that was wanted or given, and all of them together. `names` is from `spellings`."""
     outcomes: defaultdict[str, Counter[_Outcome]] = defaultdict(Counter)
-    for pull in sets:
+    for pull, count in Counter(sets).items():
         for key in pull.wanted | pull.given:
-            outcomes[key][key in pull.wanted, key in pull.given] += 1
+            outcomes[key][key in pull.wanted, key in pull.given] += count
     together: Counter[_Outcome] = Counter()
     per_label = {}
     for key in sorted(outcomes):

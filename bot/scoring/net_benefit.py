@@ -27,7 +27,7 @@ class Closes(NamedTuple):
 
 def has_fates(pulls: Iterable[Answered]) -> bool:
     """Say whether the benchmark records what became of these PRs in the end."""
-    return any(pull.fate not in (None, "unknown") for pull in pulls)
+    return any(pull.fate not in (None, "unknown") for pull in pulls if pull.evidence)
 
 
 def closes_of_one(pull: Answered, answer: Answer) -> Closes:

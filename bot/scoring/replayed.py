@@ -58,9 +58,12 @@ def check_started(answers: Sequence[Proposal], source: str) -> None:
 
     That is so if no PR started it, or if the same step failed on every one. Failed calls show nothing.
     """
+    if not traces_of(answers):
+        return
     ended = [one for one in answers if one.answer != "failed"]
-    _check_not_always_failing(traces_of(ended), source)
-    causes = Counter(trace.not_started for trace in traces_of(ended) if trace.not_started)
+    traces = traces_of(ended)
+    _check_not_always_failing(traces, source)
+    causes = Counter(trace.not_started for trace in traces if trace.not_started)
     if causes and causes.total() == len(ended):
         cause, count = causes.most_common(1)[0]
         raise InputError(

@@ -58,8 +58,13 @@ class Rubric(Struct, frozen=True):
     @classmethod
     def for_pair(cls, baseline: Result, candidate: Result, scope: Scope, wrong_close: float = WRONG_CLOSE) -> "Rubric":
         """Return the rubric of a comparison. Both sides are marked by the baseline's account of the PRs."""
-        rubric = cls.of(baseline, scope or default_scope([baseline, candidate]), wrong_close)
-        return replace(rubric, knows_labels=candidate.schema_version > 1)
+        scope = scope or default_scope([baseline, candidate])
+        rubric = cls(scope, knows_fates=has_fates(baseline.every_pr()), wrong_close=wrong_close)
+        return rubric.with_labels_of(baseline, candidate)
+
+    def with_labels_of(self, baseline: Result, candidate: Result) -> "Rubric":
+        """Return this rubric, with what these two results record about labels."""
+        return replace(self, unscored_labels=baseline.unscored_labels, knows_labels=candidate.schema_version > 1)
 
     @property
     def uses_net_benefit(self) -> bool:
@@ -110,8 +115,8 @@ class Rubric(Struct, frozen=True):
 
     def _acts(self, unit: Unit) -> tuple[set[_Act], set[_Act]]:
         """Return what maintainers did and what the agent proposed, as far as either counts."""
-        wanted: set[_Act] = {(action, "") for action in self.actions if action == unit.truth}
-        given: set[_Act] = {(action, "") for action in self.actions if action == unit.answer}
+        wanted: set[_Act] = {(unit.truth, "")} if self.covers(unit.truth) else set()
+        given: set[_Act] = {(unit.answer, "")} if unit.answer in ACTIONS and self.covers(unit.answer) else set()
         if self.scores_labels:
             (labels,) = label_sets([unit], self.unscored_labels)
             wanted |= {(LABELS, name) for name in labels.wanted}

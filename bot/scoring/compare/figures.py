@@ -7,7 +7,6 @@ against the standard, on the held-out PRs and in the trend, and it appears in th
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from itertools import repeat
 from typing import Any, Final, NamedTuple
 
 import numpy as np
@@ -48,11 +47,11 @@ class Case(NamedTuple):
     truth: str
     fate: Fate
     answer: Answer
-    closes: Closes
-    labels: Counts
-    own_labels: OwnCounts
-    automated_closes: tuple[int, int]
-    automated_labels: tuple[int, int]
+    closes: Closes = Closes()
+    labels: Counts = Counts()
+    own_labels: OwnCounts = OwnCounts()
+    automated_closes: tuple[int, int] = (0, 0)
+    automated_labels: tuple[int, int] = (0, 0)
 
 
 def group_prs(pairing: Pairing, acts: Acts | None = None, weights: Mapping[str, float] | None = None) -> Groups:
@@ -60,24 +59,29 @@ def group_prs(pairing: Pairing, acts: Acts | None = None, weights: Mapping[str, 
     truths = [old.truth if isinstance(old, Unit) else "" for old, _ in pairing.answered]
     fates = [fate_of(old) for old, _ in pairing.answered]
 
-    def cases(which: Side) -> Iterator[tuple[Any, ...]]:
+    def columns(which: Side) -> dict[str, Sequence[Any]]:
+        """Return each PR's value for the fields of `Case` that are in use. The others keep their defaults."""
         index = SIDES.index(which)
         labels = [sets.counts() for sets in pairing.labels[which]] if pairing.labels else []
-        return zip(
-            truths,
-            fates,
-            (pair[index].answer for pair in pairing.answered),
-            pairing.closes[which] or repeat(Closes()),
-            labels + [Counts()] * (len(truths) - len(labels)),
-            pairing.own_labels[which] or repeat(OwnCounts()),
-            *(acts[kind][which] if acts and kind in acts else repeat((0, 0)) for kind in AUTOMATED),
-            strict=False,
-        )
+        by_field: dict[str, Sequence[Any]] = {
+            "truth": truths,
+            "fate": fates,
+            "answer": [pair[index].answer for pair in pairing.answered],
+            "closes": pairing.closes[which],
+            "labels": labels and labels + [Counts()] * len(pairing.unresolved),
+            "own_labels": pairing.own_labels[which],
+            **{kind: acts[kind][which] for kind in AUTOMATED if acts and kind in acts},
+        }
+        return {field: values for field, values in by_field.items() if values}
 
-    sizes = Counter(zip(cases("old"), cases("new"), strict=True))
-    weight = weights or {}
-    groups = {(Case(*old), Case(*new)): size * weight.get(old[0], 1) for (old, new), size in sorted(sizes.items())}
-    nothing = Case("", "unknown", "silent", Closes(), Counts(), OwnCounts(), (0, 0), (0, 0))
+    before, after = columns("old"), columns("new")
+    sizes = Counter(zip(zip(*before.values(), strict=True), zip(*after.values(), strict=True), strict=True))
+    groups = {}
+    for (old_values, new_values), size in sorted(sizes.items()):
+        old = Case(**dict(zip(before, old_values, strict=True)))
+        new = Case(**dict(zip(after, new_values, strict=True)))
+        groups[old, new] = size * (weights or {}).get(old.truth, 1)
+    nothing = Case("", "unknown", "silent")
     return Groups(groups or {(nothing, nothing): 0})
 
 

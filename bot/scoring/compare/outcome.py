@@ -1,5 +1,7 @@
 """What came of scoring one agent on one commit. The gate decides on this, and every display is made from it."""
 
+from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -33,7 +35,7 @@ class AgainstStandard(Struct):
     outcome: "Compared"
 
 
-class Compared(Struct):
+class Compared(Struct, dict=True):
     """A result was compared with its baseline, on the PRs that the two have in common.
 
     `losses` and `gains` name the figures of the `table` that fell and that rose beyond noise. For a change that is
@@ -51,6 +53,10 @@ class Compared(Struct):
     held_out_losses: list[Metric] = []
     standard: AgainstStandard | None = None
     wrong_acts: dict[Automated, list[WrongActs]] = {}
+
+    @cached_property
+    def has_several_repos(self) -> bool:
+        return _has_several_repos(self.candidate)
 
     @property
     def unsafe(self) -> list[Automated]:
@@ -167,12 +173,16 @@ def shares_benchmark(outcome: Outcome) -> bool:
 
 def hidden_in(outcome: Outcome, *, reveal: bool = False) -> set[str]:
     """Return the ids of the PRs that no display of the outcome may show."""
-    return hidden_ids((pull for result in _results(outcome) for pull in result.every_pr()), reveal=reveal)
+    return hidden_ids(chain.from_iterable(result.every_pr() for result in _results(outcome)), reveal=reveal)
+
+
+def _has_several_repos(result: Result | None) -> bool:
+    return result is not None and len(repos_of([unit.work_unit_id for unit in result.units])) > 1
 
 
 def has_several_repos(outcome: Outcome) -> bool:
-    result = result_of(outcome)
-    return result is not None and len(repos_of([unit.work_unit_id for unit in result.units])) > 1
+    """A comparison remembers the answer, as its displays ask many times."""
+    return outcome.has_several_repos if isinstance(outcome, Compared) else _has_several_repos(result_of(outcome))
 
 
 def rubric_of(outcome: Outcome) -> Rubric:

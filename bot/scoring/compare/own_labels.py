@@ -41,13 +41,18 @@ class OwnSets(NamedTuple):
         return OwnCounts(len(kept), len(kept & given), len(unwanted), len(unwanted & given))
 
 
+def with_own_labels(pulls: Iterable[Answered]) -> list[Answered]:
+    """Return the PRs on which a deployed labeller's label was kept or taken off."""
+    return [pull for pull in pulls if pull.evidence and (own_labels(pull).kept or own_labels(pull).removed)]
+
+
 def own_label_sets(pulls: Sequence[Answered], unscored: Mapping[str, list[str]]) -> list[OwnSets]:
     """Return each PR's, or return nothing if no labeller was at work.
 
     A label is unwanted if a person took it off. One that only the labeller uses is also unwanted where it was at work
     and nobody put the label on, or a change that gives it to every PR would pass.
     """
-    labelled = [pull for pull in pulls if pull.evidence and (own_labels(pull).kept or own_labels(pull).removed)]
+    labelled = with_own_labels(pulls)
     if not labelled:
         return []
     start = min(pull.facts.frozen_on if pull.facts else date.min for pull in labelled)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import cached_property
+from itertools import chain, compress
 from typing import Final, Literal
 
 from msgspec import Struct
@@ -14,7 +15,14 @@ from bot.formats.config import WRONG_CLOSE
 from bot.formats.result import Answered, Result, Unit
 from bot.label_names import label_identities
 from bot.scoring.binary import compare_backtest_scores
-from bot.scoring.compare.own_labels import OwnCounts, OwnSets, own_label_sets, split_by_own_label, sum_own_counts
+from bot.scoring.compare.own_labels import (
+    OwnCounts,
+    OwnSets,
+    own_label_sets,
+    split_by_own_label,
+    sum_own_counts,
+    with_own_labels,
+)
 from bot.scoring.compare.single_labels import SingleLabel, spellings_by_repo, split_by_label
 from bot.scoring.labels import LabelSets, are_scored, label_sets, score_labels, spellings, wanted_labels
 from bot.scoring.multiclass import Tally
@@ -54,6 +62,8 @@ class Pairing(Struct, dict=True):
     def compared(self) -> list[Pair]:
         """The PRs that `cells` counts."""
         pairs = zip(self.old, self.new, strict=True)
+        if not self.failed:
+            return list(pairs)
         return [(old, new) for old, new in pairs if (old.truth, old.answer, new.answer) in self.cells]
 
     @cached_property
@@ -102,7 +112,8 @@ class Pairing(Struct, dict=True):
 
         The lists are empty where no labeller was at work, or where labels are not compared.
         """
-        pairs = self.answered if self.rubric.knows_labels and self.rubric.covers(LABELS) else []
+        has_labeller = bool(with_own_labels(chain(self.old, (old for old, _ in self.unresolved))))
+        pairs = self.answered if has_labeller and self.rubric.knows_labels and self.rubric.covers(LABELS) else []
         before = own_label_sets([old for old, _ in pairs], self.rubric.unscored_labels)
         answered = [replace(old, labels=new.labels) for old, new in pairs] if before else []
         return {"old": before, "new": own_label_sets(answered, self.rubric.unscored_labels)}
@@ -181,7 +192,7 @@ def side(cells: Cells, which: Side) -> Tally:
 
 def _line_up(old: list[Unit], new: list[Unit]) -> tuple[list[Unit], list[Unit]]:
     """Keep the PRs that both sides have, in the baseline's order."""
-    if [unit.work_unit_id for unit in old] == [unit.work_unit_id for unit in new]:
+    if old is new or [unit.work_unit_id for unit in old] == [unit.work_unit_id for unit in new]:
         return old, new
     new_by_id = {unit.work_unit_id: unit for unit in new}
     common = [unit for unit in old if unit.work_unit_id in new_by_id]
@@ -199,10 +210,11 @@ def _truth_differs(old: Unit, new: Unit) -> bool:
         return True
     if old.evidence is None or new.evidence is None:
         return False
-    old_labels, new_labels = wanted_labels(old), wanted_labels(new)
+    old_labels, new_labels = old.evidence.labels, new.evidence.labels
     return (
         old_labels is not None
         and new_labels is not None
+        and old_labels != new_labels
         and label_identities(old_labels) != label_identities(new_labels)
     )
 
@@ -212,11 +224,12 @@ def _pair_units(
 ) -> Pairing:
     old, new = _line_up(baseline, candidate)
     added, removed = len(candidate) - len(new), len(baseline) - len(old)
-    relabelled = {before.work_unit_id for before, after in zip(old, new, strict=True) if _truth_differs(before, after)}
+    relabelled = {unit.work_unit_id for unit in compress(old, map(_truth_differs, old, new))}
     if relabelled and not keep_relabelled:
         old = [unit for unit in old if unit.work_unit_id not in relabelled]
         new = [unit for unit in new if unit.work_unit_id not in relabelled]
-    counts = Counter((before.truth, before.answer, after.answer) for before, after in zip(old, new, strict=True))
+    columns = [unit.truth for unit in old], [unit.answer for unit in old], [unit.answer for unit in new]
+    counts = Counter(zip(*columns, strict=True))
     crashing = {which: actions_that_crash(side(counts, which)) for which in SIDES}
     cells = {cell: count for cell, count in sorted(counts.items()) if not _failed_by_chance(cell, crashing)}
     return Pairing(
@@ -243,6 +256,11 @@ def pair_results(
 ) -> Pairing:
     """Pair the PRs in common. With `keep_relabelled`, one whose truth differs stays, under its old truth."""
     rubric = Rubric.for_pair(baseline, candidate, scope, wrong_close)
+    return pair_under(rubric, baseline, candidate, keep_relabelled=keep_relabelled)
+
+
+def pair_under(rubric: Rubric, baseline: Result, candidate: Result, *, keep_relabelled: bool = False) -> Pairing:
+    """Pair two results as `pair_results` does, under a rubric that is already known."""
     pairing = _pair_units(baseline.units, candidate.units, rubric, keep_relabelled=keep_relabelled)
     earlier = {pull.work_unit_id: pull for pull in baseline.unresolved}
     if not earlier and baseline.report.snapshot_ref == candidate.report.snapshot_ref:  # It answered none of them.

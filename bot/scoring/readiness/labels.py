@@ -136,7 +136,7 @@ def _proof(name: str, given: int, record: _Record, goal: float, level: float) ->
 def _prove(result: Result, evidence: _Evidence, goal: float) -> dict[str, LabelProof]:
     """Judge each label that the agent gave. The keys are their identities."""
     pulls = result.every_pr()
-    given = Counter(key for pull in pulls for key in label_identities(pull.labels))
+    given = Counter(key for pull in pulls if pull.labels for key in label_identities(pull.labels))
     records = _records(pulls, evidence, given, goal)
     levels = _holm_levels({key: record.tested for key, record in records.items()}, goal)
     names = spellings(pulls)

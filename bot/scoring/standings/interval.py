@@ -1,6 +1,7 @@
 """How far a score could move on another sample of PRs."""
 
 from collections import Counter
+from itertools import repeat
 from typing import Final
 
 import numpy as np
@@ -20,11 +21,10 @@ def score_interval(pairing: Pairing) -> tuple[float, float]:
     Each draw gives every PR a random weight. The weights of PRs that are alike are drawn as one sum.
     """
     rubric = pairing.rubric
-    labels = [sets.counts() for sets in pairing.labels["new"]] if pairing.labels else [Counts()] * len(pairing.compared)
-    settled = Counter(
-        (new.truth, new.answer, counts, closes_of_one(old, new.answer) if rubric.uses_net_benefit else Closes())
-        for (old, new), counts in zip(pairing.compared, labels, strict=True)
-    )
+    units = [new for _, new in pairing.compared]
+    labels = [sets.counts() for sets in pairing.labels["new"]] if pairing.labels else repeat(Counts())
+    closes = pairing.closes["new"] or repeat(Closes())
+    settled = Counter(zip([one.truth for one in units], [one.answer for one in units], labels, closes, strict=False))
     if not settled:
         return 0.0, 0.0
     groups = sorted(settled)
@@ -35,7 +35,7 @@ def score_interval(pairing: Pairing) -> tuple[float, float]:
     values = []
     for row in pairing.rows_in_score:
         if row == "close" and rubric.uses_net_benefit:
-            right, wrong, closable = (weights @ np.array([closes for *_, closes in groups])).T
+            right, wrong, closable = (weights @ np.array([counts for *_, counts in groups])).T
             wrong_on_unresolved = sum(closes_of_one(old, new.answer).wrong for old, new in pairing.unresolved)
             wrong += random.gamma(wrong_on_unresolved, size=_DRAWS)
             values.append(net_benefit(right, wrong, closable, rubric.wrong_close))

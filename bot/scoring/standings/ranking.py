@@ -1,6 +1,7 @@
 """Ranks agents on one benchmark by the gate's score, and says which of them cannot be told apart."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import cache
 from itertools import pairwise
 from typing import Final
 
@@ -15,10 +16,10 @@ from bot.formats.result import Result
 from bot.formats.standings import Leaderboard, Standing
 from bot.scoring.bill import bill_of
 from bot.scoring.compare.figures import score_fell
-from bot.scoring.compare.pairing import Pairing, pair_results
+from bot.scoring.compare.pairing import Pairing, pair_under
 from bot.scoring.compare.verdict import compare_figures
 from bot.scoring.multiclass import Tally, rescore, tally_units
-from bot.scoring.net_benefit import Closes, count_closes, has_fates, net_benefit
+from bot.scoring.net_benefit import Closes, has_fates, net_benefit, sum_closes
 from bot.scoring.rubric import Rubric, default_scope
 from bot.scoring.score import count_actions, mean_f1
 from bot.scoring.standings.interval import score_interval
@@ -33,7 +34,7 @@ _COST_DECIMALS: Final = 12
 def _check_same_benchmark(results: Mapping[str, Result]) -> None:
     (first_name, first), *others = results.items()
     for name, result in others:
-        pairing = pair_results(first, result)
+        pairing = pair_under(Rubric(), first, result)
         is_same_snapshot = first.report.snapshot_ref == result.report.snapshot_ref
         if pairing.added or pairing.removed or pairing.relabelled or not is_same_snapshot:
             raise InputError(f"{first_name!r} and {name!r} are results of different benchmarks. Score both on one.")
@@ -46,9 +47,7 @@ def shared_rubric(results: Collection[Result], scope: Scope, wrong_close: float 
 
 
 def _pair(baseline: Result, candidate: Result, rubric: Rubric) -> Pairing:
-    pairing = pair_results(baseline, candidate, rubric.scope)
-    pairing.rubric = replace(pairing.rubric, knows_fates=rubric.knows_fates, wrong_close=rubric.wrong_close)
-    return pairing
+    return pair_under(rubric.with_labels_of(baseline, candidate), baseline, candidate)
 
 
 def floor_of(results: Collection[Result], rubric: Rubric) -> Result:
@@ -111,14 +110,13 @@ def _pick(standings: list[Standing]) -> str | None:
     return min(as_good, key=lambda row: row.cost_per_pr or 0, default=best).name
 
 
-def _mark_ties(standings: list[Standing], entrants: Mapping[str, Result], rubric: Rubric, alpha: float) -> None:
+def _mark_ties(standings: list[Standing], is_ahead: Callable[[str, str], bool]) -> None:
     def are_tied(higher: Standing, lower: Standing) -> bool:
-        return not score_fell(_pair(entrants[higher.name], entrants[lower.name], rubric), alpha)
+        return not is_ahead(higher.name, lower.name)
 
     for higher, lower in pairwise(standings):
         higher.tied_with_next = are_tied(higher, lower)
-    best, second, *others = standings
-    second.tied_with_best = best.tied_with_next
+    best, *others = standings
     for other in others:
         other.tied_with_best = are_tied(best, other)
     best.tied_with_best = any(row.tied_with_best for row in standings)
@@ -135,13 +133,15 @@ def rank(results: Mapping[str, Result], scope: Scope = None, wrong_close: float 
     floor_name = floor.report.subject_id
     entrants = {**results, floor_name: floor}
     alone = {name: _pair(result, result, rubric) for name, result in entrants.items()}
-    closes = {name: count_closes(new for _, new in (*one.compared, *one.unresolved)) for name, one in alone.items()}
-    scores = {
-        name: rubric.score_counts(one.counts["new"], closes[name], one.rows_in_score) for name, one in alone.items()
-    }
+    scores = {name: pairing.score("new") for name, pairing in alone.items()}
 
     # Any of the agents could have come first, or beaten the floor, by luck. So they share the level.
     alpha = ALPHA / max(2, len(results))
+
+    @cache
+    def is_ahead(higher: str, lower: str) -> bool:
+        """Say whether one entrant's score is above another's beyond noise."""
+        return score_fell(_pair(entrants[higher], entrants[lower], rubric), alpha)
 
     standings = []
     for name in sorted(entrants, key=lambda name: (-scores[name], name == floor_name, name)):
@@ -156,14 +156,14 @@ def rank(results: Mapping[str, Result], scope: Scope = None, wrong_close: float 
             high=high,
             macro_f1=mean_f1(count_actions(answered), ACTIONS),
             on_pareto_front=not _is_dominated(entrants[name], entrants.values(), rubric),
-            beats_floor=scores[name] > scores[floor_name] and score_fell(_pair(entrants[name], floor, rubric), alpha),
+            beats_floor=scores[name] > scores[floor_name] and is_ahead(name, floor_name),
             report=rescore(entrants[name].report, tally),
         )
         _add_cost(standing, entrants[name])
         if rubric.uses_net_benefit:
-            _add_closes(standing, closes[name], wrong_close)
+            _add_closes(standing, sum_closes(alone[name].closes["new"]), wrong_close)
         standings.append(standing)
-    _mark_ties(standings, entrants, rubric, alpha)
+    _mark_ties(standings, is_ahead)
     _mark_best_buys(standings)
 
     days = {unit.facts.frozen_on for unit in first.units if unit.facts}
