@@ -22,7 +22,7 @@ inputs:
     description: How many times `agent` answers each task. The majority is scored.
     default: "1"
   max-cost:
-    description: The most that one run of `agent` may spend, in USD. A run that it stops fails, and keeps its answers for the next.
+    description: The cost in USD at which one run of `agent` stops. Only the requests under way can pass it. A run that it stops fails, and keeps its answers for the next.
   benchmark:
     description: The benchmark folder.
     default: .paretobot

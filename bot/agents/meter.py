@@ -7,30 +7,27 @@ from typing import Final
 
 from msgspec import Struct
 
+from bot.formats.proposals import plausible, plausible_model
 from bot.formats.trace import Trace
-from bot.masking import mask
-
-_MAX_AMOUNT: Final = 10**9
-_MAX_MODEL_LENGTH: Final = 200
-
-
-class Tokens(Struct):
-    """A reply's tokens, by what they cost. The `cached` ones are among the `input`."""
-
-    input: float
-    cached: float
-    output: float
 
 
 class Meter(Struct):
-    """One figure for each reply that reported it, the last model that a reply named, and the last of the rest."""
+    """One figure for each reply that reported it, and the last reply and trace.
+
+    `models` has the tokens of each model that a reply named. `unpriced` says why replies have no cost.
+    """
 
     tokens: list[int] = []
     costs: list[float] = []
-    model: str = ""
+    models: dict[str, int] = {}
+    unpriced: set[str] = set()
     reply: str | None = None
     trace: Trace | None = None
-    split: Tokens | None = None
+
+    @property
+    def model(self) -> str:
+        """The model that did most of the work, as an agent may give small jobs to another."""
+        return max(reversed(self.models), key=self.models.__getitem__, default="")
 
 
 # Each asyncio task has its own value, and `asyncio.to_thread` hands it on, so calls that overlap are kept apart.
@@ -38,20 +35,17 @@ _running: Final[ContextVar[tuple[Meter, ...]]] = ContextVar("meters", default=()
 
 
 @contextmanager
-def metering() -> Iterator[Meter]:
-    """Yield a meter for all that is charged within the block, including the blocks nested in it."""
-    meter = Meter()
-    token = _running.set((*_running.get(), meter))
+def metering(meter: Meter | None = None, *, is_alone: bool = False) -> Iterator[Meter]:
+    """Yield a meter for all that is charged within the block, including the blocks nested in it.
+
+    With `is_alone`, the meters of the blocks around this one see none of that.
+    """
+    meter = meter or Meter()
+    token = _running.set((meter,) if is_alone else (*_running.get(), meter))
     try:
         yield meter
     finally:
         _running.reset(token)
-
-
-def plausible(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return None
-    return value if 0 <= value <= _MAX_AMOUNT else None
 
 
 def charge(tokens: object, cost: object) -> None:
@@ -64,10 +58,10 @@ def charge(tokens: object, cost: object) -> None:
             meter.costs.append(dollars)
 
 
-def note_split(tokens: Tokens) -> None:
-    """Record how a reply's tokens divide, so that they can be priced."""
+def note_unpriced(cause: str) -> None:
+    """Record why a model's reply has no cost."""
     for meter in _running.get():
-        meter.split = tokens
+        meter.unpriced.add(cause)
 
 
 def note_reply(reply: str | bytes) -> None:
@@ -82,8 +76,8 @@ def note_trace(trace: Trace) -> None:
         meter.trace = trace
 
 
-def note_model(name: object) -> None:
-    """Record the model that a reply says it came from. Anything but a plausible name is left out."""
-    if isinstance(name, str) and name.isprintable() and 0 < len(name) <= _MAX_MODEL_LENGTH:
+def note_model(name: object, tokens: int = 0) -> None:
+    """Record the model that a reply of this many tokens says it came from."""
+    if model := plausible_model(name):
         for meter in _running.get():
-            meter.model = mask(name)
+            meter.models[model] = meter.models.get(model, 0) + tokens

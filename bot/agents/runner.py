@@ -14,7 +14,7 @@ import msgspec
 from tenacity import AsyncRetrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from bot.agents.base import Agent, CallFailed, RateLimited, TaskData
-from bot.agents.budget import Budget
+from bot.agents.budget import Budget, CapReached
 from bot.agents.cache.answers import Question
 from bot.agents.meter import metering
 from bot.agents.pace.pacing import Pace, Pacer
@@ -49,15 +49,20 @@ class Runner:
         self._is_stopped = False
         self._is_interrupted = False
         self._fatal_error: AgentError | None = None
+        self.calls = 0
 
     async def _ask_once(self, task: TaskData) -> Proposal:
         if self._fatal_error:
             raise asyncio.CancelledError
+        self._budget.check_request()  # More may have been spent while this call waited for its turn.
         self._workers_in_line.discard(asyncio.current_task())
+        self.calls += 1
         start = perf_counter()
         try:
             proposal = await self._agent.ask(task)
-        except (RateLimited, CallFailed):
+        except (RateLimited, CallFailed) as error:
+            if self._agent.is_remote and isinstance(error, RateLimited):  # The endpoint did not take the call.
+                self.calls -= 1
             self._workers_in_line.add(asyncio.current_task())
             if self._is_stopped:
                 raise asyncio.CancelledError from None
@@ -98,7 +103,7 @@ class Runner:
             call = proposal.call = proposal.call or Call()
             call.model, call.trace = meter.model, meter.trace
             call.tokens = sum(meter.tokens) if meter.tokens else None
-            call.cost = sum(meter.costs) if meter.costs else None
+            call.cost = sum(meter.costs) if meter.costs and not meter.unpriced else None
             on_answer(question, proposal, meter.reply)
             self._answered.set()
 
@@ -107,7 +112,7 @@ class Runner:
         try:
             await self._work(questions, on_answer)
         except AgentError as error:
-            if not self._agent.is_remote:
+            if not (self._agent.is_remote or isinstance(error, CapReached)):
                 raise
             self._fatal_error = self._fatal_error or error
             self.stop()
@@ -150,7 +155,7 @@ class Runner:
             return
         self._may_ask = may_ask
         try:
-            with metering() as meter, _on_stop_signals(self._interrupt):
+            with _on_stop_signals(self._interrupt):
                 asyncio.run(self._ask(questions, on_answer))
         except asyncio.CancelledError:
             if not self._is_interrupted:
@@ -163,8 +168,8 @@ class Runner:
                 "Lower --jobs, or raise its limits."
             ) from None
         finally:
-            if costs := meter.costs:
-                self._warn(f"This run spent {sum(costs):,.4f} USD. Calls with a known cost: {len(costs):,}.")
+            for line in self._budget.describe():
+                self._warn(line)
         if self._is_interrupted:
             raise KeyboardInterrupt
 

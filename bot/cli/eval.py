@@ -87,7 +87,7 @@ def _ask(
 
 def _keep_rate(session: _Session, finished: AgentRun) -> Rate:
     """Measure a call's cost and time, and store them for `init`."""
-    price = find_price(parse_agent_name(session.agent.agent))
+    price = find_price(parse_agent_name(session.agent.agent).text)
     rate = measure_rate(finished.proposals, session.values["repeats"], price)
     session.tries.write_rate(describe_agent(session.agent.agent), rate)
     return rate
@@ -99,7 +99,7 @@ def _forecast_check(session: _Session, rate: Rate) -> None:
     if kind is not AgentKind.BUILTIN:
         warn(forecast.describe_check())
     prices = session.display.config.prices
-    if rate.cost is None and prices and find_price(parse_agent_name(session.agent.agent)) == Price():
+    if rate.cost is None and prices and find_price(parse_agent_name(session.agent.agent).text) == Price():
         warn(
             f"[prices] names {', '.join(map(repr, prices))}, but this agent is {describe_agent(session.agent.agent)!r}."
         )

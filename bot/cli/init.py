@@ -141,7 +141,7 @@ def _forecast_month(setup: Setup) -> str:
     except InputError as error:  # The workflows are written by now, and do not depend on these files.
         return f"A month's cost cannot be given. {error}"
     if rate.cost is None:
-        rate.cost = find_price(setup.agent).call
+        rate.cost = find_price(setup.agent.text).call
     forecast = Forecast(rate=rate, kind=setup.agent.kind, tasks=tasks, repeats=setup.repeats, shards=setup.shards)
     lines = [forecast.describe_month()]
     if cost := forecast.check_cost:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from bot.agents.budget import HOW_TO_GIVE_A_PRICE
+from bot.agents.prices import HOW_TO_GIVE_A_PRICE
 from bot.agents.spec import AgentSpec
 from bot.checks.workflows import AgentCommand, Workflow
 from bot.doctor.checkout import benchmark_of, inputs_of, is_expression, scoring_steps
@@ -103,7 +103,7 @@ def _number(text: str) -> float:
 
 def _check_cost(call: _Call, name: AgentName, proposal: Proposal, tasks: int) -> Finding:
     forecast = Forecast(
-        rate=measure_rate([proposal], 1, find_price(name)),
+        rate=measure_rate([proposal], 1, find_price(name.text)),
         kind=name.kind,
         tasks=tasks,
         repeats=int(_number(call.repeats)) or 1,

@@ -10,12 +10,14 @@ from msgspec import Meta, field
 from bot.formats.base import ACTIONS, SHA256_PATTERN, Answer, Format, Id
 from bot.formats.trace import Trace
 from bot.label_names import distinct_labels
-from bot.masking import quote_start
+from bot.masking import mask, quote_start
 
 ProposalT = TypeVar("ProposalT", bound="Proposal")
 
 MAX_LABELS: Final = 20
 MAX_LABEL_LENGTH: Final = 100
+_MAX_AMOUNT: Final = 10**9
+_MAX_MODEL_LENGTH: Final = 200
 
 # `read_labels` and `read_confidence` check these two fields, as their errors can name the fix.
 _LABELS_SCHEMA: Final = {
@@ -111,9 +113,9 @@ class ShortForm(Format, kw_only=True):
     labels: Annotated[Any, Meta(extra_json_schema=_LABELS_SCHEMA)] = None
     confidence: Annotated[Any, Meta(extra_json_schema=_CONFIDENCE_SCHEMA)] = None
     error: str | bool | None = None
-    tokens: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
-    cost: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
-    model: Annotated[Any, Meta(description="Read from an agent's reply, and ignored in a file.")] = None
+    tokens: Annotated[Any, Meta(description="The tokens that the answer took, as a whole number.")] = None
+    cost: Annotated[Any, Meta(description="What the answer cost, in USD.")] = None
+    model: Annotated[Any, Meta(description="The model that gave the answer.")] = None
 
     @property
     def error_text(self) -> str:
@@ -170,8 +172,33 @@ def read_confidence(written: object) -> float:
     return float(written)
 
 
+def plausible(value: object) -> float | None:
+    """Return a count of tokens or a cost, or None if the value cannot be one."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return value if 0 <= value <= _MAX_AMOUNT else None
+
+
+def plausible_model(name: object) -> str:
+    """Return a model's name as it may be stored and shown, or nothing if it is no plausible name."""
+    return mask(name) if isinstance(name, str) and name.isprintable() and len(name) <= _MAX_MODEL_LENGTH else ""
+
+
+def _with_usage(call: Call | None, written: ShortForm) -> Call:
+    """Add the tokens, the cost and the model that a line gives. As in a reply, an unreadable one is left out."""
+    call, tokens, cost = call or Call(), plausible(written.tokens), plausible(written.cost)
+    if tokens is not None and tokens == int(tokens):
+        call.tokens = int(tokens)
+    if cost is not None:
+        call.cost = cost
+    call.model = plausible_model(written.model) or call.model
+    return call
+
+
 def to_proposal(written: ShortForm, work_unit_id: str, call: Call | None) -> Proposal:
     """Convert an agent's reply or a file's line. Raise ValueError if one of its fields cannot be read."""
+    if written.cost is not None or written.tokens is not None or written.model is not None:
+        call = _with_usage(call, written)
     if written.error:
         return Proposal(work_unit_id, "failed", written.error_text, call)
     proposal = Proposal(work_unit_id, parse_action(written.action), written.reason or "", call)

@@ -15,12 +15,14 @@ import msgspec
 
 from bot import __version__
 from bot.agents.base import Agent, CallFailed, TaskData
+from bot.agents.budget import current_budget
 from bot.agents.cache.fingerprint import digest_file, is_project_file
 from bot.agents.cache.tracing import EVERY_USE, INSTALL_STRACE, TraceReader, can_trace, trace_prefix
 from bot.agents.cache.version import Setup, Version
 from bot.agents.kinds.command import files_among, find_entry_points, parse_command
 from bot.agents.kinds.logins import drop_login_variables
 from bot.agents.kinds.processes import Children, Workspace
+from bot.agents.meter import charge
 from bot.agents.spec import AgentSpec
 from bot.errors import InputError
 from bot.formats.proposals import Call, Proposal, Reads
@@ -230,6 +232,8 @@ class ReplayedAgent(Agent):
         """Run the agent on a PR, and return the session with its writes. Raise if the call failed."""
         session = await self._in_thread(stage.start_session, pr)
         exits = [await self._start(stage, session, event, probe) for event in self.events_for(session)]
+        if self._spec.is_sandboxed and not session.model_calls.may_have_paid:
+            current_budget().charge_free_call()
         if exits and not probe:
             note_lacked_parts(session, self._parts_read)
         conclude(session, exits)
@@ -263,7 +267,14 @@ class ReplayedAgent(Agent):
     async def ask(self, task: TaskData) -> Proposal:
         pr = FrozenPull.of(task)
         async with self._probing:
-            if self._stage is None and (not_started := await self._find_own_files(pr)):
+            # An attempt that ends with its probe costs its PR nothing, as the probe is paid for separately.
+            try:
+                not_started = await self._find_own_files(pr) if self._stage is None else None
+            except CallFailed:
+                charge(None, 0)
+                raise
+            if not_started:
+                charge(None, 0)
                 return read_answer(not_started, task)
         assert self._stage
         start = perf_counter()  # The wait for the probes is no part of a call's time.

@@ -21,6 +21,15 @@ from bot.replay.signals import FailedStep, map_signals, signal_of_step
 _HOW_TO_IGNORE: Final = f"If the agent decides the same without it, name it under `[replay] ignore` in {CONFIG_FILE}."
 _STATUS_WRITES: Final = ("set the status ", "set the check ")
 _ERROR_COMMAND: Final = re.compile(r"^::error(?: .*?)?::(.*)", re.MULTILINE)
+# Causes that another attempt would meet again: a label or anything else that GitHub lacks or forbids, a missing
+# program, module or input, and a script that does not parse.
+_LASTING_CAUSE: Final = re.compile(
+    r"^('.*'|failed to update.*|could not add label.*) not found|\bHTTP (404|422)\b|\bLabel does not exist"
+    r"|\bNot Found - https://docs\.github\.com|Resource not accessible by|^Input required and not supplied"
+    r"|: (command )?not found$|: unbound variable$|^\S+: (line )?\d+: [Ss]yntax error"
+    r"|^ModuleNotFoundError: |Cannot find module ",
+    re.MULTILINE,
+)
 _MOST_CAUSES: Final = 3
 _KEY_STATUSES: Final = (401, 403)
 
@@ -117,6 +126,8 @@ def conclude(session: Session, exits: Sequence[Exit]) -> None:
 
     There is one exit for each event that started the agent. Without any, the trace already says why.
     """
+    if session.model_calls.stop:  # Whatever the agent did after the budget refused it a request is no answer.
+        raise session.model_calls.stop
     trace, answers = session.trace, session.replayed.config.answers
     steps = [step for one in exits for step in one.failed_steps]
     rejections = {step: signal_of_step(step) for step in steps if _may_be_on_purpose(session, step)}
@@ -132,7 +143,8 @@ def conclude(session: Session, exits: Sequence[Exit]) -> None:
     has_answered = has_acted(acts) or bool(session.signalled)
     if crash and not (failure or has_answered):
         advice = _advice(session, unexplained[0]) if unexplained and not is_cut_short else []
-        failure = CallFailed("\n".join([crash, *_denials(session), *advice]))
+        would_repeat = not is_cut_short and _LASTING_CAUSE.search(crash)
+        failure = CallFailed("\n".join([crash, *_denials(session), *advice]), is_final=bool(would_repeat))
     failure = failure or _gap_failure(session)
     if exits and all(one.not_started for one in exits) and not (has_answered or failure):
         trace.not_started = exits[0].not_started

@@ -1,6 +1,7 @@
 """What the proxy saw of one call's requests to a model, and which gaps in replay the model has not answered since."""
 
 from bot.agents.base import CallFailed, RateLimited
+from bot.errors import AgentError, InputError
 
 
 class ModelCalls:
@@ -8,11 +9,16 @@ class ModelCalls:
 
     A gap is a route or field that replay lacks. `gaps` holds those that the agent met after its model's last reply,
     each with the number of writes that the agent had made by then.
+
+    `stop` is the budget's reason for refusing a request, which ends the run. `may_have_paid` says that the agent sent
+    a request to a model, or to any other service that might charge for it.
     """
 
     def __init__(self) -> None:
         self.error: CallFailed | RateLimited | None = None
         self.route = ""
+        self.stop: AgentError | InputError | None = None
+        self.may_have_paid = False
         self.has_replied = False
         self.gaps: dict[str, int] = {}
 

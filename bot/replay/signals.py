@@ -22,7 +22,7 @@ _CRASH: Final = re.compile(
     r"|: (command )?not found$|: No such file or directory|: Permission denied$|: unbound variable$|: [Ss]yntax error"
     r"|^(curl: \(\d+\)|jq: error|fatal: |npm (ERR!|error)|GraphQL: )|\bHTTP [45]\d\d\b"
     r"|\bE(NOENT|CONNREFUSED|NOTFOUND)\b|^Input required and not supplied|^Resource not accessible by"
-    r"|^Not Found( - https:.*)?$|^(failed to update|could not add label)|^[45]\d\d status code",
+    r"|^Not Found( - https:.*)?$|^(failed to update|could not add label|'.*' not found$)|^[45]\d\d status code",
     re.MULTILINE,
 )
 # A shell exits with a higher code only if it could not start a program, or a signal ended one.

@@ -7,12 +7,13 @@ from typing import Final
 
 from msgspec import Struct
 
-from bot.agents.budget import HOW_TO_GIVE_A_PRICE
 from bot.agents.pace.limit import FEW_CALLS
+from bot.agents.prices import HOW_TO_GIVE_A_PRICE
 from bot.formats.agent import AgentKind
 from bot.formats.price import Price, Rate
 from bot.formats.proposals import Proposal
 from bot.render.shared.text import counted
+from bot.scoring.bill import bill_of
 from bot.scoring.order import SAMPLE_SIZE
 
 _VERSIONS_A_MONTH: Final = 25
@@ -24,9 +25,11 @@ _MANY_CALLS: Final = 100
 def measure_rate(proposals: Sequence[Proposal], repeats: int, price: Price) -> Rate:
     """A proposal's cost is the sum over its repeats and retries, and its seconds are those of one call."""
     calls = [proposal.call for proposal in proposals if proposal.call]
-    costs = [call.cost / repeats for call in calls if call.cost is not None]
+    # A call that failed before it cost anything says nothing of what an answer costs.
+    cost = bill_of([one for one in proposals if one.answer != "failed" or (one.call and one.call.cost)]).cost
     seconds = [call.seconds for call in calls if call.seconds is not None]
-    return Rate(fmean(costs) if costs else price.call, fmean(seconds) if seconds else None)
+    per_call = cost.amount / cost.reported_prs / repeats if cost.is_representative else price.call
+    return Rate(per_call, fmean(seconds) if seconds else None)
 
 
 def _duration(seconds: float) -> str:

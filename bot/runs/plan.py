@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from bot.agents.base import Agent, TaskData, agent_environment
 from bot.agents.cache.answers import RemoteAnswers
+from bot.agents.prices import Prices
 from bot.agents.spec import AgentSpec, check_options, make_agent
 from bot.errors import InputError
-from bot.formats.agent import AgentKind, AgentName
+from bot.formats.agent import AgentKind
 from bot.formats.base import DEFAULT_AGENT_ID, repo_of
 from bot.formats.price import Price
 from bot.formats.proposals import Origin, Proposal
@@ -73,7 +74,7 @@ class Plan(Struct, kw_only=True):
     origin: Origin
     tasks: dict[str, TaskData]
     benchmark_ids: list[str]
-    price: Price
+    prices: Prices
 
 
 def _tasks_of_shard(snapshot: Snapshot, shard: tuple[int, int]) -> dict[str, TaskData]:
@@ -121,10 +122,10 @@ def _make_agent(benchmark: Path, options: RunOptions, env: dict[str, str]) -> Ag
     return ReplayedAgent(spec, env, places, spec.name.target)
 
 
-def find_price(agent: AgentName, max_cost: float | None = None) -> Price:
-    """Only a cost cap depends on the price, so a broken paretobot.toml stops no other run."""
+def find_price(name: str, max_cost: float | None = None) -> Price:
+    """Return the user's price for an agent or a model. A broken paretobot.toml stops only a run with a cost cap."""
     try:
-        return read_price(agent.text)
+        return read_price(name)
     except InputError:
         if max_cost is None:
             return Price()
@@ -162,5 +163,5 @@ def plan_run(benchmark: Path, options: RunOptions, snapshot: Snapshot | None = N
         origin=Origin(snapshot.snapshot_checksum, options.shard),
         tasks=tasks if options.only is None else _choose(tasks, options.only),
         benchmark_ids=[task.work_unit_id for task in snapshot.tasks],
-        price=find_price(spec.name, options.max_cost),
+        prices=Prices(find_price(spec.name.text, options.max_cost), find_price),
     )

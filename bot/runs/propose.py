@@ -54,7 +54,8 @@ class Exchange(Format, kw_only=True):
 class AgentRun(Struct):
     """One proposal for each finished task, in the benchmark's order, and the number of calls that were made.
 
-    `notices` tell the user which files counted as the agent's.
+    `calls` includes the retries. `cached` counts the answers that needed no call, and `probes` the extra calls of a
+    replayed agent. `notices` tell the user which files counted as the agent's.
     """
 
     origin: Origin
@@ -62,6 +63,8 @@ class AgentRun(Struct):
     calls: int
     exchanges: list[Exchange]
     notices: list[str]
+    cached: int
+    probes: int
 
     @property
     def failures(self) -> list[Proposal]:
@@ -80,12 +83,13 @@ class Run:
         cap = options.max_cost
         if cap and options.follows_sample:
             cap = max(0, cap - bill_of(store.held()).cost.amount)
-        self._runner = Runner(plan.agent, pace, Budget(plan.price, cap), warn)
+        self._budget = Budget(plan.prices, cap)
+        self._runner = Runner(plan.agent, pace, self._budget, warn)
         # Someone who reads the exchanges wants to see the failures, so none of them ends that run.
         self._failure_limit = None if options.keeps_exchanges else MAX_FAILED_SHARE * len(plan.benchmark_ids)
         self._failed_tasks: set[str] = set()
         self._proposals: dict[str, Proposal] = {}
-        self._calls = 0
+        self._new_answers = 0
 
     def _name_task(self, work_unit_id: str) -> str:
         """Name a PR in a message, unless it is held out. A run needs no truth, so there may be none to tell."""
@@ -107,7 +111,7 @@ class Run:
     def _proposal_for(self, work_unit_id: str) -> Proposal | None:
         """Return the task's proposal, unless one of its repeats has yet to be asked."""
         if isinstance(self._plan.agent, BuiltinAgent):
-            self._calls += self._plan.options.repeats
+            self._new_answers += self._plan.options.repeats
             return self._plan.agent.rule(self._plan.tasks[work_unit_id])
         key = self._keys[work_unit_id]
         if repeats := self._store.repeats_of(key):
@@ -136,9 +140,9 @@ class Run:
             return early_stop is None or early_stop.may_ask(question.task["workUnitId"])
 
         def take(question: Question, answer: Proposal, reply: str | None) -> None:
-            self._calls += 1
+            self._new_answers += 1
             self._store.add(question, answer, reply)
-            on_progress("Asking the agent", self._calls, len(self._store.missing))
+            on_progress("Asking the agent", self._new_answers, len(self._store.missing))
             if answer.answer == "failed":
                 self._count_failure(answer)
             finish(answer.work_unit_id)
@@ -188,7 +192,10 @@ class Run:
         if early_stop and early_stop.has_fallen and len(proposals) < len(plan.tasks):
             plan.origin.stopped = True
             self._warn(f"Stopped early after {len(proposals):,} of {len(plan.tasks):,} tasks: the score clearly fell.")
-        finished = AgentRun(plan.origin, proposals, self._calls, exchanges, self._notices_on_files())
+        calls = self._new_answers if isinstance(plan.agent, BuiltinAgent) else self._runner.calls
+        cached = max(0, len(proposals) * plan.options.repeats - self._new_answers)
+        notices = self._notices_on_files()
+        finished = AgentRun(plan.origin, proposals, calls, exchanges, notices, cached, self._budget.probes)
         if plan.options.out:
             has_several_repos = len({repo_of(one) for one in plan.benchmark_ids}) > 1
             write_proposals(plan.options.out, proposals, plan.origin, with_repo=has_several_repos)

@@ -11,6 +11,8 @@ from bot.formats.proposals import Proposal
 
 _NO_REPLY: Final = ("silent", "failed")
 
+_LEAST_SHARE_REPORTED: Final = 0.9
+
 
 class Total(Struct):
     """`amount` is the sum over the `reported_prs`. The `asked_prs` are those, and any other that got a reply."""
@@ -22,6 +24,11 @@ class Total(Struct):
     @property
     def is_partial(self) -> bool:
         return self.reported_prs < self.asked_prs
+
+    @property
+    def is_representative(self) -> bool:
+        """Whether so many of the PRs have a figure that their mean can stand for all."""
+        return self.reported_prs > 0 and self.reported_prs >= _LEAST_SHARE_REPORTED * self.asked_prs
 
 
 class Bill(Struct):

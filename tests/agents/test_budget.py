@@ -4,17 +4,22 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from support.agents import FUNCTION, entries, write_agent
 from support.model import completion
 from support.simulated import SimulatedLoop, now
 
-from bot.agents.base import CallFailed
+from bot.agents.base import Agent, CallFailed
 from bot.agents.budget import Budget
 from bot.agents.meter import charge
+from bot.agents.pace.pacing import Pace
+from bot.agents.prices import Prices
+from bot.agents.runner import Runner
 from bot.errors import AgentError
 from bot.formats.price import Price
+from bot.formats.proposals import Proposal
 
 MODEL = "openai:Small_1"
 TOKENS = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
@@ -31,7 +36,7 @@ def reply_with(model, usage, headers=None, text='{"action": "merge"}'):
 
 def spend(calls, cap, failure=None):
     """Make calls of 20 s, each a length and a cost, 300 at once. Return the costs that were paid, and the seconds."""
-    budget, remaining, paid = Budget(Price(), cap), iter(calls), []
+    budget, remaining, paid = Budget(Prices(Price()), cap), iter(calls), []
 
     async def work():
         with suppress(AgentError):
@@ -155,3 +160,48 @@ def test_half_a_price_is_refused(run, model):
 @pytest.mark.parametrize("cap", ["0", "-1", "nan", "inf"])
 def test_a_cap_must_be_an_amount(run, cap):
     assert "above 0" in run(MODEL, "--max-cost", cap, code=2)
+
+
+def test_replies_that_grow_pass_the_cap_only_by_the_requests_under_way():
+    """The pace holds most calls back after the budget has let them start."""
+    paid, said = [], []
+
+    class Growing(Agent):
+        is_remote = True
+
+        async def ask(self, task):
+            await asyncio.sleep(0.02)
+            paid.append(0.001 if not paid else 1)
+            charge(None, paid[-1])
+            return Proposal(task["workUnitId"], "merge")
+
+    pace = Pace(jobs=100, is_adaptive=True, timeout=9, max_wait=9)
+    runner = Runner(Growing(), pace, Budget(Prices(Price()), 2), said.append)
+    with pytest.raises(AgentError, match="cost cap of 2 USD"):
+        runner.ask([SimpleNamespace(task={"workUnitId": "a/b#1"})] * 100, lambda *_: None)
+    assert 2 < sum(paid) < 20
+    assert "Only the requests under way can pass the cap: about" in said[-1]
+    assert f"It was passed by {sum(paid) - 2:.4f} USD." in said[-1]
+
+
+def test_a_known_model_needs_no_price(calls, model):
+    reply_with(model, TOKENS)
+    calls("openai:gpt-4o-2024-08-06", "--max-cost", 5)
+    assert entries()[0]["paretobot"]["call"]["cost"] == pytest.approx(0.0035)
+
+
+def test_an_unknown_model_is_named(run, model):
+    reply_with(model, TOKENS)
+    assert "No price is known for the model 'Small_1'." in " ".join(run(MODEL).split())
+
+
+def test_a_retry_counts_as_a_call(calls, model):
+    model.script = lambda request: (200, completion("no JSON")) if len(model.calls) == 1 else None
+    assert calls(MODEL) == len(entries()) + 1 == len(model.calls)
+
+
+def test_a_price_for_the_model_overrides_the_list(calls, model):
+    set_price("gpt-4o", TOKEN_PRICE)
+    reply_with(model, TOKENS)
+    calls("openai:gpt-4o")
+    assert entries()[0]["paretobot"]["call"]["cost"] == pytest.approx(0.003)

@@ -56,7 +56,7 @@ def test_a_run_says_what_it_spent_on_repeats_and_retries(run, model):
     model.script = lambda request: (200, completion("no JSON")) if len(model.calls) == 1 else None
     said = run("openai:small", "--repeats", "2")
     count = len(entries()) * 2 + 1
-    assert f"This run spent {count / 1000:.4f} USD. Calls with a known cost: {count}." in said
+    assert f"This run spent {count / 1000:.4f} USD. Requests with a known cost: {count}." in said
 
 
 def test_a_run_that_stops_says_what_it_spent(run, model):

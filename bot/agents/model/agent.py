@@ -13,6 +13,7 @@ from bot.agents.meter import note_reply
 from bot.agents.model.completions import read_completion
 from bot.agents.model.prompt import INSTRUCTION, Prompt
 from bot.agents.replies import read_model_reply
+from bot.agents.usage import Usage
 from bot.errors import InputError, MissingKeyError
 from bot.formats.base import ACTIONS
 from bot.formats.proposals import MAX_LABELS, Proposal
@@ -105,7 +106,7 @@ class ModelAgent(Agent):
         if is_structured:
             request["response_format"] = _response_format(asks_for_labels=self._prompt.asks_for_labels)
         body, headers = await self._endpoint.post(request | self._settings)
-        return read_completion(body, headers, self._settings)
+        return read_completion(body, Usage(self._url, headers, self._model), self._settings)
 
     async def _request_in_the_form_it_takes(self, prompt: str) -> str:
         """Providers word their refusal of a schema in many ways, so the test is whether the call works without it."""

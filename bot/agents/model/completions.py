@@ -1,15 +1,15 @@
 """Takes a model's text out of a chat completion, or says why the reply holds none."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any, Final
 
 import msgspec
 from msgspec import Struct
 
 from bot.agents.base import CallFailed
+from bot.agents.budget import current_budget
 from bot.agents.endpoint.refusals import providers_words, refusal_error
-from bot.agents.meter import note_model
-from bot.agents.model.usage import charge_usage
+from bot.agents.usage import Usage
 from bot.storage.codec import DECODE_ERRORS
 
 _CUT_SHORT: Final = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
@@ -74,14 +74,15 @@ def _check_finished(choice: _Choice, message: _Message, text: str, settings: Col
         raise CallFailed(f"the reply holds no answer (finish reason: {choice.finish_reason}).{where}")
 
 
-def read_completion(body: bytes, headers: Mapping[str, str], settings: Collection[str] = ()) -> str:
+def read_completion(body: bytes, usage: Usage, settings: Collection[str] = ()) -> str:
     """Charge what the endpoint reports before anything else, as a reply without an answer is paid for too."""
     try:
         reply = msgspec.json.decode(body, type=_Reply)
     except DECODE_ERRORS:
         reply = _Reply()
-    charge_usage(reply.usage if isinstance(reply.usage, dict) else {}, headers)
-    note_model(reply.model)
+    usage.read({"usage": reply.usage, "model": reply.model})
+    if reply.usage or usage.reported_cost or (reply.choices and not reply.error):
+        current_budget().charge_reply(usage)
     choice = reply.choices[0] if reply.choices else None
     if error := reply.error or (choice and choice.error):
         raise _error_inside_a_success(error)

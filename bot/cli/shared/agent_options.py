@@ -45,7 +45,7 @@ _OPTIONS: Final = (
     click.option(
         "--timeout", type=click.FloatRange(0.001, 86400), default=TIMEOUT_SECONDS, help="Seconds for one call."
     ),
-    max_cost_option("Stop, unfinished, before the calls cost more than this."),
+    max_cost_option("Stop, unfinished, at this cost. Only the requests under way can pass it."),
     click.option("--pass-env", multiple=True, metavar="NAME", help="Give the agent a variable that is withheld."),
     click.option("--cache-dir", type=click.Path(), help="Where answers are kept.  [default: the user's cache folder]"),
     click.option("--cache-key", help="The version of a remote agent, or of whatever a local one calls."),
@@ -131,10 +131,10 @@ def run_agent(benchmark: Path, options: RunOptions, heading: str) -> AgentRun:
     for warning in warn_of_lacked(count_lacked(finished.proposals)):
         warn(warning)
     tasks = len(finished.proposals)
-    cached = tasks * options.repeats - finished.calls
+    probes = f" It also made {counted(finished.probes, 'probe')}, to find the agent's files." if finished.probes else ""
     warn(
         f"{heading}: {counted(tasks, 'task')}, {counted(finished.calls, 'call')}, "
-        f"{cached:,} from the cache, {len(finished.failures):,} failed."
+        f"{finished.cached:,} from the cache, {len(finished.failures):,} failed.{probes}"
     )
     for notice in (
         *notices_on_confidences(finished.proposals),

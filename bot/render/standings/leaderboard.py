@@ -19,7 +19,10 @@ _BEST_BUY_KEY: Final = (
     "or more for as little."
 )
 _HARM_KEY: Final = "An agent whose closes do more harm than good does not beat the floor, whatever its score."
-_PARTIAL_KEY: Final = "A partial cost is the mean of only those PRs for which the agent reported one."
+_PARTIAL_KEY: Final = (
+    "A partial cost is the mean of only those PRs for which the agent reported one. "
+    "Below 90% of them, it counts for neither a best buy nor the pick."
+)
 
 
 class Entry(NamedTuple):

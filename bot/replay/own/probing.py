@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from contextvars import Context
 from typing import Final
 
 from bot.agents.base import CallFailed, RateLimited
+from bot.agents.budget import current_budget
+from bot.agents.meter import Meter, metering, note_reply, note_trace
 from bot.history.rewind import revision_at
 from bot.replay.own.observed import Probe
 from bot.replay.repositories import FrozenPull, Repositories
@@ -32,14 +33,22 @@ class Prober:
         self._other: asyncio.Task[list[Probe]] | None = None
 
     async def _probe_one(self, pr: FrozenPull) -> tuple[Session, Probe]:
-        probe = Probe()
-        session = await self._call(pr, probe)
+        """What the probe printed and did is passed on to the running meters, but what it cost is not."""
+        probe, meter = Probe(), Meter()
+        try:
+            with current_budget().pay_for_probe() as meter:
+                session = await self._call(pr, probe)
+        finally:
+            if meter.trace:
+                note_reply(meter.reply or "")
+                note_trace(meter.trace)
         probe.served, probe.changed = session.files_read, _changed_paths(session)
         return session, probe
 
     async def _probe_another(self, first: FrozenPull) -> list[Probe]:
         for pr in self._repositories.others_than(first)[:_MOST_PRS_TRIED]:
-            with suppress(CallFailed, RateLimited):
+            # With a meter of its own, this PR's trace and output are not taken for those of the first.
+            with suppress(CallFailed, RateLimited), metering(is_alone=True):
                 session, probe = await self._probe_one(pr)
                 if not session.trace.not_started:
                     return [probe]
@@ -51,8 +60,7 @@ class Prober:
         If this PR's probe fails, so does its call, since the agent may not have opened all of its files.
         """
         if self._other is None:
-            # In a context of its own, the other PR's trace and output are not taken for this one's.
-            self._other = asyncio.create_task(self._probe_another(pr), context=Context())
+            self._other = asyncio.create_task(self._probe_another(pr))
         session, probe = await self._probe_one(pr)
         return session, [] if session.trace.not_started else [probe, *await asyncio.shield(self._other)]
 

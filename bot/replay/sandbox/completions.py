@@ -1,4 +1,4 @@
-"""Recognizes a request for a model's completion, and tells a good reply from an error as it passes the proxy."""
+"""Recognizes a request for a model's completion, and judges and bills its reply as that passes the proxy."""
 
 import re
 from collections.abc import AsyncIterator, Mapping
@@ -9,7 +9,10 @@ import aiohttp
 import msgspec
 
 from bot.agents.base import CallFailed
+from bot.agents.budget import current_budget
 from bot.agents.endpoint.refusals import refusal_error
+from bot.agents.usage import Usage
+from bot.errors import AgentError, InputError
 from bot.replay.model_calls import ModelCalls
 from bot.storage.codec import DECODE_ERRORS
 
@@ -58,20 +61,42 @@ def _error_in(document: dict[str, Any]) -> tuple[int, str] | None:
 
 
 class Completion:
-    """Follows one HTTP request or one websocket, and tells `calls` of each reply and error."""
+    """Follows one HTTP request or one websocket, and tells `calls` of each reply and error.
+
+    It also asks the run's budget before each request, and charges it for each reply.
+    """
 
     def __init__(self, calls: ModelCalls, route: str) -> None:
         self._calls, self._route = calls, route
+        self._budget = current_budget()
+        self._usage: Usage | None = None
         self._status = 200
         self._headers: Mapping[str, str] = {}
         self._unread = bytearray()
         self._has_content = False
         self._has_failed = False
 
-    def ask(self) -> None:
-        """Note that a request is on its way. A websocket carries many."""
+    def ask(self) -> bool:
+        """Say whether a request may be sent, and if so note that it is on its way. A websocket carries many."""
+        self.charge()
+        try:
+            self._budget.check_request()
+        except (AgentError, InputError) as stop:
+            self._calls.stop = stop
+            return False
         self._has_failed = False
         self._calls.note_request(self._route)
+        return True
+
+    def _open_usage(self) -> Usage:
+        self._usage = self._usage or Usage(f"https://{self._route}", self._headers)
+        return self._usage
+
+    def charge(self, *, is_whole: bool = False) -> None:
+        """Charge for what has come of a reply. One that was refused or cut off before it gave any usage is left out."""
+        usage, self._usage = self._usage, None
+        if usage and (usage.total_tokens or usage.reported_cost or (is_whole and not self._has_failed)):
+            self._budget.charge_reply(usage)
 
     def fail(self, cause: str, *, is_final: bool = False) -> None:
         self._has_failed = True
@@ -112,8 +137,9 @@ class Completion:
     def read_message(self, data: bytes) -> None:
         for document in _documents_in(data):
             self._has_content = True
+            self._open_usage().read(document)
             if self._has_failed:  # The events that close a stream do not undo its error.
-                return
+                continue
             if error := _error_in(document):
                 self.refuse(*error)
             else:
@@ -128,11 +154,13 @@ class Completion:
             name = exception[1].decode()
             self.refuse(_BEDROCK_STATUSES.get(name, _SERVER_ERROR), name)
         elif self._has_type(_BEDROCK_STREAM) or self._is_compressed:
+            self._open_usage()
             self._calls.note_reply()
         else:
             self.read_message(body)
             if not self._has_content:
                 self.fail("the reply held no JSON, so the address may not be a model's")
+        self.charge(is_whole=True)
 
     def _has_type(self, *types: str) -> bool:
         return self._headers.get("content-type", "").lower().startswith(types)

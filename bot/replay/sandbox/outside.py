@@ -50,13 +50,16 @@ def _uncompressed(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(name, "identity" if name.lower() == "accept-encoding" else value) for name, value in headers]
 
 
-async def _pass_messages(source: Any, target: Any, watch: Callable[[bytes], None]) -> None:
+async def _pass_messages(source: Any, target: Any, may_pass: Callable[[bytes], bool]) -> None:
+    """Pass on each message, and close the connection at the first that may not pass."""
     async for message in source:
         if message.type is aiohttp.WSMsgType.TEXT:
-            watch(message.data.encode())
+            if not may_pass(message.data.encode()):
+                break
             await target.send_str(message.data)
         elif message.type is aiohttp.WSMsgType.BINARY:
-            watch(message.data)
+            if not may_pass(message.data):
+                break
             await target.send_bytes(message.data)
     await target.close()
 
@@ -105,7 +108,8 @@ class Outside:
             return await self._forward_websocket(request, url, headers, completion)
         if completion:
             headers = _uncompressed(headers)
-            completion.ask()
+            if not completion.ask():  # Clients do not try again after a 400.
+                return web.json_response({"message": "paretobot's cost cap stopped this request."}, status=400)
         body = await request.read() or None
         async with self._client.request(
             request.method, url, headers=headers, data=body, allow_redirects=False, **self._route(url)
@@ -123,11 +127,17 @@ class Outside:
             if completion:
                 completion.refuse(error.status, "the websocket was not opened")
             return web.Response(status=error.status)
+
+        def read_reply(data: bytes) -> bool:
+            if completion:
+                completion.read_message(data)
+            return True
+
         async with theirs:
             ours = web.WebSocketResponse(max_msg_size=0)
             await ours.prepare(request)
             await asyncio.gather(
-                _pass_messages(ours, theirs, lambda _: completion.ask() if completion else None),
-                _pass_messages(theirs, ours, lambda data: completion.read_message(data) if completion else None),
+                _pass_messages(ours, theirs, lambda _: completion is None or completion.ask()),
+                _pass_messages(theirs, ours, read_reply),
             )
             return ours

@@ -22,6 +22,7 @@ from bot.errors import InputError
 from bot.network import certificate_failure, proxy_failure
 from bot.replay import site
 from bot.replay.messages import Request, Response
+from bot.replay.model_calls import ModelCalls
 from bot.replay.sandbox.authority import Authority
 from bot.replay.sandbox.completions import Completion, asks_for_completion
 from bot.replay.sandbox.download_cache import DownloadCache
@@ -121,6 +122,7 @@ class _Gate:
         self._replies: list[asyncio.Future[web.Response]] = []
         self._one_at_a_time = asyncio.Lock()
         self._runs_no_commands = False
+        self._completions: set[Completion] = set()
 
     async def close(self) -> None:
         for opening in self._openings:
@@ -129,6 +131,8 @@ class _Gate:
         for connection in self._server.connections:
             if connection.transport:
                 connection.transport.abort()
+        for completion in self._completions:  # A reply that the agent did not wait for is paid for too.
+            completion.charge()
         await asyncio.gather(*self._replies, return_exceptions=True)
         for opening, unopened in self._openings.items():
             if opening.cancelled():
@@ -208,14 +212,21 @@ class _Gate:
             if completion:
                 completion.fail(cause)
             return web.json_response({"message": cause}, status=502)
+        finally:
+            if completion:
+                completion.charge()
+                self._completions.discard(completion)
 
     def _completion_for(self, request: web.BaseRequest, url: URL) -> Completion | None:
-        """Return what follows this request, if it asks a model for a completion that the agent needs."""
+        """Return what follows this request, if it asks a model for a completion."""
         if not asks_for_completion(request.method, url.path, is_websocket=is_websocket(request)):
             return None
         route = f"{_name(url)}{url.path}"
         is_ignored = self._session.replayed.config.replay.ignores(f"{request.method} {route}")
-        return None if is_ignored else Completion(self._session.model_calls, route)
+        # A request that the agent does not need is billed like any other, but its errors fail no call.
+        completion = Completion(ModelCalls() if is_ignored else self._session.model_calls, route)
+        self._completions.add(completion)
+        return completion
 
     async def _route(self, request: web.BaseRequest, url: URL, completion: Completion | None) -> web.StreamResponse:
         outside, downloads, repo = self._proxy.outside, self._proxy.downloads, self._session.repo.lower()
@@ -230,6 +241,7 @@ class _Gate:
                     self._runs_no_commands = True  # A later reply of the model must not make up for this.
                     completion.fail(_WHY_NO_COMMANDS, is_final=True)
                     return web.json_response({"message": _WHY_NO_COMMANDS}, status=400)
+                self._session.model_calls.may_have_paid = True
                 return await outside.forward(request, url, completion=completion)
             case "installer" if reads and is_installer(url):
                 return await downloads.forward(request, url, anonymous=True)

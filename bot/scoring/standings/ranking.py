@@ -14,7 +14,7 @@ from bot.formats.config import WRONG_CLOSE
 from bot.formats.options import known_leaks
 from bot.formats.result import Result
 from bot.formats.standings import Leaderboard, Standing
-from bot.scoring.bill import bill_of
+from bot.scoring.bill import Total, bill_of
 from bot.scoring.compare.figures import score_fell
 from bot.scoring.compare.pairing import Pairing, pair_under
 from bot.scoring.compare.verdict import compare_figures
@@ -89,9 +89,14 @@ def _add_cost(standing: Standing, result: Result) -> None:
         standing.cost_per_pr = round(replies.amount / replies.reported_prs, _COST_DECIMALS)
 
 
+def _has_comparable_cost(row: Standing) -> bool:
+    """A cost that is known for few PRs is shown, but decides nothing."""
+    return row.cost_per_pr is not None and Total(row.cost or 0, row.costed_prs, row.asked_prs).is_representative
+
+
 def _mark_best_buys(standings: list[Standing]) -> None:
     """Prices are the same if their first two digits are. The floor is free, so a best buy must beat it."""
-    offers = [(row, row.score, float(f"{row.cost_per_pr:.2g}")) for row in standings if row.cost_per_pr is not None]
+    offers = [(row, row.score, float(f"{row.cost_per_pr:.2g}")) for row in standings if _has_comparable_cost(row)]
     for row, score, price in offers:
         row.is_best_buy = row.beats_floor and not any(
             other_score >= score and other_price <= price and (other_score, other_price) != (score, price)
@@ -104,7 +109,7 @@ def _pick(standings: list[Standing]) -> str | None:
     best = next((row for row in standings if row.beats_floor), None)
     if best is None:
         return None
-    if best is not standings[0] or best.cost_per_pr is None:
+    if best is not standings[0] or not _has_comparable_cost(best):
         return best.name
     as_good = [row for row in standings if row.tied_with_best and row.is_best_buy]
     return min(as_good, key=lambda row: row.cost_per_pr or 0, default=best).name

@@ -114,6 +114,14 @@ def _read_confidence(cell: str) -> float:
     return read_confidence(number)
 
 
+def _read_amount(cell: str | None) -> float | None:
+    """Read a count or a cost, which may have a dollar sign. Anything else is left out, as it decides no score."""
+    try:
+        return float(cell.removeprefix("$")) if cell else None
+    except ValueError:
+        return None
+
+
 def to_entry(row: CsvRow) -> ExportedEntry:
     """Raise ValueError, which names the column, if a cell cannot be read."""
     if any(cell.strip() for cell in row.cells[len(row.columns) :]):
@@ -133,6 +141,9 @@ def to_entry(row: CsvRow) -> ExportedEntry:
         action=cells.get("action"),
         reason=cells.get("reason"),
         label=None if "labels" in row.columns else cells.get("label"),
+        tokens=_read_amount(cells.get("tokens")),
+        cost=_read_amount(cells.get("cost")),
+        model=cells.get("model"),
     )
     if "error" in cells and cells["error"].lower() not in _NO_ERROR:
         entry.error = cells["error"]

@@ -5,10 +5,11 @@ from support.model import completion
 
 from bot.agents.base import CallFailed, RateLimited
 from bot.agents.model.completions import read_completion
+from bot.agents.usage import Usage
 
 
 def read(reply):
-    return read_completion(json.dumps(reply).encode(), {})
+    return read_completion(json.dumps(reply).encode(), Usage("", {}))
 
 
 @pytest.mark.parametrize(

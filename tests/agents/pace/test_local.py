@@ -13,6 +13,7 @@ from bot.agents.base import Agent, CallFailed, RateLimited
 from bot.agents.budget import Budget
 from bot.agents.pace.machine import Limits, Machine, Reading
 from bot.agents.pace.pacing import Pace
+from bot.agents.prices import Prices
 from bot.agents.runner import Runner
 from bot.errors import AgentError
 from bot.formats.price import Price
@@ -77,7 +78,7 @@ class Simulation(Agent):
             patch.setattr("bot.agents.pace.machine.thread_time", lambda: 0)
             patch.setattr("bot.agents.pace.pacing.RECHECK_SECONDS", 0.25)  # Fewer looks make the simulation quicker.
             patch.setattr(runner.get_loop(), "shutdown_default_executor", lambda *_: asyncio.sleep(0))
-            runner.run(Runner(self, pace, Budget(Price(), None), print)._ask(questions, self.take))
+            runner.run(Runner(self, pace, Budget(Prices(Price()), None), print)._ask(questions, self.take))
             return runner.get_loop().time()
 
 
@@ -265,7 +266,7 @@ def test_a_runner_can_be_asked_twice():
     agent, answers = Simulation(), []
     agent.work = waiting(0.001)
     pace = Pace(jobs=256, is_adaptive=True, is_local=True, timeout=TIMEOUT, max_wait=600, room=lambda *_: 4)
-    runner = Runner(agent, pace, Budget(Price(), None), print)
+    runner = Runner(agent, pace, Budget(Prices(Price()), None), print)
     questions = [SimpleNamespace(task={"workUnitId": number}) for number in range(10)]
     for _ in range(2):
         runner.ask(questions, lambda question, proposal, reply: answers.append(proposal.answer))

@@ -162,3 +162,13 @@ def test_a_negative_score_is_shown_in_words_beside_the_merged_prs(format_):
     assert "below never" in shown
     assert "Merged" in shown
     assert '"left: -' not in shown
+
+
+@pytest.mark.parametrize(("costed", "pick"), [(3, "best"), (269, "best"), (270, "cheap")])
+def test_a_cost_that_is_known_for_few_prs_does_not_win_the_pick(costed, pick):
+    board = rank({"best": finding(range(80), 0.1), "cheap": finding(range(79), 0.01, costed)})
+    assert board.pick == pick
+
+
+def test_a_cost_that_is_known_for_few_prs_does_not_lose_the_pick():
+    assert rank({"best": finding(range(80), 0.1, costed=3), "cheap": finding(range(79), 0.01)}).pick == "best"

@@ -110,3 +110,16 @@ def test_labels_are_read_as_libraries_print_them(cell, labels):
 def test_the_pieces_of_a_printed_value_are_no_labels(cell):
     with pytest.raises(InputError, match="`labels`: cannot read"):
         read(f"pr\taction\tlabels\n1\tmerge\t{cell}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "pr,action,cost,tokens,model\n1,merge,$0.25,12,small\n2,close,-1,many,\n",
+        '{"pr": 1, "action": "merge", "cost": 0.25, "tokens": 12, "model": "small"}\n'
+        '{"pr": 2, "action": "close", "cost": -1, "tokens": "many"}\n',
+    ],
+)
+def test_a_files_cost_tokens_and_model_are_kept_if_they_are_readable(text):
+    usage = [(one.call.cost, one.call.tokens, one.call.model) for one in read(text)]
+    assert usage == [(0.25, 12, "small"), (None, None, "")]
