@@ -32,7 +32,7 @@ def test_a_passing_fault_is_retried(calls, tmp_path):
 def test_a_failure_is_not_cached(calls):
     write_agent("return 'nonsense' if task['number'] == 1 else 'merge'")
     calls(FUNCTION)
-    assert calls(FUNCTION) == 1
+    assert calls(FUNCTION) == 3  # That PR alone is asked again, with its two retries.
 
 
 def test_a_run_that_ends_first_collects_the_replies_under_way(run, model):
