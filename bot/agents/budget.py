@@ -93,7 +93,7 @@ class Budget:
         charge(usage.total_tokens, cost)
         note_model(usage.served_model, usage.total_tokens or 0)
         if cost is None and self._prices.of_agent.call is None:
-            model = f"the model {usage.model!r}" if usage.model else "a model that gave no name"
+            model = f"the model {usage.model!r}" if usage.model else "an unnamed model"
             note_unpriced(f"No price is known for {model}." if usage.tokens else f"A reply of {model} gave no usage.")
 
     def charge_free_call(self) -> None:

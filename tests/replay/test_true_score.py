@@ -246,7 +246,8 @@ def test_a_score_that_rests_on_missing_bodies_comes_after_a_warning(scored_proje
     project = scored_project("script")
     missing_bodies(project, None)
     project.evaluate()
-    assert project.output.startswith("The agent read the body of 6 PRs, which this benchmark lacks")
+    warning = project.output.index("The agent read the body of 6 PRs, which this benchmark lacks")
+    assert warning < project.output.index("Ran ")
 
 
 @pytest.mark.parametrize(("kind", "outage"), cases(OUTAGES))
