@@ -107,7 +107,7 @@ def decode(data: bytes, type_: type[T], source: object, fix: str) -> T:
     try:
         return msgspec.json.decode(data, type=type_)
     except DECODE_ERRORS as error:
-        mistake = mistaken_kind(data, type_.__name__.lower())
+        mistake = mistaken_kind(data, getattr(type_, "__name__", "").lower())  # A union has no name.
         if mistake:
             raise InputError(f"{source}: {mistake}") from None
         place = str(source)

@@ -431,6 +431,7 @@ def test_the_default_fits_a_workflow_tokens_budget(cli, github, archive, sleeps,
     api = serve_archive(github, archive(name))
     cli("snapshot", repo_of_archive(name))
     print(f"{name}: {len(api.calls)} requests, {len(pages_of_pulls(api))} of them list PRs, {api.points} points")
+    print(f"{api.seconds:.0f} s of computing, {api.timeouts} timeouts")
     assert api.points <= 1000
     assert sleeps == []
 

@@ -143,3 +143,9 @@ def test_the_next_snapshot_removes_what_a_kill_left(killed):
         assert write(copy, 15) == read_truth(copy).snapshot_ref
         names = {path.name for path in copy.iterdir()}
         assert names == {".gitattributes", HISTORY_FILE, PARTS_FOLDER, "snapshot.json", "truth.json"}
+
+
+def test_a_history_of_a_later_version_asks_for_an_upgrade(synthetic):
+    edit(synthetic / HISTORY_FILE, lambda data: data.replace(b'"schemaVersion":4', b'"schemaVersion":99'))
+    with pytest.raises(InputError, match="upgrade paretobot"):
+        read(synthetic)
