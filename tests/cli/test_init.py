@@ -136,7 +136,7 @@ def test_a_script_gets_the_keys_that_it_or_its_library_names(cli):
 
 
 def test_a_workflow_that_cannot_be_replayed_is_refused(cli):
-    TRIAGE.write_text("on: schedule")
+    TRIAGE.write_text("on: push")
     assert "cannot be replayed" in cli("init", *SETUPS["workflow"], code=2).stderr
 
 

@@ -32,8 +32,9 @@ def post(session, *lines, version=2, pack=bytes):
 def test_a_mirror_clone_holds_nothing_later(story, shell):
     lines, _ = shell("""git clone -q --mirror https://github.com/acme/widgets.git copy; cd copy; git fsck
         git ls-remote origin | cut -f2; git cat-file --batch-all-objects --batch-check""")
-    assert lines[:5] == ["HEAD", "refs/heads/main", "refs/pull/1/head", "refs/pull/1/merge", "refs/pull/2/head"]
-    held = {line.split()[0] for line in lines[5:]}
+    branches = ["HEAD", "refs/heads/main", "refs/heads/pull-1"]  # The PR's own head branch is in this repository.
+    assert lines[:6] == [*branches, "refs/pull/1/head", "refs/pull/1/merge", "refs/pull/2/head"]
+    held = {line.split()[0] for line in lines[6:]}
     assert story.head in held
     assert held.isdisjoint({story.later, story.merged, story.next, story.later_tree, story.later_blob})
 
